@@ -1,0 +1,89 @@
+package gemm
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"slices"
+)
+
+// Scalar is alpha or beta. In JSON a value that is not finite is null.
+type Scalar float64
+
+// Finite reports whether s is neither NaN nor infinite.
+func (s Scalar) Finite() bool { return !math.IsNaN(float64(s)) && !math.IsInf(float64(s), 0) }
+
+// MarshalJSON implements json.Marshaler.
+func (s Scalar) MarshalJSON() ([]byte, error) {
+	if !s.Finite() {
+		return []byte("null"), nil
+	}
+	return json.Marshal(float64(s))
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Scalar) UnmarshalJSON(data []byte) error {
+	*s = Scalar(math.NaN()) // null leaves it so
+	return json.Unmarshal(data, (*float64)(s))
+}
+
+// ClassOf is the class of a beta with the given real and imaginary parts.
+func ClassOf(re, im Scalar) BetaClass {
+	switch {
+	case re == 0 && im == 0:
+		return BetaZero
+	case re == 1 && im == 0:
+		return BetaOne
+	}
+	return BetaOther
+}
+
+// Job is a problem as a program uses it: how often, and with the scalars of its first call.
+type Job struct {
+	Problem
+	Alpha     Scalar `json:"alpha"`
+	Beta      Scalar `json:"beta"`
+	AlphaImag Scalar `json:"alpha_imag,omitempty"`
+	BetaImag  Scalar `json:"beta_imag,omitempty"`
+	Calls     int64  `json:"calls"`
+}
+
+// Weight is the job's share of the work before anything is timed.
+func (j Job) Weight() float64 { return j.Flops() * float64(j.Calls) }
+
+// TimingScalars are the real scalars to run the job with. Values that would skip the product or fill C
+// with NaN give way to ordinary ones of the same class.
+func (j Job) TimingScalars() (alpha, beta float64) {
+	alpha, beta = float64(j.Alpha), float64(j.Beta)
+	if !j.Alpha.Finite() || alpha == 0 {
+		alpha = 1
+	}
+	if !j.Beta.Finite() || ClassOf(j.Beta, 0) != j.BetaClass {
+		beta = 0.5
+	}
+	return alpha, beta
+}
+
+// HeavierFirst orders jobs by falling weight, and equal weights the same way in every run.
+func HeavierFirst(a, b Job) int {
+	if c := cmp.Compare(b.Weight(), a.Weight()); c != 0 {
+		return c
+	}
+	return cmp.Compare(a.ID(), b.ID())
+}
+
+// Sum folds jobs of one problem into one, heaviest first. Counts stop at the largest int64.
+func Sum(jobs []Job) []Job {
+	index := make(map[Problem]int, len(jobs))
+	sums := make([]Job, 0, len(jobs))
+	for _, j := range jobs {
+		if i, seen := index[j.Problem]; seen {
+			sums[i].Calls += min(j.Calls, math.MaxInt64-sums[i].Calls)
+			continue
+		}
+		index[j.Problem] = len(sums)
+		sums = append(sums, j)
+	}
+	slices.SortFunc(sums, HeavierFirst)
+	return sums
+}
