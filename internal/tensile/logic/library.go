@@ -1,0 +1,144 @@
+package logic
+
+import (
+	"context"
+	"path/filepath"
+)
+
+// MergedFile is one file of a result that new logic went into.
+type MergedFile struct {
+	// Path is the file in the output folder.
+	Path string
+	// Base is the file that it started from, and empty for a problem type that is new to the library.
+	Base string
+	// Tuned are the new files.
+	Tuned []string
+	Header
+	Merged
+}
+
+// MergeReport says what Merge or Combine did.
+type MergeReport struct {
+	Files []MergedFile
+	// Output's warnings include those of each file.
+	Output
+}
+
+// Merge writes to outDir the library baseDir with the logic in newDir merged in. Both are searched with their
+// subfolders, and files meet by Identity. Base files that don't change are copied byte for byte, and new logic
+// that has no base is added. outDir may be baseDir, but not inside either input. After an error outDir is as it was.
+func Merge(ctx context.Context, baseDir, newDir, outDir string, opts MergeOptions) (MergeReport, error) {
+	base, err := readFolder(ctx, baseDir)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	tuned, err := readFolder(ctx, newDir)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	jobs, warnings, err := planMerge(base, tuned)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	out, err := newStaging(outDir, base, tuned)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	return runJobs(ctx, jobs, out, opts, warnings)
+}
+
+// Combine joins fresh tuning outputs, given as files or folders, into one file in outDir for each Identity.
+// Sizes keep their leading dimensions, and of two rows for one size the faster stays.
+func Combine(ctx context.Context, inputs []string, outDir string) (MergeReport, error) {
+	all := folder{root: "the tuning output"}
+	var folders []folder
+	for _, input := range inputs {
+		f, err := readFolder(ctx, input)
+		if err != nil {
+			return MergeReport{}, err
+		}
+		for _, e := range f.entries {
+			e.name = filepath.Base(e.name)
+			all.entries = append(all.entries, e)
+		}
+		folders = append(folders, f)
+	}
+	jobs, warnings, err := planMerge(folder{}, all)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	out, err := newStaging(outDir, folder{}, folders...)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	return runJobs(ctx, jobs, out, MergeOptions{fresh: true}, warnings)
+}
+
+func runJobs(ctx context.Context, jobs []*job, out *staging, opts MergeOptions, warnings []string) (MergeReport, error) {
+	defer out.discard()
+	var report MergeReport
+	for _, j := range jobs {
+		if err := ctx.Err(); err != nil {
+			return MergeReport{}, err
+		}
+		done, err := j.run(out, opts)
+		if err != nil {
+			return MergeReport{}, err
+		}
+		report.Files, warnings = append(report.Files, done), append(warnings, done.Warnings...)
+	}
+	var err error
+	if report.Output, err = out.commit(ctx); err != nil {
+		return MergeReport{}, err
+	}
+	report.Warnings = append(warnings, report.Warnings...)
+	return report, nil
+}
+
+func (j *job) run(out *staging, opts MergeOptions) (MergedFile, error) {
+	done := MergedFile{Path: filepath.Join(out.dir, j.name), Base: j.base, Tuned: j.tuned}
+	tuned, warnings, err := j.readTuned(opts)
+	if err != nil {
+		return done, err
+	}
+	if j.base == "" {
+		done.Header, done.Merged = tuned.Header, Merged{Policy: FasterWins, SolutionsAdded: len(tuned.Solutions), Warnings: warnings}
+		for _, row := range tuned.Rows {
+			done.Changes = append(done.Changes, Change{row.Size, Added, 0, row.Speed, tuned.Solutions[row.Solution].Name()})
+		}
+		return done, out.put(j.name, tuned)
+	}
+	base, err := Read(j.base)
+	if err != nil {
+		return done, err
+	}
+	done.Header = base.Header
+	if done.Merged, err = base.Merge(tuned, opts); err != nil {
+		return done, err
+	}
+	done.Warnings = append(warnings, done.Warnings...)
+	_, err = out.putIfChanged(j.name, base)
+	return done, err
+}
+
+// readTuned joins the new files by speed, so that their order does not matter.
+func (j *job) readTuned(opts MergeOptions) (*File, []string, error) {
+	all, err := Read(j.tuned[0])
+	if err != nil {
+		return nil, nil, err
+	}
+	var warnings []string
+	among := MergeOptions{Policy: FasterWins, NoTrim: true, SolutionTags: opts.SolutionTags, fresh: opts.fresh || opts.Peak != nil}
+	for _, path := range j.tuned[1:] {
+		next, err := Read(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		merged, err := all.Merge(next, among)
+		if err != nil {
+			return nil, nil, err
+		}
+		warnings = append(warnings, merged.Warnings...)
+	}
+	return all, warnings, nil
+}
