@@ -51,10 +51,10 @@ type tableRow struct {
 func Read(path string) (*Catalog, error) {
 	paths := []string{path}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		if paths, err = Find(path); err != nil {
+		if paths, err = find(path); err != nil {
 			return nil, err
 		} else if len(paths) == 0 {
-			return nil, fault.Input("%s holds no TensileLibrary catalog (.dat); name the folder `library` that TensileCreateLibrary wrote", path)
+			return nil, fault.Input("%s holds no catalog (.dat); name the folder `library` that TensileCreateLibrary wrote", path)
 		}
 	}
 	r := reader{catalog: &Catalog{Path: path}, seen: map[string]bool{}}
@@ -66,17 +66,22 @@ func Read(path string) (*Catalog, error) {
 	return r.catalog, nil
 }
 
-// Find lists the catalogs in a folder, without their lazy parts.
-func Find(dir string) ([]string, error) {
+// IsMain reports whether a file is named as a catalog, and not as a lazy part of one.
+func IsMain(path string) bool {
+	name := filepath.Base(path)
+	return strings.HasSuffix(name, ".dat") && !strings.HasPrefix(name, "TensileLibrary_Type_")
+}
+
+// find lists the catalogs in a folder, without their lazy parts.
+func find(dir string) ([]string, error) {
 	files, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, fault.Input("%w", err)
 	}
 	var paths []string
 	for _, f := range files {
-		if name := f.Name(); strings.HasPrefix(name, "TensileLibrary") && strings.HasSuffix(name, ".dat") &&
-			!strings.HasPrefix(name, "TensileLibrary_Type_") {
-			paths = append(paths, filepath.Join(dir, name))
+		if IsMain(f.Name()) {
+			paths = append(paths, filepath.Join(dir, f.Name()))
 		}
 	}
 	return paths, nil

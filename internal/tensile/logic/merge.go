@@ -2,6 +2,7 @@ package logic
 
 import (
 	"fmt"
+	"strings"
 
 	"gemmtune/internal/fault"
 )
@@ -17,6 +18,19 @@ const (
 	// FasterWins keeps the base's row on a tie.
 	FasterWins Policy = "faster wins"
 )
+
+// ParsePolicy reads the value of Tensile's --force_merge.
+func ParsePolicy(force string) (Policy, error) {
+	switch strings.ToLower(force) {
+	case "none":
+		return DefaultPolicy, nil
+	case "true", "1", "yes":
+		return NewWins, nil
+	case "false", "0", "no":
+		return FasterWins, nil
+	}
+	return "", fault.Input("write true (the new row wins) or false (the faster row wins)")
+}
 
 // MergeOptions are the settings of a merge. The zero value is Tensile's default.
 type MergeOptions struct {

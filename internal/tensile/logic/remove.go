@@ -1,6 +1,12 @@
 package logic
 
-import "slices"
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"gemmtune/internal/fault"
+)
 
 // Removed says what left a file.
 type Removed struct {
@@ -9,8 +15,8 @@ type Removed struct {
 	Solutions int
 	// Left is the number of rows that stay.
 	Left int
-	// Missing are the sizes that Remove was given and the file did not have.
-	Missing []Size
+	// Warnings name the sizes that Remove was given and the file did not have.
+	Warnings []string
 }
 
 // Filter keeps the rows that keep accepts, and the solutions that they use.
@@ -50,7 +56,7 @@ func (f *File) Remove(sizes []Size) (Removed, error) {
 	})
 	for _, size := range sizes {
 		if whole := size.String(); !gone[whole] && !goneTrimmed[whole] && !gone[size.Trimmed().String()] {
-			removed.Missing = append(removed.Missing, size)
+			removed.Warnings = append(removed.Warnings, fmt.Sprintf("%s has no row for %s", f.Path, size))
 		}
 	}
 	return removed, err
@@ -61,8 +67,17 @@ func Filter(in, out string, keep func(Row) bool) (Removed, error) {
 	return rewrite(in, out, func(f *File) (Removed, error) { return f.Filter(keep) })
 }
 
-// Remove writes the logic file in to out without the given sizes. out may be in.
-func Remove(in, out string, sizes []Size) (Removed, error) {
+// Remove writes the logic file in to out without the sizes that a CSV file lists; see ReadSizes. out may be in.
+func Remove(in, out, sizesPath string) (Removed, error) {
+	sizes, err := ReadSizes(sizesPath)
+	if err != nil {
+		return Removed{}, err
+	}
+	if target, err := os.Stat(out); err == nil {
+		if list, err := os.Stat(sizesPath); target.IsDir() || err == nil && os.SameFile(target, list) {
+			return Removed{}, fault.Input("%s is a folder or the list of sizes; name a file for the logic to be written to", out)
+		}
+	}
 	return rewrite(in, out, func(f *File) (Removed, error) { return f.Remove(sizes) })
 }
 
