@@ -53,7 +53,8 @@ type Table struct {
 	Matching string
 	// Properties name the numbers in a key, such as FreeSizeA.
 	Properties []string
-	Entries    []Entry
+	// Entries are sorted by key.
+	Entries []Entry
 }
 
 // Entry is a tuned size.

@@ -52,8 +52,11 @@ func (c *Catalog) Lookup(processor string, p gemm.Problem) []Match {
 		for j, property := range t.Properties {
 			key[j] = numbers[property]
 		}
-		for _, e := range t.Entries {
-			if slices.Equal(e.Key, key) && e.Solution.Type.Computes(p.Kind) {
+		first, _ := slices.BinarySearchFunc(t.Entries, key, func(e Entry, key []int64) int { return slices.Compare(e.Key, key) })
+		for _, e := range t.Entries[first:] {
+			if !slices.Equal(e.Key, key) {
+				break
+			} else if e.Solution.Type.Computes(p.Kind) {
 				matches = append(matches, Match{t, e})
 			}
 		}

@@ -218,6 +218,7 @@ func (r *reader) addLeaf(p part, n *node, table Table) error {
 		}
 		table.Entries = append(table.Entries, Entry{row.Key, row.Speed, p.solutions[*row.Index]})
 	}
+	slices.SortStableFunc(table.Entries, func(a, b Entry) int { return slices.Compare(a.Key, b.Key) })
 	r.catalog.Tables = append(r.catalog.Tables, table)
 	return nil
 }

@@ -70,6 +70,10 @@ func skipValue(d *msgpack.Decoder, in *bytes.Reader, depth int) error {
 		return d.Skip()
 	}
 	for ; err == nil && members > 0; members-- {
+		// One byte here would cost a whole struct in memory.
+		if next, err := d.PeekCode(); err == nil && !isMap(code) && (next == msgpcode.Nil || next == msgpcode.FixedMapLow) {
+			return errors.New("a list has an empty member")
+		}
 		err = skipValue(d, in, depth+1)
 	}
 	return err

@@ -3,6 +3,7 @@ package logic
 import (
 	"context"
 	"path/filepath"
+	"slices"
 )
 
 // MergedFile is one file of a result that new logic went into.
@@ -97,7 +98,7 @@ func runJobs(ctx context.Context, jobs []*job, out *staging, opts MergeOptions, 
 
 func (j *job) run(out *staging, opts MergeOptions) (MergedFile, error) {
 	done := MergedFile{Path: filepath.Join(out.dir, j.name), Base: j.base, Tuned: j.tuned}
-	tuned, warnings, err := j.readTuned(opts)
+	tuned, warnings, err := join(j.tuned, opts)
 	if err != nil {
 		return done, err
 	}
@@ -121,24 +122,22 @@ func (j *job) run(out *staging, opts MergeOptions) (MergedFile, error) {
 	return done, err
 }
 
-// readTuned joins the new files by speed, so that their order does not matter.
-func (j *job) readTuned(opts MergeOptions) (*File, []string, error) {
-	all, err := Read(j.tuned[0])
+// join merges new files by speed, so that their order does not matter. It goes by halves, since there may be
+// a file for every few sizes.
+func join(paths []string, opts MergeOptions) (*File, []string, error) {
+	if len(paths) == 1 {
+		f, err := Read(paths[0])
+		return f, nil, err
+	}
+	first, early, err := join(paths[:len(paths)/2], opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	var warnings []string
-	among := MergeOptions{Policy: FasterWins, NoTrim: true, SolutionTags: opts.SolutionTags, fresh: opts.fresh || opts.Peak != nil}
-	for _, path := range j.tuned[1:] {
-		next, err := Read(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		merged, err := all.Merge(next, among)
-		if err != nil {
-			return nil, nil, err
-		}
-		warnings = append(warnings, merged.Warnings...)
+	second, late, err := join(paths[len(paths)/2:], opts)
+	if err != nil {
+		return nil, nil, err
 	}
-	return all, warnings, nil
+	merged, err := first.Merge(second, MergeOptions{Policy: FasterWins, NoTrim: true, SolutionTags: opts.SolutionTags,
+		fresh: opts.fresh || opts.Peak != nil})
+	return first, slices.Concat(early, late, merged.Warnings), err
 }

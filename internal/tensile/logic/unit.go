@@ -125,8 +125,11 @@ func inUnitOf(base, tuned *File, opts MergeOptions, result *Merged) ([]Row, erro
 			base.Path, ours, tuned.Path, theirs)
 		return tuned.Rows, nil
 	}
-	return nil, fault.Input("%s holds speeds as %s but %s as %s, and the two cannot be compared; convert the GFLOP/s to efficiency first "+
-		"(`gemmtune run` does, and `logic merge` does for the new logic with --peak)", base.Path, ours, tuned.Path, theirs)
+	remedy := "merge the tuning output from before its conversion"
+	if ours == Efficiency {
+		remedy = "give the device's peak in GFLOP/s with --peak, to convert the new speeds"
+	}
+	return nil, fault.Input("%s holds speeds as %s but %s as %s, and the two cannot be compared; %s", base.Path, ours, tuned.Path, theirs, remedy)
 }
 
 func shareSize(a, b *File) bool {
