@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -131,4 +132,20 @@ func Encode[T any](value T) ([]byte, error) {
 	}
 	err := encoder.Close()
 	return out.Bytes(), err
+}
+
+// OnlyKeys refuses a mapping that has a key twice, or any other key than those given.
+func (f File) OnlyKeys(n *yaml.Node, known ...string) error {
+	seen := map[string]bool{}
+	for n, i := Resolve(n), 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		key := n.Content[i]
+		if !slices.Contains(known, key.Value) {
+			return f.Errorf(key, "the key %q is unknown here; use one of %s", key.Value, strings.Join(known, ", "))
+		}
+		if seen[key.Value] {
+			return f.Errorf(key, "the key %q stands twice; keep one", key.Value)
+		}
+		seen[key.Value] = true
+	}
+	return nil
 }

@@ -1,0 +1,151 @@
+// Package tensile reads and writes the files that Tensile defined, which every back end uses.
+//
+// It knows their layout. What a parameter means is left to the back end.
+package tensile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gemmtune/internal/gemm"
+)
+
+// numbered lists the types by the numbers that logic files use. The gaps are types that no log holds.
+var numbered = []gemm.DType{
+	gemm.F32, gemm.F64, gemm.C32, gemm.C64, gemm.F16, "", gemm.I32, gemm.BF16, gemm.I8, "", gemm.F8, gemm.BF8,
+}
+
+// xf32Number is the number of the XF32 math mode among the types.
+const xf32Number = 9
+
+// TypeName is a data type as Tensile writes it: letters in a config, a number in logic.
+type TypeName string
+
+// MarshalYAML implements yaml.Marshaler, so that a number is not quoted.
+func (t TypeName) MarshalYAML() (any, error) {
+	if n, err := strconv.Atoi(string(t)); err == nil {
+		return n, nil
+	}
+	return string(t), nil
+}
+
+func (t TypeName) dtype() (gemm.DType, error) {
+	if n, err := strconv.Atoi(string(t)); err == nil && n >= 0 && n < len(numbered) && numbered[n] != "" {
+		return numbered[n], nil
+	}
+	if d, ok := gemm.ParseDType(string(t)); ok {
+		return d, nil
+	}
+	return "", fmt.Errorf("the data type %q is unknown; use one of s, d, c, z, h, b, I8, I, F8, B8", t)
+}
+
+func letters(t gemm.DType) TypeName {
+	if t.Size() == 1 || t == gemm.I32 {
+		return TypeName(strings.ToUpper(t.Letter()))
+	}
+	return TypeName(t.Letter())
+}
+
+// ProblemType is a gemm.Kind in Tensile's words.
+type ProblemType struct {
+	OperationType           string   `yaml:"OperationType"`
+	DataType                TypeName `yaml:"DataType"`
+	DestDataType            TypeName `yaml:"DestDataType"`
+	ComputeDataType         TypeName `yaml:"ComputeDataType"`
+	HighPrecisionAccumulate bool     `yaml:"HighPrecisionAccumulate"`
+	TransposeA              bool     `yaml:"TransposeA"`
+	TransposeB              bool     `yaml:"TransposeB"`
+	ComplexConjugateA       bool     `yaml:"ComplexConjugateA,omitempty"`
+	ComplexConjugateB       bool     `yaml:"ComplexConjugateB,omitempty"`
+	UseBeta                 bool     `yaml:"UseBeta"`
+	Batched                 bool     `yaml:"Batched"`
+	StridedBatched          bool     `yaml:"StridedBatched"`
+	F32XdlMathOp            TypeName `yaml:"F32XdlMathOp,omitempty"`
+}
+
+// defaultProblemType holds what Tensile takes for a key that is absent.
+var defaultProblemType = ProblemType{DataType: "s", TransposeB: true, UseBeta: true, StridedBatched: true}
+
+// TypeOf spells a kind for a config. Its A and B must be of one type.
+func TypeOf(k gemm.Kind) ProblemType {
+	t := ProblemType{
+		OperationType: "GEMM",
+		DataType:      letters(k.AType), DestDataType: letters(k.CType), ComputeDataType: letters(k.ComputeType),
+		HighPrecisionAccumulate: k.ComputeType.Size() > k.AType.Size(),
+		TransposeA:              k.TransA != gemm.NoTrans, TransposeB: k.TransB != gemm.NoTrans,
+		ComplexConjugateA: k.TransA == gemm.ConjTrans, ComplexConjugateB: k.TransB == gemm.ConjTrans,
+		UseBeta: true, Batched: true, StridedBatched: !k.Pointers,
+	}
+	if k.MathMode == gemm.MathXF32 {
+		t.F32XdlMathOp = "x"
+	}
+	return t
+}
+
+// logicTypeOf spells a kind for a logic file.
+func logicTypeOf(k gemm.Kind) ProblemType {
+	number := func(d gemm.DType) TypeName { return TypeName(strconv.Itoa(slices.Index(numbered, d))) }
+	t := TypeOf(k)
+	t.DataType, t.DestDataType, t.ComputeDataType = number(k.AType), number(k.CType), number(k.ComputeType)
+	if t.F32XdlMathOp != "" {
+		t.F32XdlMathOp = TypeName(strconv.Itoa(xf32Number))
+	}
+	return t
+}
+
+// Kind reads the problem type.
+func (t ProblemType) Kind() (gemm.Kind, error) {
+	dest := cmp.Or(t.DestDataType, t.DataType)
+	in, errIn := t.DataType.dtype()
+	out, errOut := dest.dtype()
+	compute, errCompute := cmp.Or(t.ComputeDataType, dest).dtype()
+	if t.HighPrecisionAccumulate && compute.Size() == 2 {
+		compute = gemm.F32
+	}
+	op := func(transposed, conjugated bool) gemm.Op {
+		switch {
+		case transposed && conjugated && in.Complex():
+			return gemm.ConjTrans
+		case transposed:
+			return gemm.Trans
+		}
+		return gemm.NoTrans
+	}
+	k := gemm.Kind{
+		AType: in, BType: in, CType: out, ComputeType: compute, Pointers: !t.StridedBatched,
+		TransA: op(t.TransposeA, t.ComplexConjugateA), TransB: op(t.TransposeB, t.ComplexConjugateB),
+	}
+	if mode := string(t.F32XdlMathOp); strings.EqualFold(mode, "x") || mode == strconv.Itoa(xf32Number) {
+		k.MathMode = gemm.MathXF32
+	}
+	return k, cmp.Or(errIn, errOut, errCompute)
+}
+
+// Indices names the operands' indices as Tensile does: Ailk_Bljk is NN.
+func Indices(k gemm.Kind) string {
+	a := map[gemm.Op]string{gemm.NoTrans: "Ailk", gemm.Trans: "Alik", gemm.ConjTrans: "AlikC"}
+	b := map[gemm.Op]string{gemm.NoTrans: "Bljk", gemm.Trans: "Bjlk", gemm.ConjTrans: "BjlkC"}
+	return a[k.TransA] + "_" + b[k.TransB]
+}
+
+// TypeTag is Tensile's name for a kind, such as Cijk_Alik_Bljk_HHS_BH.
+func TypeTag(k gemm.Kind) string {
+	types := k.AType.Letter()
+	if k.CType != k.AType || k.ComputeType != k.AType {
+		types += k.CType.Letter() + k.ComputeType.Letter() + "_"
+	}
+	tag := "Cijk_" + Indices(k) + "_" + strings.ToUpper(types) + "B"
+	if TypeOf(k).HighPrecisionAccumulate {
+		tag += "H"
+	}
+	if k.Pointers {
+		tag += "_GB"
+	}
+	if k.MathMode == gemm.MathXF32 {
+		tag += "_MX"
+	}
+	return tag
+}
