@@ -1,0 +1,88 @@
+// Package backend is what the stages need from a kind of hardware, and the records that they keep of it.
+//
+// Stages know a back end only through this interface. Package conformance holds every back end to it.
+package backend
+
+import (
+	"context"
+	"time"
+
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/progress"
+	"gemmtune/internal/tensile"
+)
+
+// Options are what a back end is opened with.
+type Options struct {
+	// Work is the work folder. It need not exist, and only Tune, Build and Validate write there.
+	Work layout.Work
+	Log  *progress.Log
+	// Initialization is how operands are filled: rand_int, trig_float or hpl. Empty is the back end's choice.
+	Initialization string
+	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
+	Threads               int
+	Reference, ISA, Cache string
+}
+
+// Backend tunes on one kind of hardware. Opening one is quick, since every run starts with it.
+type Backend interface {
+	// Machine describes what results depend on.
+	Machine() Machine
+	// DefaultBudget is the search time where the user gives none. Zero is no limit.
+	DefaultBudget() time.Duration
+	// Refuse gives the reason why no config can hold the problem, or "".
+	Refuse(gemm.Problem) string
+	// ConfigName is the file name of a kind's config.
+	ConfigName(gemm.Kind) string
+	// Config is a new config for jobs of one kind, heaviest first. With no jobs it has no sizes.
+	Config(gemm.Kind, []gemm.Job) (tensile.Config, error)
+	// Preview says what Tune would do, a line for each config, and changes nothing.
+	Preview(TuneRequest) ([]string, error)
+	// Tune searches every config's space for its problems and writes logic for the winners. It keeps each finished
+	// unit of work under Work.Results, and repeats none. There is one outcome for each problem, in any order.
+	Tune(context.Context, TuneRequest) (Tuning, error)
+	// Build merges logic and builds the library from it. It returns the files that it wrote.
+	Build(context.Context, BuildRequest) ([]string, error)
+	// Validate checks the built library's result for each outcome, and times it against the reference.
+	// None of the outcomes is Skipped. It passes each timing to done, in any order.
+	Validate(ctx context.Context, outcomes []Outcome, done func(Timing)) error
+	// Usage tells how a program gets to use the built library.
+	Usage() string
+	// Close ends every process that the back end started.
+	Close() error
+}
+
+// Machine is the hardware and the tools that results depend on.
+type Machine struct {
+	Device string `json:"device"`
+	// Reference names the untuned library, with its version.
+	Reference string `json:"reference"`
+	// Facts are the rest: a change in any of them makes results stale.
+	Facts []Fact `json:"facts"`
+}
+
+// Fact is one named thing about a machine.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// All lists the device and the reference with the other facts.
+func (m Machine) All() []Fact {
+	return append([]Fact{{"device", m.Device}, {"reference", m.Reference}}, m.Facts...)
+}
+
+// TuneRequest is the work of one tune stage.
+type TuneRequest struct {
+	Configs []tensile.Config
+	// Budget bounds the search. Zero is no limit.
+	Budget time.Duration
+}
+
+// BuildRequest is the work of one merge stage.
+type BuildRequest struct {
+	Tuning Tuning
+	// Base is a folder of logic to merge into, or "".
+	Base string
+}

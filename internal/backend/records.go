@@ -1,0 +1,79 @@
+package backend
+
+import (
+	"time"
+
+	"gemmtune/internal/gemm"
+)
+
+// Status is what became of a problem.
+type Status string
+
+// A problem has a winner, or nothing beat the reference, or it was not searched.
+const (
+	Tuned     Status = "tuned"
+	Reference Status = "reference"
+	Skipped   Status = "skipped"
+)
+
+// Outcome is what tuning found for one problem.
+type Outcome struct {
+	gemm.Job
+	Status Status `json:"status"`
+	// Reason says why the problem was skipped, or why the reference stays.
+	Reason string `json:"reason,omitempty"`
+	// Solution gives the winner's parameters, for people.
+	Solution string `json:"solution,omitempty"`
+}
+
+// Problems is the record of the provision stage.
+type Problems struct {
+	// Jobs are all the problems of the log, heaviest first.
+	Jobs []gemm.Job `json:"problems"`
+	// Refused are those among them that no config holds.
+	Refused []Outcome `json:"refused"`
+	// Notes tell of lines of the log that gave no problem.
+	Notes []string `json:"notes"`
+}
+
+// Tuning is the record of the tune stage.
+type Tuning struct {
+	Outcomes []Outcome `json:"outcomes"`
+	// Logic lists the logic files, relative to the work folder.
+	Logic []string `json:"logic"`
+	// Budget is the largest that the folder has been tuned under.
+	Budget time.Duration `json:"budget_ns"`
+}
+
+// Timing is what validation found for one problem.
+type Timing struct {
+	Problem gemm.Problem
+	// Reference and Tuned are seconds a call. Samples at one index were taken one right after the other.
+	Reference, Tuned []float64
+	Check
+}
+
+// Check is what validation knows of a problem besides its times.
+type Check struct {
+	// Wrong describes a result that failed its check.
+	Wrong string `json:"wrong,omitempty"`
+	// Invalid says why the problem has no usable times.
+	Invalid string `json:"invalid,omitempty"`
+	// AgainstDefault marks a reference that is gemmtune's default solution, not a vendor's library.
+	AgainstDefault bool `json:"against_default,omitempty"`
+	// PeakGFlops is the device's peak for the problem's type, or 0.
+	PeakGFlops float64 `json:"peak_gflops,omitempty"`
+}
+
+// Timings is one side of the record of the validate stage.
+type Timings struct {
+	Machine  Machine   `json:"machine"`
+	Problems []Samples `json:"problems"`
+}
+
+// Samples are the times of one problem on one side.
+type Samples struct {
+	gemm.Problem
+	Seconds []float64 `json:"seconds"`
+	Check
+}

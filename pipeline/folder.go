@@ -1,0 +1,68 @@
+package pipeline
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+
+	"gemmtune/internal/fault"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/layout"
+)
+
+// formatVersion is that of the work folder. A release that raises it must still open the older ones.
+const formatVersion = 1
+
+// folder is what a work folder knows about itself.
+type folder struct {
+	Format int `json:"format"`
+	// Settings are those of the last run, with the back end settled. status judges by them.
+	Settings Settings `json:"settings"`
+	// Redoing is where a --redo began that has not ended, so that the same command goes on instead of starting over.
+	Redoing string `json:"redoing,omitempty"`
+}
+
+func folderPath(work layout.Work) string { return filepath.Join(work.State(), "folder.json") }
+
+// readFolder gives the zero value for a folder that no run has used.
+func readFolder(work layout.Work) (folder, error) {
+	if info, err := os.Stat(work.Path()); err == nil && !info.IsDir() {
+		return folder{}, fault.Input("%s is a file; the work folder comes first, then the log", work)
+	}
+	f, err := fileio.ReadJSON[folder](folderPath(work))
+	switch {
+	case f.Format > formatVersion:
+		return f, fault.Input("%s has format version %d, and this release reads up to %d; upgrade gemmtune or use another folder",
+			work, f.Format, formatVersion)
+	case errors.Is(err, fs.ErrNotExist):
+		return folder{}, nil
+	case err != nil:
+		return f, fmt.Errorf("%w; delete that file and run again, which loses no result", err)
+	}
+	return f, nil
+}
+
+func (f folder) save(work layout.Work) error {
+	f.Format = formatVersion
+	return fileio.WriteJSON(folderPath(work), f)
+}
+
+// lock keeps other runs out of the folder. The kernel lets go when the process dies, however it dies.
+func lock(work layout.Work) (*flock.Flock, error) {
+	if err := os.MkdirAll(work.State(), 0o777); err != nil {
+		return nil, fmt.Errorf("cannot use the work folder: %w", err)
+	}
+	l := flock.New(filepath.Join(work.State(), "lock"))
+	locked, err := l.TryLock()
+	if err != nil {
+		return nil, fmt.Errorf("cannot lock the work folder: %w", err)
+	}
+	if !locked {
+		return nil, fmt.Errorf("%s is locked by another gemmtune run; wait for it, or use another folder", work)
+	}
+	return l, nil
+}

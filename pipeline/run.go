@@ -1,0 +1,144 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/choose"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/progress"
+)
+
+const redoReason = "--redo asks for it"
+
+// Execute runs the stages that are not done, in order. Results go to stdout, progress and warnings to stderr.
+func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, stderr io.Writer) error {
+	settings, err := settings.Normal(stages)
+	if err != nil {
+		return err
+	}
+	if settings.WorkDir == "" || settings.LogPath == "" {
+		return fault.Input("a run needs a work folder and a log")
+	}
+	work, log := layout.Work(settings.WorkDir), progress.New(stderr)
+	f, err := readFolder(work)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(settings.LogPath); err != nil {
+		return fault.Input("cannot read the log: %w", err)
+	}
+	name, reason, err := choose.Name(settings.Backend, f.Settings.Backend)
+	if err != nil {
+		return err
+	}
+	log.Printf("back end: %s (%s)", name, reason)
+	settings.Backend = name
+	run, err := open(ctx, settings, log)
+	if err != nil {
+		return err
+	}
+	defer run.Backend.Close()
+	if settings.DryRun {
+		return dryRun(ctx, run, upTo(stages, settings.Until), stdout)
+	}
+
+	held, err := lock(work)
+	if err != nil {
+		return err
+	}
+	defer held.Close()
+	if settings.Redo != "" && settings.Redo != f.Redoing {
+		if err := redo(run, stages); err != nil {
+			return err
+		}
+	}
+	f.Settings, f.Redoing = settings, settings.Redo
+	if err := f.save(work); err != nil {
+		return err
+	}
+	err = runStages(ctx, run, upTo(stages, settings.Until), stdout)
+	if ctx.Err() != nil {
+		return fmt.Errorf("interrupted; the same command goes on from here: %w", ctx.Err())
+	}
+	if f.Redoing != "" {
+		f.Redoing = ""
+		err = errors.Join(err, f.save(work))
+	}
+	return err
+}
+
+// open finds the machine. It writes nothing in the work folder, so it needs no lock.
+func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
+	work := layout.Work(s.WorkDir)
+	b, err := choose.Open(ctx, s.Backend, backend.Options{
+		Work: work, Log: log, Initialization: s.Initialization,
+		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.Budget = cmp.Or(s.Budget, b.DefaultBudget())
+	return &Run{Settings: s, Work: work, Backend: b, Log: log}, nil
+}
+
+// redo makes the stage that --redo names run again, and every later one.
+func redo(run *Run, stages []Stage) error {
+	first := slices.IndexFunc(stages, func(s Stage) bool { return s.Name() == run.Settings.Redo })
+	reached := len(upTo(stages, run.Settings.Until))
+	for i := first; i < len(stages); i++ {
+		if err := markPending(run.Work, stages[i], redoReason); err != nil {
+			return err
+		}
+		if d, ok := stages[i].(discarder); ok && i < reached {
+			if err := d.Discard(run); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) error {
+	var unfinished error
+	for _, stage := range stages {
+		s := judge(run, stage)
+		if err := cmp.Or(ctx.Err(), s.err); err != nil {
+			return err
+		}
+		if s.why == "" {
+			run.Log.Printf("%s: up to date", stage.Name())
+			continue
+		}
+		run.Log.Printf("%s: running, since %s", stage.Name(), s.why)
+		start := time.Now()
+		if err := markPending(run.Work, stage, "its last run did not finish"); err != nil {
+			return err
+		}
+		out, err := stage.Run(ctx, run)
+		if err != nil {
+			return fmt.Errorf("%s: %w", stage.Name(), err)
+		}
+		if err := commit(run.Work, stage, s.inputs, out); err != nil {
+			return err
+		}
+		unfinished = errors.Join(out.Unfinished, unfinished)
+		run.Log.Printf("%s: done in %s", stage.Name(), time.Since(start).Round(100*time.Millisecond))
+	}
+	for _, stage := range stages {
+		if p, ok := stage.(presenter); ok {
+			if err := p.Present(run, stdout); err != nil {
+				return err
+			}
+		}
+	}
+	return unfinished
+}

@@ -1,0 +1,97 @@
+package pipeline
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/choose"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/gemm"
+)
+
+// maxThreads is the size of the library's thread pool.
+const maxThreads = 512
+
+// Settings are the user's choices for one run. Each is the flag of that name, and its zero value is the default.
+type Settings struct {
+	// WorkDir and LogPath are the two arguments of a run.
+	WorkDir string `json:"-"`
+	LogPath string `json:"log"`
+
+	Backend   string        `json:"backend"`
+	Budget    time.Duration `json:"budget_ns,omitempty"`
+	Base      string        `json:"base,omitempty"`
+	Threads   int           `json:"threads,omitempty"`
+	Reference string        `json:"reference,omitempty"`
+	ISA       string        `json:"isa,omitempty"`
+	Cache     string        `json:"cache,omitempty"`
+
+	Network           string `json:"network,omitempty"`
+	DataType          string `json:"data_type,omitempty"`
+	DisableStrides    bool   `json:"disable_strides,omitempty"`
+	Count             bool   `json:"count,omitempty"`
+	Initialization    string `json:"initialization,omitempty"`
+	ProblemDefinition string `json:"problem_definition,omitempty"`
+
+	// Until and Redo name stages.
+	Until  string `json:"-"`
+	Redo   string `json:"-"`
+	DryRun bool   `json:"-"`
+}
+
+// Normal checks the settings, and gives them with one spelling for each word and with absolute paths.
+func (s Settings) Normal(stages []Stage) (Settings, error) {
+	var names []string
+	for _, stage := range stages {
+		names = append(names, stage.Name())
+	}
+	s.Backend = cmp.Or(s.Backend, choose.Auto)
+	for _, word := range []struct {
+		flag    string
+		value   *string
+		choices []string
+	}{
+		{"backend", &s.Backend, []string{choose.Auto, "cpu", "cuda", "rocm"}},
+		{"initialization", &s.Initialization, []string{"rand_int", "trig_float", "hpl"}},
+		{"problem-definition", &s.ProblemDefinition, []string{"gemm", "batch", "both"}},
+		{"until", &s.Until, names},
+		{"redo", &s.Redo, names},
+	} {
+		if *word.value = strings.ToLower(*word.value); *word.value != "" && !slices.Contains(word.choices, *word.value) {
+			return s, fault.Input("--%s is %q; use one of %s", word.flag, *word.value, strings.Join(word.choices, ", "))
+		}
+	}
+	if s.DataType != "" {
+		t, known := gemm.ParseDType(strings.TrimSuffix(strings.ToLower(s.DataType), "gemm"))
+		if !known {
+			return s, fault.Input("--data-type is %q; use sgemm, dgemm, hgemm, their first letter, or a name such as bf16_r", s.DataType)
+		}
+		s.DataType = string(t)
+	}
+	switch {
+	case s.Budget < 0:
+		return s, fault.Input("--budget is %s; use a positive time such as 10m", s.Budget)
+	case s.Threads < 0 || s.Threads > maxThreads:
+		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, maxThreads)
+	case s.Redo != "" && s.Until != "" && slices.Index(names, s.Redo) > slices.Index(names, s.Until):
+		return s, fault.Input("--redo starts at %s, after --until %s stops; use --redo=%[2]s", s.Redo, s.Until)
+	}
+	return s, s.makeAbsolute()
+}
+
+func (s *Settings) makeAbsolute() (err error) {
+	paths := []*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache}
+	if backend.NamesFile(s.Reference) {
+		paths = append(paths, &s.Reference)
+	}
+	for _, path := range paths {
+		if *path != "" && err == nil {
+			*path, err = filepath.Abs(*path)
+		}
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+// Package pipeline runs stages over a work folder, and skips those whose inputs have not changed.
+//
+// It keeps the settings, the lock and the fingerprints. What a stage does is the stage's own business.
+package pipeline
+
+import (
+	"context"
+	"io"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/progress"
+)
+
+// Stage is one step of a run. It must be safe to stop at any moment and to run again.
+type Stage interface {
+	// Name is the stage's name in flags and messages.
+	Name() string
+	// Inputs adds everything that the outputs depend on to the fingerprint. It changes nothing.
+	Inputs(*Run, *Fingerprint)
+	// Run does the work.
+	Run(context.Context, *Run) (Outputs, error)
+}
+
+// A stage may have any of these methods too.
+type (
+	// previewer says what Run would do, for --dry-run. Earlier stages may not have run.
+	previewer interface {
+		Preview(context.Context, *Run) ([]string, error)
+	}
+	// discarder forgets work that it keeps between runs, for --redo.
+	discarder interface{ Discard(*Run) error }
+	// presenter prints its results at the end of a run, whether it ran or was skipped.
+	presenter interface {
+		Present(*Run, io.Writer) error
+	}
+)
+
+// Run is what a stage works with.
+type Run struct {
+	Settings Settings
+	Work     layout.Work
+	Backend  backend.Backend
+	Log      *progress.Log
+}
+
+// Outputs is what a stage wrote.
+type Outputs struct {
+	// Files must stay as they are for the stage to count as done. They are deleted once it no longer writes them.
+	Files []string
+	// Editable files are the user's to change: they need only exist, and are never deleted.
+	Editable []string
+	// Unfinished lets later stages run, then fails the run. The stage runs again next time.
+	Unfinished error
+}
