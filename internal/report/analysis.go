@@ -1,0 +1,140 @@
+package report
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const defaultSolution = "gemmtune's default solution"
+
+// analysis is a run with its rows judged, grouped and summed.
+type analysis struct {
+	Backend, Device string
+	Facts           []Fact
+	Notes           []string
+
+	// Entries keep the order of the run's rows.
+	Entries []entry
+	Wrong   []entry
+	// Skips has the commonest reason first.
+	Skips []skip
+	// Headline is vendor, or fallback where no row at all was timed against a vendor library.
+	Headline comparison
+
+	library          string
+	vendor, fallback comparison
+}
+
+// comparison sums the verified entries that were timed against one reference.
+type comparison struct {
+	Against string
+	Default bool
+	// Entries has those that took most time first.
+	Entries           []entry
+	Tuned             int
+	BeforeUS, AfterUS float64
+	Weighted, Geomean *float64
+}
+
+// skip is the problems that were skipped for one reason.
+type skip struct {
+	Reason string
+	Labels []string
+}
+
+func analyze(r Run) analysis {
+	a := analysis{
+		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
+		Facts: []Fact{}, Notes: []string{}, Entries: make([]entry, len(r.Rows)),
+	}
+	for _, f := range r.Facts {
+		a.Facts = append(a.Facts, Fact{oneLine(f.Name), oneLine(f.Value)})
+	}
+	for _, note := range r.Notes {
+		a.Notes = append(a.Notes, oneLine(note))
+	}
+	for i, row := range r.Rows {
+		a.Entries[i] = newEntry(row)
+	}
+	label(a.Entries)
+
+	var vendor, fallback, skipped []entry
+	timedAgainstVendor := false
+	for _, e := range a.Entries {
+		switch {
+		case e.Status == Skipped:
+			skipped = append(skipped, e)
+			continue
+		case e.Wrong:
+			a.Wrong = append(a.Wrong, e)
+		case e.AgainstDefault:
+			fallback = append(fallback, e)
+		default:
+			vendor = append(vendor, e)
+		}
+		timedAgainstVendor = timedAgainstVendor || !e.AgainstDefault
+	}
+	a.Skips = byReason(skipped)
+	a.vendor, a.fallback = compare(cmp.Or(a.library, "the vendor library"), vendor), compare(defaultSolution, fallback)
+	a.fallback.Default = true
+	a.Headline = a.vendor
+	if !timedAgainstVendor && len(skipped) < len(a.Entries) {
+		a.Headline = a.fallback
+	}
+	return a
+}
+
+func compare(against string, entries []entry) comparison {
+	slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(y.spentUS(), x.spentUS()) })
+	c := comparison{Against: against, Entries: entries}
+	logs := 0.0
+	for _, e := range entries {
+		c.BeforeUS += e.spentUS()
+		c.AfterUS += float64(e.Calls) * *e.TunedUS
+		logs += math.Log(*e.Speedup)
+		if e.Status == Tuned {
+			c.Tuned++
+		}
+	}
+	if c.AfterUS > 0 {
+		c.Weighted = new(c.BeforeUS / c.AfterUS)
+	}
+	if len(entries) > 0 {
+		c.Geomean = new(math.Exp(logs / float64(len(entries))))
+	}
+	return c
+}
+
+func byReason(entries []entry) []skip {
+	var skips []skip
+	index := map[string]int{}
+	for _, e := range entries {
+		i, seen := index[e.Reason]
+		if !seen {
+			i, index[e.Reason] = len(skips), len(skips)
+			skips = append(skips, skip{Reason: e.Reason})
+		}
+		skips[i].Labels = append(skips[i].Labels, e.Label)
+	}
+	slices.SortStableFunc(skips, func(x, y skip) int { return cmp.Compare(len(y.Labels), len(x.Labels)) })
+	return skips
+}
+
+// Comparisons are those that hold a problem, the vendor library's first.
+func (a analysis) Comparisons() []comparison {
+	return slices.DeleteFunc([]comparison{a.vendor, a.fallback}, func(c comparison) bool { return len(c.Entries) == 0 })
+}
+
+// SkipCount is the number of skipped problems.
+func (a analysis) SkipCount() int {
+	return len(a.Entries) - len(a.Wrong) - len(a.vendor.Entries) - len(a.fallback.Entries)
+}
+
+// AllFacts are the run's facts, after its back end, device and reference.
+func (a analysis) AllFacts() []Fact {
+	return append([]Fact{{"Back end", a.Backend}, {"Device", a.Device}, {"Reference", a.Headline.Against}}, a.Facts...)
+}
+
+// first is the first n of a list, or all of a shorter one.
+func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }

@@ -1,0 +1,84 @@
+package report
+
+import (
+	"bytes"
+	_ "embed" // for the template
+	"fmt"
+	"html/template"
+	"math"
+
+	"github.com/dustin/go-humanize"
+)
+
+//go:embed page.html
+var pageSource string
+
+func (a analysis) page() ([]byte, error) {
+	page, err := template.New(PageFile).Funcs(template.FuncMap{
+		"amount": amount, "duration": duration, "ratio": ratio, "percent": percent,
+		"comma": humanize.Comma, "problems": problems, "plot": newPlot,
+	}).Parse(pageSource)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = page.Execute(&out, a)
+	return out.Bytes(), err
+}
+
+// plot lays out speed-ups on a logarithmic axis, where half and double are equally far from 1.
+// Places are percentages of the axis.
+type plot struct {
+	Ticks []tick
+	Marks []mark
+	One   string
+}
+
+type tick struct{ Label, At string }
+
+type mark struct {
+	Entry        entry
+	At, From, To string
+	// Class is gain, loss or level.
+	Class string
+}
+
+func newPlot(c comparison) plot {
+	const margin, mostTicks = 0.15, 6
+	entries := first(c.Entries, chartRows)
+	// The axis is in powers of two, and always holds 1× and 2×.
+	low, high := 0.0, 1.0
+	for _, e := range entries {
+		from, to := e.bounds()
+		low, high = min(low, math.Log2(from)), max(high, math.Log2(to))
+	}
+	low, high = low-margin, high+margin
+	place := func(x float64) string { return fmt.Sprintf("%.2f", 100*(math.Log2(x)-low)/(high-low)) }
+
+	p := plot{One: place(1)}
+	step := math.Ceil((high - low) / mostTicks)
+	for power := math.Ceil(low/step) * step; power <= high; power += step {
+		x := math.Exp2(power)
+		p.Ticks = append(p.Ticks, tick{fmt.Sprintf("%.4g×", x), place(x)})
+	}
+	for _, e := range entries {
+		from, to := e.bounds()
+		m := mark{Entry: e, At: place(*e.Speedup), From: place(from), To: place(to), Class: "level"}
+		switch {
+		case e.changed() && *e.Speedup < 1:
+			m.Class = "loss"
+		case e.changed() && e.Status == Tuned:
+			m.Class = "gain"
+		}
+		p.Marks = append(p.Marks, m)
+	}
+	return p
+}
+
+// bounds spans the speed-up and its interval.
+func (e entry) bounds() (from, to float64) {
+	if e.SpeedupLow == nil {
+		return *e.Speedup, *e.Speedup
+	}
+	return min(*e.SpeedupLow, *e.Speedup), max(*e.SpeedupHigh, *e.Speedup)
+}

@@ -1,0 +1,94 @@
+// Package report turns the timings of a run into a summary, a CSV file, a workbook, a page and a terminal table.
+//
+// All of them are drawn from one analysis, so they agree. A wrong result or an impossible timing enters no
+// figure, and gains over gemmtune's own default solution never mix with gains over a vendor library.
+// Timing and the statistics of samples are left to package measure.
+package report
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+)
+
+// The files that Write makes.
+const (
+	WorkbookFile = "comparison.xlsx"
+	CSVFile      = "comparison.csv"
+	SummaryFile  = "summary.json"
+	PageFile     = "report.html"
+)
+
+// Status says what the library does with a problem.
+type Status string
+
+// The statuses.
+const (
+	Tuned     Status = "tuned"
+	Reference Status = "reference" // nothing beat the reference
+	Skipped   Status = "skipped"
+)
+
+// Row is the outcome for one problem.
+type Row struct {
+	gemm.Job
+	Status Status
+	// Reason says why the problem was skipped, or why the reference was kept.
+	Reason string
+	// AgainstDefault marks a row timed against gemmtune's own default solution, since the vendor library
+	// lacks the type or is absent.
+	AgainstDefault bool
+	// Speedup is the median of paired ratios, with its 95% interval, and TunedUS is ReferenceUS/Speedup.
+	// A Reference row is timed too and may read 0.99. An interval of zeros is unknown.
+	ReferenceUS, TunedUS, Speedup, SpeedupLow, SpeedupHigh float64
+	// Verified says that the delivered result passed its check. A timed row without it is a wrong result.
+	Verified bool
+	// PeakGFlops is the most that the device can do on this type, or 0 if unknown. A rate clearly above
+	// it makes the row invalid.
+	PeakGFlops float64
+	// Solution holds the winning parameters.
+	Solution string
+	// ReferenceData and TunedData name the data that each side was timed on, such as rand_int. Where they
+	// differ the row is invalid. Both may be empty where the sides share their buffers.
+	ReferenceData, TunedData string
+}
+
+// Fact is one thing known about the hardware, the versions or the settings.
+type Fact struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Run is everything that the reports say.
+type Run struct {
+	// Reference names the vendor library.
+	Backend, Device, Reference string
+	Facts                      []Fact
+	Rows                       []Row
+	// Notes are further lines for the reader, such as the log lines that were skipped.
+	Notes []string
+}
+
+// Write puts the four reports in dir and returns their paths. The same Run gives the same bytes.
+func (r Run) Write(dir string) (paths []string, err error) {
+	a := analyze(r)
+	for _, file := range []struct {
+		name   string
+		render func() ([]byte, error)
+	}{
+		{WorkbookFile, a.workbook}, {CSVFile, a.csv}, {SummaryFile, a.summary}, {PageFile, a.page},
+	} {
+		path := filepath.Join(dir, file.name)
+		data, err := file.render()
+		if err != nil {
+			return paths, fmt.Errorf("cannot make %s: %w", path, err)
+		}
+		if err := fileio.Write(path, data); err != nil {
+			return paths, err
+		}
+		paths = append(paths, path)
+	}
+	return paths, nil
+}

@@ -1,0 +1,59 @@
+package report
+
+import (
+	"encoding/json"
+	"slices"
+
+	"gemmtune/internal/fault"
+	"gemmtune/internal/fileio"
+)
+
+// summary is the content of summary.json.
+type summary struct {
+	Backend         string   `json:"backend"`
+	Device          string   `json:"device"`
+	Reference       string   `json:"reference"`
+	VendorLibrary   string   `json:"vendor_library"`
+	AgainstDefault  bool     `json:"against_default"`
+	Verdict         string   `json:"verdict"`
+	Weighted        *float64 `json:"speedup_weighted"`
+	Geomean         *float64 `json:"speedup_geomean"`
+	DefaultWeighted *float64 `json:"default_speedup_weighted"`
+	DefaultGeomean  *float64 `json:"default_speedup_geomean"`
+	WrongResults    int      `json:"wrong_results"`
+	Facts           []Fact   `json:"facts"`
+	Notes           []string `json:"notes"`
+	Problems        []entry  `json:"problems"`
+}
+
+func (a analysis) summary() ([]byte, error) {
+	data, err := json.MarshalIndent(summary{
+		Backend: a.Backend, Device: a.Device, Reference: a.Headline.Against, VendorLibrary: a.library,
+		AgainstDefault: a.Headline.Default, Verdict: a.Verdict(),
+		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
+		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
+		WrongResults: len(a.Wrong), Facts: a.Facts, Notes: a.Notes, Problems: a.Entries,
+	}, "", " ")
+	return append(data, '\n'), err
+}
+
+// ReadSummary reads summary.json back into a Run that gives the same reports. Invalid rows come back as
+// skipped, and wrong results without their timings.
+func ReadSummary(path string) (Run, error) {
+	const remedy = "run gemmtune with --redo=analyze to write it again"
+	s, err := fileio.ReadJSON[summary](path)
+	if err != nil {
+		return Run{}, fault.Input("%w; %s", err, remedy)
+	}
+	if s.Problems == nil {
+		return Run{}, fault.Input("%s has no list of problems, so it is not a gemmtune summary; %s", path, remedy)
+	}
+	r := Run{Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Facts: s.Facts, Notes: s.Notes}
+	for i, e := range s.Problems {
+		if !slices.Contains([]Status{Tuned, Reference, Skipped}, e.Status) {
+			return Run{}, fault.Input("%s: problem %d has the unknown status %q; %s", path, i+1, e.Status, remedy)
+		}
+		r.Rows = append(r.Rows, e.row())
+	}
+	return r, nil
+}

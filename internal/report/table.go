@@ -1,0 +1,140 @@
+package report
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/mitchellh/go-wordwrap"
+)
+
+const (
+	tableWidth = 110
+	tableRows  = 30
+	// listItems bounds each list below the table, and skipExamples the problems named for one reason.
+	listItems, skipExamples = 10, 3
+	keptMark                = "*"
+)
+
+// WriteTable prints the run for a terminal: before and after for the problems that take most time, what was
+// skipped, and the headline last.
+func (r Run) WriteTable(out io.Writer) error {
+	a := analyze(r)
+	var s screen
+	for _, c := range a.Comparisons() {
+		s.comparison(c, a.Device)
+	}
+	var skips, wrong []string
+	for _, group := range a.Skips {
+		names := strings.Join(first(group.Labels, skipExamples), ", ")
+		if more := len(group.Labels) - skipExamples; more > 0 {
+			names += fmt.Sprintf(" and %s more", count(more))
+		}
+		skips = append(skips, fmt.Sprintf("%s (%s):\n%s", group.Reason, problems(len(group.Labels)), names))
+	}
+	for _, e := range a.Wrong {
+		wrong = append(wrong, strings.TrimSuffix(e.Label+": "+e.Reason, ": "))
+	}
+	s.list("Skipped:", skips)
+	s.list("Notes:", a.Notes)
+	s.list(a.Alarm(), wrong)
+	s.paragraph("", a.Tally())
+	if apart := a.Apart(); apart != "" {
+		s.paragraph("", apart)
+	}
+	// The headline is not wrapped, so that the last line holds all of it.
+	fmt.Fprintln(&s, a.Verdict())
+	_, err := io.WriteString(out, s.String())
+	return err
+}
+
+// screen gathers text that fits a terminal.
+type screen struct{ strings.Builder }
+
+func (s *screen) paragraph(indent, text string) {
+	lines := wrap(text, tableWidth-2*len(indent))
+	fmt.Fprintln(s, indent+strings.Join(lines, "\n"+indent+indent))
+}
+
+func (s *screen) list(title string, items []string) {
+	if len(items) == 0 {
+		return
+	}
+	s.paragraph("", title)
+	for _, item := range first(items, listItems) {
+		s.paragraph("  ", item)
+	}
+	if more := len(items) - listItems; more > 0 {
+		s.paragraph("  ", fmt.Sprintf("and %s more in %s", count(more), PageFile))
+	}
+	fmt.Fprintln(s)
+}
+
+func (s *screen) comparison(c comparison, device string) {
+	s.paragraph("", fmt.Sprintf("Against %s on %s:", c.Against, device))
+	rows := [][]string{
+		{"", "", "µs", "µs", "GF/s", "GF/s", "of", "speed-", "95%", "time"},
+		{"problem", "calls", "before", "after", "before", "after", "peak", "up ", "interval", "saved"},
+	}
+	shown, anyKept := first(c.Entries, tableRows), false
+	for _, e := range shown {
+		mark := " "
+		if e.Status == Reference {
+			mark, anyKept = keptMark, true
+		}
+		rows = append(rows, []string{
+			e.Label, humanize.Comma(e.Calls), amount(*e.ReferenceUS), amount(*e.TunedUS),
+			amount(*e.ReferenceGFlops), amount(*e.TunedGFlops), percent(e.TunedShare),
+			ratio(e.Speedup) + mark, e.Interval(), duration(*e.SavedUS),
+		})
+	}
+	s.grid(rows)
+	if rest := compare(c.Against, c.Entries[len(shown):]); len(rest.Entries) > 0 {
+		s.paragraph("", fmt.Sprintf("and %s more in %s: %s", count(len(rest.Entries)), CSVFile, rest.Total()))
+	}
+	footer := "All calls: " + c.Total() + "."
+	if anyKept {
+		footer += "  " + keptMark + " Nothing beat the reference, so it is kept."
+	}
+	s.paragraph("", footer)
+	fmt.Fprintln(s)
+}
+
+// grid aligns numbers to the right. The first column takes the room that they leave, and wraps.
+func (s *screen) grid(rows [][]string) {
+	const gap, leastNameWidth, hang = 2, 12, "  "
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, field := range row {
+			widths[i] = max(widths[i], utf8.RuneCountInString(field))
+		}
+	}
+	room := tableWidth
+	for _, width := range widths[1:] {
+		room -= gap + width
+	}
+	room = max(room, leastNameWidth)
+	heads, tails := make([]string, len(rows)), make([]string, len(rows))
+	widths[0] = 0
+	for i, row := range rows {
+		heads[i] = wrap(row[0], room)[0]
+		tails[i] = strings.TrimSpace(strings.TrimPrefix(row[0], heads[i]))
+		widths[0] = max(widths[0], utf8.RuneCountInString(heads[i]))
+	}
+	for i, row := range rows {
+		fmt.Fprintf(s, "%-*s", widths[0], heads[i])
+		for j := 1; j < len(row); j++ {
+			fmt.Fprintf(s, "%*s", gap+widths[j], row[j])
+		}
+		fmt.Fprintln(s)
+		if tails[i] != "" {
+			s.paragraph(hang, tails[i])
+		}
+	}
+}
+
+func wrap(text string, width int) []string {
+	return strings.Split(wordwrap.WrapString(text, uint(width)), "\n")
+}
