@@ -83,6 +83,7 @@ func dryRun(ctx context.Context, run *Run, stages []Stage, out io.Writer) error 
 				fmt.Fprintf(out, "%10s %s\n", "", line)
 			}
 		}
+		run.Waiting = true
 	}
 	return nil
 }

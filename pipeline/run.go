@@ -47,6 +47,13 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		return err
 	}
 	defer run.Backend.Close()
+	for _, stage := range upTo(stages, settings.Until) {
+		if c, ok := stage.(checker); ok {
+			if err := c.Check(ctx, run); err != nil {
+				return err
+			}
+		}
+	}
 	if settings.DryRun {
 		return dryRun(ctx, run, upTo(stages, settings.Until), stdout)
 	}

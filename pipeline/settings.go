@@ -11,6 +11,7 @@ import (
 	"gemmtune/internal/backend/choose"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/workload"
 )
 
 // maxThreads is the size of the library's thread pool.
@@ -81,6 +82,14 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		return s, fault.Input("--redo starts at %s, after --until %s stops; use --redo=%[2]s", s.Redo, s.Until)
 	}
 	return s, s.makeAbsolute()
+}
+
+// LogOptions says how the log is read. The settings must be Normal.
+func (s Settings) LogOptions() workload.Options {
+	return workload.Options{
+		Network: s.Network, DataType: gemm.DType(s.DataType), DisableStrides: s.DisableStrides,
+		CountOneAsTen: s.Count, Definition: s.ProblemDefinition,
+	}
 }
 
 func (s *Settings) makeAbsolute() (err error) {

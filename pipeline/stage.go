@@ -24,7 +24,11 @@ type Stage interface {
 
 // A stage may have any of these methods too.
 type (
-	// previewer says what Run would do, for --dry-run. Earlier stages may not have run.
+	// checker fails before the first stage runs where this one could not, so that no night is lost.
+	checker interface {
+		Check(context.Context, *Run) error
+	}
+	// previewer says what Run would do, for --dry-run.
 	previewer interface {
 		Preview(context.Context, *Run) ([]string, error)
 	}
@@ -42,6 +46,8 @@ type Run struct {
 	Work     layout.Work
 	Backend  backend.Backend
 	Log      *progress.Log
+	// Waiting tells a preview that an earlier stage would run first, so its inputs are not there yet.
+	Waiting bool
 }
 
 // Outputs is what a stage wrote.

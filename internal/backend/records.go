@@ -67,8 +67,10 @@ type Check struct {
 
 // Timings is one side of the record of the validate stage.
 type Timings struct {
-	Machine  Machine   `json:"machine"`
-	Problems []Samples `json:"problems"`
+	Machine Machine `json:"machine"`
+	// Initialization is the setting that the operands were filled by.
+	Initialization string    `json:"initialization,omitempty"`
+	Problems       []Samples `json:"problems"`
 }
 
 // Samples are the times of one problem on one side.

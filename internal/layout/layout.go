@@ -3,6 +3,7 @@ package layout
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -39,6 +40,16 @@ func (w Work) Logic(config string) string { return filepath.Join(w.Build(config)
 
 // Results holds one file for each unit of tuning.
 func (w Work) Results() string { return w.Path("make", "results") }
+
+// Result is the file of one unit of tuning. The name is for people; the key is a fileio.Key.
+func (w Work) Result(name, key string) string {
+	return filepath.Join(w.Results(), name+"-"+key+".json")
+}
+
+var resultName = regexp.MustCompile(`-[0-9a-f]{16}\.json$`)
+
+// IsResult reports whether Result gives such a file name, so that the file is ours to delete.
+func IsResult(name string) bool { return resultName.MatchString(name) }
 
 // Tuning is what tune found for each problem.
 func (w Work) Tuning() string { return w.Path("make", "tuning.json") }

@@ -36,6 +36,13 @@ func (l *Log) Printf(format string, args ...any) {
 	fmt.Fprintf(l.out, format+"\n", args...)
 }
 
+// Stepf writes one line of routine progress, unless a bar shows it.
+func (l *Log) Stepf(format string, args ...any) {
+	if !l.terminal {
+		l.Printf(format, args...)
+	}
+}
+
 // Warnf writes one line of warning.
 func (l *Log) Warnf(format string, args ...any) { l.Printf("warning: "+format, args...) }
 

@@ -71,7 +71,16 @@ func (c Config) Jobs() []gemm.Job {
 
 // ReadConfig reads a config file.
 func ReadConfig(path string) (Config, error) {
-	f, err := yamlfile.Read(path)
+	text, err := yamlfile.ReadBytes(path)
+	if err != nil {
+		return Config{}, err
+	}
+	return ParseConfig(path, text)
+}
+
+// ParseConfig reads the text of the config at path.
+func ParseConfig(path string, text []byte) (Config, error) {
+	f, err := yamlfile.Parse(path, text)
 	if err != nil {
 		return Config{}, err
 	}

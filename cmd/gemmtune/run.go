@@ -1,0 +1,72 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gemmtune/internal/fault"
+	"gemmtune/internal/flagfile"
+	"gemmtune/pipeline"
+	"gemmtune/stages"
+)
+
+func newRunCommand(name string) *cobra.Command {
+	var s pipeline.Settings
+	var config string
+	cmd := &cobra.Command{
+		Use:   name + " WORKING_DIR LOG_PATH",
+		Short: "Tune the GEMMs of a log, build a library of the winners and report the gain",
+		Long: "Tune the GEMMs of a log, build a library of the winners and report the gain.\n\n" +
+			"The stages are provision, tune, merge, validate and analyze. One whose inputs have not changed is skipped,\n" +
+			"so the same command goes on where it was stopped. LOG_PATH is a file or a folder.",
+		Example: "  gemmtune work app.log --budget 3m",
+		Args:    exactArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			check := func() error {
+				if cmd.Flags().Changed("budget") && s.Budget == 0 {
+					return fault.Input("--budget is 0; use a positive time such as 10m")
+				}
+				_, err := s.Normal(stages.All())
+				return err
+			}
+			if err := check(); err != nil {
+				return err
+			}
+			if config != "" {
+				if err := flagfile.Apply(config, cmd.Flags(), check); err != nil {
+					return err
+				}
+			}
+			s.WorkDir, s.LogPath = args[0], args[1]
+			return pipeline.Execute(cmd.Context(), s, stages.All(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
+	f.StringVar(&s.Backend, "backend", "auto", "auto or cpu")
+	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m)")
+	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
+	f.StringVar(&s.Redo, "redo", "", "run again from this `stage` on; from tune, results are discarded")
+	f.Lookup("redo").NoOptDefVal = "merge"
+	f.BoolVar(&s.DryRun, "dry-run", false, "say what would run and why, and change nothing")
+	f.StringVar(&s.Base, "base", "", "merge into the logic of this `folder`")
+	f.StringVarP(&s.Initialization, "initialization", "i", "", "operands' data: rand_int, trig_float or hpl (default hpl)")
+	addLogFlags(f, &s)
+	f.IntVar(&s.Threads, "threads", 0, "threads for the tuned kernels and the reference alike (default: all cores)")
+	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the system's)")
+	f.StringVar(&s.ISA, "isa", "", "avx512, avx2, neon or portable (default: the best that the CPU has)")
+	f.StringVar(&s.Cache, "cache", "", "`folder` for compiled kernels, which runs may share (default WORKING_DIR/make/cache)")
+	flagfile.MarkPaths(f, "base", "cache")
+	flagfile.MarkLibraries(f, "reference")
+	return cmd
+}
+
+// addLogFlags adds the flags that say how a log is read.
+func addLogFlags(f *pflag.FlagSet, s *pipeline.Settings) {
+	f.StringVarP(&s.Network, "network", "n", "", "in a folder of logs, read the files with this `text` in their name")
+	f.StringVarP(&s.DataType, "data-type", "y", "", "keep one input `type`: sgemm, dgemm, hgemm, s, d, h, bf16_r ...")
+	f.BoolVarP(&s.DisableStrides, "disable-strides", "s", false, "ignore the log's leading dimensions and strides")
+	f.BoolVarP(&s.Count, "count", "c", false, "let a call count of 1 weigh 10")
+	f.StringVar(&s.ProblemDefinition, "problem-definition", "both", "keep gemm, batch or both")
+}

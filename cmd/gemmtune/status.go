@@ -1,0 +1,19 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"gemmtune/pipeline"
+	"gemmtune/stages"
+)
+
+func newStatusCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "status WORKING_DIR",
+		Short: "Say whether each stage is done, stale (and why) or to do",
+		Args:  exactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return pipeline.Status(cmd.Context(), args[0], stages.All(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+}

@@ -1,0 +1,51 @@
+// Package measure times rivals and decides whether one beats the other.
+//
+// Rivals take turns, so drift in the clock or the load costs both alike, and only ratios within a pair count.
+// A gap smaller than the noise is a tie. Choosing what to time is left to package search.
+package measure
+
+import (
+	"math"
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+)
+
+// Confidence is that of every interval.
+const Confidence = 0.95
+
+// MinPairs is the least number of pairs that gives an interval at that confidence.
+const MinPairs = 6
+
+// Pairs are seconds a call. Samples at one index were taken one right after the other.
+type Pairs struct{ Old, New []float64 }
+
+// Interval is a median with its confidence interval. Below MinPairs it is 0 to infinity.
+type Interval struct {
+	Median float64 `json:"median"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+}
+
+// Len is the number of pairs.
+func (p Pairs) Len() int { return len(p.Old) }
+
+// Ratios are the speed-ups of New over Old, pair by pair.
+func (p Pairs) Ratios() []float64 {
+	ratios := make([]float64, p.Len())
+	for i := range ratios {
+		ratios[i] = p.Old[i] / p.New[i]
+	}
+	return ratios
+}
+
+// Speedup is how many times as fast New is. It assumes nothing about the shape of the noise.
+func (p Pairs) Speedup() Interval { return summarize(p.Ratios()) }
+
+// Median is the middle of samples, of which there must be some.
+func Median(samples []float64) float64 { return summarize(slices.Clone(samples)).Median }
+
+func summarize(samples []float64) Interval {
+	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(samples, &benchmath.DefaultThresholds), Confidence)
+	return Interval{s.Center, math.Max(s.Lo, 0), s.Hi}
+}

@@ -1,0 +1,36 @@
+package provision
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"gemmtune/internal/workload"
+)
+
+// notes tells in a few lines what the log held besides the problems.
+func notes(log workload.Workload) []string {
+	const listed = 10
+	var firsts []workload.Skipped
+	lines := map[string]int64{}
+	for _, s := range log.Skipped {
+		if _, seen := lines[s.Reason]; !seen {
+			firsts = append(firsts, s)
+		}
+		lines[s.Reason] += s.Count
+	}
+	notes := append([]string{}, log.Notes...)
+	for _, s := range firsts[:min(len(firsts), listed)] {
+		note := fmt.Sprintf("%s:%d is not tuned: %s", filepath.Base(s.File), s.Line, s.Reason)
+		if n := lines[s.Reason]; n > 1 {
+			note += fmt.Sprintf(" (%d such lines)", n)
+		}
+		notes = append(notes, note)
+	}
+	if len(firsts) > listed {
+		notes = append(notes, fmt.Sprintf("more lines are not tuned, for %d other reasons; `gemmtune sizes` lists them", len(firsts)-listed))
+	}
+	for _, f := range log.Filtered {
+		notes = append(notes, f.String())
+	}
+	return notes
+}

@@ -1,0 +1,124 @@
+// Package tune runs the back end's tuner on the configs of a work folder.
+//
+// The configs are the whole of its work: their parameters are the space and their sizes the problems.
+package tune
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/tensile"
+	"gemmtune/pipeline"
+)
+
+// Stage is the tune stage.
+type Stage struct{}
+
+// Name implements pipeline.Stage.
+func (Stage) Name() string { return "tune" }
+
+// Inputs implements pipeline.Stage.
+func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
+	f.Machine()
+	f.Value("--initialization", run.Settings.Initialization)
+	if budget := largestBudget(run); budget > 0 {
+		f.Value("--budget", budget.String())
+	}
+	paths, err := layout.YAMLFiles(run.Work.Configs())
+	f.Fail(err)
+	f.Files(paths...)
+}
+
+// largestBudget is the most that the folder is or was given, since a smaller budget has nothing to add.
+// Zero, which is no limit, is the largest.
+func largestBudget(run *pipeline.Run) time.Duration {
+	budget := run.Settings.Budget
+	last, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
+	if err == nil && budget != 0 && (last.Budget == 0 || last.Budget > budget) {
+		return last.Budget
+	}
+	return budget
+}
+
+// Run implements pipeline.Stage.
+func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
+	configs, err := readConfigs(run.Work)
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
+	tuning, err := run.Backend.Tune(ctx, backend.TuneRequest{Configs: configs, Budget: run.Settings.Budget})
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
+	tuning.Budget = largestBudget(run)
+	slices.SortFunc(tuning.Outcomes, func(a, b backend.Outcome) int { return gemm.HeavierFirst(a.Job, b.Job) })
+	out := pipeline.Outputs{Files: []string{run.Work.Tuning()}}
+	for _, name := range tuning.Logic {
+		out.Files = append(out.Files, run.Work.Path(name))
+	}
+	return out, fileio.WriteJSON(run.Work.Tuning(), tuning)
+}
+
+// Preview says what the configs, as they stand, leave to tune. After a change in the log, provision says it.
+func (Stage) Preview(_ context.Context, run *pipeline.Run) ([]string, error) {
+	if run.Waiting {
+		return nil, nil
+	}
+	configs, err := readConfigs(run.Work)
+	if err != nil {
+		return nil, err
+	}
+	return run.Backend.Preview(backend.TuneRequest{Configs: configs, Budget: run.Settings.Budget})
+}
+
+// Discard forgets the results, so that every problem is tuned anew.
+func (Stage) Discard(run *pipeline.Run) error {
+	paths, err := layout.Files(run.Work.Results())
+	if err != nil {
+		return err
+	}
+	for _, path := range append(paths, run.Work.Tuning()) {
+		if path != run.Work.Tuning() && !layout.IsResult(filepath.Base(path)) {
+			continue
+		}
+		if err := os.Remove(path); err != nil && !os.IsNotExist(err) {
+			return err
+		}
+	}
+	return nil
+}
+
+// readConfigs reads the configs that have sizes.
+func readConfigs(work layout.Work) ([]tensile.Config, error) {
+	paths, err := layout.YAMLFiles(work.Configs())
+	if err != nil {
+		return nil, err
+	}
+	var configs []tensile.Config
+	home := map[gemm.Problem]string{}
+	for _, path := range paths {
+		c, err := tensile.ReadConfig(path)
+		if err != nil {
+			return nil, err
+		}
+		jobs := c.Jobs()
+		for _, j := range jobs {
+			if other, twice := home[j.Problem]; twice {
+				return nil, fault.Input("%s: %s is listed a second time, after %s; keep one of the two", path, j.Problem, other)
+			}
+			home[j.Problem] = path
+		}
+		if len(jobs) > 0 {
+			configs = append(configs, c)
+		}
+	}
+	return configs, nil
+}

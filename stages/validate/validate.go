@@ -1,0 +1,63 @@
+// Package validate checks the built library's results, and times it against the reference afresh.
+//
+// It keeps the raw samples. Drawing conclusions from them is left to the analyze stage.
+package validate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/fileio"
+	"gemmtune/pipeline"
+)
+
+// Stage is the validate stage.
+type Stage struct{}
+
+// Name implements pipeline.Stage.
+func (Stage) Name() string { return "validate" }
+
+// Inputs implements pipeline.Stage.
+func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
+	f.Machine()
+	f.Value("--initialization", run.Settings.Initialization)
+	f.Files(run.Work.Tuning())
+	f.Folder(run.Work.Library())
+}
+
+// Run implements pipeline.Stage.
+func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
+	tuning, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
+	outcomes := slices.DeleteFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == backend.Skipped })
+	reference := backend.Timings{Machine: run.Backend.Machine(), Initialization: run.Settings.Initialization}
+	tuned := reference
+	var wrong []string
+	var done atomic.Int64
+	defer run.Log.Bar("validate", func() float64 { return float64(done.Load()) / float64(max(1, len(outcomes))) })()
+	err = run.Backend.Validate(ctx, outcomes, func(t backend.Timing) {
+		reference.Problems = append(reference.Problems, backend.Samples{Problem: t.Problem, Seconds: t.Reference})
+		tuned.Problems = append(tuned.Problems, backend.Samples{Problem: t.Problem, Seconds: t.Tuned, Check: t.Check})
+		if t.Wrong != "" {
+			wrong = append(wrong, t.Problem.String()+": "+t.Wrong)
+		}
+		run.Log.Stepf("validate: %d/%d %s: %s", done.Add(1), len(outcomes), t.Problem, cmp.Or(t.Wrong, t.Invalid, "right"))
+	})
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
+	out := pipeline.Outputs{Files: []string{run.Work.ReferenceTimings(), run.Work.TunedTimings()}}
+	if len(wrong) > 0 {
+		out.Unfinished = fault.Gate("the library gave wrong results, so do not use it; tune again with --redo=tune:\n  %s",
+			strings.Join(wrong, "\n  "))
+	}
+	return out, errors.Join(fileio.WriteJSON(out.Files[0], reference), fileio.WriteJSON(out.Files[1], tuned))
+}
