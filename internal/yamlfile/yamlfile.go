@@ -9,6 +9,8 @@ import (
 	"regexp"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/fault"
@@ -60,6 +62,10 @@ func Read(path string) (File, error) {
 // Parse parses the text of the file at path.
 func Parse(path string, data []byte) (File, error) {
 	f := File{Path: path, Document: new(yaml.Node), Root: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return f, f.Explain(err)
+	}
 	// With CRLF, yaml.v3 takes each comment line for a paragraph of its own.
 	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))))
 	if err := decoder.Decode(f.Document); errors.Is(err, io.EOF) {
@@ -80,7 +86,7 @@ func Parse(path string, data []byte) (File, error) {
 		}
 	}
 	g := guard{file: f, anchors: map[*yaml.Node]extent{}}
-	_, err := g.measure(f.Root, 1)
+	_, err = g.measure(f.Root, 1)
 	return f, err
 }
 
