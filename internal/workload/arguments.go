@@ -1,0 +1,161 @@
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"gemmtune/internal/gemm"
+)
+
+// argument is a rocBLAS argument, whether it came as a flag or as a YAML key.
+type argument byte
+
+const (
+	argUnknown argument = iota
+	argFunction
+	argPrecision
+	argTransA
+	argTransB
+	argM
+	argN
+	argK
+	argAlpha
+	argAlphaImag
+	argBeta
+	argBetaImag
+	argAType
+	argBType
+	argCType
+	argDType
+	argComputeType
+	argLDA
+	argLDB
+	argLDC
+	argLDD
+	argStrideA
+	argStrideB
+	argStrideC
+	argStrideD
+	argBatch
+	argMathMode
+	argIters
+	argCallCount
+	numArguments
+)
+
+// spellings has the name for messages first. A YAML 1.1 tool saves the key N as false.
+var spellings = [numArguments][]string{
+	argFunction: {"function", "f", "rocblas_function"}, argPrecision: {"precision", "r"},
+	argTransA: {"transposeA", "transA"}, argTransB: {"transposeB", "transB"},
+	argM: {"m", "M", "sizem"}, argN: {"n", "N", "sizen", "false"}, argK: {"k", "K", "sizek"},
+	argAlpha: {"alpha"}, argAlphaImag: {"alphai"}, argBeta: {"beta"}, argBetaImag: {"betai"},
+	argAType: {"a_type"}, argBType: {"b_type"}, argCType: {"c_type"}, argDType: {"d_type"},
+	argComputeType: {"compute_type", "composite_compute_type"},
+	argLDA:         {"lda"}, argLDB: {"ldb"}, argLDC: {"ldc"}, argLDD: {"ldd"},
+	argStrideA: {"stride_a", "bsa"}, argStrideB: {"stride_b", "bsb"}, argStrideC: {"stride_c", "bsc"},
+	argStrideD: {"stride_d"}, argBatch: {"batch_count", "batch"}, argMathMode: {"math_mode"},
+	argIters: {"iters", "i"}, argCallCount: {"call_count"},
+}
+
+var argumentsByName = func() map[string]argument {
+	byName := map[string]argument{}
+	for arg, names := range spellings {
+		for _, name := range names {
+			byName[name], byName[strings.ToLower(name)] = argument(arg), argument(arg)
+		}
+	}
+	return byName
+}()
+
+func argumentNamed(name string) argument {
+	if arg, ok := argumentsByName[name]; ok {
+		return arg
+	}
+	return argumentsByName[strings.ToLower(name)]
+}
+
+// arguments are the values of one call as text. Its readers keep the first thing that is wrong.
+type arguments struct {
+	values    [numArguments]string
+	reason    string
+	pastLimit bool
+}
+
+func (a *arguments) has(arg argument) bool { return a.values[arg] != "" }
+
+func (a *arguments) set(arg argument, value string) {
+	switch {
+	case arg == argUnknown:
+		return
+	case value == "":
+		a.fail("%s has no value", spellings[arg][0])
+	case a.has(arg) && a.values[arg] != value && argM <= arg && arg <= argK:
+		a.fail("%s is given twice, as when two calls are mixed in one line", spellings[arg][0])
+	}
+	a.values[arg] = value
+}
+
+func (a *arguments) fail(format string, args ...any) {
+	if a.reason == "" {
+		a.reason = fmt.Sprintf(format, args...)
+	}
+}
+
+func (a *arguments) reject(arg argument, wanted string) {
+	a.fail("%s is %.40q, not %s", spellings[arg][0], a.values[arg], wanted)
+}
+
+// integer gives the nearest int64 to a number that is too large for one.
+func (a *arguments) integer(arg argument, omitted int64) int64 {
+	if !a.has(arg) {
+		return omitted
+	}
+	n, err := strconv.ParseInt(a.values[arg], 10, 64)
+	if errors.Is(err, strconv.ErrSyntax) {
+		a.reject(arg, "a whole number")
+	}
+	return n
+}
+
+func (a *arguments) scalar(arg argument, omitted gemm.Scalar) gemm.Scalar {
+	if !a.has(arg) {
+		return omitted
+	}
+	x, err := strconv.ParseFloat(a.values[arg], 64)
+	if !errors.Is(err, strconv.ErrSyntax) {
+		return gemm.Scalar(x)
+	}
+	// These are C's and YAML's spellings, which Go lacks.
+	if word := strings.ToLower(strings.TrimLeft(a.values[arg], "+-.")); word != "nan" && word != "inf" {
+		a.reject(arg, "a number")
+	}
+	return gemm.Scalar(math.NaN())
+}
+
+func (a *arguments) dtype(arg argument, omitted gemm.DType) gemm.DType {
+	if !a.has(arg) {
+		return omitted
+	}
+	t, ok := gemm.ParseDType(a.values[arg])
+	if !ok {
+		a.reject(arg, "a type that a GEMM takes")
+	}
+	return t
+}
+
+func (a *arguments) op(arg argument) gemm.Op {
+	switch cmp.Or(a.values[arg], "N") {
+	case "N", "n", "false":
+		return gemm.NoTrans
+	case "T", "t":
+		return gemm.Trans
+	case "C", "c":
+		return gemm.ConjTrans
+	}
+	a.reject(arg, "N, T or C")
+	return gemm.NoTrans
+}

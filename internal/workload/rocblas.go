@@ -1,0 +1,145 @@
+package workload
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"gemmtune/internal/gemm"
+)
+
+const reasonNoCalls = "the call count is not above 0"
+
+// routine is one of rocBLAS's GEMM functions.
+type routine struct {
+	// precision is what the s of sgemm says, where the name has such a letter.
+	precision         gemm.DType
+	strided, pointers bool
+	// extended marks the _ex forms, which have a type for each matrix and a D apart from C.
+	extended bool
+}
+
+func (r routine) batched() bool { return r.strided || r.pointers }
+
+// gemmNamed reads a name as any layer spells it: gemm_ex, rocblas_sgemm_batched_64.
+func gemmNamed(name string) (r routine, ok bool) {
+	name = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(name), "rocblas_"), "_64")
+	letter, form, found := strings.Cut(name, "gemm")
+	if letter != "" {
+		if r.precision, ok = gemm.ParseDType(letter); !ok {
+			return r, false
+		}
+	}
+	if form, r.extended = strings.CutSuffix(form, "_ex3"); !r.extended {
+		form, r.extended = strings.CutSuffix(form, "_ex")
+	}
+	r.strided, r.pointers = form == "_strided_batched", form == "_batched"
+	return r, found && (form == "" || r.batched())
+}
+
+func notGEMM(name string) call {
+	if identifier(name) != name {
+		return call{reason: fmt.Sprintf("%.40q is not the name of a function", name)}
+	}
+	return call{reason: fmt.Sprintf("%.60s is not a GEMM", strings.TrimPrefix(name, "rocblas_"))}
+}
+
+// call builds the job that the arguments describe, or says why there is none.
+func (a *arguments) call() call {
+	r, ok := gemmNamed(a.values[argFunction])
+	if !a.has(argFunction) {
+		return call{reason: "the call names no function"}
+	} else if !ok {
+		return notGEMM(a.values[argFunction])
+	}
+	j := gemm.Job{Problem: a.problem(r), Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0)}
+	if j.AType.Complex() {
+		j.AlphaImag, j.BetaImag = a.scalar(argAlphaImag, 0), a.scalar(argBetaImag, 0)
+	}
+	j.BetaClass = gemm.ClassOf(j.Beta, j.BetaImag)
+	// With 0 iterations rocblas-bench still makes the call, untimed.
+	if j.Calls = a.integer(argCallCount, cmp.Or(a.integer(argIters, 1), 1)); j.Calls <= 0 {
+		a.fail(reasonNoCalls)
+	}
+	a.checkLimits(j.Problem)
+	j.Problem = j.Normal()
+	return call{job: j, reason: a.reason, pastLimit: a.pastLimit, shape: shapeOf(j.Problem)}
+}
+
+func shapeOf(p gemm.Problem) shape {
+	return shape{p.TransA != gemm.NoTrans, p.TransB != gemm.NoTrans, p.M, p.N, p.K}
+}
+
+func (a *arguments) problem(r routine) gemm.Problem {
+	p := gemm.Problem{Kind: a.kind(r), M: a.size(argM), N: a.size(argN), K: a.size(argK), Batch: 1,
+		LDA: a.integer(argLDA, 0), LDB: a.integer(argLDB, 0), LDC: a.integer(argLDC, 0), StrideD: gemm.Omitted}
+	if r.batched() && a.has(argBatch) {
+		p.Batch = a.size(argBatch)
+	}
+	stride := func(arg argument) int64 {
+		n := a.integer(arg, gemm.Omitted)
+		if n < 0 && a.has(arg) && r.strided && p.Batch > 1 {
+			a.fail("%s is negative, and such batches are not tuned", spellings[arg][0])
+		}
+		return n
+	}
+	p.StrideA, p.StrideB, p.StrideC = stride(argStrideA), stride(argStrideB), stride(argStrideC)
+	if r.extended {
+		p.LDD, p.StrideD = a.integer(argLDD, 0), stride(argStrideD)
+	}
+	return p
+}
+
+func (a *arguments) size(arg argument) int64 {
+	n, name := a.integer(arg, 0), spellings[arg][0]
+	switch {
+	case !a.has(arg):
+		a.fail("the GEMM has no size %s", name)
+	case n == 0:
+		a.fail("%s is 0, so there is nothing to multiply", name)
+	case n < 0:
+		a.fail("%s is negative", name)
+	}
+	return n
+}
+
+func (a *arguments) kind(r routine) gemm.Kind {
+	all := cmp.Or(r.precision, a.dtype(argPrecision, gemm.F32))
+	if !r.extended {
+		all = a.dtype(argAType, all)
+	}
+	k := gemm.Kind{AType: a.dtype(argAType, all), BType: a.dtype(argBType, all), CType: a.dtype(argCType, all),
+		TransA: a.op(argTransA), TransB: a.op(argTransB), Pointers: r.pointers}
+	// The _ex3 functions write f32 with no suffix, after the types that they round the inputs to.
+	compute := a.values[argComputeType]
+	if compute == "f32" || strings.HasSuffix(compute, "_f32") &&
+		compute == strings.ReplaceAll(string(k.AType+k.BType), "_r", "_")+"f32" {
+		k.ComputeType = gemm.F32
+	} else {
+		k.ComputeType = a.dtype(argComputeType, all)
+	}
+	if a.dtype(argDType, k.CType) != k.CType {
+		a.fail("d_type differs from c_type, and such calls are not tuned")
+	}
+	if a.integer(argMathMode, 0) == 1 && k.AType == gemm.F32 {
+		k.MathMode = gemm.MathXF32
+	}
+	return k
+}
+
+func (a *arguments) checkLimits(p gemm.Problem) {
+	if a.reason != "" {
+		return
+	}
+	if max(p.M, p.N, p.K, p.Batch, p.LDA, p.LDB, p.LDC, p.LDD) > gemm.MaxDimension {
+		a.fail("a size, leading dimension or batch count is past the limit of %d; correct or remove the line", gemm.MaxDimension)
+	} else if p = p.Normal(); max(p.StrideA, p.StrideB, p.StrideC, p.StrideD) > gemm.MaxStride {
+		a.fail("a batch stride is past the limit of %d elements; correct or remove the line", gemm.MaxStride)
+	}
+	a.pastLimit = a.reason != ""
+}
+
+// lastIsStump reports whether the value of ldc, as the last thing in a record, is too small to be whole.
+func (a *arguments) lastIsStump(last argument) bool {
+	return last == argLDC && a.integer(argLDC, 0) < a.integer(argM, 0)
+}
