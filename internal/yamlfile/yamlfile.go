@@ -7,8 +7,11 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/fault"
@@ -60,6 +63,10 @@ func Read(path string) (File, error) {
 // Parse parses the text of the file at path.
 func Parse(path string, data []byte) (File, error) {
 	f := File{Path: path, Document: new(yaml.Node), Root: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}}
+	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if err != nil {
+		return f, f.Explain(err)
+	}
 	// With CRLF, yaml.v3 takes each comment line for a paragraph of its own.
 	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))))
 	if err := decoder.Decode(f.Document); errors.Is(err, io.EOF) {
@@ -80,7 +87,7 @@ func Parse(path string, data []byte) (File, error) {
 		}
 	}
 	g := guard{file: f, anchors: map[*yaml.Node]extent{}}
-	_, err := g.measure(f.Root, 1)
+	_, err = g.measure(f.Root, 1)
 	return f, err
 }
 
@@ -131,4 +138,20 @@ func Encode[T any](value T) ([]byte, error) {
 	}
 	err := encoder.Close()
 	return out.Bytes(), err
+}
+
+// OnlyKeys refuses a mapping that has a key twice, or any other key than those given.
+func (f File) OnlyKeys(n *yaml.Node, known ...string) error {
+	seen := map[string]bool{}
+	for n, i := Resolve(n), 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
+		key := n.Content[i]
+		if !slices.Contains(known, key.Value) {
+			return f.Errorf(key, "the key %q is unknown here; use one of %s", key.Value, strings.Join(known, ", "))
+		}
+		if seen[key.Value] {
+			return f.Errorf(key, "the key %q stands twice; keep one", key.Value)
+		}
+		seen[key.Value] = true
+	}
+	return nil
 }
