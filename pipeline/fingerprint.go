@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/layout"
 )
@@ -28,6 +29,13 @@ type parts struct {
 func fingerprint(stage Stage, run *Run) (parts, error) {
 	f := Fingerprint{run: run, parts: parts{map[string]string{}, map[string]string{}}}
 	stage.Inputs(run, &f)
+	if b, ok := run.Backend.(backend.Dependent); ok {
+		facts, err := b.Inputs(stage.Name())
+		f.Fail(err)
+		for _, fact := range facts {
+			f.Value(fact.Name, fact.Value)
+		}
+	}
 	return f.parts, f.err
 }
 

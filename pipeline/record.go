@@ -63,7 +63,7 @@ func (r record) damage(work layout.Work) string {
 
 // commit records a finished stage, and deletes what it wrote last time and no longer writes.
 func commit(work layout.Work, stage Stage, inputs parts, out Outputs) error {
-	r := record{Inputs: inputs, Outputs: map[string]string{}}
+	r := record{Inputs: inputs, Outputs: map[string]string{}, Pending: out.Pending}
 	if out.Unfinished != nil {
 		r.Pending = "its last run failed in part"
 	}

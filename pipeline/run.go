@@ -36,7 +36,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	if _, err := os.Stat(settings.LogPath); err != nil {
 		return fault.Input("cannot read the log: %w", err)
 	}
-	name, reason, err := choose.Name(settings.Backend, f.Settings.Backend)
+	name, reason, err := choose.Name(ctx, settings.Backend, f.Settings.Backend, settings.ROCm)
 	if err != nil {
 		return err
 	}
@@ -48,6 +48,11 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	}
 	defer run.Backend.Close()
 	for _, stage := range upTo(stages, settings.Until) {
+		if c, ok := run.Backend.(backend.Checker); ok {
+			if err := c.Check(ctx, stage.Name()); err != nil {
+				return err
+			}
+		}
 		if c, ok := stage.(checker); ok {
 			if err := c.Check(ctx, run); err != nil {
 				return err
@@ -89,6 +94,7 @@ func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
 	b, err := choose.Open(ctx, s.Backend, backend.Options{
 		Work: work, Log: log, Initialization: s.Initialization,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
+		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
 	})
 	if err != nil {
 		return nil, err

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +39,8 @@ type Settings struct {
 	Initialization    string `json:"initialization,omitempty"`
 	ProblemDefinition string `json:"problem_definition,omitempty"`
 
+	ROCm backend.ROCmOptions `json:"rocm,omitzero"`
+
 	// Until and Redo name stages.
 	Until  string `json:"-"`
 	Redo   string `json:"-"`
@@ -59,6 +62,7 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		{"backend", &s.Backend, []string{choose.Auto, "cpu", "cuda", "rocm"}},
 		{"initialization", &s.Initialization, []string{"rand_int", "trig_float", "hpl"}},
 		{"problem-definition", &s.ProblemDefinition, []string{"gemm", "batch", "both"}},
+		{"client", &s.ROCm.Client, []string{"new", "old", "both"}},
 		{"until", &s.Until, names},
 		{"redo", &s.Redo, names},
 	} {
@@ -81,8 +85,23 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 	case s.Redo != "" && s.Until != "" && slices.Index(names, s.Redo) > slices.Index(names, s.Until):
 		return s, fault.Input("--redo starts at %s, after --until %s stops; use --redo=%[2]s", s.Redo, s.Until)
 	}
+	if err := s.ROCm.Check(); err != nil {
+		return s, err
+	}
 	return s, s.makeAbsolute()
 }
+
+// Name is the --network text, or else the log's name, as a name that is safe in a shell.
+func (s Settings) Name() string {
+	name := s.Network
+	if name == "" {
+		name = strings.TrimSuffix(filepath.Base(s.LogPath), ".gz")
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
+	return cmp.Or(strings.Trim(unsafe.ReplaceAllString(name, "_"), "._"), "problems")
+}
+
+var unsafe = regexp.MustCompile(`[^\w.-]+`)
 
 // LogOptions says how the log is read. The settings must be Normal.
 func (s Settings) LogOptions() workload.Options {
@@ -93,7 +112,7 @@ func (s Settings) LogOptions() workload.Options {
 }
 
 func (s *Settings) makeAbsolute() (err error) {
-	paths := []*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache}
+	paths := append([]*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache}, s.ROCm.Paths()...)
 	if backend.NamesFile(s.Reference) {
 		paths = append(paths, &s.Reference)
 	}

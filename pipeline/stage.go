@@ -58,4 +58,6 @@ type Outputs struct {
 	Editable []string
 	// Unfinished lets later stages run, then fails the run. The stage runs again next time.
 	Unfinished error
+	// Pending says what is left to do. The run succeeds, and the stage runs again next time.
+	Pending string
 }

@@ -44,8 +44,8 @@ func newRunCommand(name string) *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
-	f.StringVar(&s.Backend, "backend", "auto", "auto or cpu")
-	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m)")
+	f.StringVar(&s.Backend, "backend", "auto", "auto, cpu or rocm")
+	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
 	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
 	f.StringVar(&s.Redo, "redo", "", "run again from this `stage` on; from tune, results are discarded")
 	f.Lookup("redo").NoOptDefVal = "merge"
@@ -57,6 +57,7 @@ func newRunCommand(name string) *cobra.Command {
 	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the system's)")
 	f.StringVar(&s.ISA, "isa", "", "avx512, avx2, neon or portable (default: the best that the CPU has)")
 	f.StringVar(&s.Cache, "cache", "", "`folder` for compiled kernels, which runs may share (default WORKING_DIR/make/cache)")
+	addROCmFlags(f, &s.ROCm)
 	flagfile.MarkPaths(f, "base", "cache")
 	flagfile.MarkLibraries(f, "reference")
 	return cmd

@@ -23,6 +23,14 @@ type Options struct {
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string
+	// Name is what files that follow from the log are called.
+	Name string
+	// Base and DataType are the flags of those names.
+	Base     string
+	DataType gemm.DType
+	// DryRun says that no stage will run.
+	DryRun bool
+	ROCm   ROCmOptions
 }
 
 // Backend tunes on one kind of hardware. Opening one is quick, since every run starts with it.
@@ -76,6 +84,8 @@ func (m Machine) All() []Fact {
 // TuneRequest is the work of one tune stage.
 type TuneRequest struct {
 	Configs []tensile.Config
+	// Logged are the log's problems, for a back end whose configs hold only sizes. There may be none.
+	Logged []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
 }

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"slices"
 	"time"
 
 	"gemmtune/internal/gemm"
@@ -36,6 +37,15 @@ type Problems struct {
 	Notes []string `json:"notes"`
 }
 
+// Accepted are the jobs that the configs were written for.
+func (p Problems) Accepted() []gemm.Job {
+	refused := map[gemm.Problem]bool{}
+	for _, o := range p.Refused {
+		refused[o.Problem] = true
+	}
+	return slices.DeleteFunc(slices.Clone(p.Jobs), func(j gemm.Job) bool { return refused[j.Problem] })
+}
+
 // Tuning is the record of the tune stage.
 type Tuning struct {
 	Outcomes []Outcome `json:"outcomes"`
@@ -43,6 +53,10 @@ type Tuning struct {
 	Logic []string `json:"logic"`
 	// Budget is the largest that the folder has been tuned under.
 	Budget time.Duration `json:"budget_ns"`
+	// Failed tells of units of work that failed while others did not. The run goes on, and fails at its end.
+	Failed error `json:"-"`
+	// Pending says what is left for the next run, where nothing failed.
+	Pending string `json:"-"`
 }
 
 // Timing is what validation found for one problem.

@@ -63,6 +63,15 @@ func (w Work) Exact() string { return w.Path("library", "exact") }
 // Merged holds the logic that the library is built from.
 func (w Work) Merged() string { return w.Path("library", "merge") }
 
+// Massaged holds the merged logic after massage, where the device needs that. The library is then built from it.
+func (w Work) Massaged() string { return w.Path("library", "massage") }
+
+// Tensile is where Tensile is cloned.
+func (w Work) Tensile() string { return w.Path("tensile", "Tensile") }
+
+// RocBLAS is where rocBLAS is cloned.
+func (w Work) RocBLAS() string { return w.Path("rocblas", "rocBLAS") }
+
 // Library holds the built library.
 func (w Work) Library() string { return w.Path("library", "tensile_library", "library") }
 

@@ -30,6 +30,9 @@ type Group struct {
 	// Common and Fork are BenchmarkCommonParameters and ForkParameters.
 	Common, Fork []Parameter
 	Jobs         []gemm.Job
+
+	// problemType and node are what the group was read from.
+	problemType, node *yaml.Node
 }
 
 // Parameter is one axis of a search space.

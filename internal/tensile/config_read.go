@@ -41,6 +41,7 @@ func parseConfig(f yamlfile.File) (Config, []place, error) {
 			if err != nil {
 				return c, nil, err
 			}
+			group.problemType, group.node = set.Content[0], node
 			c.Groups, places = append(c.Groups, group), append(places, place{set, sizes})
 		}
 	}

@@ -27,7 +27,7 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 }
 
 // Run implements pipeline.Stage.
-func (Stage) Run(_ context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
+func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
 	problems, errProblems := fileio.ReadJSON[backend.Problems](run.Work.Problems())
 	tuning, errTuning := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
 	reference, errReference := fileio.ReadJSON[backend.Timings](run.Work.ReferenceTimings())
@@ -47,7 +47,12 @@ func (Stage) Run(_ context.Context, run *pipeline.Run) (pipeline.Outputs, error)
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})
 	}
 	files, err := r.Write(run.Work.Analysis())
-	return pipeline.Outputs{Files: files}, err
+	out := pipeline.Outputs{Files: files}
+	if b, ok := run.Backend.(backend.Concluder); ok && err == nil {
+		files, out.Unfinished = b.Conclude(ctx, r.Rows)
+		out.Files = append(out.Files, files...)
+	}
+	return out, err
 }
 
 // Present prints the before/after table, and where the reports and the library are.

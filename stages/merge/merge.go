@@ -9,6 +9,7 @@ import (
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/layout"
+	"gemmtune/internal/tensile/logic"
 	"gemmtune/pipeline"
 )
 
@@ -62,7 +63,7 @@ func base(run *pipeline.Run) (dir string, paths []string, err error) {
 	if _, err := os.Stat(layout.Work(dir).State()); err == nil {
 		dir = layout.Work(dir).Merged()
 	}
-	if paths, err = layout.YAMLFiles(dir); err != nil || len(paths) == 0 {
+	if paths, err = logic.Find(dir); err != nil || len(paths) == 0 {
 		return "", nil, fault.Input("--base: there is no logic in %s; name a finished work folder, or its library/merge", dir)
 	}
 	return dir, paths, nil

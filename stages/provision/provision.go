@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,10 +63,17 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	}
 	run.Log.Printf("provision: %d problems in %d configs; %d that this back end cannot tune",
 		len(problems.Jobs)-len(problems.Refused), len(configs), len(problems.Refused))
-	script := filepath.Join(run.Work.Scripts(), scriptName(run.Settings)+".yaml")
+	script := filepath.Join(run.Work.Scripts(), run.Settings.Name()+".yaml")
 	out := pipeline.Outputs{Files: []string{run.Work.Problems(), script}}
 	for _, c := range configs {
 		out.Editable = append(out.Editable, c.Path)
+	}
+	if b, ok := run.Backend.(backend.Provisioner); ok {
+		fetched, err := b.Provision(ctx)
+		if err != nil {
+			return out, err
+		}
+		out.Editable = append(out.Editable, fetched...)
 	}
 	emptied, err := unused(run, out.Editable)
 	if err != nil {
@@ -86,7 +92,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 
 // Preview says what tuning the log would take, with the search spaces that the configs have or would get.
 func (Stage) Preview(ctx context.Context, run *pipeline.Run) ([]string, error) {
-	_, configs, err := plan(ctx, run)
+	problems, configs, err := plan(ctx, run)
 	if err != nil {
 		return nil, err
 	}
@@ -99,7 +105,7 @@ func (Stage) Preview(ctx context.Context, run *pipeline.Run) ([]string, error) {
 			return nil, err
 		}
 	}
-	return run.Backend.Preview(backend.TuneRequest{Configs: configs, Budget: run.Settings.Budget})
+	return run.Backend.Preview(backend.TuneRequest{Configs: configs, Logged: problems.Accepted(), Budget: run.Settings.Budget})
 }
 
 // plan reads the log and deals its problems to configs.
@@ -169,18 +175,3 @@ func write(c tensile.Config) error {
 	}
 	return fileio.Write(c.Path, text)
 }
-
-// scriptName is the --network text, or else the log's name, as a name that is safe in a shell.
-func scriptName(s pipeline.Settings) string {
-	name := s.Network
-	if name == "" {
-		name = strings.TrimSuffix(filepath.Base(s.LogPath), ".gz")
-		name = strings.TrimSuffix(name, filepath.Ext(name))
-	}
-	if name = strings.Trim(unsafe.ReplaceAllString(name, "_"), "._"); name == "" {
-		return "problems"
-	}
-	return name
-}
-
-var unsafe = regexp.MustCompile(`[^\w.-]+`)

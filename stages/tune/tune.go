@@ -50,17 +50,17 @@ func largestBudget(run *pipeline.Run) time.Duration {
 
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
-	configs, err := readConfigs(run.Work)
+	work, err := request(run)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	tuning, err := run.Backend.Tune(ctx, backend.TuneRequest{Configs: configs, Budget: run.Settings.Budget})
+	tuning, err := run.Backend.Tune(ctx, work)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
 	tuning.Budget = largestBudget(run)
 	slices.SortFunc(tuning.Outcomes, func(a, b backend.Outcome) int { return gemm.HeavierFirst(a.Job, b.Job) })
-	out := pipeline.Outputs{Files: []string{run.Work.Tuning()}}
+	out := pipeline.Outputs{Files: []string{run.Work.Tuning()}, Unfinished: tuning.Failed, Pending: tuning.Pending}
 	for _, name := range tuning.Logic {
 		out.Files = append(out.Files, run.Work.Path(name))
 	}
@@ -72,11 +72,20 @@ func (Stage) Preview(_ context.Context, run *pipeline.Run) ([]string, error) {
 	if run.Waiting {
 		return nil, nil
 	}
-	configs, err := readConfigs(run.Work)
+	work, err := request(run)
 	if err != nil {
 		return nil, err
 	}
-	return run.Backend.Preview(backend.TuneRequest{Configs: configs, Budget: run.Settings.Budget})
+	return run.Backend.Preview(work)
+}
+
+func request(run *pipeline.Run) (backend.TuneRequest, error) {
+	configs, err := readConfigs(run.Work)
+	if err != nil {
+		return backend.TuneRequest{}, err
+	}
+	problems, err := fileio.ReadJSON[backend.Problems](run.Work.Problems())
+	return backend.TuneRequest{Configs: configs, Logged: problems.Accepted(), Budget: run.Settings.Budget}, err
 }
 
 // Discard forgets the results, so that every problem is tuned anew.

@@ -6,6 +6,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu"
+	"gemmtune/internal/backend/rocm"
 	"gemmtune/internal/fault"
 )
 
@@ -13,22 +14,37 @@ import (
 const Auto = "auto"
 
 // Name settles the back end, and says why. kept is the one that the work folder has, or "".
-func Name(asked, kept string) (name, reason string, err error) {
+func Name(ctx context.Context, asked, kept string, options backend.ROCmOptions) (name, reason string, err error) {
+	flag := options.Selector()
 	switch {
+	case flag != "" && asked != Auto && asked != "rocm":
+		return "", "", fault.Input("%s belongs to the rocm back end; drop it, or drop --backend %s", flag, asked)
+	case flag != "" && kept != "" && kept != "rocm":
+		return "", "", fault.Input("the work folder belongs to the %s back end; use another folder for %s", kept, flag)
+	case flag != "" && asked == Auto:
+		return "rocm", flag + " selects it", nil
 	case asked != Auto && kept != "" && asked != kept:
 		return "", "", fault.Input("the work folder belongs to the %s back end; use another folder for --backend %s", kept, asked)
 	case asked != Auto:
 		return asked, "asked for with --backend", nil
 	case kept != "":
 		return kept, "the work folder keeps its back end", nil
+	case rocm.Usable(ctx):
+		return "rocm", "this machine has an AMD GPU", nil
 	}
 	return "cpu", "the default", nil
 }
 
 // Open opens a back end by name.
 func Open(ctx context.Context, name string, options backend.Options) (backend.Backend, error) {
-	if name == "cpu" {
+	switch name {
+	case "cpu":
+		if flag := options.ROCm.Exclusive(); flag != "" {
+			return nil, fault.Input("%s belongs to the rocm back end, and this run is on %s; name the GPU with -l, or drop %[1]s", flag, name)
+		}
 		return cpu.Open(ctx, options)
+	case "rocm":
+		return rocm.Open(ctx, options)
 	}
-	return nil, fault.Input("this release has no %s back end; use --backend cpu", name)
+	return nil, fault.Input("this release has no %s back end; use --backend cpu or rocm", name)
 }

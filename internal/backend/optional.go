@@ -1,0 +1,29 @@
+package backend
+
+import (
+	"context"
+
+	"gemmtune/internal/report"
+)
+
+// A back end may have any of these methods too. Stages are named as in flags.
+type (
+	// Checker is asked about each stage that a run will reach, before the first one starts.
+	Checker interface {
+		Check(ctx context.Context, stage string) error
+	}
+	// Dependent names what a stage depends on besides the Machine. It changes nothing.
+	Dependent interface {
+		Inputs(stage string) ([]Fact, error)
+	}
+	// Provisioner fetches what tuning needs, before the configs are written. It returns paths that must go on
+	// existing for the stage to count as done. They are never deleted.
+	Provisioner interface {
+		Provision(context.Context) ([]string, error)
+	}
+	// Concluder acts on the results once the reports are written. It returns the files that it wrote, even with
+	// an error.
+	Concluder interface {
+		Conclude(context.Context, []report.Row) ([]string, error)
+	}
+)

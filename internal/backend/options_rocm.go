@@ -1,0 +1,94 @@
+package backend
+
+import (
+	"os"
+	"time"
+
+	"gemmtune/internal/fault"
+)
+
+// ROCmOptions are the settings of the rocm back end. Each is the flag of that name, and its zero value is the default.
+type ROCmOptions struct {
+	Library string `json:"library,omitempty"`
+	Device  int    `json:"device,omitempty"`
+	CUCount int    `json:"cu_count,omitempty"`
+	SCLK    int    `json:"sclk,omitempty"`
+
+	TensilePath   string `json:"tensile_path,omitempty"`
+	TensileURL    string `json:"tensile_url,omitempty"`
+	TensileRef    string `json:"tensile_ref,omitempty"`
+	TensileClient string `json:"tensile_client,omitempty"`
+	RocBLASPath   string `json:"rocblas_path,omitempty"`
+	RocBLASURL    string `json:"rocblas_url,omitempty"`
+	RocBLASRef    string `json:"rocblas_ref,omitempty"`
+	RocBLASBench  string `json:"rocblas_bench,omitempty"`
+
+	MFMA      bool   `json:"mfma,omitempty"`
+	RK        bool   `json:"rk,omitempty"`
+	TileAware bool   `json:"tile_aware,omitempty"`
+	Client    string `json:"client,omitempty"`
+
+	ChunkSize    int           `json:"chunk_size,omitempty"`
+	TimeLimit    time.Duration `json:"time_limit_ns,omitempty"`
+	CommitBranch string        `json:"commit_branch,omitempty"`
+	// Dependencies is not kept, so that only the run that asks for it installs anything.
+	Dependencies bool `json:"-"`
+}
+
+type given struct {
+	flag string
+	set  bool
+}
+
+func first(flags ...given) string {
+	for _, f := range flags {
+		if f.set {
+			return f.flag
+		}
+	}
+	return ""
+}
+
+// Selector is a flag that was given and that selects the back end, or "".
+func (o ROCmOptions) Selector() string {
+	return first(given{"-l", o.Library != ""}, given{"--tensile-path", o.TensilePath != ""}, given{"--rocblas-path", o.RocBLASPath != ""},
+		given{"--tensile-url", o.TensileURL != ""}, given{"--tensile-ref", o.TensileRef != ""},
+		given{"--rocblas-url", o.RocBLASURL != ""}, given{"--rocblas-ref", o.RocBLASRef != ""},
+		given{"--rocblas-bench", o.RocBLASBench != ""})
+}
+
+// Exclusive is a flag that was given and that another back end could only ignore, or "".
+func (o ROCmOptions) Exclusive() string {
+	return first(given{"--mfma", o.MFMA}, given{"--rk", o.RK}, given{"--tile-aware", o.TileAware},
+		given{"--dependencies", o.Dependencies}, given{"--commit-branch", o.CommitBranch != ""},
+		given{"--cu-count", o.CUCount != 0}, given{"--sclk", o.SCLK != 0}, given{"--tensile-client", o.TensileClient != ""})
+}
+
+// Check refuses values that are wrong on any machine.
+func (o ROCmOptions) Check() error {
+	if flag := first(given{"--device", o.Device < 0}, given{"--cu-count", o.CUCount < 0}, given{"--sclk", o.SCLK < 0},
+		given{"--chunk-size", o.ChunkSize < 0}, given{"--time-limit", o.TimeLimit < 0}); flag != "" {
+		return fault.Input("%s is negative; use a positive value", flag)
+	}
+	switch {
+	case o.TensilePath != "" && o.TensileURL+o.TensileRef != "":
+		return fault.Input("--tensile-path is used as it is, so --tensile-url and --tensile-ref cannot apply; drop one or the other")
+	case o.RocBLASPath != "" && o.RocBLASURL+o.RocBLASRef != "":
+		return fault.Input("--rocblas-path is used as it is, so --rocblas-url and --rocblas-ref cannot apply; drop one or the other")
+	case o.RocBLASPath != "" && o.CommitBranch != "":
+		return fault.Input("--commit-branch commits in gemmtune's own clone, and the checkout in --rocblas-path is never changed; " +
+			"name it with --rocblas-url instead, to have it cloned")
+	}
+	return nil
+}
+
+// Paths are the settings that name files. A URL is among them where it names a folder.
+func (o *ROCmOptions) Paths() []*string {
+	paths := []*string{&o.TensilePath, &o.TensileClient, &o.RocBLASPath, &o.RocBLASBench}
+	for _, url := range []*string{&o.TensileURL, &o.RocBLASURL} {
+		if _, err := os.Stat(*url); err == nil {
+			paths = append(paths, url)
+		}
+	}
+	return paths
+}

@@ -1,0 +1,110 @@
+// Package checkout clones git repositories and commits to its own clones. It changes no other checkout.
+package checkout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/go-git/go-git/v5"
+
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/progress"
+)
+
+// Want is a version of a repository.
+type Want struct {
+	// URLs are tried in order, until one has Ref.
+	URLs []string
+	// Ref is a branch, a tag or a commit. Empty is the default branch.
+	Ref string
+}
+
+// Record is what a clone of ours knows about itself.
+type Record struct {
+	URL    string `json:"url"`
+	Ref    string `json:"ref"`
+	Commit string `json:"commit"`
+}
+
+func recordPath(dir string) string { return filepath.Join(dir, git.GitDirName, "gemmtune.json") }
+
+// Ours gives the record of a clone that Ensure made.
+func Ours(dir string) (Record, bool) {
+	r, err := fileio.ReadJSON[Record](recordPath(dir))
+	return r, err == nil
+}
+
+// Head is the commit of the checkout that a folder is in, or "".
+func Head(dir string) string {
+	repo, err := git.PlainOpenWithOptions(dir, &git.PlainOpenOptions{EnableDotGitCommonDir: true})
+	if err != nil {
+		return ""
+	}
+	head, err := repo.Head()
+	if err != nil {
+		return ""
+	}
+	return head.Hash().String()
+}
+
+// Ensure makes dir a clone of what is wanted. A clone of ours of another version is moved aside, with whatever
+// was committed to it. A checkout that someone else put there is left as it is, and used.
+func Ensure(ctx context.Context, dir string, want Want, log *progress.Log) error {
+	old, ours := Ours(dir)
+	if ours && (old.Ref == want.Ref || old.Commit == want.Ref) && slices.ContainsFunc(want.URLs, func(u string) bool { return Shown(u) == old.URL }) {
+		return nil
+	}
+	if entries, _ := os.ReadDir(dir); !ours && len(entries) > 0 {
+		log.Warnf("%s was not cloned by gemmtune, so it is used as it is; move it away to have a new clone", dir)
+		return nil
+	}
+	partial := filepath.Join(filepath.Dir(dir), ".cloning")
+	defer os.RemoveAll(partial)
+	var failures error
+	for _, u := range want.URLs {
+		log.Printf("provision: cloning %s at %s", Shown(u), cmp.Or(want.Ref, "its default branch"))
+		commit, err := clone(ctx, partial, u, want.Ref, log)
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err != nil {
+			failures = errors.Join(failures, fmt.Errorf("cannot clone %s: %w", Shown(u), err))
+			continue
+		}
+		if err := fileio.WriteJSON(recordPath(partial), Record{Shown(u), want.Ref, commit}); err != nil {
+			return err
+		}
+		if ours {
+			if err := moveAside(dir, old, log); err != nil {
+				return err
+			}
+		}
+		_ = os.Remove(dir) // It is absent, or empty.
+		return os.Rename(partial, dir)
+	}
+	return failures
+}
+
+func moveAside(dir string, old Record, log *progress.Log) error {
+	for i := 1; ; i++ {
+		aside := fmt.Sprintf("%s-%.12s-%d", dir, old.Commit, i)
+		if _, err := os.Lstat(aside); err != nil {
+			log.Printf("provision: the earlier clone is now %s", aside)
+			return os.Rename(dir, aside)
+		}
+	}
+}
+
+// Shown is a URL without its password.
+func Shown(address string) string {
+	if u, err := url.Parse(address); err == nil && u.User != nil {
+		return u.Redacted()
+	}
+	return address
+}

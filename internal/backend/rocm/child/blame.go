@@ -1,0 +1,67 @@
+package child
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	tailBytes  = 64 << 10
+	shownLines = 6
+	shownRunes = 240
+)
+
+var (
+	telling = regexp.MustCompile(`(?i)error|fatal|fault|fail|invalid|cannot|not (found|defined|compatible)|0 valid|abort`)
+	control = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
+)
+
+// Blame adds to err the last lines of a log that tell of a fault, and where the log is.
+func Blame(ctx context.Context, err error, log string) error {
+	return explain(ctx, err, Tail(log), "\n    the whole log is "+log)
+}
+
+// Tail is the end of a file, or nothing where it cannot be read.
+func Tail(path string) []byte {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	_, _ = f.Seek(-tailBytes, io.SeekEnd) // A shorter file is read from its start.
+	data, _ := io.ReadAll(f)
+	return data
+}
+
+func explain(ctx context.Context, err error, output []byte, after string) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	var text strings.Builder
+	for _, line := range lastLines(string(output)) {
+		fmt.Fprintf(&text, "\n    | %.*s", shownRunes, line)
+	}
+	return fmt.Errorf("%w%s%s", err, text.String(), after)
+}
+
+// lastLines picks the very last lines, and before them those that read like errors. Tensile marks none as such.
+func lastLines(output string) []string {
+	const always = 2
+	var picked []string
+	for _, line := range slices.Backward(strings.FieldsFunc(output, func(r rune) bool { return r == '\n' || r == '\r' })) {
+		line = strings.TrimSpace(control.ReplaceAllString(line, ""))
+		if strings.Trim(line, "#-") == "" || strings.HasPrefix(line, "$ ") || slices.Contains(picked, line) {
+			continue
+		}
+		if len(picked) < always || len(picked) < shownLines && telling.MatchString(line) {
+			picked = append(picked, line)
+		}
+	}
+	slices.Reverse(picked)
+	return picked
+}

@@ -1,0 +1,95 @@
+// Package efficiency writes the tables of AMD's tuning script, which show each problem's share of the GPU's peak.
+package efficiency
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/csv"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/report"
+)
+
+const (
+	// A problem is bad below this percentage of the peak, and large where m and n both exceed largeSide.
+	badPercent = 70
+	largeSide  = 1000
+)
+
+var header = []string{
+	"a_type", "c_type", "compute_type", "transA", "transB", "M", "N", "K", "batch_count", "lda", "ldb", "ldc", "ldd",
+	"stride_a", "stride_b", "stride_c", "beta", "call_count", "us", "rocblas-Gflops", "eff", "us_w",
+}
+
+// line is a problem on one side.
+type line struct {
+	report.Row
+	us float64
+}
+
+func (l line) gflops() float64  { return l.Flops() / l.us / 1e3 }
+func (l line) percent() float64 { return 100 * l.gflops() / l.PeakGFlops }
+func (l line) spent() float64   { return l.us * float64(l.Calls) }
+func (l line) bad() bool        { return l.PeakGFlops > 0 && l.percent() < badPercent }
+func (l line) large() bool      { return l.M > largeSide && l.N > largeSide }
+
+func (l line) record() []string {
+	record := []string{string(l.AType), string(l.CType), string(l.ComputeType), string(l.TransA), string(l.TransB)}
+	for _, n := range []int64{l.M, l.N, l.K, l.Batch, l.LDA, l.LDB, l.LDC, l.LDD, l.StrideA, l.StrideB, l.StrideC} {
+		record = append(record, strconv.FormatInt(n, 10))
+	}
+	decimal := func(x float64) string { return strconv.FormatFloat(x, 'f', 3, 64) }
+	percent := ""
+	if l.PeakGFlops > 0 {
+		percent = decimal(l.percent())
+	}
+	_, beta := l.TimingScalars()
+	return append(record, strconv.FormatFloat(beta, 'g', -1, 64), strconv.FormatInt(l.Calls, 10),
+		decimal(l.us), decimal(l.gflops()), percent, decimal(l.spent()))
+}
+
+var tables = []struct {
+	suffix string
+	keep   func(line) bool
+	// order is rising.
+	order func(line) float64
+}{
+	{"aggregated", func(line) bool { return true }, func(l line) float64 { return -l.spent() }},
+	{"bad", line.bad, func(l line) float64 { return -l.spent() }},
+	{"large", line.large, func(l line) float64 { return -l.spent() }},
+	{"bad-large", func(l line) bool { return l.bad() && l.large() }, line.percent},
+}
+
+// Write puts the tables of the verified rows in dir/reference and dir/tuned, and returns their paths.
+func Write(dir, name string, rows []report.Row) (paths []string, err error) {
+	for _, side := range []string{"reference", "tuned"} {
+		var lines []line
+		for _, r := range rows {
+			if r.Verified && r.ReferenceData == r.TunedData {
+				lines = append(lines, line{r, map[string]float64{"reference": r.ReferenceUS, "tuned": r.TunedUS}[side]})
+			}
+		}
+		for _, table := range tables {
+			slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(table.order(a), table.order(b)) })
+			records := [][]string{header}
+			for _, l := range lines {
+				if table.keep(l) {
+					records = append(records, l.record())
+				}
+			}
+			var text bytes.Buffer
+			if err := csv.NewWriter(&text).WriteAll(records); err != nil {
+				return paths, err
+			}
+			path := filepath.Join(dir, side, name+"-"+table.suffix+".csv")
+			if err := fileio.Write(path, text.Bytes()); err != nil {
+				return paths, err
+			}
+			paths = append(paths, path)
+		}
+	}
+	return paths, nil
+}

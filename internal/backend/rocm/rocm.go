@@ -1,0 +1,162 @@
+// Package rocm is the back end for AMD's GPUs: Tensile searches, and rocBLAS is both the reference and what gets
+// the result.
+//
+// This package joins the parts to the stages. Each part is a package below it.
+package rocm
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/rocm/bench"
+	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/backend/rocm/gpu"
+	"gemmtune/internal/backend/rocm/needs"
+	"gemmtune/internal/backend/rocm/space"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
+)
+
+// Backend implements backend.Backend, and all of its optional interfaces.
+type Backend struct {
+	backend.Options
+	gpu       gpu.Choice
+	generator space.Generator
+	hip       string
+	bench     bench.Program
+	// noBench says why there is no rocblas-bench, which only the stages after provision need.
+	noBench error
+	sources sources
+}
+
+// Usable reports whether the machine has an AMD GPU that the back end knows.
+func Usable(ctx context.Context) bool {
+	_, err := gpu.Pick(ctx, gpu.Wish{MHz: 1}) // With a clock given, no tool is asked for it.
+	return err == nil
+}
+
+// Open finds the GPU, the tools and the checkouts that are there. With -d it first installs what is missing.
+func Open(ctx context.Context, options backend.Options) (backend.Backend, error) {
+	b, o := &Backend{Options: options}, options.ROCm
+	if err := b.checkOptions(); err != nil {
+		return nil, err
+	}
+	if err := b.locate(); err != nil {
+		return nil, err
+	}
+	if o.Dependencies {
+		var have []string
+		if _, err := bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS); err == nil || o.RocBLASBench != "" {
+			have = []string{"rocblas-bench"}
+		}
+		if err := needs.Install(ctx, b.Log, b.DryRun, have...); err != nil {
+			return nil, err
+		}
+	}
+	var asking sync.WaitGroup
+	asking.Go(func() { b.bench, b.noBench = bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
+	asking.Go(func() { b.hip = hipVersion(ctx) })
+	var err error
+	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: o.Device, CUs: o.CUCount, MHz: o.SCLK})
+	if asking.Wait(); err != nil {
+		return nil, err
+	}
+	b.generator = space.Generator{GPU: b.gpu.GPU, Source: strings.EqualFold(o.Library, gpu.Source), Replacement: o.RK, TileAware: o.TileAware}
+	return b, ctx.Err()
+}
+
+func hipVersion(ctx context.Context) string {
+	path := child.Find("hipconfig")
+	if path == "" {
+		return ""
+	}
+	out, err := child.Command{Args: []string{path, "--version"}, Limit: time.Minute}.Output(ctx)
+	if words := strings.Fields(out); err == nil && len(words) > 0 {
+		return words[len(words)-1] // Warnings may come first.
+	}
+	return ""
+}
+
+// tools are the facts that a search and its confirmation hold for.
+func (b *Backend) tools() []backend.Fact {
+	reference := strings.TrimSpace("rocBLAS " + b.bench.Version)
+	if commit := b.bench.RocBLASCommit; commit != "" && !strings.Contains(reference, commit[:7]) {
+		reference += fmt.Sprintf(" (%.12s)", commit)
+	}
+	tensile := ""
+	if t := b.sources.tensile; t != nil {
+		tensile = strings.TrimSpace(t.Version + " (source " + t.Digest + ")")
+	}
+	return []backend.Fact{
+		{Name: "device", Value: b.gpu.String()}, {Name: "reference", Value: reference},
+		{Name: "HIP", Value: b.hip}, {Name: "Tensile", Value: tensile},
+	}
+}
+
+// Machine implements backend.Backend.
+func (b *Backend) Machine() backend.Machine {
+	tools := b.tools()
+	facts := append(tools[2:], backend.Fact{Name: "Tensile commit", Value: b.sources.tensileCommit},
+		backend.Fact{Name: "rocBLAS commit", Value: b.sources.rocBLASCommit})
+	if b.gpu.MHz > 0 {
+		facts = append(facts, backend.Fact{Name: "clock", Value: strconv.Itoa(b.gpu.MHz) + " MHz"})
+	}
+	return backend.Machine{
+		Device: tools[0].Value, Reference: tools[1].Value,
+		Facts: slices.DeleteFunc(facts, func(f backend.Fact) bool { return f.Value == "" }),
+	}
+}
+
+// DefaultBudget implements backend.Backend.
+func (*Backend) DefaultBudget() time.Duration { return 0 }
+
+// served are the types of input, output and computation that rocBLAS hands to Tensile.
+var served = [][3]gemm.DType{
+	{gemm.F32, gemm.F32, gemm.F32}, {gemm.F64, gemm.F64, gemm.F64}, {gemm.C32, gemm.C32, gemm.C32}, {gemm.C64, gemm.C64, gemm.C64},
+	{gemm.F16, gemm.F16, gemm.F16}, {gemm.F16, gemm.F16, gemm.F32}, {gemm.F16, gemm.F32, gemm.F32},
+	{gemm.BF16, gemm.BF16, gemm.F32}, {gemm.BF16, gemm.F32, gemm.F32}, {gemm.I8, gemm.I32, gemm.I32},
+	{gemm.F8, gemm.F32, gemm.F32}, {gemm.F8, gemm.F16, gemm.F32}, {gemm.F8, gemm.F8, gemm.F32},
+	{gemm.BF8, gemm.F32, gemm.F32}, {gemm.BF8, gemm.F16, gemm.F32}, {gemm.BF8, gemm.BF8, gemm.F32},
+}
+
+// Refuse implements backend.Backend.
+func (b *Backend) Refuse(p gemm.Problem) string {
+	matrixOnly := p.AType == gemm.F8 || p.AType == gemm.BF8 || p.MathMode != ""
+	switch {
+	case p.Epilogue != "":
+		return "rocBLAS has no epilogues; the call goes to hipBLASLt"
+	case p.AType != p.BType:
+		return "A and B are of different types, which gemmtune's configs cannot state"
+	case !slices.Contains(served, [3]gemm.DType{p.AType, p.CType, p.ComputeType}):
+		return fmt.Sprintf("rocBLAS has no GEMM from %s to %s in %s", p.AType, p.CType, p.ComputeType)
+	case matrixOnly && (b.generator.Source || len(b.gpu.Instructions(p.Kind)) == 0):
+		return fmt.Sprintf("%s has no instructions for %s", b.generator.Library(), p.Name())
+	case min(p.M, p.N, p.K, p.Batch) < 1:
+		return "it is empty, so no kernel runs"
+	}
+	return ""
+}
+
+// ConfigName implements backend.Backend.
+func (b *Backend) ConfigName(k gemm.Kind) string { return b.generator.Name(k) }
+
+// Config implements backend.Backend.
+func (b *Backend) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) {
+	return b.generator.Config(k, jobs)
+}
+
+// Usage implements backend.Backend.
+func (b *Backend) Usage() string {
+	return "ROCBLAS_TENSILE_LIBPATH=" + shellquote.Join(b.Work.Library()) + " ROCBLAS_USE_HIPBLASLT=0 COMMAND"
+}
+
+// Close implements backend.Backend. No program outlives the call that started it.
+func (*Backend) Close() error { return nil }

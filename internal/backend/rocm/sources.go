@@ -1,0 +1,145 @@
+package rocm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gemmtune/internal/backend/rocm/checkout"
+	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/library"
+	"gemmtune/internal/fileio"
+)
+
+// AMD's repositories. The monorepo has both projects from ROCm 7.1 on, whose rocBLAS is 5.1.
+const (
+	rocBLASURL  = "https://github.com/ROCm/rocBLAS.git"
+	tensileURL  = "https://github.com/ROCm/Tensile.git"
+	monorepoURL = "https://github.com/ROCm/rocm-libraries.git"
+)
+
+// sources are the checkouts at hand.
+type sources struct {
+	// rocBLAS is its top folder, or "". tensile may be nil.
+	rocBLAS                      string
+	tensile                      *driver.Tensile
+	rocBLASCommit, tensileCommit string
+	// bundled says that Tensile is the one beside rocBLAS in the monorepo.
+	bundled bool
+}
+
+// locate finds the checkouts that the user gave, which must be good, and the clones that earlier runs made.
+func (b *Backend) locate() error {
+	o, s := b.ROCm, sources{}
+	var err error
+	if s.rocBLAS, err = library.RocBLAS(cmp.Or(o.RocBLASPath, b.Work.RocBLAS())); err != nil && o.RocBLASPath != "" {
+		return err
+	}
+	dir := cmp.Or(o.TensilePath, b.Work.Tensile())
+	if top, mono := strings.CutSuffix(s.rocBLAS, "/"+library.MonorepoFolder); mono && o.TensilePath+o.TensileURL+o.TensileRef == "" {
+		if _, err := os.Stat(filepath.Join(top, driver.MonorepoFolder)); err == nil {
+			dir, s.bundled = top, true
+		}
+	}
+	if s.tensile, err = driver.Open(dir); err != nil && (o.TensilePath != "" || s.bundled && o.RocBLASPath != "") {
+		return err
+	} else if err == nil {
+		s.tensileCommit = checkout.Head(strings.TrimSuffix(s.tensile.Root, "/"+driver.MonorepoFolder))
+	}
+	if s.rocBLAS != "" {
+		s.rocBLASCommit = checkout.Head(strings.TrimSuffix(s.rocBLAS, "/"+library.MonorepoFolder))
+	}
+	b.sources = s
+	return nil
+}
+
+// wantRocBLAS is the rocBLAS to clone, or nil where there is no need or nothing tells which.
+func (b *Backend) wantRocBLAS() *checkout.Want {
+	o := b.ROCm
+	want := &checkout.Want{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit)}
+	var major, minor int
+	if _, _ = fmt.Sscanf(b.bench.Version, "%d.%d", &major, &minor); slices.Compare([]int{major, minor}, []int{5, 1}) >= 0 {
+		slices.Reverse(want.URLs)
+	}
+	switch {
+	case o.RocBLASURL != "":
+		want.URLs = []string{o.RocBLASURL}
+	case o.RocBLASPath != "" || want.Ref == "" || b.Base != "" && o.TensilePath != "":
+		return nil
+	}
+	return want
+}
+
+// wantTensile is the Tensile to clone, or nil. It may depend on the rocBLAS at hand.
+func (b *Backend) wantTensile() *checkout.Want {
+	o := b.ROCm
+	tag := ""
+	if b.sources.rocBLAS != "" && (b.noBench == nil || o.RocBLASPath == "" || o.TensileURL != "") {
+		text, _ := os.ReadFile(filepath.Join(b.sources.rocBLAS, "tensile_tag.txt"))
+		tag = strings.TrimSpace(string(text))
+	}
+	want := &checkout.Want{URLs: []string{cmp.Or(o.TensileURL, tensileURL)}, Ref: cmp.Or(o.TensileRef, b.bench.TensileCommit, tag)}
+	if o.TensilePath != "" || b.sources.bundled || want.Ref+o.TensileURL == "" {
+		return nil
+	}
+	return want
+}
+
+// origin is how sources.json records a checkout.
+type origin struct {
+	Path string `json:"path"`
+	checkout.Record
+}
+
+// Provision implements backend.Provisioner.
+func (b *Backend) Provision(ctx context.Context) ([]string, error) {
+	record := b.Work.Path("sources.json")
+	paths := []string{record}
+	for _, clone := range []struct {
+		name, dir string
+		want      func() *checkout.Want
+		check     func(string) error
+	}{
+		{"rocblas", b.Work.RocBLAS(), b.wantRocBLAS, func(dir string) error { _, err := library.RocBLAS(dir); return err }},
+		{"tensile", b.Work.Tensile(), b.wantTensile, func(dir string) error { _, err := driver.Open(dir); return err }},
+	} {
+		want := clone.want()
+		if want == nil {
+			continue
+		}
+		if err := checkout.Ensure(ctx, clone.dir, *want, b.Log); err != nil {
+			return nil, fmt.Errorf("%w\nname another source with --%s-url and --%[2]s-ref, or a checkout with --%[2]s-path", err, clone.name)
+		}
+		if err := errors.Join(clone.check(clone.dir), b.locate()); err != nil {
+			return nil, err
+		}
+		paths = append(paths, clone.dir)
+	}
+	if err := b.checkSources(true); err != nil {
+		return nil, err
+	}
+	b.announce()
+	return paths, fileio.WriteJSON(record, b.origins())
+}
+
+func (b *Backend) origins() map[string]origin {
+	all := map[string]origin{}
+	note := func(name, root, folder, commit string) {
+		record, _ := checkout.Ours(strings.TrimSuffix(root, "/"+folder))
+		record.Commit = commit
+		all[name] = origin{b.Work.Rel(root), record}
+		b.Log.Printf("provision: %s is %s, at %s", name, root, cmp.Or(commit, "no known commit"))
+	}
+	if s := b.sources; s.rocBLAS != "" {
+		note("rocBLAS", s.rocBLAS, library.MonorepoFolder, s.rocBLASCommit)
+	}
+	if s := b.sources; s.tensile != nil {
+		note("Tensile", s.tensile.Root, driver.MonorepoFolder, s.tensileCommit)
+	}
+	return all
+}

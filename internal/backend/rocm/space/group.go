@@ -1,0 +1,108 @@
+package space
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
+)
+
+// placement is what a size's search space follows from.
+type placement struct {
+	class class
+	unit  unit
+	// factors are those by which k may be split.
+	factors []int
+}
+
+func (p placement) name() string {
+	name := p.class.Name
+	if p.unit == source || p.unit == replacement {
+		name += "-" + string(p.unit)
+	}
+	if p.factors != nil {
+		name += fmt.Sprintf("-split-%d", slices.Max(p.factors))
+	}
+	return name
+}
+
+func (g Generator) unit(k gemm.Kind) unit {
+	switch {
+	case g.Source:
+		return source
+	case len(g.GPU.Instructions(k)) == 0:
+		return vector
+	case g.GPU.Wave32:
+		return wmma
+	}
+	return matrix
+}
+
+func (g Generator) place(p gemm.Problem) placement {
+	const anyGPU = 64
+	at := placement{unit: g.unit(p.Kind)}
+	at.class, at.factors = classify(p, cmp.Or(g.GPU.CUs, g.GPU.TypicalCUs, anyGPU))
+	switch r := spaces().Replacement; {
+	case g.replaces(p.Kind) && p.M%r.M == 0 && p.N%r.N == 0 && p.K%r.K == 0 && p.K >= r.LeastK:
+		at.unit, at.factors = replacement, nil
+	case at.unit == vector && p.ComputeType == gemm.F16 && p.M%2 != 0:
+		at.unit = source
+	}
+	// Partial sums are added in the compute type, which Tensile does not do in f16.
+	if p.ComputeType == gemm.F16 {
+		at.factors = nil
+	}
+	return at
+}
+
+func (g Generator) group(k gemm.Kind, at placement) tensile.Group {
+	traits := map[string]bool{
+		at.class.Name: true, "split": at.factors != nil, "wave32": g.GPU.Wave32, "narrow": at.class.Narrow,
+		"half-sum": k.ComputeType == gemm.F16, "k-contiguous": k.TransA != gemm.NoTrans || k.TransB == gemm.NoTrans,
+	}
+	var all tensile.Group
+	for _, r := range spaces().Rules {
+		if r.applies(at.unit, k.AType, traits) {
+			all.Fork = append(all.Fork, r.Set...)
+		}
+	}
+	if at.factors != nil {
+		all.Fork = append(all.Fork, axis("GlobalSplitU", at.factors))
+	}
+	switch at.unit {
+	case matrix, wmma:
+		all.Common = []tensile.Parameter{axis("MatrixInstruction", instructions(g.GPU.Instructions(k), at.unit, at.class, k))}
+	case vector, source:
+		all.Common = []tensile.Parameter{axis("ThreadTile", threadTiles(at.class, k, vectorWidth(all))), axis("WorkGroup", at.class.WorkGroups)}
+	}
+	group := tensile.Group{Name: at.name(), Kind: k}
+	if g.TileAware {
+		group.Extra = &yaml.Node{Content: []*yaml.Node{
+			{Kind: yaml.ScalarNode, Value: "TileAwareSelection"}, {Kind: yaml.ScalarNode, Value: "true"},
+		}}
+	}
+	for _, p := range all.Parameters() {
+		// The tile is the heart of a search, so it stays an axis even where one value is left.
+		if len(p.Values) > 1 || p.Name == "MatrixInstruction" || p.Name == "ThreadTile" {
+			group.Fork = append(group.Fork, p)
+		} else {
+			group.Common = append(group.Common, p)
+		}
+	}
+	return group
+}
+
+func vectorWidth(g tensile.Group) int {
+	width := 0
+	for _, p := range g.Parameters() {
+		if p.Name == "VectorWidth" {
+			width, _ = strconv.Atoi(p.Values[0])
+		}
+	}
+	return max(width, 1)
+}

@@ -1,0 +1,138 @@
+package rocm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/rocm/bench"
+	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/library"
+	"gemmtune/internal/backend/rocm/space"
+	"gemmtune/internal/backend/rocm/tuning"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/tensile"
+)
+
+const (
+	defaultChunkSize = 8
+	defaultTimeLimit = 4 * time.Hour
+	// defaultData is rocblas-bench's default on the command line. In YAML it would take rand_int.
+	defaultData = "hpl"
+)
+
+var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref or --tensile-path")
+
+func (b *Backend) duel() bench.Duel {
+	return bench.Duel{
+		Program: b.bench, Name: cmp.Or(b.Name, "problems"), Initialization: cmp.Or(b.Initialization, defaultData),
+		Device: b.ROCm.Device, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
+	}
+}
+
+func (b *Backend) tuner() (*tuning.Tuner, error) {
+	label, err := b.generator.Label()
+	t := &tuning.Tuner{
+		Work: b.Work, Log: b.Log, Tools: b.tools(), Label: label, ChunkSize: cmp.Or(b.ROCm.ChunkSize, defaultChunkSize),
+		Tensile: b.sources.tensile, Duel: b.duel(),
+	}
+	t.Search = driver.Search{
+		GFX: b.gpu.GFX, Client: b.ROCm.TensileClient, Limit: t.Duel.Limit,
+		Cache: b.Work.Path("make", "tools-"+fileio.Key(fmt.Sprint(b.sources.tensile, b.hip, b.Work))),
+	}
+	if init := space.DataInit(b.Initialization); init != "" {
+		t.Settings = append(t.Settings, tensile.Setting{Name: "DataInitTypeAB", Value: init})
+	}
+	if client, old := map[string]string{"old": "0", "both": "1"}[b.ROCm.Client]; old {
+		t.Settings = append(t.Settings, tensile.Setting{Name: "NewClient", Value: client})
+	}
+	return t, err
+}
+
+// Preview implements backend.Backend.
+func (b *Backend) Preview(request backend.TuneRequest) ([]string, error) {
+	t, err := b.tuner()
+	if err != nil {
+		return nil, err
+	}
+	return t.Preview(request)
+}
+
+// Tune implements backend.Backend.
+func (b *Backend) Tune(ctx context.Context, request backend.TuneRequest) (backend.Tuning, error) {
+	t, err := b.tuner()
+	if err != nil {
+		return backend.Tuning{}, err
+	} else if t.Tensile == nil {
+		return backend.Tuning{}, errNoTensile
+	}
+	return t.Tune(ctx, request)
+}
+
+// Build implements backend.Backend.
+func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]string, error) {
+	b.Base = cmp.Or(b.Base, request.Base)
+	base, err := b.base()
+	if err != nil {
+		return nil, err
+	} else if b.sources.tensile == nil {
+		return nil, errNoTensile
+	}
+	var tuned []string
+	for _, name := range request.Tuning.Logic {
+		tuned = append(tuned, b.Work.Path(name))
+	}
+	m := library.Merger{Work: b.Work, Log: b.Log, GPU: b.gpu.GPU, Base: base}
+	files, err := m.Merge(ctx, tuned)
+	if err != nil {
+		return nil, err
+	}
+	scratch, log := b.Work.Path("make", "library"), b.Work.Path("logs", "library.log")
+	b.Log.Printf("merge: building every kernel for %s, which can take an hour; its log is %s", b.gpu.GFX, log)
+	built, err := b.sources.tensile.CreateLibrary(ctx, library.Final(b.Work, b.gpu.GPU), b.gpu.GFX, scratch, log)
+	if err != nil {
+		return nil, err
+	}
+	var winners []gemm.Problem
+	for _, o := range request.Tuning.Outcomes {
+		if o.Status == backend.Tuned {
+			winners = append(winners, o.Problem)
+		}
+	}
+	if err := m.Verify(filepath.Join(built, driver.Catalog), winners); err != nil {
+		return nil, err
+	}
+	b.Log.Printf("merge: all %d tuned problems are in %s", len(winners), driver.Catalog)
+	// The folder is replaced whole: rocBLAS would prefer a lazy catalog that an earlier build left there.
+	_ = os.Rename(b.Work.Library(), filepath.Join(scratch, "replaced")) // There is none in a first run.
+	if err := os.MkdirAll(filepath.Dir(b.Work.Library()), 0o777); err != nil {
+		return nil, err
+	}
+	if err := os.Rename(built, b.Work.Library()); err != nil {
+		return nil, err
+	}
+	shipped, err := layout.Files(b.Work.Library())
+	return append(files, shipped...), errors.Join(err, os.RemoveAll(scratch))
+}
+
+// Validate implements backend.Backend.
+func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
+	jobs := make([]gemm.Job, len(outcomes))
+	for i, o := range outcomes {
+		jobs[i] = o.Job
+	}
+	d := b.duel()
+	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
+	return d.Run(ctx, jobs, func(r bench.Result) error {
+		done(r.Timing)
+		return nil
+	})
+}

@@ -1,0 +1,149 @@
+// Package tuning has Tensile search each config in chunks of sizes, and confirms its winners against rocBLAS.
+//
+// Each chunk and each confirmation is a file of its own, so a run that is killed loses only the one at hand.
+package tuning
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/rocm/bench"
+	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/space"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/progress"
+	"gemmtune/internal/tensile"
+	"gemmtune/internal/yamlfile"
+)
+
+// Tuner tunes in one work folder.
+type Tuner struct {
+	Work layout.Work
+	Log  *progress.Log
+	// Tools are the device and the versions that results hold for.
+	Tools []backend.Fact
+	// Label is the LibraryLogic of every chunk, and Settings go into its GlobalParameters.
+	Label     *yaml.Node
+	Settings  []tensile.Setting
+	ChunkSize int
+
+	// A preview needs none of the rest.
+	Tensile *driver.Tensile
+	// Search and Duel hold what all runs of Tensile and of rocblas-bench share.
+	Search driver.Search
+	Duel   bench.Duel
+}
+
+// searchSpace is a group of a config, with the settings that it is searched under.
+type searchSpace struct {
+	config   tensile.Config
+	group    tensile.Group
+	name     string
+	settings []tensile.Setting
+	// key stands for all that Tensile is told but the sizes.
+	key string
+}
+
+// size is what Tensile tunes. Several problems share one where they differ only in strides or beta.
+type size struct {
+	gemm.Problem
+	space  *searchSpace
+	jobs   []gemm.Job
+	weight float64
+	// chunk is nil until the size has been searched, and unsearched then says why.
+	chunk      *chunk
+	unsearched string
+}
+
+// plan lists the sizes of the configs, heaviest first.
+func (t *Tuner) plan(request backend.TuneRequest) ([]*size, error) {
+	logged := map[gemm.Problem][]gemm.Job{}
+	for _, j := range request.Logged {
+		logged[space.Size(j.Problem)] = append(logged[space.Size(j.Problem)], j)
+	}
+	var sizes []*size
+	for _, c := range request.Configs {
+		c.Logic = t.Label
+		for i, g := range c.Groups {
+			spaces := map[bool]*searchSpace{}
+			for _, j := range g.Jobs {
+				s := &size{Problem: space.Size(j.Problem), jobs: logged[space.Size(j.Problem)]}
+				if s.jobs == nil { // The user added it to the config.
+					s.jobs = []gemm.Job{j}
+				}
+				readsC := false
+				for _, j := range s.jobs {
+					s.weight, readsC = s.weight+j.Weight(), readsC || j.BetaClass != gemm.BetaZero
+				}
+				if spaces[readsC] == nil {
+					var err error
+					if spaces[readsC], err = t.newSpace(c, i, readsC); err != nil {
+						return nil, err
+					}
+				}
+				s.space, sizes = spaces[readsC], append(sizes, s)
+			}
+		}
+	}
+	slices.SortStableFunc(sizes, func(a, b *size) int { return cmp.Compare(b.weight, a.weight) })
+	return sizes, nil
+}
+
+func (t *Tuner) newSpace(c tensile.Config, i int, readsC bool) (*searchSpace, error) {
+	g := c.Groups[i]
+	s := &searchSpace{config: c, group: g, name: cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)), settings: slices.Clone(t.Settings)}
+	// Tensile has one beta for a run, and reading C changes which kernel wins. Its 2 is the value two.
+	if yamlfile.Get(c.Global, "DataInitTypeBeta") == nil {
+		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeBeta", Value: map[bool]string{false: "0", true: "2"}[readsC]})
+	}
+	text, err := c.Part(g, nil, s.settings)
+	s.key = fileio.Key(string(text))
+	return s, err
+}
+
+// configName is a config's file name without its ending.
+func configName(c tensile.Config) string {
+	return strings.TrimSuffix(filepath.Base(c.Path), filepath.Ext(c.Path))
+}
+
+// Preview gives, for each config, the candidates and sizes of its groups and how many sizes are left to search.
+func (t *Tuner) Preview(request backend.TuneRequest) ([]string, error) {
+	sizes, err := t.plan(request)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := t.recall(sizes); err != nil {
+		return nil, err
+	}
+	var lines []string
+	for _, c := range request.Configs {
+		var groups []string
+		all, left, runs := 0, 0, 0.0
+		for i, g := range c.Groups {
+			if len(g.Jobs) > 0 {
+				groups = append(groups, fmt.Sprintf("%s: %s candidates × %d sizes", cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)),
+					humanize.Commaf(space.Candidates(g)), len(g.Jobs)))
+			}
+		}
+		for _, s := range sizes {
+			if s.space.config.Path != c.Path {
+				continue
+			}
+			if all++; s.chunk == nil {
+				left, runs = left+1, runs+space.Candidates(s.space.group)
+			}
+		}
+		lines = append(lines, fmt.Sprintf("%s: %d of %d sizes to tune, %s timings (%s)", filepath.Base(c.Path), left, all,
+			humanize.Commaf(runs), strings.Join(groups, "; ")))
+	}
+	return lines, nil
+}
