@@ -1,0 +1,120 @@
+/*
+ * Runs a plan: divides the product among threads, and each part into blocks for the micro-kernels.
+ * It is built once for each input type; everything else in a plan is data. The generator gives NAME.
+ */
+#include "pack.h"
+
+#include "block.h"
+#include "finish.h"
+
+/* Below so many vector multiply-adds, about 50 microseconds, waking a thread costs more than it gains. */
+#define BRIEF 300000
+/* Rows of sums that are staged at a time; y is packed once for each such run. */
+#define STAGED_ROWS 1024
+
+struct job {
+    struct product q;
+    const struct gt_call *call;
+    int64_t rows, cols;
+    int split_rows, split_cols, split_depth;
+    /* Sums go to the workspace first: a run of rows for each thread, or all of them for each part of k. */
+    int64_t staged_rows, staged_ld;
+    real *rooms, *partial;
+    int64_t room;
+};
+
+/* The index-th of `parts` nearly equal ranges, in whole units. */
+static struct range share(int64_t total, int64_t unit, int parts, int index) {
+    if (parts == 1) return (struct range){0, total};
+    const int64_t units = ceil_div(total, unit), first = units * index / parts * unit;
+    return (struct range){first, least(units * (index + 1) / parts * unit, total) - first};
+}
+
+static void finish(const struct job *job, const real *sums, struct range rows, struct range cols) {
+    if (job->q.plan->p.swap) finish_transposed(job->call, sums, job->staged_ld, cols.first, rows.first, cols.count, rows.count);
+    else finish_block(job->call, sums, job->staged_ld, rows.first, cols.first, rows.count, cols.count);
+}
+
+static void compute(void *arg, int task, int thread) {
+    const struct job *job = arg;
+    const struct product *q = &job->q;
+    const struct gt_call *g = job->call;
+    const int part = task / job->split_rows / job->split_cols;
+    const struct range rows = share(job->rows, q->plan->p.tile_rows, job->split_rows, task % job->split_rows);
+    const struct range cols = share(job->cols, q->plan->p.tile_cols, job->split_cols, task / job->split_rows % job->split_cols);
+    real *room = job->rooms + thread * job->room, *sums = room + q->x_room + q->y_room;
+    if (job->split_depth > 1) {
+        /* Whole cache lines of k, and what is over goes to the last part. */
+        struct range depth = share(g->k / 16 * 16, 16, job->split_depth, part);
+        if (part == job->split_depth - 1) depth.count = g->k - depth.first;
+        sums = job->partial + rows.first + (part * job->cols + cols.first) * job->staged_ld;
+        multiply(q, rows, cols, depth, sums, job->staged_ld, 1, 0, room);
+    } else if (!job->staged_rows) {
+        multiply(q, rows, cols, (struct range){0, g->k}, (real *)g->c + rows.first + cols.first * g->ldc, g->ldc, g->alpha, g->beta, room);
+    } else {
+        for (int64_t j = 0; j < cols.count; j += q->block_cols)
+            for (int64_t i = 0; i < rows.count; i += job->staged_rows) {
+                const struct range some_rows = {rows.first + i, least(job->staged_rows, rows.count - i)};
+                const struct range some_cols = {cols.first + j, least(q->block_cols, cols.count - j)};
+                multiply(q, some_rows, some_cols, (struct range){0, g->k}, sums, job->staged_ld, 1, 0, room);
+                finish(job, sums, some_rows, some_cols);
+            }
+    }
+}
+
+/* Adds up the parts of k, always in the same order. */
+static void reduce(void *arg, int task, int thread) {
+    const struct job *job = arg;
+    const int by_cols = job->cols >= 4 * job->split_depth;
+    const struct range rows = share(job->rows, 16, by_cols ? 1 : job->split_depth, task);
+    const struct range cols = share(job->cols, 1, by_cols ? job->split_depth : 1, task);
+    real *sums = job->partial + rows.first + cols.first * job->staged_ld;
+    (void)thread;
+    for (int64_t j = 0; j < cols.count; j++)
+        for (int part = 1; part < job->split_depth; part++) {
+            real *column = sums + j * job->staged_ld;
+            finish_line((char *)column, column + part * job->cols * job->staged_ld, rows.count, 1, 1, 0);
+        }
+    finish(job, sums, rows, cols);
+}
+
+/* A plan for any size leaves the division to the call: along the longer side, with a brief job for each thread at least. */
+static int divide(struct job *job, int threads, double work) {
+    const struct gt_params *p = &job->q.plan->p;
+    if (work < (double)threads * BRIEF / 8) threads = 1 + work / (BRIEF / 8);
+    job->split_rows = job->rows > job->cols ? least(threads, ceil_div(job->rows, p->tile_rows)) : 1;
+    job->split_cols = least(threads / job->split_rows, ceil_div(job->cols, p->tile_cols));
+    return job->split_rows * job->split_cols;
+}
+
+int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_services *services) {
+    const struct gt_params *p = &plan->p;
+    const struct operand a = {g->a, g->lda, g->trans_a}, b = {g->b, g->ldb, !g->trans_b};
+    struct job job = {
+        .q = {plan, p->swap ? b : a, p->swap ? a : b}, .call = g, .rows = p->swap ? g->n : g->m, .cols = p->swap ? g->m : g->n,
+        .split_rows = p->split_rows, .split_cols = p->split_cols, .split_depth = p->split_depth,
+    };
+    struct product *q = &job.q;
+    const double work = (double)round_up(job.rows, p->dot ? 1 : p->lanes) * (job.cols + 4) * g->k / p->lanes;
+    const int threads = p->split_rows ? p->threads : divide(&job, p->threads, work);
+    q->block_rows = least(p->block_rows, round_up(job.rows, p->tile_rows));
+    q->block_cols = least(p->block_cols, round_up(job.cols, p->tile_cols));
+    q->block_depth = least(p->block_depth, g->k);
+    const int64_t deepest = q->block_depth + p->lanes;
+    q->x_room = block_room(p->pack_x ? q->block_rows : p->tile_rows, p->tile_rows, deepest);
+    q->y_room = p->pack_y ? block_room(q->block_cols, p->tile_cols, deepest) : 0;
+    int64_t partial = 0;
+    if (job.split_depth > 1) {
+        job.staged_ld = line_room(job.rows);
+        partial = job.split_depth * job.cols * job.staged_ld;
+    } else if (p->swap || (NARROW && g->c_type == TYPE)) {
+        job.staged_rows = least(round_up(STAGED_ROWS, p->tile_rows), job.rows);
+        job.staged_ld = line_room(job.staged_rows);
+    }
+    job.room = round_up(q->x_room + q->y_room + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
+    if (!(job.rooms = services->workspace((threads * job.room + partial) * sizeof(real)))) return 0;
+    job.partial = job.rooms + threads * job.room;
+    services->parallel(threads, job.split_rows * job.split_cols * job.split_depth, work < BRIEF, compute, &job);
+    if (partial) services->parallel(partial > 4096 ? threads : 1, job.split_depth, partial < BRIEF, reduce, &job);
+    return 1;
+}

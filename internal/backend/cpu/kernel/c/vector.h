@@ -1,0 +1,107 @@
+/*
+ * Vectors of the accumulation type, in the compiler's vector extensions: one source serves every instruction set,
+ * and builds six times as fast as it would with the intrinsics header.
+ *
+ * The generator gives TYPE (of A and B), VECTOR_BYTES, and the instruction set's flags.
+ * `narrow` says that a pointer is to 16-bit elements of TYPE, not to reals.
+ */
+#ifndef GT_VECTOR_H
+#define GT_VECTOR_H
+
+#include "element.h"
+
+#define UNROLLED _Pragma("GCC unroll 32")
+#define ROLLED _Pragma("GCC unroll 1")
+
+#if TYPE == 1
+typedef double real;
+typedef int64_t lane_int;
+#define LANES (VECTOR_BYTES / 8)
+#else
+typedef float real;
+typedef int32_t lane_int;
+#define LANES (VECTOR_BYTES / 4)
+#endif
+#define NARROW (TYPE >= 2)
+
+typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
+typedef lane_int ivec __attribute__((vector_size(VECTOR_BYTES)));
+typedef real loose_vec __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+typedef uint16_t half_vec __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
+typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
+
+/* Holds a vector in a register; otherwise the compiler loads it again for each use. */
+#if defined __AVX512F__
+#define IN_REGISTER(v) __asm__("" : "+v"(v))
+#elif defined __x86_64__ && (VECTOR_BYTES == 16 || (VECTOR_BYTES == 32 && defined __AVX__))
+#define IN_REGISTER(v) __asm__("" : "+x"(v))
+#else
+#define IN_REGISTER(v) (void)(v)
+#endif
+
+/* Hides a pointer's history, so that the loop optimiser keeps the addressing that is written. */
+#define OPAQUE(p) __asm__("" : "+r"(p))
+
+#if defined __clang__ || __GNUC__ >= 12
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
+#endif
+
+#define HAS_F16C (__F16C__ && VECTOR_BYTES >= 32 && (VECTOR_BYTES == 32 || __AVX512F__))
+
+GT_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+GT_INLINE int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+GT_INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
+
+GT_INLINE int64_t width(int narrow) { return narrow ? 2 : (int64_t)sizeof(real); }
+GT_INLINE const char *at(const void *p, int64_t i, int narrow) { return (const char *)p + i * width(narrow); }
+
+GT_INLINE vec splat(real x) { return x - (vec){0}; }
+GT_INLINE void store(real *p, vec v) { *(loose_vec *)p = v; }
+
+#if NARROW
+GT_INLINE vec widen(half_vec h) {
+    vec v;
+#if HAS_F16C && TYPE == 2
+    __asm__("vcvtph2ps %1, %0" : "=v"(v) : "vm"(h));
+#elif HAS_F16C
+    __asm__("vpmovzxwd %1, %0" : "=v"(v) : "vm"(h));
+    v = (vec)((bits_vec)v << 16);
+#elif TYPE == 3
+    v = (vec)(__builtin_convertvector(h, bits_vec) << 16);
+#elif defined __aarch64__ && VECTOR_BYTES == 16
+    __asm__("fcvtl %0.4s, %1.4h" : "=w"(v) : "w"(h));
+#else
+    UNROLLED for (int i = 0; i < LANES; i++) v[i] = gt_widen(TYPE, h[i]);
+#endif
+    return v;
+}
+
+GT_INLINE half_vec shorten(vec v) {
+    half_vec h;
+#if HAS_F16C && TYPE == 2
+    __asm__("vcvtps2ph $0, %1, %0" : "=v"(h) : "v"(v));
+#elif TYPE == 3
+    bits_vec u = (bits_vec)v;
+    h = __builtin_convertvector((u + 0x7fff + (u >> 16 & 1)) >> 16 | ((bits_vec)(v != v) & 0x7fff), half_vec);
+#elif defined __aarch64__ && VECTOR_BYTES == 16
+    __asm__("fcvtn %0.4h, %1.4s" : "=w"(h) : "w"(v));
+#else
+    UNROLLED for (int i = 0; i < LANES; i++) h[i] = gt_narrow(TYPE, v[i]);
+#endif
+    return h;
+}
+#endif
+
+GT_INLINE vec load(const void *p, int narrow) {
+#if NARROW
+    if (narrow) return widen(*(const half_vec *)p);
+#endif
+    (void)narrow;
+    return *(const loose_vec *)p;
+}
+
+GT_INLINE real load_one(const void *p, int narrow) { return narrow ? gt_widen(TYPE, *(const uint16_t *)p) : *(const real *)p; }
+
+#endif

@@ -1,0 +1,102 @@
+/* What the run time, the kernels and the generated table know of each other. */
+#ifndef GT_RUNTIME_H
+#define GT_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "gemmtune.h"
+
+#define GT_EXPORT __attribute__((visibility("default")))
+#define GT_INLINE static inline __attribute__((always_inline))
+#define GT_MAX_THREADS 512
+
+/* One product, column-major. */
+struct gt_call {
+    int ab_type, c_type, trans_a, trans_b;
+    int64_t m, n, k, lda, ldb, ldc;
+    const void *a, *b;
+    void *c;
+    double alpha, beta;
+};
+
+/* thread is below the number of threads asked for, and no two running tasks share it. */
+typedef void gt_task(void *arg, int task, int thread);
+
+/* Handed to kernels, so that one can be loaded on its own. */
+struct gt_services {
+    /* Runs every task. A brief job is not worth waking a thread for. */
+    void (*parallel)(int threads, int tasks, int brief, gt_task *task, void *arg);
+    /* Page-aligned memory that is the calling thread's until its next call, or NULL. */
+    void *(*workspace)(size_t bytes);
+};
+
+struct gt_strip;
+struct gt_plan;
+typedef void gt_tile(const struct gt_strip *);
+/* Returns 0, with C untouched, where memory is short. */
+typedef int gt_driver(const struct gt_plan *, const struct gt_call *, const struct gt_services *);
+
+enum { GT_PACK_NO, GT_PACK_YES, GT_PACK_FUSED };
+
+/*
+ * A solution's numbers, in the order that the generator writes them. Rows run along the operand that is held in
+ * vectors (x), columns along the other (y): m and n, or n and m where the operands are swapped.
+ */
+struct gt_params {
+    int32_t dot, swap, lanes, tile_rows, tile_cols;
+    int32_t block_rows, block_cols, block_depth, pack_x, pack_y, rows_outer;
+    int32_t threads, split_rows, split_cols, split_depth, ahead_x, ahead_y;
+};
+
+struct gt_plan {
+    gt_driver *run;
+    gt_tile *const *tiles;
+    struct gt_params p;
+};
+
+enum { GT_BETA_ZERO, GT_BETA_ONE, GT_BETA_OTHER };
+
+/* The calls that one plan serves. low and high bound m, n and k. */
+struct gt_entry {
+    int32_t ab_type, c_type, trans_a, trans_b, beta;
+    int32_t low[3], high[3], lda, ldb, ldc;
+    const struct gt_plan *plan;
+};
+
+struct gt_library {
+    const struct gt_entry *entries;
+    int32_t count;
+    /* Room for a hash table: a power of two above count. */
+    const struct gt_entry **slots;
+    uint32_t slot_count;
+    /* By input type and trans_b: plans for any size, where no BLAS takes the call. May be NULL. */
+    const struct gt_plan *defaults[4][2];
+    /* The OpenBLAS that the entries beat, or zeros. */
+    int openblas[3];
+    int (*cpu_fits)(void);
+};
+
+extern struct gt_library gt_library;
+extern const struct gt_services gt_services;
+
+void gt_index(void);
+void gt_parallel(int threads, int tasks, int brief, gt_task *task, void *arg);
+void *gt_workspace(size_t bytes);
+void gt_plain(const struct gt_call *call);
+
+/* The BLAS routines that we stand in for. */
+enum gt_routine { GT_CBLAS_SGEMM, GT_CBLAS_DGEMM, GT_SGEMM, GT_DGEMM, GT_ROUTINES };
+void *gt_real(enum gt_routine routine);
+int gt_load_blas(void);
+int gt_blas_is_newer(void);
+
+enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
+
+typedef void gt_cblas_sgemm(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int);
+typedef void gt_cblas_dgemm(int, int, int, int, int, int, double, const double *, int, const double *, int, double, double *, int);
+/* The last two are the lengths of the letters, which a BLAS built from Fortran may read. */
+typedef void gt_fortran_gemm(const char *, const char *, const int *, const int *, const int *, const void *, const void *,
+                             const int *, const void *, const int *, const void *, void *, const int *, size_t, size_t);
+
+#endif
