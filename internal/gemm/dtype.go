@@ -27,18 +27,22 @@ var dtypes = map[DType]struct {
 	I8: {1, "i8"}, I32: {4, "i"}, F8: {1, "f8"}, BF8: {1, "b8"},
 }
 
+var dtypesByName = func() map[string]DType {
+	byName := map[string]DType{}
+	for t, facts := range dtypes {
+		byName[string(t)], byName[facts.letter] = t, t
+	}
+	return byName
+}()
+
 // ParseDType reads a rocBLAS name or Tensile's letter for a type, in any letter case.
 func ParseDType(name string) (DType, bool) {
 	name = strings.ToLower(name)
 	if name == "i_r32" { // rocBLAS has logged int32 under this typo since ROCm 5.7.
 		return I32, true
 	}
-	for t, facts := range dtypes {
-		if name == string(t) || name == facts.letter {
-			return t, true
-		}
-	}
-	return "", false
+	t, ok := dtypesByName[name]
+	return t, ok
 }
 
 // Size is the number of bytes in one element.

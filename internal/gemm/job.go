@@ -84,6 +84,17 @@ func Sum(jobs []Job) []Job {
 		index[j.Problem] = len(sums)
 		sums = append(sums, j)
 	}
-	slices.SortFunc(sums, HeavierFirst)
-	return sums
+	// Equal weights are common, and an ID is too slow to make for every comparison.
+	ids, order := make([]string, len(sums)), make([]int, len(sums))
+	for i, j := range sums {
+		ids[i], order[i] = j.ID(), i
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		return cmp.Or(cmp.Compare(sums[b].Weight(), sums[a].Weight()), cmp.Compare(ids[a], ids[b]))
+	})
+	sorted := make([]Job, len(sums))
+	for place, i := range order {
+		sorted[place] = sums[i]
+	}
+	return sorted
 }

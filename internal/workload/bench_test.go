@@ -26,6 +26,16 @@ func TestBenchSpellings(t *testing.T) {
 	}
 }
 
+func TestOnlyBetaClassTellsScalarsApart(t *testing.T) {
+	var text string
+	for _, scalars := range []string{"3 --beta 0.5", "4 --beta 7", "3 --beta 0", "3 --beta 1", "5 --beta 1.0", "3 --beta -1"} {
+		text += "./rocblas-bench -f gemm --alpha " + scalars + " -m 4 -n 3 -k 2\n"
+	}
+	if w := readText(t, text); digest(w) != "4*1 4*2 4*3" || w.Problems[0].Alpha != 3 || w.Problems[0].Beta != 0.5 {
+		t.Errorf("got %#v", w.Problems)
+	}
+}
+
 func TestReasons(t *testing.T) {
 	const sized = "./rocblas-bench -m 4 -n 3 -k 2 "
 	for text, want := range map[string]string{

@@ -10,8 +10,7 @@ func (r *reader) gather(l line) {
 	if len(r.held) > 0 {
 		last := r.held[len(r.held)-1]
 		if r.heldCommand && continued(last.text) || !r.heldCommand && continuesEntry(r.held[0].text, last.text, l.text) {
-			r.held = append(r.held, l)
-			if r.heldBytes += len(l.text) + 1; r.heldBytes > maxEntry {
+			if r.hold(l); r.heldBytes > maxEntry {
 				r.held[len(r.held)-1].end = broken
 				r.flush()
 			}
@@ -22,10 +21,16 @@ func (r *reader) gather(l line) {
 	r.heldCommand = continued(l.text) && !isComment(l.text) &&
 		(strings.Contains(strings.ToLower(l.text), "bench") || strings.Contains(l.text, " -f "))
 	if r.heldCommand || opensEntry(l.text) {
-		r.held, r.heldBytes = append(r.held, l), len(l.text)
+		r.heldBytes = 0
+		r.hold(l)
 		return
 	}
 	r.read(l)
+}
+
+func (r *reader) hold(l line) {
+	l.text = strings.Clone(l.text)
+	r.held, r.heldBytes = append(r.held, l), r.heldBytes+len(l.text)+1
 }
 
 func continued(text string) bool { return strings.HasSuffix(strings.TrimSpace(text), `\`) }

@@ -8,8 +8,12 @@ import (
 	"github.com/cespare/xxhash/v2"
 )
 
-// memoBytes bounds the text that a memo keeps; it starts afresh when full.
-const memoBytes = 2 << 20
+const (
+	// memoBytes bounds a memo; it starts afresh when full.
+	memoBytes = 8 << 20
+	// entryBytes is about what an entry takes beside its text.
+	entryBytes = 400
+)
 
 // entry is a parsed record.
 type entry struct {
@@ -31,39 +35,56 @@ type memo struct {
 
 func newMemo() *memo { return &memo{entries: map[string]*entry{}, stumps: map[uint64]bool{}} }
 
-// key is the text without the value of alpha, which may change with every call and makes no other problem.
-// It is valid until the next use of the memo.
-func (m *memo) key(text string) []byte {
+// key is the text without what differs between records of one problem: a bench line's alpha and any beta
+// but 0 or 1, or the count that ends a profile entry, which it gives as calls. The key is valid until the
+// next use of the memo.
+func (m *memo) key(text string) (key []byte, calls int64) {
 	m.buffer = m.buffer[:0]
-	const flag = "--alpha "
-	if i := strings.Index(text, flag); i >= 0 {
+	if body, isEntry := strings.CutSuffix(text, "}"); isEntry && text[0] == '{' {
+		head := strings.TrimRight(body, " 0123456789")
+		if n, err := strconv.ParseInt(strings.TrimSpace(body[len(head):]), 10, 64); err == nil && n > 0 &&
+			strings.HasSuffix(head, " call_count:") && !strings.Contains(head, "}") {
+			m.buffer = append(append(m.buffer, head...), " 1}"...)
+			return m.buffer, n
+		}
+	}
+	for _, flag := range []string{"--alpha ", "--beta "} {
+		i := strings.Index(text, flag)
+		if i < 0 {
+			continue
+		}
 		value, rest, more := strings.Cut(text[i+len(flag):], " ")
-		if _, err := strconv.ParseFloat(value, 64); more && err == nil {
-			m.buffer = append(append(m.buffer, text[:i+len(flag)]...), "1 "...)
+		if x, err := strconv.ParseFloat(value, 64); more && err == nil && (flag == "--alpha " || x != 0 && x != 1) {
+			m.buffer = append(append(m.buffer, text[:i+len(flag)]...), "2 "...)
 			text = rest
 		}
 	}
 	m.buffer = append(m.buffer, text...)
-	return m.buffer
+	return m.buffer, 0
 }
 
 func (m *memo) get(text string) *entry {
 	if len(text) > maxRecord {
 		return nil
 	}
-	return m.entries[string(m.key(text))]
+	key, calls := m.key(text)
+	e := m.entries[string(key)]
+	if e != nil && calls > 0 {
+		e.job.Calls = calls
+	}
+	return e
 }
 
 func (m *memo) put(text string, e *entry) {
 	if len(text) > maxRecord {
 		return
 	}
-	if m.size += len(text); m.size > memoBytes {
+	if m.size += len(text) + entryBytes; m.size > memoBytes {
 		clear(m.entries)
 		clear(m.stumps)
-		m.size = len(text)
+		m.size = len(text) + entryBytes
 	}
-	key := m.key(text)
+	key, _ := m.key(text)
 	e.key = string(key)
 	m.entries[e.key] = e
 	if e.extent == full {
@@ -75,4 +96,7 @@ func (m *memo) put(text string, e *entry) {
 }
 
 // lacksDigits reports whether an earlier record is this one with a longer last number.
-func (m *memo) lacksDigits(text string) bool { return m.stumps[xxhash.Sum64(m.key(text))] }
+func (m *memo) lacksDigits(text string) bool {
+	key, _ := m.key(text)
+	return m.stumps[xxhash.Sum64(key)]
+}

@@ -62,7 +62,7 @@ func (r *reader) read(l line) {
 func (r *reader) record(f *format, l line, times int64) {
 	e := r.memo.get(l.text)
 	if e == nil || l.end == broken {
-		e = &entry{call: f.parse(l.text), id: -1}
+		e = &entry{call: f.parse(strings.Clone(l.text)), id: -1}
 		if reason := r.damage(e.call, l); reason != "" {
 			e.call = call{reason: reason, damaged: true}
 		} else if l.end == whole {

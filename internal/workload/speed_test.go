@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os/exec"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -26,12 +27,14 @@ func BenchmarkAgainstSort(b *testing.B) {
 	} {
 		b.Run(log.name, func(b *testing.B) {
 			var text strings.Builder
+			text.Grow(256 << 20)
 			random := rand.New(rand.NewPCG(1, 2))
 			for i := range 1_000_000 {
 				text.WriteString(log.line(i, 8+8*random.IntN(500)) + "\n")
 			}
 			path := logFile(b, text.String())
 			text.Reset()
+			runtime.GC()
 			var ours, theirs time.Duration
 			for b.Loop() {
 				start := time.Now()

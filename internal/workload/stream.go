@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -30,7 +31,7 @@ const (
 	broken                    // the compressed stream stops here
 )
 
-// line is a line of a log without its line break.
+// line is a line of a log without its line break. The text lies in the read buffer: clone what is kept.
 type line struct {
 	text   string
 	number int
@@ -100,7 +101,8 @@ func (r *reader) scan(ctx context.Context, text io.Reader) error {
 		}
 		switch {
 		case err == nil:
-			r.split(line{string(data[:len(data)-1]), number, whole})
+			// Copying each line would double the time, in garbage collection.
+			r.split(line{unsafe.String(&data[0], len(data)-1), number, whole})
 			number++
 			continue
 		case errors.Is(err, io.EOF):

@@ -89,7 +89,7 @@ func TestMemoIsBounded(t *testing.T) {
 	for i := range 50_000 {
 		m.put(logged(i), &entry{})
 	}
-	if most := memoBytes / len(logged(1)); len(m.entries) > most {
+	if most := memoBytes / entryBytes; len(m.entries) > most {
 		t.Errorf("%d entries, want at most %d", len(m.entries), most)
 	}
 }
