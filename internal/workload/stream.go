@@ -101,7 +101,7 @@ func (r *reader) scan(ctx context.Context, text io.Reader) error {
 		}
 		switch {
 		case err == nil:
-			// Copying each line would double the time, in garbage collection.
+			// A copy of every line would keep the garbage collector busy.
 			r.split(line{unsafe.String(&data[0], len(data)-1), number, whole})
 			number++
 			continue
