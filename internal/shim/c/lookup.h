@@ -12,7 +12,7 @@ GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
     return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] &&
            g->k >= e->low[2] && g->k <= e->high[2] && g->lda == e->lda && g->ldb == e->ldb && g->ldc == e->ldc &&
            g->trans_a == e->trans_a && g->trans_b == e->trans_b && g->ab_type == e->ab_type && g->c_type == e->c_type &&
-           e->beta == (g->beta == 0 ? GT_BETA_ZERO : g->beta == 1 ? GT_BETA_ONE : GT_BETA_OTHER);
+           e->beta == gt_beta_class(g->beta);
 }
 
 /* An entry's arguments are legal, so a call that matches one needs no other check. */

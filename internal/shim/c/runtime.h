@@ -57,6 +57,8 @@ struct gt_plan {
 
 enum { GT_BETA_ZERO, GT_BETA_ONE, GT_BETA_OTHER };
 
+GT_INLINE int gt_beta_class(double beta) { return beta == 0 ? GT_BETA_ZERO : beta == 1 ? GT_BETA_ONE : GT_BETA_OTHER; }
+
 /* The calls that one plan serves. low and high bound m, n and k. */
 struct gt_entry {
     int32_t ab_type, c_type, trans_a, trans_b, beta;

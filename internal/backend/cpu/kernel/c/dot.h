@@ -11,26 +11,27 @@
 #define Y_GROUPS ((COLS + 2) / 3)
 
 /* keep clears lanes of both operands, since zero times an infinity would not be zero. */
-GT_INLINE void dot_step(vec acc[ROWS][COLS], const char **xs, const char **ys, const struct gt_strip *s, const int64_t p,
+GT_INLINE void dot_step(vec acc[ROWS][COLS], const char **xs, const char **ys, struct gt_strip *s, const int64_t p,
                         const ivec *keep) {
     vec x[ROWS], y[COLS];
 #define LOAD(v, lines, i, ld, narrow)                              \
     v[i] = load(at(lines[(i) / 3] + (i) % 3 * (ld), p, narrow), narrow); \
-    if (keep) v[i] = (vec)((ivec)v[i] & *keep);                    \
-    IN_REGISTER(v[i])
+    if (keep) v[i] = (vec)((ivec)v[i] & *keep)
     if (ROWS <= COLS) {
         UNROLLED for (int i = 0; i < ROWS; i++) { LOAD(x, xs, i, s->x_ld, X_NARROW); }
         UNROLLED for (int j = 0; j < COLS; j++) {
             LOAD(y, ys, j, s->y_ld, 0);
-            UNROLLED for (int i = 0; i < ROWS; i++) acc[i][j] += x[i] * y[j];
+            UNROLLED for (int i = 0; i < ROWS; i++) ADD_PRODUCT(acc[i][j], x[i], y[j]);
         }
     } else {
         UNROLLED for (int j = 0; j < COLS; j++) { LOAD(y, ys, j, s->y_ld, 0); }
         UNROLLED for (int i = 0; i < ROWS; i++) {
             LOAD(x, xs, i, s->x_ld, X_NARROW);
-            UNROLLED for (int j = 0; j < COLS; j++) acc[i][j] += x[i] * y[j];
+            UNROLLED for (int j = 0; j < COLS; j++) ADD_PRODUCT(acc[i][j], x[i], y[j]);
         }
     }
+    OPAQUE(s->x_ld);
+    OPAQUE(s->y_ld);
 }
 
 GT_INLINE void dot_advance(const char **lines, const int groups, const int64_t bytes) {
@@ -63,7 +64,7 @@ GT_INLINE real sum_lanes(vec v) {
 #endif
 }
 
-GT_INLINE void dot_tile(const struct gt_strip *s) {
+GT_INLINE void dot_tile(struct gt_strip *s) {
     const char *xs[X_GROUPS], *ys[Y_GROUPS];
     vec acc[ROWS][COLS];
     UNROLLED for (int g = 0; g < X_GROUPS; g++) xs[g] = s->x + 3 * g * s->x_ld;

@@ -15,6 +15,7 @@
 struct cursor {
     const char *x, *y[GROUPS];
     char *copy;
+    int64_t y_ld;
 };
 
 GT_INLINE void prefetch_x(const int vectors, const char *x) {
@@ -28,9 +29,8 @@ GT_INLINE void outer_step(const int vectors, const int cols, vec acc[ROWS][COLS]
 #define OFFSET(i) ((i) == vectors - 1 && (i) > 0 ? last : (i) * LANES)
 #define LOAD_X(i)                                                        \
     x[i] = load(at(c->x, OFFSET(i), X_NARROW), X_NARROW);                \
-    IN_REGISTER(x[i]);                                                   \
     if (COPY) store((real *)c->copy + OFFSET(i), x[i])
-#define LOAD_Y(j) y[j] = splat(Y_ALONG_K ? ((const real *)(c->y[(j) / 3] + (j) % 3 * s->y_ld))[u] : ((const real *)c->y[0])[j])
+#define LOAD_Y(j) y[j] = splat(Y_ALONG_K ? ((const real *)(c->y[(j) / 3] + (j) % 3 * c->y_ld))[u] : ((const real *)c->y[0])[j])
     if (FETCH_X) prefetch_x(vectors, c->x + s->x_ahead);
     if (FETCH_Y && !Y_ALONG_K) __builtin_prefetch(c->y[0] + s->y_ahead);
     /* The shorter side stays in registers while the longer one passes through. */
@@ -38,13 +38,13 @@ GT_INLINE void outer_step(const int vectors, const int cols, vec acc[ROWS][COLS]
         UNROLLED for (int i = 0; i < vectors; i++) { LOAD_X(i); }
         UNROLLED for (int j = 0; j < cols; j++) {
             LOAD_Y(j);
-            UNROLLED for (int i = 0; i < vectors; i++) acc[i][j] += x[i] * y[j];
+            UNROLLED for (int i = 0; i < vectors; i++) ADD_PRODUCT(acc[i][j], x[i], y[j]);
         }
     } else {
         UNROLLED for (int j = 0; j < cols; j++) LOAD_Y(j);
         UNROLLED for (int i = 0; i < vectors; i++) {
             LOAD_X(i);
-            UNROLLED for (int j = 0; j < cols; j++) acc[i][j] += x[i] * y[j];
+            UNROLLED for (int j = 0; j < cols; j++) ADD_PRODUCT(acc[i][j], x[i], y[j]);
         }
     }
     c->x += s->x_ld;
@@ -52,7 +52,8 @@ GT_INLINE void outer_step(const int vectors, const int cols, vec acc[ROWS][COLS]
     if (COPY) c->copy += s->copy_ld;
 #ifndef BAKED
     OPAQUE(c->x);
-    if (!Y_ALONG_K) OPAQUE(c->y[0]);
+    if (Y_ALONG_K) OPAQUE(c->y_ld);
+    else OPAQUE(c->y[0]);
     if (COPY) OPAQUE(c->copy);
 #endif
 }
@@ -87,7 +88,7 @@ GT_INLINE void outer_store(const int vectors, const int cols, vec acc[ROWS][COLS
 
 GT_INLINE void outer_tile(const int vectors, const int cols, const struct gt_strip *s) {
     const int64_t last = s->rows - LANES;
-    struct cursor c = {.x = s->x, .copy = s->copy};
+    struct cursor c = {.x = s->x, .copy = s->copy, .y_ld = s->y_ld};
     vec acc[ROWS][COLS];
     UNROLLED for (int g = 0; 3 * g < cols; g++) c.y[g] = s->y + 3 * g * s->y_ld;
     UNROLLED for (int j = 0; j < cols; j++)
@@ -104,7 +105,7 @@ GT_INLINE void outer_tile(const int vectors, const int cols, const struct gt_str
         UNROLLED for (int j = 0; FETCH_Y && Y_ALONG_K && j < cols; j++) {
             const char *ahead = c.y[j / 3] + s->y_ahead;
             OPAQUE(ahead);
-            __builtin_prefetch(ahead + j % 3 * s->y_ld);
+            __builtin_prefetch(ahead + j % 3 * c.y_ld);
         }
         UNROLLED for (int u = 0; u < 4; u++) outer_step(vectors, cols, acc, &c, s, last, u);
         advance_y(cols, &c, 4);

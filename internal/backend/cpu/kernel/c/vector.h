@@ -30,16 +30,16 @@ typedef real loose_vec __attribute__((vector_size(VECTOR_BYTES), aligned(1), may
 typedef uint16_t half_vec __attribute__((vector_size(2 * LANES), aligned(1), may_alias));
 typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 
-/* Holds a vector in a register; otherwise the compiler loads it again for each use. */
-#if defined __AVX512F__
-#define IN_REGISTER(v) __asm__("" : "+v"(v))
-#elif defined __x86_64__ && (VECTOR_BYTES == 16 || (VECTOR_BYTES == 32 && defined __AVX__))
-#define IN_REGISTER(v) __asm__("" : "+x"(v))
+/* Left to itself, gcc moves accumulators between registers and then spills some, in tiles that do fit. */
+#if __FMA__ && (VECTOR_BYTES <= 32 || __AVX512F__) && TYPE == 1
+#define ADD_PRODUCT(acc, x, y) __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(acc) : "v"(x), "v"(y))
+#elif __FMA__ && (VECTOR_BYTES <= 32 || __AVX512F__)
+#define ADD_PRODUCT(acc, x, y) __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(acc) : "v"(x), "v"(y))
 #else
-#define IN_REGISTER(v) (void)(v)
+#define ADD_PRODUCT(acc, x, y) acc += (x) * (y)
 #endif
 
-/* Hides a pointer's history, so that the loop optimiser keeps the addressing that is written. */
+/* Hides a value's history, so that the loop optimiser keeps the addressing that is written. */
 #define OPAQUE(p) __asm__("" : "+r"(p))
 
 #if defined __clang__ || __GNUC__ >= 12

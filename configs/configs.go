@@ -1,0 +1,14 @@
+// Package configs holds the facts about devices and the search spaces, as YAML that is built into the program.
+package configs
+
+import _ "embed" // for the files below
+
+// CPUInstructionSets describes the instruction sets that CPU kernels are built for.
+//
+//go:embed cpu/isa.yaml
+var CPUInstructionSets []byte
+
+// CPUSpace is the search space that a new CPU config starts with.
+//
+//go:embed cpu/space.yaml
+var CPUSpace []byte

@@ -1,0 +1,63 @@
+// Package kernel is the CPU's kernel generator. It turns a plan into C units: the templates in c/, with constants.
+//
+// Packing, blocking and threading are written once, in the driver; a micro-kernel is only the inner tile.
+// Which plan to try is left to package space.
+package kernel
+
+import (
+	"runtime"
+	"strings"
+
+	"github.com/klauspost/cpuid/v2"
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/configs"
+	"gemmtune/internal/fault"
+)
+
+// ISA is an instruction set. configs/cpu/isa.yaml explains the fields.
+type ISA struct {
+	Name       string   `yaml:"name"`
+	Arch       string   `yaml:"arch"`
+	Needs      []string `yaml:"needs"`
+	Checks     []string `yaml:"checks"`
+	Flags      []string `yaml:"flags"`
+	VectorBits int      `yaml:"vector_bits"`
+	Registers  int      `yaml:"registers"`
+}
+
+// ISAs lists the instruction sets, best first.
+func ISAs() ([]ISA, error) {
+	var isas []ISA
+	err := yaml.Unmarshal(configs.CPUInstructionSets, &isas)
+	return isas, err
+}
+
+// Usable reports whether this machine has the instruction set.
+func (isa ISA) Usable() bool {
+	for _, name := range isa.Needs {
+		if !cpuid.CPU.Supports(cpuid.ParseFeature(name)) {
+			return false
+		}
+	}
+	return isa.Arch == "" || isa.Arch == runtime.GOARCH
+}
+
+// FindISA gives the instruction set of that name, or for no name the best that this machine has.
+func FindISA(name string) (ISA, error) {
+	isas, err := ISAs()
+	if err != nil {
+		return ISA{}, err
+	}
+	var usable []string
+	for _, isa := range isas {
+		if !isa.Usable() {
+			continue
+		}
+		if name == "" || strings.EqualFold(name, isa.Name) {
+			return isa, nil
+		}
+		usable = append(usable, isa.Name)
+	}
+	return ISA{}, fault.Input("--isa is %q; on this CPU use one of %s", name, strings.Join(usable, ", "))
+}

@@ -1,0 +1,130 @@
+package space
+
+import (
+	"math"
+	"strconv"
+
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+)
+
+// Machine is what plans are fitted to.
+type Machine struct {
+	ISA     kernel.ISA
+	Threads int
+	// L1, L2 and L3 are the bytes of data cache that one core can use.
+	L1, L2, L3 int
+}
+
+// Guide is a search.Guide for one problem.
+type Guide struct {
+	Machine
+	Problem gemm.Problem
+}
+
+// Assess implements search.Guide.
+func (g Guide) Assess(c search.Candidate) (search.Assessment, bool) {
+	p, err := g.Fit(c)
+	if err != nil || !g.fitsCaches(p) {
+		return search.Assessment{}, false
+	}
+	family := string(p.Form) + strconv.FormatBool(p.Swap) + string(p.LoopOrder)
+	return search.Assessment{ID: p.String(), Family: family, Cost: g.cycles(p)}, true
+}
+
+// Fit makes a plan of a candidate. Whatever has no effect on this problem is put to one value, so that
+// candidates that would run alike give one plan, and is tried once.
+func (g Guide) Fit(c search.Candidate) (kernel.Plan, error) {
+	number := func(name string) int {
+		n, _ := strconv.Atoi(c[name]) // Parse has seen it.
+		return n
+	}
+	p := kernel.Plan{Form: kernel.Form(c["Form"]), Swap: c["Swap"] == "true", VectorBits: min(max(128, number("VectorBits")), g.ISA.VectorBits), Threads: 1}
+	v := kernel.ViewOf(g.Problem, p.Swap)
+	tile, _ := parseTile(c["ThreadTile"])
+	p.ThreadTile = [2]int{max(1, min(tile[0], kernel.CeilDiv(v.Rows, p.RowUnit(v)))), max(1, min(tile[1], v.Cols))}
+	if p.Form == kernel.Baked {
+		return p, p.Check(g.Problem, g.ISA)
+	}
+	g.divide(&p, v, c["Split"], max(1, number("ThreadDivisor")), max(1, number("TasksPerThread")))
+
+	height, width := p.TileRows(v), p.ThreadTile[1]
+	rows, cols := kernel.CeilDiv(kernel.CeilDiv(v.Rows, height), p.Tasks[0]), kernel.CeilDiv(kernel.CeilDiv(v.Cols, width), p.Tasks[1])
+	p.BlockRows = even(rows, kernel.CeilDiv(number("BlockRows"), height)) * height
+	p.BlockCols = even(cols, kernel.CeilDiv(number("BlockCols"), width)) * width
+	unit := 4
+	if p.Form == kernel.Dot || number("DepthU") >= 64 {
+		unit = max(16, p.Lanes(v))
+	}
+	p.DepthU = even(kernel.CeilDiv(kernel.CeilDiv(v.Depth, p.Tasks[2]), unit), kernel.CeilDiv(number("DepthU"), unit)) * unit
+
+	p.PackX, p.PackY, p.LoopOrder = kernel.Packing(c["PackX"]), kernel.Packing(c["PackY"]), kernel.Order(c["LoopOrder"])
+	dot := p.Form == kernel.Dot
+	switch {
+	case v.XAlongK != dot:
+		p.PackX = kernel.Packed
+	case p.PackX == kernel.Fused && (dot || v.Cols <= width):
+		p.PackX = kernel.InPlace
+	}
+	if v.Narrow || dot && !v.YAlongK {
+		p.PackY = kernel.Packed
+	}
+	if p.BlockRows == height || p.BlockCols == width {
+		p.LoopOrder = kernel.RowsOuter
+	}
+	if p.PackX != kernel.Packed {
+		p.PrefetchX = number("PrefetchX")
+		if p.LoopOrder == kernel.RowsOuter {
+			p.BlockRows = min(rows, 1<<24/height) * height // Panels are taken one at a time, so there is no block.
+		}
+	}
+	p.PrefetchY = number("PrefetchY")
+	return p, p.Check(g.Problem, g.ISA)
+}
+
+// even is the size of the pieces when total is cut into as few equal ones as keep near the wanted size.
+func even(total, wanted int) int {
+	wanted = max(1, wanted)
+	return kernel.CeilDiv(total, kernel.CeilDiv(total, wanted+wanted/8))
+}
+
+func (g Guide) divide(p *kernel.Plan, v kernel.View, split string, divisor, tasksEach int) {
+	threads := min(g.Threads, max(2, g.Threads/divisor))
+	if split == "none" || threads == 1 {
+		p.Tasks = [3]int{1, 1, 1}
+		return
+	}
+	rows, cols, tasks := kernel.CeilDiv(v.Rows, p.TileRows(v)), kernel.CeilDiv(v.Cols, p.ThreadTile[1]), threads*tasksEach
+	switch split {
+	case "rows":
+		p.Tasks = [3]int{min(tasks, rows), 1, 1}
+	case "cols":
+		p.Tasks = [3]int{1, min(tasks, cols), 1}
+	case "k":
+		p.Tasks = [3]int{1, 1, max(1, min(tasks, v.Depth/32))}
+	default:
+		// The squarest parts, since each packs its own share of both operands.
+		edge := math.Inf(1)
+		for down := 1; down <= tasks; down++ {
+			t := [3]int{min(down, rows), min(tasks/down, cols), 1}
+			if e := float64(v.Rows)/float64(t[0]) + float64(v.Cols)/float64(t[1]); tasks%down == 0 && e < edge {
+				edge, p.Tasks = e, t
+			}
+		}
+	}
+	p.Threads = min(threads, p.Tasks[0]*p.Tasks[1]*p.Tasks[2])
+}
+
+// fitsCaches drops plans that pack more than could stay near the core until it is used.
+func (g Guide) fitsCaches(p kernel.Plan) bool {
+	v := kernel.ViewOf(g.Problem, p.Swap)
+	packed := 0
+	switch {
+	case p.PackX == kernel.Fused && p.LoopOrder == kernel.RowsOuter:
+		packed = p.TileRows(v)
+	case p.PackX != kernel.InPlace:
+		packed = p.BlockRows
+	}
+	return packed*min(p.DepthU, v.Depth)*v.Real <= 2*g.L2
+}

@@ -1,0 +1,73 @@
+/*
+ * Keeps one rival's threads off the cores during the other's turn.
+ *
+ * A BLAS spins for tens of milliseconds after a call. Its threads are held in a signal handler meanwhile, which works
+ * for any BLAS and changes none of its settings. Our own threads block the signal and soon sleep by themselves.
+ */
+#include "worker.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static atomic_int holding;
+static enum pool last;
+
+double seconds(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + t.tv_nsec * 1e-9;
+}
+
+static void hold(int signal) {
+    int saved = errno;
+    (void)signal;
+    while (atomic_load(&holding)) syscall(SYS_futex, &holding, FUTEX_WAIT_PRIVATE, 1, NULL, NULL, 0);
+    errno = saved;
+}
+
+static int is_running(const char *thread) {
+    char path[300], stat[128] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%s/stat", thread);
+    FILE *f = fopen(path, "r");
+    if (!f) return 0;
+    const char *name_end = fgets(stat, sizeof stat, f) ? strrchr(stat, ')') : NULL;
+    fclose(f);
+    return name_end && name_end[2] == 'R';
+}
+
+/* Signals every other thread that is running, and counts them. */
+static int stop_others(void) {
+    int running = 0;
+    DIR *threads = opendir("/proc/self/task");
+    for (struct dirent *e; threads && (e = readdir(threads));)
+        if (atoi(e->d_name) > 0 && atoi(e->d_name) != getpid() && is_running(e->d_name))
+            running++, syscall(SYS_tgkill, getpid(), atoi(e->d_name), SIGUSR2);
+    if (threads) closedir(threads);
+    return running;
+}
+
+/* Returns once no other thread runs. */
+void silence(void) {
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
+    atomic_store(&holding, 1);
+    for (double deadline = seconds() + 1; stop_others() && seconds() < deadline;) usleep(50);
+    last = NO_POOL;
+}
+
+int take_turn(enum pool pool) {
+    if (pool == last) return 0;
+    silence();
+    if (pool == BLAS_POOL) {
+        atomic_store(&holding, 0);
+        syscall(SYS_futex, &holding, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+    }
+    last = pool;
+    return 1;
+}

@@ -1,0 +1,159 @@
+package worker
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/measure"
+	"gemmtune/internal/search"
+	"gemmtune/internal/shim"
+)
+
+// Placement is where the operands lie.
+type Placement int
+
+// Timing uses LikeMalloc. The fences put an unmapped page against each matrix, to catch a stray read.
+const (
+	LikeMalloc Placement = iota
+	FenceAfter
+	FenceBefore
+)
+
+// Setup is what a worker is started with.
+type Setup struct {
+	// Command runs the program that Build made.
+	Command []string
+	// Kernels is the folder of loadable kernels. BLAS and Library are for dlopen, and may be empty.
+	Kernels, BLAS, Library string
+	Threads                int
+	Initialization         string
+	Placement              Placement
+	// Limit is how long a kernel may take over one request. The vendor's BLAS gets far longer.
+	Limit time.Duration
+}
+
+// Session is a worker for one problem. It starts the process when needed, and again after a failure.
+type Session struct {
+	setup   Setup
+	job     gemm.Job
+	process *process
+	// numbers are the rivals that the running process knows.
+	numbers map[*Rival]int
+}
+
+// NewSession starts nothing yet.
+func NewSession(setup Setup, job gemm.Job) *Session { return &Session{setup: setup, job: job} }
+
+// Close ends the process.
+func (s *Session) Close() {
+	if s.process != nil {
+		s.process.stop()
+		s.process = nil
+	}
+}
+
+// Rival is one way to compute a session's problem.
+type Rival struct {
+	session *Session
+	// commands make it, the last one giving its number.
+	commands []string
+	limit    time.Duration
+}
+
+// patience multiplies the limit for a BLAS: the netlib one is a hundred times slower than any kernel of ours.
+const patience = 30
+
+// BLAS is the reference.
+func (s *Session) BLAS() *Rival { return &Rival{s, []string{"blas"}, patience * s.setup.Limit} }
+
+// Library is the built library, in a process that has the BLAS loaded as a program would.
+// forwards says that it will hand this problem to the BLAS, whose threads must then be let run.
+func (s *Session) Library(forwards bool) *Rival {
+	if s.setup.BLAS == "" {
+		return &Rival{s, []string{"library 0"}, s.setup.Limit}
+	}
+	if forwards {
+		return &Rival{s, []string{"blas", "library 1"}, patience * s.setup.Limit}
+	}
+	return &Rival{s, []string{"blas", "library 0"}, s.setup.Limit}
+}
+
+// Plan is a candidate, whose kernels must be loadable.
+func (s *Session) Plan(plan shim.Plan) *Rival {
+	words := []string{"plan", plan.Driver}
+	for _, n := range append(slices.Clone(plan.Params), len(plan.Tiles)) {
+		words = append(words, fmt.Sprint(n))
+	}
+	for _, tile := range plan.Tiles {
+		words = append(words, cmp.Or(tile, "-"))
+	}
+	return &Rival{s, []string{strings.Join(words, " ")}, s.setup.Limit}
+}
+
+// Peak gives the floating-point operations a second that a loadable peak kernel reaches on all threads.
+func (s *Session) Peak(ctx context.Context, symbol string) (float64, error) {
+	return s.ask(ctx, patience*s.setup.Limit, fmt.Sprintf("peak %s %d", symbol, s.setup.Threads))
+}
+
+func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (answer float64, err error) {
+	if s.process == nil {
+		if s.process, err = start(s.setup); err != nil {
+			return 0, err
+		}
+		s.numbers = map[*Rival]int{}
+		_, err = s.process.ask(ctx, patience*s.setup.Limit, s.problemCommand())
+	}
+	if err == nil {
+		answer, err = s.process.ask(ctx, limit, command)
+	}
+	if err != nil {
+		s.Close() // Even a kernel that only gave a wrong answer may have damaged memory.
+	}
+	return answer, err
+}
+
+func (s *Session) problemCommand() string {
+	j := s.job
+	alpha, beta := j.TimingScalars()
+	data := max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, s.setup.Initialization))
+	return fmt.Sprintln("problem", shim.TypeCode(j.AType), shim.TypeCode(j.CType), shim.TransCode(j.TransA), shim.TransCode(j.TransB),
+		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement))
+}
+
+func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error) {
+	s := r.session
+	if _, known := s.numbers[r]; !known || s.process == nil {
+		for _, command := range r.commands {
+			number, err := s.ask(ctx, r.limit, command)
+			if err != nil {
+				return 0, err
+			}
+			s.numbers[r] = int(number)
+		}
+	}
+	answer, err := s.ask(ctx, r.limit, fmt.Sprint(verb, " ", s.numbers[r], " ", argument))
+	if no := refusal(""); errors.As(err, &no) {
+		return 0, &search.Failure{Kind: search.Wrong, Reason: string(no)}
+	}
+	return answer, err
+}
+
+// Check runs the rival once on fresh data, and inspects the result and the memory around it.
+func (r *Rival) Check(ctx context.Context) error {
+	_, err := r.ask(ctx, "check", "")
+	return err
+}
+
+// Hot times back-to-back calls that last at least so long, after a warm-up.
+func (r *Rival) Hot(length time.Duration) measure.Timer {
+	return func(ctx context.Context) (float64, error) { return r.ask(ctx, "hot", fmt.Sprint(length.Seconds())) }
+}
+
+// Cold times one call with the operands out of every cache and our threads asleep.
+func (r *Rival) Cold(ctx context.Context) (float64, error) { return r.ask(ctx, "cold", "") }

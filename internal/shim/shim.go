@@ -1,0 +1,118 @@
+// Package shim is the C run time of libgemmtune.so: its entry points, its table, its threads, and its way back to
+// the program's own BLAS. The kernels that a table names are the back end's.
+package shim
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"slices"
+	"text/template"
+
+	"gemmtune/internal/cc"
+	"gemmtune/internal/gemm"
+)
+
+//go:embed c
+var embedded embed.FS
+
+// Sources are the run time's files. Kernels and the worker include its headers.
+var Sources = cc.Embedded(embedded)
+
+// The files that a user gets.
+const (
+	LibraryFile = "libgemmtune.so"
+	HeaderFile  = "gemmtune.h"
+)
+
+// LinkFlags are what the run time needs from the system.
+var LinkFlags = []string{"-pthread", "-ldl"}
+
+// Units are the run time without a table. They use no special instructions, so they run on any CPU.
+func Units() []cc.Unit {
+	var units []cc.Unit
+	for _, file := range []string{"dispatch.c", "pool.c", "workspace.c", "real.c", "plain.c"} {
+		units = append(units, cc.Unit{Tree: Sources, File: file, Flags: []string{"-fvisibility=hidden"}})
+	}
+	return units
+}
+
+// Plan is a struct gt_plan.
+type Plan struct {
+	// Driver and Tiles are symbols. A tile that the plan never runs is "".
+	Driver string
+	Tiles  []string
+	Params []int
+}
+
+// Entry gives the calls of one problem to a plan.
+type Entry struct {
+	gemm.Problem
+	Plan Plan
+}
+
+// Default gives the calls that nothing else takes, of one input type and transposition of B, to a plan.
+type Default struct {
+	gemm.Kind
+	Plan Plan
+}
+
+// Table is what a library serves.
+type Table struct {
+	Entries  []Entry
+	Defaults []Default
+	// Features are what the CPU must have, as __builtin_cpu_supports names it.
+	Features []string
+	// OpenBLAS is the version that the entries were timed against, or zeros.
+	OpenBLAS [3]int
+}
+
+// TypeCode is the gemmtune_type of a type, or -1.
+func TypeCode(t gemm.DType) int {
+	return slices.Index([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, t)
+}
+
+// TransCode is 1 for a transposed operand, else 0.
+func TransCode(op gemm.Op) int {
+	if op == gemm.NoTrans {
+		return 0
+	}
+	return 1
+}
+
+var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{
+	"type": TypeCode, "trans": TransCode,
+	"beta": func(c gemm.BetaClass) int {
+		return slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, c)
+	},
+	// At most a quarter full, so that a miss seldom looks at an entry.
+	"slots": func(entries []Entry) int {
+		slots := 4
+		for slots < 4*len(entries) {
+			slots *= 2
+		}
+		return slots
+	},
+}).Parse(string(Sources.File("table.c.tmpl"))))
+
+// Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.
+func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []string) (string, error) {
+	var source bytes.Buffer
+	if err := tableTemplate.Execute(&source, table); err != nil {
+		return "", err
+	}
+	tree := Sources.With(cc.NewTree(map[string][]byte{"table.c": source.Bytes()}))
+	unit := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
+	own, err := compiler.Objects(ctx, append(Units(), unit))
+	if err != nil {
+		return "", err
+	}
+	exports, err := compiler.Path(tree, "exports.map")
+	if err != nil {
+		return "", err
+	}
+	objects = slices.Concat(own, objects)
+	// nodelete: the pool's threads outlive a dlclose.
+	flags := append([]string{"-shared", "-Wl,-soname," + LibraryFile, "-Wl,-z,nodelete", "-Xlinker", "--version-script=" + exports}, LinkFlags...)
+	return compiler.Link(ctx, "library-"+compiler.Key(objects...)+".so", objects, flags...)
+}

@@ -1,0 +1,155 @@
+package tuner
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"gemmtune/internal/measure"
+	"gemmtune/internal/search"
+)
+
+const (
+	// rankingSample and provingSample are the least lengths of one sample.
+	rankingSample = 500 * time.Microsecond
+	provingSample = 2 * time.Millisecond
+	// raceLimit is about the most that one candidate is timed for.
+	raceLimit = 400 * time.Millisecond
+	// takeover is the gain that it takes to lead: less would let noise walk the search about.
+	takeover = 1.004
+)
+
+var errTooSlow = errors.New("the reference is too slow for the budget")
+
+// unusableError says why a problem cannot be tuned, through no fault of a candidate or of the run.
+type unusableError struct{ reason string }
+
+func (e *unusableError) Error() string { return e.reason }
+
+// contest is one pass over one problem.
+type contest struct {
+	space  search.Space
+	bench  Bench
+	search *search.Search
+	// rivals are the candidates that were built, and checked those that were found right, by ID.
+	rivals  map[string]Rival
+	checked map[string]bool
+	// call is about the time of the reference's call.
+	call time.Duration
+}
+
+// search tries candidates until the deadline is near, then confirms the best. It leaves u as it is.
+func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short bool) (Result, error) {
+	bench, err := t.Device.Open(ctx, u.Job)
+	if err != nil {
+		return Result{}, err
+	}
+	defer bench.Close()
+	result := u.Result
+	var similar []search.Candidate
+	if short {
+		similar = hints(u, t.units)
+	}
+	c := contest{
+		space: u.Space, bench: bench, search: search.New(u.Space, t.Device.Guide(u.Job.Problem), similar, u.Trials),
+		rivals: map[string]Rival{}, checked: map[string]bool{},
+	}
+	seconds, err := bench.Reference().Hot(rankingSample)(ctx)
+	if err != nil {
+		return result, referenceError(err)
+	}
+	if c.call = time.Duration(seconds * float64(time.Second)); c.call > overhead && leastCalls/2*c.call > t.left() {
+		return result, errTooSlow
+	}
+	// Confirming takes a sixth of the time, and at least its fewest pairs.
+	proving := min(time.Until(deadline)/6, time.Second+100*c.call)
+	end := deadline.Add(-max(proving, 2*measure.MinPairs*c.call))
+	for made := 0; !result.Settled && (!short || made < shortTrials); made++ {
+		// With nothing that works yet, a few candidates more are worth running late for.
+		if time.Now().After(end) && (len(c.search.Ranking()) > 0 || made > 8) {
+			break
+		}
+		trial, found := c.search.Next()
+		if result.Settled = !found || min(made, c.search.SinceProgress()) >= patience; result.Settled {
+			break
+		}
+		if err := c.try(ctx, trial); err != nil {
+			return result, err
+		}
+	}
+	if len(c.search.Trials()) == 0 {
+		return result, &unusableError{"no candidate of its search space can run it; widen the config's ForkParameters"}
+	}
+	err = c.confirm(ctx, &result, proving)
+	result.Trials = c.search.Trials()
+	return result, err
+}
+
+func referenceError(err error) error {
+	if failure := new(search.Failure); errors.As(err, &failure) {
+		return &unusableError{"the reference " + failure.Error()}
+	}
+	return err
+}
+
+// try races a candidate against the leader, and records its score or its failure.
+func (c *contest) try(ctx context.Context, trial search.Trial) (err error) {
+	trial.Score, err = c.race(ctx, trial)
+	return c.record(trial, err)
+}
+
+// record notes a trial. Only an error that is not the candidate's fault comes back.
+func (c *contest) record(trial search.Trial, err error) error {
+	if errors.As(err, &trial.Failure) {
+		trial.Score, err = 0, nil
+	}
+	if err == nil {
+		c.search.Record(trial)
+	}
+	return err
+}
+
+func (c *contest) race(ctx context.Context, trial search.Trial) (score float64, err error) {
+	challenger, err := c.rival(ctx, trial)
+	if err != nil {
+		return 0, err
+	}
+	ranking := c.search.Ranking()
+	if len(ranking) == 0 {
+		return 1, c.check(ctx, trial)
+	}
+	leader, err := c.rival(ctx, ranking[0])
+	if err != nil {
+		return 0, err
+	}
+	pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), challenger.Hot(rankingSample), measure.Race(raceLimit))
+	if err != nil {
+		return 0, err
+	}
+	gain := pairs.Speedup().Median
+	if gain < takeover {
+		return ranking[0].Score * min(gain, 1/takeover), nil
+	}
+	// A check can cost many calls, so only a candidate that would lead gets one.
+	return ranking[0].Score * gain, c.check(ctx, trial)
+}
+
+func (c *contest) rival(ctx context.Context, trial search.Trial) (Rival, error) {
+	if r, built := c.rivals[trial.ID]; built {
+		return r, nil
+	}
+	r, err := c.bench.Prepare(ctx, c.space.Candidate(trial.Point))
+	if err == nil {
+		c.rivals[trial.ID] = r
+	}
+	return r, err
+}
+
+func (c *contest) check(ctx context.Context, trial search.Trial) error {
+	r, err := c.rival(ctx, trial)
+	if err == nil && !c.checked[trial.ID] {
+		err = r.Check(ctx)
+		c.checked[trial.ID] = err == nil
+	}
+	return err
+}

@@ -1,0 +1,152 @@
+package tuner
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/measure"
+	"gemmtune/internal/search"
+)
+
+// Result is all that is known of one problem. It is the content of the problem's file.
+type Result struct {
+	Problem gemm.Problem   `json:"problem"`
+	Trials  []search.Trial `json:"trials"`
+	// Seconds is the time of the fastest call known, be it the reference's.
+	Seconds float64 `json:"seconds"`
+	// Winner is nil where the reference stays, and Reason then says why.
+	Winner *Winner `json:"winner,omitempty"`
+	Reason string  `json:"reason,omitempty"`
+	// Settled says that the search ran out of ideas before it ran out of time.
+	Settled bool `json:"settled,omitempty"`
+	// Finished is the budget under which the problem was finished, or 0 while it is open.
+	Finished time.Duration `json:"finished_ns,omitempty"`
+	// Spent is the search time since it was last opened.
+	Spent time.Duration `json:"spent_ns,omitempty"`
+}
+
+// Winner is a candidate that was checked, and beat the reference on fresh samples.
+type Winner struct {
+	ID        string           `json:"id"`
+	Candidate search.Candidate `json:"candidate"`
+	Speedup   measure.Interval `json:"speedup"`
+}
+
+// skip is why a problem was not reached. It stands until the budget is larger.
+type skip struct {
+	Reason string        `json:"reason"`
+	Budget time.Duration `json:"budget_ns"`
+}
+
+// unit is a task while the tuner runs.
+type unit struct {
+	Task
+	Result
+	key      string
+	estimate Estimate
+	// skipped is why the problem has no result.
+	skipped string
+}
+
+// Outcome is what became of a task.
+type Outcome struct {
+	backend.Outcome
+	// Winner is set where the status is Tuned, and Seconds is then its time.
+	Winner  *Winner
+	Seconds float64
+}
+
+func (u *unit) outcome() Outcome {
+	o := Outcome{Outcome: backend.Outcome{Job: u.Job, Status: backend.Reference, Reason: u.Reason}, Winner: u.Winner, Seconds: u.Seconds}
+	switch {
+	case u.Winner != nil:
+		o.Status, o.Solution, o.Reason = backend.Tuned, u.Winner.ID, ""
+	case !u.searched():
+		o.Status, o.Reason = backend.Skipped, u.skipped
+	}
+	return o
+}
+
+func (u *unit) searched() bool { return len(u.Trials) > 0 }
+
+func (t *Tuner) path(u *unit) string {
+	return t.Work.Result(strings.ReplaceAll(u.Job.String(), " ", "_"), u.key)
+}
+
+// One file for all the skips: thousands of them must not cost thousands of syncs.
+func (t *Tuner) skipsPath() string { return t.Work.Result("skipped", fileio.Key()) }
+
+func (t *Tuner) save(u *unit) error { return fileio.WriteJSON(t.path(u), u.Result) }
+
+// load finds what is known of each task, and gives them heaviest first.
+func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
+	skips, err := fileio.ReadJSON[map[string]skip](t.skipsPath())
+	if err != nil || skips == nil {
+		skips = map[string]skip{}
+	}
+	units := make([]*unit, len(tasks))
+	for i, task := range tasks {
+		parts := append([]string{task.ID()}, t.Conditions...)
+		for _, axis := range task.Space {
+			parts = append(parts, axis.Name, fmt.Sprint(axis.Values))
+		}
+		u := &unit{Task: task, key: fileio.Key(parts...)}
+		if u.Result, err = fileio.ReadJSON[Result](t.path(u)); err == nil && !u.sound() {
+			err = fmt.Errorf("%s does not fit its problem", t.path(u))
+		}
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) {
+				t.Log.Warnf("%v; that problem is tuned again", err)
+			}
+			u.Result = Result{Problem: task.Problem}
+		}
+		if s := skips[u.key]; !u.searched() && s.Budget >= t.Budget {
+			u.skipped = s.Reason
+		}
+		units[i] = u
+	}
+	slices.SortFunc(units, func(a, b *unit) int { return gemm.HeavierFirst(a.Job, b.Job) })
+	return units, skips
+}
+
+func (u *unit) sound() bool {
+	return u.Result.Problem == u.Job.Problem && u.Seconds > 0 &&
+		!slices.ContainsFunc(u.Trials, func(t search.Trial) bool { return !u.Space.Holds(t.Point) })
+}
+
+// hints are the winners of the problems most like u.
+func hints(u *unit, all []*unit) []search.Candidate {
+	const wanted, furthest = 2, 3.0
+	type neighbour struct {
+		distance float64
+		winner   search.Candidate
+	}
+	var nearest []neighbour
+	gap := func(a, b int64) float64 { return math.Abs(math.Log(float64(a) / float64(b))) }
+	for _, other := range all {
+		if other == u || other.Winner == nil || other.Kind != u.Kind {
+			continue
+		}
+		n := neighbour{gap(u.M, other.M) + gap(u.N, other.N) + gap(u.K, other.K), other.Winner.Candidate}
+		at := len(nearest)
+		for at > 0 && nearest[at-1].distance > n.distance {
+			at--
+		}
+		if at < wanted && n.distance < furthest {
+			nearest = slices.Insert(nearest, at, n)
+		}
+	}
+	var winners []search.Candidate
+	for _, n := range nearest[:min(wanted, len(nearest))] {
+		winners = append(winners, n.winner)
+	}
+	return winners
+}
