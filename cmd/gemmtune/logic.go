@@ -23,21 +23,8 @@ func newLogicCommand() *cobra.Command {
 			return fault.Input("logic needs a command: merge, massage, remove or show")
 		},
 	}
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
-	})
 	cmd.AddCommand(newLogicMergeCommand(), newLogicMassageCommand(), newLogicRemoveCommand(), newLogicShowCommand())
 	return cmd
-}
-
-// logicArgs words a wrong number of arguments as wrong usage.
-func logicArgs(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if err := check(cmd, args); err != nil {
-			return fault.Input("%s %w; usage: %s", cmd.Name(), err, cmd.UseLine())
-		}
-		return nil
-	}
 }
 
 func printLogicWarnings(cmd *cobra.Command, warnings []string) {
@@ -55,7 +42,7 @@ func newLogicMergeCommand() *cobra.Command {
 		Short: "Merge tuned logic into a library's logic",
 		Long: "Write the whole library BASE_DIR to OUT_DIR, with the logic in NEW_DIR merged in.\n" +
 			"Files meet by what they hold, in any subfolder. OUT_DIR may be BASE_DIR.",
-		Args: logicArgs(cobra.ExactArgs(3)),
+		Args: exactArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if cmd.Flags().Changed("peak") {
 				if !(peak > 0) {
@@ -90,7 +77,7 @@ func newLogicMassageCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "massage IN_DIR OUT_DIR",
 		Short: "Give each kernel that assumes ldc = ldd a twin that does not (vega10, vega20)",
-		Args:  logicArgs(cobra.ExactArgs(2)),
+		Args:  exactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			report, err := logic.Massage(cmd.Context(), args[0], args[1], nil)
 			if err != nil {
@@ -107,7 +94,7 @@ func newLogicRemoveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove IN.yaml OUT.yaml SIZES.csv",
 		Short: "Remove sizes, listed as M,N,batch,K, from a logic file",
-		Args:  logicArgs(cobra.ExactArgs(3)),
+		Args:  exactArgs(3),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			removed, err := logic.Remove(args[0], args[1], args[2])
 			if err != nil {
@@ -126,7 +113,7 @@ func newLogicShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show PATH...",
 		Short: "Describe logic files, TensileLibrary.dat catalogs, or folders of them",
-		Args:  logicArgs(cobra.MinimumNArgs(1)),
+		Args:  func(cmd *cobra.Command, args []string) error { return exactArgs(max(1, len(args)))(cmd, args) },
 		RunE: func(cmd *cobra.Command, args []string) error {
 			warnings, err := logic.Show(cmd.Context(), cmd.OutOrStdout(), args, sizes)
 			printLogicWarnings(cmd, warnings)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
 )
 
 var typeNames = map[gemm.DType]string{
@@ -15,11 +16,7 @@ var typeNames = map[gemm.DType]string{
 func TypeName(t gemm.DType) string { return typeNames[t] }
 
 // Operation is a catalog's name for a batched GEMM with the transpositions of k.
-func Operation(k gemm.Kind) string {
-	a := map[gemm.Op]string{gemm.NoTrans: "Ailk", gemm.Trans: "Alik", gemm.ConjTrans: "AlikC"}
-	b := map[gemm.Op]string{gemm.NoTrans: "Bljk", gemm.Trans: "Bjlk", gemm.ConjTrans: "BjlkC"}
-	return "Contraction_l_" + a[k.TransA] + "_" + b[k.TransB] + "_Cijk_Dijk"
-}
+func Operation(k gemm.Kind) string { return "Contraction_l_" + tensile.Indices(k) + "_Cijk_Dijk" }
 
 func (t ProblemType) pointers() bool { return t.StridedBatched != nil && !*t.StridedBatched }
 

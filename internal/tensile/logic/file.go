@@ -82,6 +82,9 @@ func (f *File) readSolutions() error {
 		if yamlfile.Resolve(n).Kind != yaml.MappingNode {
 			return src.Errorf(n, "solution %d must be a mapping of parameters; restore the file or tune again", i)
 		}
+		if again := repeatedKey(yamlfile.Resolve(n), "SolutionIndex"); again != nil {
+			return src.Errorf(again, "a second SolutionIndex in one solution; put back the dash that starts the next solution")
+		}
 		f.Solutions = append(f.Solutions, &Solution{Node: yamlfile.Resolve(n), place: place{src, i}, tensile: f.byTensile()})
 	}
 	return nil

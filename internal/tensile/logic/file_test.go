@@ -26,6 +26,8 @@ func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 		"names solution 1, but the file has 1":    sample{solutions: one, rows: []string{"[8, 8, 1, 8], [1, 1]"}}.String(),
 		"logic.yaml:3: CUCount":                   sample{architecture: "{Architecture: gfx90a, CUCount: many}"}.String(),
 		"logic.yaml:5: the problem type has no":   sample{problemType: "{Batched: true}"}.String(),
+		"logic.yaml:5: OperationType":             sample{problemType: "{DataType: 0, OperationType: gemm}"}.String(),
+		"logic.yaml:6: a second SolutionIndex":    sample{solutions: []string{"SolutionIndex: 0"}}.String(),
 		"logic.yaml:10: tile selection names":     sample{tail: "- null\n- {TileSelectionIndices: [0]}\n"}.String(),
 	} {
 		_, err := Parse("logic.yaml", []byte(text))
@@ -51,11 +53,11 @@ func TestProblemTypeNames(t *testing.T) {
 func TestBothFormsHaveOneIdentity(t *testing.T) {
 	list := sample{architecture: "{Architecture: gfx942, CUCount: 80, IsAPU: 0}", tail: "- null\n- null\n- CUEfficiency\n- Fp16AltImpl\n- Equality\n"}
 	root := writeTree(t, map[string]string{"list.yaml": list.String(), "dict.yaml": "ArchitectureName: gfx942\nCUCount: 80\nIsAPU: false\n" +
-		"PerfMetric: CUEfficiency\nFp16AltImpl: true\nProblemType: " + sgemmNN + "\nSolutions:\n- {Name: a, ProblemType: derive}\n" +
-		"LibraryType: Matching\nLibrary: {distance: Equality, table: [[[8, 8, 1, 8], [0, 5]]]}\n"})
+		"LibraryType: Matching\nLibrary: {distance: Equality, table: [[[8, 8, 1, 8], [0, 5]]]}\nProblemType: " + sgemmNN +
+		"\nSolutions:\n" + strings.Repeat("- {Name: a, ProblemType: derive}\n", 9) + "PerfMetric: CUEfficiency\nFp16AltImpl: true\n"})
 	for _, name := range []string{"list.yaml", "dict.yaml"} {
 		h := must(ReadHeader(filepath.Join(root, name)))(t)
-		if want := "gfx942 (80 CUs, discrete), Cijk_Ailk_Bljk_SB, CUEfficiency, Equality"; h.Identity.String() != want || !h.AltImpl {
+		if want := "gfx942 (80 CUs, discrete), Cijk_Ailk_Bljk_SB, CUEfficiency, Equality"; h.String() != want || !h.AltImpl {
 			t.Errorf("%s is for %+v, want %s", name, h, want)
 		}
 	}

@@ -154,6 +154,8 @@ func withoutBulk(data []byte) []byte {
 		starts := isDash(line, 0)
 		if starts {
 			element++
+		} else if line[0] > ' ' && !bytes.ContainsRune([]byte("#%-."), rune(line[0])) {
+			return nil // A key of the dict form, whose lists may have their dashes in the first column too.
 		}
 		if element < headElements || element >= listElements {
 			out = append(out, line...)

@@ -16,6 +16,7 @@ var byteOrderMark = []byte("\uFEFF")
 // layout says where in a file's text its solutions, rows, anchors and aliases are.
 type layout struct {
 	elements
+	root *yaml.Node
 	// text has LF line ends, a last line end and no byte order mark.
 	text  []byte
 	lines []int
@@ -92,7 +93,7 @@ func newLayout(root *yaml.Node, e elements, data []byte) (*layout, bool) {
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(slices.Clip(text), '\n')
 	}
-	l := &layout{elements: e, text: text, lines: []int{0}}
+	l := &layout{elements: e, root: root, text: text, lines: []int{0}}
 	for line := range bytes.Lines(text) {
 		l.lines = append(l.lines, l.lines[len(l.lines)-1]+len(line))
 	}
@@ -155,24 +156,43 @@ func (l *layout) section(list *yaml.Node) (section, bool) {
 		}
 		s.spans, previous = append(s.spans, next), line
 	}
-	s.end = l.aboveComments(l.lineAfter(list, s.indent), s.indent)
+	s.end = l.aboveComments(l.lineAfter(list), s.indent)
 	s.spans[len(s.spans)-1].end = s.end
-	return s, s.spans[0].dash == s.start
+	return s, s.spans[0].dash == s.start && s.end > s.spans[len(s.spans)-1].dash
 }
 
-// lineAfter is the first line that is no part of a block list.
-func (l *layout) lineAfter(list *yaml.Node, indent int) int {
-	last := list
-	for len(last.Content) > 0 {
-		last = last.Content[len(last.Content)-1]
+// lineAfter is the first line that is no part of a block list. Indentation can't tell, since the parser lets
+// a wrapped value start in any column.
+func (l *layout) lineAfter(list *yaml.Node) int {
+	next, _ := following(l.root, list)
+	if next == nil {
+		n := list.Line
+		for n < len(l.lines) && !bytes.HasPrefix(l.line(n), []byte("...")) && !bytes.HasPrefix(l.line(n), []byte("---")) {
+			n++
+		}
+		return n
 	}
-	n := last.Line + 1
-	for ; n < len(l.lines); n++ {
-		if depth, first := firstCharacter(l.line(n)); depth <= indent && !bytes.ContainsRune([]byte("#\n]}"), first) {
+	n := min(next.Line, len(l.lines)-1)
+	for !l.dict && !isDash(l.line(n), l.root.Column-1) && n > list.Line {
+		n--
+	}
+	return n
+}
+
+// following is the node that comes after target and all its content, searching below parent.
+func following(parent, target *yaml.Node) (next *yaml.Node, found bool) {
+	for i, child := range parent.Content {
+		if found = child == target; !found && child.Kind == yaml.MappingNode {
+			next, found = following(child, target)
+		}
+		if found && next == nil && i+1 < len(parent.Content) {
+			next = parent.Content[i+1]
+		}
+		if found {
 			break
 		}
 	}
-	return min(n, len(l.lines))
+	return next, found
 }
 
 // aboveComments is where the comments and blank lines that lead up to a line start.

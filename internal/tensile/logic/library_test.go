@@ -54,6 +54,7 @@ func TestRefusedMergeWritesNothing(t *testing.T) {
 		{"another architecture", "new/z.yaml", tunedAs(sample{architecture: "gfx908"}, "x", 1, 500), "out", "same architecture"},
 		{"a damaged file after a good one", "new/z.yaml", sample{problemType: "{DataType: 1}", rows: []string{"1"}}.String(), "out", "z.yaml:8:"},
 		{"a config among the logic", "new/z.yaml", "GlobalParameters: {}\n", "out", "not Tensile library logic"},
+		{"a base that was emptied", "base/a/f.yaml", "", "out", "not Tensile library logic"},
 		{"two bases that fit", "base/b/f.yaml", good, "out", "fits both"},
 		{"output inside the base", "note", "", "base/out", "is in the input"},
 		{"output inside the base by a link", "note", "", "link/out", "is in the input"},

@@ -25,15 +25,19 @@ type matcher struct {
 	byIdentity map[Identity][]entry
 	taken      map[string]bool
 	added      map[Identity]string
-	warnings   []string
+	// notLogic holds, by file name, why a YAML file of the base is not logic.
+	notLogic map[string]error
+	warnings []string
 }
 
 func planMerge(base, tuned folder) ([]*job, []string, error) {
-	m := matcher{byIdentity: map[Identity][]entry{}, taken: map[string]bool{}, added: map[Identity]string{}}
+	m := matcher{byIdentity: map[Identity][]entry{}, taken: map[string]bool{}, added: map[Identity]string{}, notLogic: map[string]error{}}
 	for _, e := range base.entries {
 		if m.taken[e.name] = true; e.isLogic() {
 			m.logic = append(m.logic, e)
 			m.byIdentity[e.header.Identity] = append(m.byIdentity[e.header.Identity], e)
+		} else if e.notLogic != nil {
+			m.notLogic[filepath.Base(e.name)] = e.notLogic
 		}
 	}
 	var jobs []*job
@@ -79,6 +83,10 @@ func (m *matcher) place(e entry, baseRoot string) (entry, error) {
 			e.path, matches[0].path, matches[1].path)
 	case m.added[h.Identity] != "":
 		return entry{name: m.added[h.Identity]}, nil
+	}
+	// What is left of a damaged base must not pass for a missing problem type.
+	if err := m.notLogic[filepath.Base(e.name)]; err != nil {
+		return entry{}, err
 	}
 	if err := m.checkArchitecture(e, baseRoot); err != nil {
 		return entry{}, err

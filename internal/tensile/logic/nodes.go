@@ -37,6 +37,20 @@ func integer(n *yaml.Node) (int64, bool) {
 	return i, err == nil
 }
 
+// repeatedKey is the second place at which a mapping has key, or nil.
+func repeatedKey(mapping *yaml.Node, key string) *yaml.Node {
+	seen := false
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if n := mapping.Content[i]; n.Value == key {
+			if seen {
+				return n
+			}
+			seen = true
+		}
+	}
+	return nil
+}
+
 // canonical is the same text for values that Tensile takes as equal: true is 1, 2.0 is 2, keys have no order.
 func canonical(n *yaml.Node) string {
 	n = yamlfile.Resolve(n)

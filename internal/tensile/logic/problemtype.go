@@ -25,6 +25,8 @@ type ProblemType struct {
 	settings string
 }
 
+var operations = []string{"GEMM", "TensorContraction", "ConvolutionForward", "ConvolutionBackwardData", "ConvolutionBackwardWeights"}
+
 // dataType is an entry in Tensile's list of types, whose position is its number.
 type dataType struct {
 	letter, name string
@@ -73,6 +75,9 @@ func readProblemType(doc yamlfile.File, n *yaml.Node, byTensile bool) (ProblemTy
 		if _, known := s.values[n.Content[i].Value]; known || !byTensile {
 			s.values[n.Content[i].Value] = canonical(n.Content[i+1])
 		}
+	}
+	if operation := yamlfile.Get(n, "OperationType"); operation != nil && !slices.Contains(operations, operation.Value) {
+		return ProblemType{}, doc.Errorf(operation, "OperationType is %q; write one of %s", operation.Value, strings.Join(operations, ", "))
 	}
 	single := dataTypes[0]
 	s.in = readDataType(yamlfile.Get(n, "DataType"), single)

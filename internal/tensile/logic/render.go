@@ -119,7 +119,7 @@ func (r *renderer) solution(i int) {
 		case index == nil || index.Value == strconv.Itoa(i):
 			r.keep(item)
 			return
-		case item.node.Anchor == "" && unshared(index) && slices.Contains(item.node.Content, index):
+		case item.node.Anchor == "" && index.Tag == "!!int" && unshared(index) && slices.Contains(item.node.Content, index):
 			r.keep(item, edit{index, i})
 			return
 		}

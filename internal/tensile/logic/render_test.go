@@ -76,7 +76,7 @@ func drawFile(t *rapid.T, label string) string {
 
 // content is everything that a file says, apart from its solutions' own numbers.
 func content(f *File) []string {
-	all := []string{f.Identity.String()}
+	all := []string{f.String()}
 	for _, s := range f.Solutions {
 		all = append(all, canonical(with(s.Node, "SolutionIndex", scalar("!!int", "0"))))
 	}

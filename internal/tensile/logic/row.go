@@ -8,6 +8,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
 	"gemmtune/internal/yamlfile"
 )
 
@@ -15,7 +16,7 @@ import (
 type Size []int64
 
 // SizeOf is the eight-number size of a problem.
-func SizeOf(p gemm.Problem) Size { return Size{p.M, p.N, p.Batch, p.K, p.LDD, p.LDC, p.LDA, p.LDB} }
+func SizeOf(p gemm.Problem) Size { return tensile.Exact(p) }
 
 // Trimmed is the size without its leading dimensions.
 func (s Size) Trimmed() Size {

@@ -38,15 +38,26 @@ func ReadSizes(path string) ([]Size, error) {
 	return parseSizes(path, data)
 }
 
-var sizeColumns = []string{"M", "N", "batch", "K"}
+var (
+	sizeColumns = []string{"M", "N", "batch", "K"}
+	commentLine = regexp.MustCompile(`(?m)^#.*`)
+	// A row that starts with #REF! or #N/A is a size that went wrong, not a comment.
+	errorCell = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A|#+)[,;|\t]`)
+)
 
 func parseSizes(path string, data []byte) ([]Size, error) {
 	if bytes.ContainsRune(data, 0) {
 		return nil, fault.Input("%s: not a text file; save the sheet as CSV", path)
 	}
 	content := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	content = commentLine.ReplaceAllStringFunc(content, func(line string) string {
+		if errorCell.MatchString(line) {
+			return line
+		}
+		return ""
+	})
 	r := csv.NewReader(strings.NewReader(content))
-	r.Comma, r.Comment, r.FieldsPerRecord, r.LazyQuotes = separator(content), '#', -1, true
+	r.Comma, r.FieldsPerRecord, r.LazyQuotes = separator(content), -1, true
 	r.TrimLeadingSpace = r.Comma != '\t'
 	var sizes []Size
 	var columns []int
@@ -89,7 +100,7 @@ func separator(content string) rune {
 	for _, mark := range "\t;|, " {
 		lines := 0
 		for line := range strings.Lines(content) {
-			if strings.Count(line, string(mark)) >= 2 && strings.ContainsAny(line, "0123456789") && line[0] != '#' {
+			if strings.Count(line, string(mark)) >= 2 && strings.ContainsAny(line, "0123456789") {
 				lines++
 			}
 		}
@@ -145,10 +156,19 @@ var (
 	// A number with no fraction, with its thousands set apart or with zero decimals.
 	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}([.,' \x{a0}\x{202f}]\d{3})+$`)
 	noFraction = regexp.MustCompile(`[.,]00?$`)
+	exponent   = regexp.MustCompile(`^(\d)(?:[.,](\d+))?[eE]\+?(\d\d?)$`)
 	notDigit   = regexp.MustCompile(`\D`)
 )
 
 func wholeNumber(cell string, separator rune) (int64, bool) {
+	if m := exponent.FindStringSubmatch(cell); m != nil {
+		// Only with all its digits: 1.02E+03 may be a rounded 1024.
+		power, _ := strconv.Atoi(m[3])
+		if len(m[2]) < power || strings.Trim(m[2][power:], "0") != "" {
+			return 0, false
+		}
+		cell = m[1] + m[2][:power]
+	}
 	cell = noFraction.ReplaceAllString(cell, "")
 	if grouped.MatchString(cell) {
 		// 64.000 is 64 in one country and 64000 in another; beside comma separators a comma is never decimal.

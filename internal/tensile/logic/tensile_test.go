@@ -23,8 +23,8 @@ func tensilePath(t testing.TB) string {
 	return path
 }
 
-// alone is a folder with a copy of one file.
-func alone(t testing.TB, path string) string {
+// folderWith is a folder with a copy of one file.
+func folderWith(t testing.TB, path string) string {
 	t.Helper()
 	return writeTree(t, map[string]string{filepath.Base(path): string(must(os.ReadFile(reference(t, path)))(t))})
 }
@@ -61,7 +61,7 @@ func TestTensileReadsWhatWeWrite(t *testing.T) {
 // BenchmarkMergeBesideTensile runs the built command and merge.py in turn, as whole processes.
 func BenchmarkMergeBesideTensile(b *testing.B) {
 	tensile := tensilePath(b)
-	base, tuned := alone(b, "data/logic/archive/"+vega20), alone(b, "data/logic/tuned/"+vega20)
+	base, tuned := folderWith(b, "data/logic/archive/"+vega20), folderWith(b, "data/logic/tuned/"+vega20)
 	binary, ours, theirs := filepath.Join(b.TempDir(), "gemmtune"), b.TempDir(), b.TempDir()
 	if out, err := exec.Command("go", "build", "-o", binary, "gemmtune/cmd/gemmtune").CombinedOutput(); err != nil {
 		b.Fatalf("%v\n%s", err, out)
