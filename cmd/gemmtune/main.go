@@ -30,7 +30,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand())
+	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newLogicCommand())
 	return root
 }
 

@@ -20,6 +20,8 @@ type Options struct {
 	Log  *progress.Log
 	// Initialization is how operands are filled: rand_int, trig_float or hpl. Empty is the back end's choice.
 	Initialization string
+	// Budget is the flag, or zero. It tells how much of a hurry the user is in.
+	Budget time.Duration
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string

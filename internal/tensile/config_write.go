@@ -27,8 +27,8 @@ func put(m *yaml.Node, key string, value *yaml.Node) *yaml.Node {
 	return m
 }
 
-// flow is a value as a node that takes one line.
-func flow[T any](value T) (*yaml.Node, error) {
+// Flow is a value as a node that takes one line.
+func Flow[T any](value T) (*yaml.Node, error) {
 	n := new(yaml.Node)
 	err := n.Encode(value)
 	n.Style = yaml.FlowStyle

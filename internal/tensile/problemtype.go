@@ -13,6 +13,9 @@ import (
 	"gemmtune/internal/gemm"
 )
 
+// Version is the oldest Tensile whose layout our files have.
+const Version = "4.33.0"
+
 // numbered lists the types by the numbers that logic files use. The gaps are types that no log holds.
 var numbered = []gemm.DType{
 	gemm.F32, gemm.F64, gemm.C32, gemm.C64, gemm.F16, "", gemm.I32, gemm.BF16, gemm.I8, "", gemm.F8, gemm.BF8,
@@ -85,8 +88,8 @@ func TypeOf(k gemm.Kind) ProblemType {
 	return t
 }
 
-// logicTypeOf spells a kind for a logic file.
-func logicTypeOf(k gemm.Kind) ProblemType {
+// LogicTypeOf spells a kind for a logic file.
+func LogicTypeOf(k gemm.Kind) ProblemType {
 	number := func(d gemm.DType) TypeName { return TypeName(strconv.Itoa(slices.Index(numbered, d))) }
 	t := TypeOf(k)
 	t.DataType, t.DestDataType, t.ComputeDataType = number(k.AType), number(k.CType), number(k.ComputeType)

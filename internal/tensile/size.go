@@ -16,16 +16,16 @@ func Exact(p gemm.Problem) []int64 {
 	return []int64{p.M, p.N, p.Batch, p.K, p.LDD, p.LDC, p.LDA, p.LDB}
 }
 
-// strides lists the batch strides of A, B, C and D, or nothing for a batch of one.
-func strides(p gemm.Problem) []int64 {
+// Strides lists the batch strides of A, B, C and D, or nothing for a batch of one.
+func Strides(p gemm.Problem) []int64 {
 	if p.Batch == 1 {
 		return nil
 	}
 	return []int64{p.StrideA, p.StrideB, p.StrideC, p.StrideD}
 }
 
-// problemOf undoes Exact and strides.
-func problemOf(kind gemm.Kind, exact, strides []int64) (gemm.Problem, error) {
+// ProblemOf undoes Exact and Strides.
+func ProblemOf(kind gemm.Kind, exact, strides []int64) (gemm.Problem, error) {
 	switch {
 	case len(exact) != 4 && len(exact) != 8:
 		return gemm.Problem{}, errors.New("a size must be [m, n, batch, k] or [m, n, batch, k, ldd, ldc, lda, ldb]")
@@ -64,7 +64,7 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 	if err := n.Decode(&s); err != nil {
 		return gemm.Job{}, f.Explain(err)
 	}
-	p, err := problemOf(kind, s.Exact, s.Strides)
+	p, err := ProblemOf(kind, s.Exact, s.Strides)
 	if err != nil {
 		return gemm.Job{}, f.Errorf(n, "%w", err)
 	}
@@ -77,8 +77,8 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 
 func sizeNode(j gemm.Job, plain bool) (*yaml.Node, error) {
 	if plain {
-		exact, err := flow(Exact(j.Problem))
+		exact, err := Flow(Exact(j.Problem))
 		return mapping("Exact", exact), err
 	}
-	return flow(size{Exact(j.Problem), strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
+	return Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
 }

@@ -147,7 +147,9 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
 	weight := func(u *unit) float64 { return float64(u.Calls) * u.Seconds }
 	slices.SortStableFunc(open, func(a, b *unit) int { return cmp.Compare(weight(b), weight(a)) })
-	share := func(u *unit, total float64) time.Duration { return time.Duration(float64(t.left()) * weight(u) / total) }
+	share := func(u *unit, total float64) time.Duration {
+		return time.Duration(float64(t.left()) * weight(u) / total)
+	}
 	worthwhile := func(u *unit, total float64) bool { return share(u, total) > 2*(u.least()+overhead) }
 	for i, u := range open {
 		// The time left is divided among as many of the heaviest as get a share that is of any use.

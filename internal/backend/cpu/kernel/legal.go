@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"gemmtune/internal/gemm"
@@ -109,4 +110,18 @@ func (p Plan) workspace(v View) float64 {
 		each += float64(min(stagedRows, v.Rows)+32) * cols
 	}
 	return (each*float64(p.Threads) + shared) * float64(v.Real)
+}
+
+// Unsupported says why there are no kernels for a kind, or gives "".
+func Unsupported(k gemm.Kind) string {
+	wide := k.AType == gemm.F32 || k.AType == gemm.F64
+	narrow := k.AType == gemm.F16 || k.AType == gemm.BF16
+	fits := func(t gemm.DType) bool { return t == k.AType || narrow && t == gemm.F32 }
+	switch {
+	case !wide && !narrow:
+		return fmt.Sprintf("the CPU back end has no %s kernels; it tunes f32, f64, f16 and bf16", k.AType)
+	case k.BType != k.AType || !fits(k.CType) || !fits(k.ComputeType):
+		return fmt.Sprintf("the CPU back end has no kernels for %s and %s to %s, computed in %s", k.AType, k.BType, k.CType, k.ComputeType)
+	}
+	return ""
 }

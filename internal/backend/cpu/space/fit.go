@@ -13,8 +13,8 @@ import (
 type Machine struct {
 	ISA     kernel.ISA
 	Threads int
-	// L1, L2 and L3 are the bytes of data cache that one core can use.
-	L1, L2, L3 int
+	// L2 is the bytes of second-level cache that one core has.
+	L2 int
 }
 
 // Guide is a search.Guide for one problem.

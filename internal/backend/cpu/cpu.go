@@ -1,0 +1,142 @@
+// Package cpu is the back end that needs only a C compiler: it generates kernels, times them against the system's
+// BLAS in a worker process, and links the winners into libgemmtune.so.
+package cpu
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/klauspost/cpuid/v2"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/cpu/library"
+	"gemmtune/internal/backend/cpu/space"
+	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/shim"
+)
+
+// systemBLAS lists the names that the system's BLAS goes by. The tuned ones come first, so that a slow
+// libblas beside them cannot flatter the result.
+var systemBLAS = []string{"libopenblas.so.0", "libopenblas.so", "libmkl_rt.so.2", "libmkl_rt.so", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"}
+
+// ownReference stands where there is no BLAS.
+const ownReference = "gemmtune's default solution"
+
+// Backend is the CPU back end.
+type Backend struct {
+	backend.Options
+	generator kernel.Generator
+	machine   space.Machine
+	// blas is zero where there is none.
+	blas worker.BLAS
+	// command runs the worker, once it is built; peaks are in GFLOP/s, by accumulator.
+	command []string
+	peaks   map[gemm.DType]float64
+}
+
+// Open finds the compiler, the instruction set and the reference.
+func Open(ctx context.Context, o backend.Options) (*Backend, error) {
+	compiler, err := cc.Find(ctx, cmp.Or(o.Cache, o.Work.Cache()))
+	if err != nil {
+		return nil, err
+	}
+	isa, err := kernel.FindISA(o.ISA)
+	if err != nil {
+		return nil, err
+	}
+	// GOMAXPROCS heeds both the affinity mask and a container's CPU limit.
+	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
+	if o.Threads > runtime.NumCPU() {
+		o.Log.Warnf("--threads is %d, but this process has %d cores, so both sides use %[2]d", o.Threads, runtime.NumCPU())
+		o.Threads = runtime.NumCPU()
+	}
+	// Where the CPU does not tell, as on arm64, a common size will do: it only steers the first guesses.
+	l2 := cmp.Or(max(0, cpuid.CPU.Cache.L2), 1<<20)
+	b := &Backend{
+		Options: o, generator: kernel.Generator{Compiler: compiler, ISA: isa},
+		machine: space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
+	}
+	return b, b.findReference(ctx)
+}
+
+func (b *Backend) findReference(ctx context.Context) (err error) {
+	names, why := systemBLAS, ""
+	if b.Reference == backend.NoReference {
+		return nil
+	} else if b.Reference != "" {
+		names = []string{b.Reference}
+	}
+	if b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names); err != nil || b.blas.Name != "" {
+		return err
+	}
+	if b.Reference != "" {
+		return fault.Input("--reference %s is no BLAS: %s; name a shared library such as libopenblas.so.0", b.Reference, why)
+	}
+	b.Log.Warnf("no system BLAS was found, so the reference is %s; install one (libopenblas0-pthread on Debian) or give --reference", ownReference)
+	return nil
+}
+
+// hasBLAS reports whether the reference for a kind is the vendor's.
+func (b *Backend) hasBLAS(k gemm.Kind) bool { return b.blas.Name != "" && k.AType.Size() >= 4 }
+
+// Machine implements backend.Backend.
+func (b *Backend) Machine() backend.Machine {
+	return backend.Machine{
+		Device:    cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH+" CPU"),
+		Reference: cmp.Or(b.blas.Description, ownReference),
+		Facts: []backend.Fact{
+			{Name: "CPU model", Value: fmt.Sprintf("family %d, model %d", cpuid.CPU.Family, cpuid.CPU.Model)},
+			{Name: "instruction set", Value: b.machine.ISA.Name},
+			{Name: "threads", Value: strconv.Itoa(b.Threads)},
+			{Name: "compiler", Value: b.generator.Compiler.Version},
+		},
+	}
+}
+
+func (b *Backend) target() library.Target {
+	m := b.Machine()
+	return library.Target{ISA: b.machine.ISA, Conditions: []string{m.Device, fmt.Sprint("threads: ", b.Threads), "reference: " + m.Reference}}
+}
+
+// DefaultBudget implements backend.Backend.
+func (b *Backend) DefaultBudget() time.Duration { return 10 * time.Minute }
+
+// Refuse implements backend.Backend.
+func (b *Backend) Refuse(p gemm.Problem) string {
+	c := p.C()
+	apart := c.Batch == 1 || c.Stride >= (c.Cols-1)*c.LD+c.Rows
+	interleaved := c.Stride >= c.Rows && float64(c.LD) >= float64(c.Batch-1)*float64(c.Stride)+float64(c.Rows)
+	switch reason := kernel.Unsupported(p.Kind); {
+	case reason != "":
+		return reason
+	case p.Epilogue != "":
+		return "the CPU back end has no epilogues"
+	case !apart && !interleaved:
+		return "the results of its batch overlap, so they cannot be checked; --disable-strides tunes it packed"
+	}
+	return ""
+}
+
+func (b *Backend) libraryPath() string { return filepath.Join(b.Work.Library(), shim.LibraryFile) }
+
+// Usage implements backend.Backend.
+func (b *Backend) Usage() string {
+	if strings.ContainsAny(b.libraryPath(), " :") { // The loader splits LD_PRELOAD at these, and has no escape.
+		return "copy " + shim.LibraryFile + " to a path with no blank or colon, then LD_PRELOAD=THAT_PATH your-program"
+	}
+	return "LD_PRELOAD=" + shellescape.Quote(b.libraryPath()) + " your-program"
+}
+
+// Close implements backend.Backend. Each worker ends with its problem, so none is left.
+func (b *Backend) Close() error { return nil }

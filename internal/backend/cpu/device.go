@@ -1,0 +1,145 @@
+package cpu
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/cpu/space"
+	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/tuner"
+)
+
+// device is the back end as the tuner sees it.
+type device struct {
+	*Backend
+	// memory is the most that a problem may take.
+	memory float64
+}
+
+func accumulator(t gemm.DType) gemm.DType {
+	if t == gemm.F64 {
+		return t
+	}
+	return gemm.F32
+}
+
+// device builds the worker, and measures the peak for each accumulator that the problems use.
+func (b *Backend) device(ctx context.Context, problems []gemm.Problem) (device, error) {
+	d := device{Backend: b}
+	system, err := mem.VirtualMemoryWithContext(ctx)
+	if err != nil {
+		return d, fmt.Errorf("cannot tell how much memory there is: %w", err)
+	}
+	available := system.Available
+	if limit, err := memlimit.FromCgroup(); err == nil { // An error is a process with no limit.
+		available = min(available, limit)
+	}
+	d.memory = 0.7 * float64(available)
+	program, err := worker.Build(ctx, b.generator.Compiler)
+	if err != nil {
+		return d, err
+	}
+	b.command = []string{program}
+	for _, p := range problems {
+		if t := accumulator(p.AType); b.peaks[t] == 0 {
+			if b.peaks[t], err = d.peak(ctx, t); err != nil {
+				return d, err
+			}
+		}
+	}
+	return d, nil
+}
+
+func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
+	// The peak is the machine's, whatever --isa holds the kernels to.
+	best, err := kernel.FindISA("")
+	if err != nil {
+		return 0, err
+	}
+	generator := kernel.Generator{Compiler: d.generator.Compiler, ISA: best}
+	code := generator.GeneratePeak(t)
+	if err := generator.Loadable(ctx, code.Units); err != nil {
+		return 0, err
+	}
+	one := gemm.Problem{Kind: gemm.Kind{AType: t, BType: t, CType: t}, M: 1, N: 1, K: 1, Batch: 1}.Normal()
+	session := d.session(gemm.Job{Problem: one})
+	defer session.Close()
+	flops, err := session.Peak(ctx, code.Driver)
+	return flops / 1e9, err
+}
+
+func (d device) session(job gemm.Job) *worker.Session {
+	e := d.Estimate(job.Problem)
+	return worker.NewSession(worker.Setup{
+		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Library: d.libraryPath(),
+		Threads: d.Threads, Initialization: d.Initialization,
+		// Room for the worst candidate on one thread of a busy machine.
+		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.Threads)*e.Call,
+	}, job)
+}
+
+// Guide implements tuner.Device.
+func (d device) Guide(p gemm.Problem) search.Guide {
+	return space.Guide{Machine: d.machine, Problem: p}
+}
+
+// Estimate implements tuner.Device. The rates are those of a modest machine.
+func (d device) Estimate(p gemm.Problem) tuner.Estimate {
+	// The check keeps 32 bytes for each row and group of columns, and some lines of k.
+	check := 32*float64(p.M)*float64(p.Batch)*(1+float64(p.N)/256) + 160*float64(p.K)
+	if need := p.Bytes() + check; need > d.memory {
+		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory: it needs %s", humanize.SIWithDigits(need, 1, "B"))}
+	}
+	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
+	m, n, k, batch := float64(p.M), float64(p.N), float64(p.K), float64(p.Batch)
+	return tuner.Estimate{
+		Call:  seconds(p.Flops()/(0.7e9*max(1, d.peaks[accumulator(p.AType)])) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
+		Setup: seconds(p.Bytes()/1e9 + batch*(6*(m*k+k*n)+15*m*n+m*k*n/200)/1e9),
+	}
+}
+
+// Open implements tuner.Device.
+func (d device) Open(ctx context.Context, job gemm.Job) (tuner.Bench, error) { return d.open(ctx, job) }
+
+func (d device) open(ctx context.Context, job gemm.Job) (*bench, error) {
+	b := &bench{device: d, problem: job.Problem, Session: d.session(job)}
+	if d.hasBLAS(job.Kind) {
+		b.reference = b.BLAS()
+		return b, nil
+	}
+	code := d.generator.Generate(job.Problem, kernel.Default(d.machine.ISA, job.Kind, d.Threads))
+	b.reference = b.Plan(code.Plan)
+	return b, d.generator.Loadable(ctx, code.Units)
+}
+
+type bench struct {
+	*worker.Session
+	device    device
+	problem   gemm.Problem
+	reference *worker.Rival
+}
+
+func (b *bench) Reference() tuner.Rival { return b.reference }
+
+func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Rival, error) {
+	plan, err := space.Guide{Machine: b.device.machine, Problem: b.problem}.Fit(c)
+	if err != nil {
+		return nil, err
+	}
+	code := b.device.generator.Generate(b.problem, plan)
+	err = b.device.generator.Loadable(ctx, code.Units)
+	if refused := new(cc.Error); errors.As(err, &refused) {
+		return nil, &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
+	}
+	return b.Plan(code.Plan), err
+}

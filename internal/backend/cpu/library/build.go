@@ -1,0 +1,104 @@
+package library
+
+import (
+	"context"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/shim"
+	"gemmtune/internal/tensile/catalog"
+)
+
+// CatalogFile lists what the library holds, in Tensile's layout.
+const CatalogFile = "TensileLibrary.dat"
+
+// Builder turns logic into a library.
+type Builder struct {
+	kernel.Generator
+	Threads int
+	// OpenBLAS is the version that the winners beat, or zeros.
+	OpenBLAS [3]int
+	// HasBLAS reports whether a BLAS takes the calls of a kind that have no entry. Other kinds get the default solution.
+	HasBLAS func(gemm.Kind) bool
+}
+
+// Build writes the library's files into a folder, and returns their paths.
+func (b Builder) Build(ctx context.Context, l Logic, dir string) ([]string, error) {
+	table, units := b.table(l)
+	sorted := make([]cc.Unit, 0, len(units))
+	for _, symbol := range slices.Sorted(maps.Keys(units)) {
+		sorted = append(sorted, units[symbol])
+	}
+	objects, err := b.Compiler.Objects(ctx, sorted)
+	if err != nil {
+		return nil, err
+	}
+	built, err := shim.Build(ctx, b.Compiler, table, objects)
+	if err != nil {
+		return nil, err
+	}
+	files := map[string][]byte{shim.HeaderFile: shim.Sources.File(shim.HeaderFile)}
+	if files[shim.LibraryFile], err = os.ReadFile(built); err != nil {
+		return nil, err
+	}
+	if files[CatalogFile], err = catalog.Encode(Architecture(b.ISA), listings(l)); err != nil {
+		return nil, err
+	}
+	var paths []string
+	for name, content := range files {
+		paths = append(paths, filepath.Join(dir, name))
+		if err := fileio.Write(filepath.Join(dir, name), content); err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}
+
+// call is as much of a problem as one plain call shows.
+func call(p gemm.Problem) gemm.Problem {
+	return gemm.Problem{
+		Kind: gemm.Kind{AType: p.AType, CType: p.CType, TransA: p.TransA, TransB: p.TransB},
+		M:    p.M, N: p.N, K: p.K, LDA: p.LDA, LDB: p.LDB, LDC: p.LDC, BetaClass: p.BetaClass,
+	}
+}
+
+func (b Builder) table(l Logic) (shim.Table, map[string]cc.Unit) {
+	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
+	served := map[gemm.Problem]bool{}
+	for _, kind := range l.kinds() {
+		// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
+		for _, p := range l.problems(kind) {
+			if !served[call(p)] {
+				served[call(p)] = true
+				code := b.Generate(p, l[kind][p].Plan)
+				table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan})
+				maps.Copy(units, code.Units)
+			}
+		}
+		for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
+			general := gemm.Kind{AType: kind.AType, TransB: op}
+			if !b.HasBLAS(kind) && !slices.ContainsFunc(table.Defaults, func(d shim.Default) bool { return d.Kind == general }) {
+				code := b.GenerateDefault(general, b.Threads)
+				table.Defaults = append(table.Defaults, shim.Default{Kind: general, Plan: code.Plan})
+				maps.Copy(units, code.Units)
+			}
+		}
+	}
+	return table, units
+}
+
+func listings(l Logic) []catalog.Listing {
+	var all []catalog.Listing
+	for kind, winners := range l {
+		for i, p := range l.problems(kind) {
+			all = append(all, catalog.Listing{Problem: p, Name: solutionName(kind, winners[p].Plan), LogicIndex: i, GFlops: winners[p].GFlops})
+		}
+	}
+	return all
+}
