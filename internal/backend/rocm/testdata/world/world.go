@@ -1,0 +1,49 @@
+// Package world is what a test tells the stand-in programs about the machine that they pretend to be.
+package world
+
+// Variable names the folder with File and Calls.
+const (
+	Variable = "STANDIN_WORLD"
+	File     = "world.json"
+	Calls    = "calls.log"
+)
+
+// World is a machine. Problems are known by their m.
+type World struct {
+	// GFX is empty on a machine without a GPU. CUs and MHz are 0 where rocminfo does not tell them.
+	GFX      string
+	CUs, MHz int
+	// SMIMHz is the top clock that rocm-smi gives.
+	SMIMHz int
+
+	Version, RocBLASCommit, TensileCommit string
+	// OldOutput has rocblas-bench print as ROCm 3.10 did.
+	OldOutput bool
+	// SlowLaunches is the number of first launches that take 30 % longer.
+	SlowLaunches int
+	// Speedup is that of Tensile's winner where it is not 1.25.
+	Speedup map[int]float64
+	Faults  map[int]Fault
+	// Modules are those that Python lacks.
+	Modules []string
+}
+
+// Fault is what goes wrong with one problem.
+type Fault string
+
+// The faults of Tensile, then of TensileCreateLibrary, then of rocblas-bench.
+const (
+	Traceback  Fault = "traceback"
+	Hangs      Fault = "hangs"
+	NoKernel   Fault = "no kernel"
+	ClientDies Fault = "client dies"
+
+	Dropped Fault = "dropped from the library"
+
+	Wrong        Fault = "wrong"
+	NotANumber   Fault = "nan"
+	WrongShipped Fault = "wrong only in the final library"
+	Crashes      Fault = "crashes"
+	AbovePeak    Fault = "above the peak"
+	OtherAlpha   Fault = "other alpha"
+)
