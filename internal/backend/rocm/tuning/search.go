@@ -77,9 +77,9 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	for i, s := range sizes {
 		problems[i], parts = s.Problem, append(parts, s.ID())
 	}
-	// The device's number is no part of the key. Tensile's flag for it cannot choose 0.
-	text, err := space.config.Part(space.group, problems,
-		append(slices.Clip(space.settings), tensile.Setting{Name: "Device", Value: strconv.Itoa(t.Duel.Device)}))
+	// Tensile's flag cannot choose device 0, and it would compile its helper kernels for every architecture.
+	text, err := space.config.Part(space.group, problems, append(slices.Clip(space.settings),
+		tensile.Setting{Name: "Device", Value: strconv.Itoa(t.Duel.Device)}, tensile.Setting{Name: "Architecture", Value: t.Search.GFX}))
 	if err != nil {
 		return err
 	}
