@@ -84,6 +84,7 @@ static int divide(struct job *job, int threads, double work) {
     if (work < (double)threads * BRIEF / 8) threads = 1 + work / (BRIEF / 8);
     job->split_rows = job->rows > job->cols ? least(threads, ceil_div(job->rows, p->tile_rows)) : 1;
     job->split_cols = least(threads / job->split_rows, ceil_div(job->cols, p->tile_cols));
+    job->split_depth = 1;
     return job->split_rows * job->split_cols;
 }
 
