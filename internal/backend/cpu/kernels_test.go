@@ -1,0 +1,186 @@
+package cpu
+
+import (
+	"flag"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/cpu/space"
+	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/testenv"
+)
+
+var (
+	kernelScale = flag.Int("kernels", 1, "check this many times as many random plans")
+	kernelSeed  = flag.Uint64("kernels.seed", 1, "seed of the random plans")
+)
+
+func defaultSpace(t testing.TB) search.Space {
+	t.Helper()
+	c, err := new(Backend).Config(gemm.Kind{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := space.Parse("", c.Groups[0].Parameters())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return s
+}
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// randomJob crosses types, transpositions, padding, batches and beta, on sizes around the edges of tiles and vectors.
+func randomJob(r *rand.Rand, types []gemm.DType) gemm.Job {
+	size := func() int64 {
+		return pick(r, 1+r.Int64N(9), 1+r.Int64N(40), 8*(1+r.Int64N(8))+r.Int64N(3)-1, 60+r.Int64N(200))
+	}
+	j := testenv.Job(pick(r, types...), pick(r, "NN", "NT", "TN", "TT"), size(), size(), size())
+	if r.IntN(12) == 0 {
+		*pick(r, &j.M, &j.N, &j.K) += 1100
+	}
+	if j.AType.Size() == 2 {
+		j.CType, j.ComputeType = pick(r, j.AType, gemm.F32), gemm.F32
+	}
+	j.Batch, j.Beta = pick[int64](r, 1, 1, 3), pick[gemm.Scalar](r, 0, 1, -0.5)
+	j.Problem = j.Packed()
+	j.BetaClass = gemm.ClassOf(j.Beta, 0)
+	j.LDA, j.LDB, j.LDC = j.LDA+pick[int64](r, 0, 0, 3), j.LDB+pick[int64](r, 0, 0, 5), j.LDC+pick[int64](r, 0, 0, 1)
+	j.StrideA, j.StrideB, j.StrideC = pick[int64](r, gemm.Omitted, 0), gemm.Omitted, j.LDC*j.N+pick[int64](r, 0, 7)
+	j.Problem = j.Normal()
+	return j
+}
+
+// checkPlans runs random plans of the default space on random problems, with an unmapped page on either side of
+// every matrix. runner goes before the worker's path.
+func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, runner ...string) {
+	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
+	program, err := worker.Build(t.Context(), generator.Compiler)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, r := defaultSpace(t), rand.New(rand.NewPCG(*kernelSeed, uint64(isa.VectorBits)))
+	for done := 0; done < count**kernelScale; {
+		job, point := randomJob(r, types), make(search.Point, len(s))
+		for i := range point {
+			point[i] = r.IntN(len(s[i].Values))
+		}
+		candidate := s.Candidate(point)
+		// Mostly what a search would use, which also lets cases share their kernels.
+		if r.IntN(4) > 0 {
+			candidate["VectorBits"], candidate["PrefetchX"], candidate["PrefetchY"] = "512", "0", "0"
+		}
+		threads := pick(r, 1, 2, 6)
+		plan, err := space.Guide{Machine: space.Machine{ISA: isa, Threads: threads}, Problem: job.Problem}.Fit(candidate)
+		if err != nil {
+			continue
+		}
+		if done++; done%10 == 0 {
+			plan = kernel.Default(isa, job.Kind, threads)
+		}
+		code := generator.Generate(job.Problem, plan)
+		if err := generator.Loadable(t.Context(), code.Units); err != nil {
+			t.Fatalf("%s\n%s: %v", job.ID(), plan, err)
+		}
+		for _, placement := range []worker.Placement{worker.FenceAfter, worker.FenceBefore} {
+			session := worker.NewSession(worker.Setup{
+				Command: append(slices.Clone(runner), program), Kernels: generator.Compiler.Dir, Threads: threads,
+				Initialization: pick(r, "hpl", "hpl", "rand_int", "trig_float"), Placement: placement, Limit: time.Minute,
+			}, job)
+			rival := session.Plan(code.Plan)
+			// The first call of a small plan runs on one thread, so warm the pool up before the second check.
+			err := rival.Check(t.Context())
+			if err == nil {
+				_, err = rival.Hot(0)(t.Context())
+			}
+			if err == nil {
+				err = rival.Check(t.Context())
+			}
+			session.Close()
+			if err != nil {
+				t.Errorf("%s\n%s: %v", job.ID(), plan, err)
+			}
+		}
+	}
+}
+
+func namedISA(t *testing.T, name string) kernel.ISA {
+	t.Helper()
+	isas, err := kernel.ISAs()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return isas[slices.IndexFunc(isas, func(isa kernel.ISA) bool { return isa.Name == name })]
+}
+
+var allTypes = []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}
+
+func TestKernelsOnThisMachine(t *testing.T) {
+	isa, err := kernel.FindISA("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkPlans(t, isa, 100, allTypes)
+}
+
+func TestPortableKernels(t *testing.T) { checkPlans(t, namedISA(t, "portable"), 15, allTypes) }
+
+// Without AVX-512 the compiler makes each wide vector of two, which still tests every edge and offset.
+func TestKernelsWithWideVectors(t *testing.T) {
+	wide, narrow := namedISA(t, "avx512"), namedISA(t, "avx2")
+	if wide.Usable() {
+		checkPlans(t, narrow, 15, allTypes)
+		return
+	}
+	if !narrow.Usable() {
+		t.Skip("the CPU has no AVX2")
+	}
+	wide.Flags = narrow.Flags
+	checkPlans(t, wide, 10, allTypes)
+}
+
+func TestKernelsCompileForAVX512(t *testing.T) {
+	if runtime.GOARCH != "amd64" {
+		t.Skip("not an x86 machine")
+	}
+	isa := namedISA(t, "avx512")
+	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
+	for _, dtype := range allTypes {
+		for form, ops := range map[string]string{"outer": "NN", "dot": "TN", "baked": "TT"} {
+			job := testenv.Job(dtype, ops, 64, 12, 40)
+			guide := space.Guide{Machine: space.Machine{ISA: isa, Threads: 1}, Problem: job.Problem}
+			s := defaultSpace(t)
+			plan, err := guide.Fit(s.Candidate(s.Nearest(search.Candidate{"Form": form, "ThreadTile": "[4, 6]", "PackX": "fused", "DepthU": "64"})))
+			if err != nil && form == "baked" && dtype.Size() == 2 {
+				continue
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			if err := generator.Loadable(t.Context(), generator.Generate(job.Problem, plan).Units); err != nil {
+				t.Errorf("%s, %s: %v", job.Problem, plan, err)
+			}
+		}
+	}
+}
+
+func TestNEONKernelsUnderEmulation(t *testing.T) {
+	testenv.Need(t, "aarch64-linux-gnu-gcc", "qemu-aarch64")
+	t.Setenv("CC", "aarch64-linux-gnu-gcc")
+	checkPlans(t, namedISA(t, "neon"), 10, allTypes, "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+}
+
+func TestKernelsBuiltByClang(t *testing.T) {
+	testenv.Need(t, "clang")
+	t.Setenv("CC", "clang")
+	isa, err := kernel.FindISA("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkPlans(t, isa, 10, allTypes)
+}
