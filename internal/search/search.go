@@ -56,10 +56,14 @@ func (s *Search) Record(t Trial) {
 // Trials lists the trials in the order that they were made.
 func (s *Search) Trials() []Trial { return s.trials }
 
-// Ranking lists the trials that worked, best first.
+// Ranking lists the trials that worked, best first, except that a barred one leads only if all are barred.
 func (s *Search) Ranking() []Trial {
 	ranking := slices.DeleteFunc(slices.Clone(s.trials), func(t Trial) bool { return t.Failure != nil })
 	slices.SortStableFunc(ranking, func(a, b Trial) int { return cmp.Compare(b.Score, a.Score) })
+	if i := slices.IndexFunc(ranking, func(t Trial) bool { return t.Barred == "" }); i > 0 {
+		leader := ranking[i]
+		ranking = slices.Insert(slices.Delete(ranking, i, i+1), 0, leader)
+	}
 	return ranking
 }
 
@@ -67,7 +71,7 @@ func (s *Search) Ranking() []Trial {
 func (s *Search) SinceProgress() int {
 	last, level := 0, 0.0
 	for i, t := range s.trials {
-		if t.Score > level*realGain {
+		if t.Score > level*realGain && t.Barred == "" {
 			last, level = i+1, t.Score
 		}
 	}
@@ -150,6 +154,9 @@ func (s *Search) wear(axis int) (total float64, byValue []float64) {
 	byValue = make([]float64, len(s.space[axis].Values))
 	best := 0.0
 	for _, t := range s.trials {
+		if t.Barred != "" {
+			t.Score = min(t.Score, best)
+		}
 		if t.Moved == s.space[axis].Name && t.Score > best*realGain {
 			total = max(0, total-1)
 		} else if t.Moved == s.space[axis].Name {

@@ -119,4 +119,6 @@ type Trial struct {
 	// Score is its speed, on a scale that the trials of one problem share. It is 0 after a failure.
 	Score   float64  `json:"score"`
 	Failure *Failure `json:"failure,omitempty"`
+	// Barred says why a candidate that works may not win. Its neighbours may.
+	Barred string `json:"barred,omitempty"`
 }

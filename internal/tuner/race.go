@@ -3,6 +3,7 @@ package tuner
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"gemmtune/internal/measure"
@@ -15,6 +16,9 @@ const (
 	provingSample = 2 * time.Millisecond
 	// raceLimit is about the most that one candidate is timed for.
 	raceLimit = 400 * time.Millisecond
+	// small is the longest call whose cold start counts, and coldLimit about the most that the search spends on one.
+	small     = time.Millisecond
+	coldLimit = 50 * time.Millisecond
 	// takeover is the gain that it takes to lead: less would let noise walk the search about.
 	takeover = 1.004
 )
@@ -93,8 +97,8 @@ func referenceError(err error) error {
 }
 
 // try races a candidate against the leader, and records its score or its failure.
-func (c *contest) try(ctx context.Context, trial search.Trial) (err error) {
-	trial.Score, err = c.race(ctx, trial)
+func (c *contest) try(ctx context.Context, trial search.Trial) error {
+	err := c.race(ctx, &trial)
 	return c.record(trial, err)
 }
 
@@ -109,29 +113,50 @@ func (c *contest) record(trial search.Trial, err error) error {
 	return err
 }
 
-func (c *contest) race(ctx context.Context, trial search.Trial) (score float64, err error) {
-	challenger, err := c.rival(ctx, trial)
+func (c *contest) race(ctx context.Context, trial *search.Trial) error {
+	challenger, err := c.rival(ctx, *trial)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	ranking := c.search.Ranking()
-	if len(ranking) == 0 {
-		return 1, c.check(ctx, trial)
+	trial.Score = 1
+	if ranking := c.search.Ranking(); len(ranking) > 0 {
+		leader, err := c.rival(ctx, ranking[0])
+		if err != nil {
+			return err
+		}
+		pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), challenger.Hot(rankingSample), measure.Race(raceLimit))
+		if err != nil {
+			return err
+		}
+		gain := pairs.Speedup().Median
+		if gain < takeover {
+			gain = min(gain, 1/takeover)
+		}
+		// Checks cost many calls, so only a candidate that would lead gets them.
+		if trial.Score = ranking[0].Score * gain; gain < 1 && ranking[0].Barred == "" {
+			return nil
+		}
 	}
-	leader, err := c.rival(ctx, ranking[0])
+	if err := c.check(ctx, *trial); err != nil {
+		return err
+	}
+	return c.barIfColdLoser(ctx, trial, challenger, measure.Precise(0.2, coldLimit))
+}
+
+// barIfColdLoser holds a small problem's candidate to the reference's time on a lone call with cold caches,
+// since that is how many programs make such calls.
+func (c *contest) barIfColdLoser(ctx context.Context, trial *search.Trial, r Rival, rule measure.Rule) error {
+	if c.call > small {
+		return nil
+	}
+	cold, err := measure.Compare(ctx, c.bench.Reference().Cold, r.Cold, rule)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), challenger.Hot(rankingSample), measure.Race(raceLimit))
-	if err != nil {
-		return 0, err
+	if s := cold.Speedup(); s.Loses() {
+		trial.Barred = fmt.Sprintf("lost to the reference with cold caches (%.2fx)", s.Median)
 	}
-	gain := pairs.Speedup().Median
-	if gain < takeover {
-		return ranking[0].Score * min(gain, 1/takeover), nil
-	}
-	// A check can cost many calls, so only a candidate that would lead gets one.
-	return ranking[0].Score * gain, c.check(ctx, trial)
+	return nil
 }
 
 func (c *contest) rival(ctx context.Context, trial search.Trial) (Rival, error) {

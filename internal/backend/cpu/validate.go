@@ -18,8 +18,12 @@ const (
 	// sampleLength is the least length of one sample.
 	sampleLength = 2 * time.Millisecond
 	// A problem is timed until its interval is within precision of the median, or for its share of the time.
-	precision   = 0.01
+	precision   = 0.012
 	problemTime = 3 * time.Second
+	// Speed depends on where buffers and threads happen to land, and on what else the host does for seconds on end.
+	// So a problem is timed in several visits, each in a new process, with those of its group in between.
+	visits    = 3
+	groupSize = 12
 )
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
@@ -34,40 +38,54 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	}
 	// A small budget asks for a quick run, so timing gets half of it.
 	limit := min(problemTime, cmp.Or(b.Budget, b.DefaultBudget())/time.Duration(2*max(1, len(outcomes))))
-	for _, o := range outcomes {
-		timing, err := d.validate(ctx, o, max(limit, 200*time.Millisecond))
-		if err != nil {
-			return fmt.Errorf("%s: %w", o.Problem, err)
+	limit = max(limit, 300*time.Millisecond)
+	for group := range slices.Chunk(outcomes, groupSize) {
+		timings := make([]backend.Timing, len(group))
+		for visit := range visits {
+			for i, o := range group {
+				if err := d.visit(ctx, o, visit, limit, &timings[i]); err != nil {
+					return fmt.Errorf("%s: %w", o.Problem, err)
+				}
+				if visit == visits-1 {
+					done(timings[i])
+				}
+			}
 		}
-		done(timing)
 	}
 	return nil
 }
 
-func (d device) validate(ctx context.Context, o backend.Outcome, limit time.Duration) (backend.Timing, error) {
-	t := backend.Timing{Problem: o.Problem}
-	if t.Invalid = d.Estimate(o.Problem).Refusal; t.Invalid != "" {
-		return t, nil
+// visit adds to a problem's samples. The first visit checks the result too, and a slow problem gets no other.
+func (d device) visit(ctx context.Context, o backend.Outcome, visit int, limit time.Duration, t *backend.Timing) error {
+	e := d.Estimate(o.Problem)
+	once := e.Setup/2+2*measure.MinPairs*e.Call > limit/2
+	if t.Problem, t.Invalid = o.Problem, cmp.Or(t.Invalid, e.Refusal); t.Invalid != "" || t.Wrong != "" || once && visit > 0 {
+		return nil
+	}
+	if !once {
+		limit /= visits
 	}
 	b, err := d.open(ctx, o.Job)
 	if err != nil {
-		return t, err
+		return err
 	}
 	defer b.Close()
 	tuned := b.Library(o.Status != backend.Tuned && d.hasBLAS(o.Kind))
-	var failure *search.Failure
-	if err := tuned.Check(ctx); errors.As(err, &failure) {
-		t.Wrong = "the library " + failure.Error()
-		return t, nil
-	} else if err != nil {
-		return t, err
+	if visit == 0 {
+		var failure *search.Failure
+		if err := tuned.Check(ctx); errors.As(err, &failure) {
+			t.Wrong = "the library " + failure.Error()
+			return nil
+		} else if err != nil {
+			return err
+		}
 	}
 	pairs, err := measure.Compare(ctx, b.reference.Hot(sampleLength), tuned.Hot(sampleLength), measure.Precise(precision, limit))
 	if err != nil {
-		return t, err
+		return err
 	}
-	t.Reference, t.Tuned, t.AgainstDefault = pairs.Old, pairs.New, !d.hasBLAS(o.Kind)
+	t.Reference, t.Tuned, t.AgainstDefault = append(t.Reference, pairs.Old...), append(t.Tuned, pairs.New...), !d.hasBLAS(o.Kind)
 	// On a busy machine the peak can be measured too low; a rate that a checked kernel reached corrects it.
-	t.PeakGFlops = max(d.peaks[accumulator(o.AType)], o.Flops()/slices.Min(slices.Concat(pairs.Old, pairs.New))/1e9)
-	return t, nil
+	t.PeakGFlops = max(d.peaks[accumulator(o.AType)], o.Flops()/slices.Min(slices.Concat(t.Reference, t.Tuned))/1e9)
+	return nil
 }

@@ -12,8 +12,8 @@ const (
 	handover = 1200
 )
 
-// cycles is a rough guess at a plan's time. It sees the registers, the edges, the copies and the threads, but no
-// caches: it orders tiles and drops hopeless plans, and leaves the rest to measurement.
+// cycles is a rough guess at a plan's time. It sees the registers, the edges, the copies and the threads, but hardly
+// the caches: it orders tiles and drops hopeless plans, and leaves the rest to measurement.
 func (g Guide) cycles(p kernel.Plan) float64 {
 	v := kernel.ViewOf(g.Problem, p.Swap)
 	rows, cols, depth, lanes := float64(v.Rows), float64(v.Cols), float64(v.Depth), float64(p.Lanes(v))
@@ -26,6 +26,9 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 		for _, across := range pieces(v.Cols, p.ThreadTile[1]) {
 			h, w := float64(kernel.CeilDiv(down.size, p.RowUnit(v))), float64(across.size)
 			step := max(h*w/perCycle, (h+w)/perCycle, latency) + 0.04*(h+w)
+			if g.thrashes(p, v, down.size, across.size) {
+				step *= 1.4
+			}
 			tile := depth*step + blocks*(h*w+10)
 			if p.Form == kernel.Dot {
 				tile = depth/lanes*step + blocks*(3*h*w+30)
@@ -56,6 +59,23 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 		return total + driver
 	}
 	return total/float64(p.Threads) + float64(p.Tasks[2]-1)*rows*cols*turn + handover + driver
+}
+
+// thrashes reports a tile that reads more lines in place than the first-level cache has ways, all in one set.
+func (g Guide) thrashes(p kernel.Plan, v kernel.View, rows, cols int) bool {
+	const ways, span = 8, 4096
+	x, y := g.Problem.LDA, g.Problem.LDB
+	if p.Swap {
+		x, y = y, x
+	}
+	lines := 0
+	if v.XAlongK && p.PackX == kernel.InPlace && x*g.Problem.AType.Size()%span == 0 {
+		lines += rows
+	}
+	if v.YAlongK && p.PackY == kernel.InPlace && y*g.Problem.AType.Size()%span == 0 {
+		lines += cols
+	}
+	return lines > ways
 }
 
 type piece struct{ size, count int }

@@ -26,7 +26,9 @@ type Guide struct {
 // Assess implements search.Guide.
 func (g Guide) Assess(c search.Candidate) (search.Assessment, bool) {
 	p, err := g.Fit(c)
-	if err != nil || !g.fitsCaches(p) {
+	// The dot form is symmetrical, so only one orientation is tried: that with the larger operand as x.
+	mirrored := p.Form == kernel.Dot && p.Swap != (g.Problem.N > g.Problem.M)
+	if err != nil || mirrored || !g.fitsCaches(p) {
 		return search.Assessment{}, false
 	}
 	family := string(p.Form) + strconv.FormatBool(p.Swap) + string(p.LoopOrder)
