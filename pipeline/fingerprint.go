@@ -17,7 +17,9 @@ import (
 type Fingerprint struct {
 	run   *Run
 	parts parts
-	err   error
+	// reopened is a reason to run that no input shows.
+	reopened string
+	err      error
 }
 
 type parts struct {
@@ -25,10 +27,10 @@ type parts struct {
 	Files  map[string]string `json:"files"`
 }
 
-func fingerprint(stage Stage, run *Run) (parts, error) {
+func fingerprint(stage Stage, run *Run) Fingerprint {
 	f := Fingerprint{run: run, parts: parts{map[string]string{}, map[string]string{}}}
 	stage.Inputs(run, &f)
-	return f.parts, f.err
+	return f
 }
 
 // Value adds a setting or a version. An empty value is the same as none, so a new setting makes no folder stale.
@@ -68,6 +70,9 @@ func (f *Fingerprint) Folder(dir string) {
 	f.Fail(err)
 	f.Files(paths...)
 }
+
+// Reopen makes the stage stale although its inputs are the same.
+func (f *Fingerprint) Reopen(why string) { f.reopened = why }
 
 // Fail notes that an input could not be read, unless err is nil.
 func (f *Fingerprint) Fail(err error) { f.err = cmp.Or(f.err, err) }

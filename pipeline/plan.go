@@ -25,14 +25,15 @@ type step struct {
 
 func judge(run *Run, stage Stage) step {
 	r, ran := readRecord(run.Work, stage)
-	s := step{stage: stage, ran: ran}
-	switch s.inputs, s.err = fingerprint(stage, run); {
+	f := fingerprint(stage, run)
+	s := step{stage: stage, inputs: f.parts, ran: ran, err: f.err}
+	switch {
 	case s.err != nil:
 		s.why = s.err.Error()
 	case !ran:
 		s.why = "it has not run yet"
 	default:
-		s.why = cmp.Or(r.Pending, s.inputs.changes(r.Inputs), r.damage(run.Work))
+		s.why = cmp.Or(r.Pending, s.inputs.changes(r.Inputs), r.damage(run.Work), f.reopened)
 	}
 	return s
 }

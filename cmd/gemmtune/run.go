@@ -47,7 +47,7 @@ func newRunCommand(name string) *cobra.Command {
 	f.StringVar(&s.Backend, "backend", "auto", "auto or cpu")
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m)")
 	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
-	f.StringVar(&s.Redo, "redo", "", "run again from this `stage` on; from tune, results are discarded")
+	f.StringVar(&s.Redo, "redo", "", "run again from merge on, or with --redo=`STAGE` from there; tune discards its results")
 	f.Lookup("redo").NoOptDefVal = "merge"
 	f.BoolVar(&s.DryRun, "dry-run", false, "say what would run and why, and change nothing")
 	f.StringVar(&s.Base, "base", "", "merge into the logic of this `folder`")

@@ -41,7 +41,7 @@ type Tuning struct {
 	Outcomes []Outcome `json:"outcomes"`
 	// Logic lists the logic files, relative to the work folder.
 	Logic []string `json:"logic"`
-	// Budget is the largest that the folder has been tuned under.
+	// Budget is that of the run; zero is no limit.
 	Budget time.Duration `json:"budget_ns"`
 }
 

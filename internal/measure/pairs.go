@@ -42,6 +42,11 @@ func (p Pairs) Ratios() []float64 {
 // Speedup is how many times as fast New is. It assumes nothing about the shape of the noise.
 func (p Pairs) Speedup() Interval { return summarize(p.Ratios()) }
 
+// Ahead is the share of pairs in which New was the faster.
+func (p Pairs) Ahead() float64 {
+	return float64(len(slices.DeleteFunc(p.Ratios(), func(r float64) bool { return r <= 1 }))) / float64(p.Len())
+}
+
 // Median is the middle of samples, of which there must be some.
 func Median(samples []float64) float64 { return summarize(slices.Clone(samples)).Median }
 

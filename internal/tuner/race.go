@@ -19,8 +19,9 @@ const (
 	// small is the longest call whose cold start counts, and coldLimit about the most that the search spends on one.
 	small     = time.Millisecond
 	coldLimit = 50 * time.Millisecond
-	// takeover is the gain that it takes to lead: less would let noise walk the search about.
+	// To lead takes this gain, in this share of the pairs: less would let noise walk the search about.
 	takeover = 1.004
+	steady   = 0.7
 )
 
 var errTooSlow = errors.New("the reference is too slow for the budget")
@@ -129,7 +130,7 @@ func (c *contest) race(ctx context.Context, trial *search.Trial) error {
 			return err
 		}
 		gain := pairs.Speedup().Median
-		if gain < takeover {
+		if gain < takeover || pairs.Ahead() < steady {
 			gain = min(gain, 1/takeover)
 		}
 		// Checks cost many calls, so only a candidate that would lead gets them.

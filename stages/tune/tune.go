@@ -5,10 +5,10 @@ package tune
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"time"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/fault"
@@ -29,23 +29,14 @@ func (Stage) Name() string { return "tune" }
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Machine()
 	f.Value("--initialization", run.Settings.Initialization)
-	if budget := largestBudget(run); budget > 0 {
-		f.Value("--budget", budget.String())
+	// The budget is no part of the fingerprint, since a smaller one has nothing to add. Zero is no limit.
+	budget := run.Settings.Budget
+	if last, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning()); err == nil && last.Budget != 0 && (budget == 0 || budget > last.Budget) {
+		f.Reopen(fmt.Sprintf("--budget is larger than the last one, %s", last.Budget))
 	}
 	paths, err := layout.YAMLFiles(run.Work.Configs())
 	f.Fail(err)
 	f.Files(paths...)
-}
-
-// largestBudget is the most that the folder is or was given, since a smaller budget has nothing to add.
-// Zero, which is no limit, is the largest.
-func largestBudget(run *pipeline.Run) time.Duration {
-	budget := run.Settings.Budget
-	last, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
-	if err == nil && budget != 0 && (last.Budget == 0 || last.Budget > budget) {
-		return last.Budget
-	}
-	return budget
 }
 
 // Run implements pipeline.Stage.
@@ -58,7 +49,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	tuning.Budget = largestBudget(run)
+	tuning.Budget = run.Settings.Budget
 	slices.SortFunc(tuning.Outcomes, func(a, b backend.Outcome) int { return gemm.HeavierFirst(a.Job, b.Job) })
 	out := pipeline.Outputs{Files: []string{run.Work.Tuning()}}
 	for _, name := range tuning.Logic {

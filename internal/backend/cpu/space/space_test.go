@@ -1,0 +1,87 @@
+package space
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"gemmtune/configs"
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/tensile"
+	"gemmtune/internal/testenv"
+	"gemmtune/internal/yamlfile"
+)
+
+func parse(text string) (search.Space, error) {
+	f, err := yamlfile.Parse("c.yaml", []byte(text))
+	if err != nil {
+		return nil, err
+	}
+	given, err := tensile.ParseParameters(f, f.Root)
+	if err != nil {
+		return nil, err
+	}
+	return Parse("c.yaml", given)
+}
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]string{
+		"- Form: [Outer]\n- swap: [True]":   "",
+		"- Form: [outer]\n- DepthU: [0]":    "c.yaml:2: DepthU cannot be 0; use a number from 1",
+		"- ThreadTile: [[2, 6, 1]]":         "c.yaml:1: ThreadTile cannot be",
+		"- WorkGroup: [[16, 16, 1]]":        "c.yaml:1: the CPU back end has no parameter WorkGroup",
+		"- PackX: ['none; system(\"rm\")']": "c.yaml:1: PackX cannot be",
+	} {
+		if _, err := parse(text); (err == nil) != (want == "") || err != nil && !strings.HasPrefix(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+// The first seed is all that a problem gets under a tight budget, so there must be one for any shape and machine.
+func TestEveryProblemHasASeedInTheDefaultSpace(t *testing.T) {
+	s, err := parse(string(configs.CPUSpace))
+	if err != nil {
+		t.Fatal(err)
+	}
+	isas, _ := kernel.ISAs()
+	r := rand.New(rand.NewPCG(1, 1))
+	size := func() int64 { return 1 + r.Int64N(1<<r.IntN(22)) }
+	for i := range 600 {
+		dtype := []gemm.DType{gemm.F32, gemm.F64, gemm.BF16}[i%3]
+		g := Guide{
+			Machine{ISA: isas[r.IntN(len(isas))], Threads: 1 + r.IntN(1<<r.IntN(8)), L2: 256 << 10 << r.IntN(4)},
+			testenv.Job(dtype, []string{"NN", "NT", "TN", "TT"}[i%4], size(), size(), size()).Problem,
+		}
+		valid := false
+		for _, seed := range g.Seeds() {
+			_, ok := g.Assess(s.Candidate(s.Nearest(seed)))
+			valid = valid || ok
+		}
+		if !valid {
+			t.Errorf("%s on %+v has no valid seed", g.Problem, g.Machine)
+		}
+	}
+}
+
+func TestWhatCannotFitIsDroppedUnrun(t *testing.T) {
+	s, _ := parse(string(configs.CPUSpace))
+	g := Guide{Machine{ISA: kernel.ISA{VectorBits: 256, Registers: 16}, Threads: 2, L2: 512 << 10}, testenv.Job(gemm.F32, "NN", 100000, 100000, 4096).Problem}
+	base := search.Candidate{"DepthU": "256", "BlockRows": "192", "BlockCols": "4096"}
+	for name, tc := range map[string]struct {
+		change search.Candidate
+		valid  bool
+	}{
+		"the usual":               {nil, true},
+		"too many registers":      {search.Candidate{"ThreadTile": "[4, 6]"}, false},
+		"a block beyond the L2":   {search.Candidate{"BlockRows": "4096"}, false},
+		"80 GB of partial sums":   {search.Candidate{"Split": "k"}, false},
+		"too large to bake sizes": {search.Candidate{"Form": "baked"}, false},
+	} {
+		if _, ok := g.Assess(s.Candidate(s.Nearest(with(base, tc.change)))); ok != tc.valid {
+			t.Errorf("%s: valid is %t", name, ok)
+		}
+	}
+}
