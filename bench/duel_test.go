@@ -43,8 +43,8 @@ func printOwn(b *testing.B, work layout.Work, jobs []gemm.Job) {
 	var speedups []float64
 	results := readResults(b, work)
 	for _, j := range jobs {
-		r := results[slices.IndexFunc(results, func(r tuner.Result) bool { return r.Problem == j.Problem })]
-		plan := code(b, work, r.Problem, r.Trials)
+		r := results[slices.IndexFunc(results, func(r tuner.Result) bool { return r.Of == j.Problem })]
+		plan := code(b, work, r.Of, r.Trials)
 		speedups = append(speedups, duel(b, j, func(s *worker.Session) (_, _ *worker.Rival) { return s.BLAS(), s.Plan(plan) }))
 		fmt.Printf("%-32s own kernel %.3fx\n", j.Problem, speedups[len(speedups)-1])
 	}
@@ -57,11 +57,11 @@ func printConvergence(b *testing.B, work layout.Work) {
 	const early = 40
 	var gaps, lengths []float64
 	for _, r := range readResults(b, work) {
-		job := gemm.Job{Problem: r.Problem, Alpha: 1, Beta: map[gemm.BetaClass]gemm.Scalar{gemm.BetaOne: 1}[r.Problem.BetaClass]}
-		first, last := code(b, work, r.Problem, r.Trials[:min(early, len(r.Trials))]), code(b, work, r.Problem, r.Trials)
+		job := gemm.Job{Problem: r.Of, Alpha: 1, Beta: map[gemm.BetaClass]gemm.Scalar{gemm.BetaOne: 1}[r.Of.BetaClass]}
+		first, last := code(b, work, r.Of, r.Trials[:min(early, len(r.Trials))]), code(b, work, r.Of, r.Trials)
 		gain := duel(b, job, func(s *worker.Session) (_, _ *worker.Rival) { return s.Plan(first), s.Plan(last) })
 		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(r.Trials)))
-		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", r.Problem, len(r.Trials), 100*(gain-1), early)
+		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", r.Of, len(r.Trials), 100*(gain-1), early)
 	}
 	b.ReportMetric(measure.Median(gaps), "median-gap-%")
 	b.ReportMetric(slices.Max(gaps), "worst-gap-%")

@@ -56,7 +56,7 @@ func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short b
 		similar = hints(u, t.units)
 	}
 	c := contest{
-		space: u.Space, bench: bench, search: search.New(u.Space, t.Device.Guide(u.Job.Problem), similar, u.Trials),
+		space: u.Space, bench: bench, search: search.New(u.Space, t.Device.Guide(u.Problem), similar, u.Trials),
 		rivals: map[string]Rival{}, checked: map[string]bool{},
 	}
 	seconds, err := bench.Reference().Hot(rankingSample)(ctx)

@@ -18,8 +18,8 @@ import (
 
 // Result is all that is known of one problem. It is the content of the problem's file.
 type Result struct {
-	Problem gemm.Problem   `json:"problem"`
-	Trials  []search.Trial `json:"trials"`
+	Of     gemm.Problem   `json:"problem"`
+	Trials []search.Trial `json:"trials"`
 	// Seconds is the time of the fastest call known, be it the reference's.
 	Seconds float64 `json:"seconds"`
 	// Winner is nil where the reference stays, and Reason then says why.
@@ -78,7 +78,7 @@ func (u *unit) outcome() Outcome {
 func (u *unit) searched() bool { return len(u.Trials) > 0 }
 
 func (t *Tuner) path(u *unit) string {
-	return t.Work.Result(strings.ReplaceAll(u.Job.String(), " ", "_"), u.key)
+	return t.Work.Result(strings.ReplaceAll(u.String(), " ", "_"), u.key)
 }
 
 // One file for all the skips: thousands of them must not cost thousands of syncs.
@@ -106,7 +106,7 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 			if !errors.Is(err, fs.ErrNotExist) {
 				t.Log.Warnf("%v; that problem is tuned again", err)
 			}
-			u.Result = Result{Problem: task.Problem}
+			u.Result = Result{Of: task.Problem}
 		}
 		if s := skips[u.key]; !u.searched() && s.Budget >= t.Budget {
 			u.skipped = s.Reason
@@ -118,7 +118,7 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 }
 
 func (u *unit) sound() bool {
-	return u.Result.Problem == u.Job.Problem && u.Seconds > 0 &&
+	return u.Of == u.Problem && u.Seconds > 0 &&
 		!slices.ContainsFunc(u.Trials, func(t search.Trial) bool { return !u.Space.Holds(t.Point) })
 }
 

@@ -60,7 +60,7 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 		if !t.open(u) {
 			continue
 		}
-		if u.estimate = t.Device.Estimate(u.Job.Problem); u.estimate.Refusal != "" {
+		if u.estimate = t.Device.Estimate(u.Problem); u.estimate.Refusal != "" {
 			u.skipped = u.estimate.Refusal
 			continue
 		}
@@ -137,7 +137,7 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 			if err := t.pass(ctx, u, least+overhead+spare, true); err != nil {
 				return err
 			}
-			t.Log.Stepf("tune: %d/%d %s: %s", i+1, len(queue), u.Job.Problem, u.summary())
+			t.Log.Stepf("tune: %d/%d %s: %s", i+1, len(queue), u.Problem, u.summary())
 		}
 		t.passes.Add(1)
 	}
@@ -165,7 +165,7 @@ func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
 			if err := t.pass(ctx, u, share(u, total), false); err != nil {
 				return err
 			}
-			t.Log.Stepf("tune: further %s: %s", u.Job.Problem, u.summary())
+			t.Log.Stepf("tune: further %s: %s", u.Problem, u.summary())
 		}
 		u.Finished = t.Budget
 		if err := t.save(u); err != nil {
@@ -194,7 +194,7 @@ func (t *Tuner) pass(ctx context.Context, u *unit, allowance time.Duration, shor
 		u.skipped = unusable.Error()
 		return nil
 	case err != nil:
-		return fmt.Errorf("%s: %w", u.Job.Problem, err)
+		return fmt.Errorf("%s: %w", u.Problem, err)
 	}
 	u.Result = result
 	u.Spent += time.Since(start)
