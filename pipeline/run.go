@@ -15,6 +15,7 @@ import (
 	"gemmtune/internal/fault"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
+	"gemmtune/internal/workload"
 )
 
 const redoReason = "--redo asks for it"
@@ -36,7 +37,8 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	if _, err := os.Stat(settings.LogPath); err != nil {
 		return fault.Input("cannot read the log: %w", err)
 	}
-	name, reason, err := choose.Name(ctx, settings.Backend, f.Settings.Backend, settings.ROCm)
+	origin := workload.ReadOrigin(settings.LogPath, settings.Network)
+	name, reason, err := choose.Name(ctx, settings.Backend, f.Settings.Backend, origin.Backend, settings.ROCm)
 	if err != nil {
 		return err
 	}

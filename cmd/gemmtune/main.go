@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,12 +13,16 @@ import (
 	"github.com/spf13/cobra"
 
 	"gemmtune/internal/fault"
+	"gemmtune/internal/program"
 )
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second Ctrl-C ends the program at once.
 	err := newRootCommand().ExecuteContext(ctx)
+	if ended := new(program.Ended); errors.As(err, &ended) {
+		ended.Mimic()
+	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "gemmtune:", err)
 	}
@@ -32,13 +37,13 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newLogicCommand())
+	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
 	return root
 }
 
 // notReserved keeps the names of coming commands from being taken for a work folder, which would break a script later.
 func notReserved(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && slices.Contains([]string{"record", "exec", "compare", "bench", "verify", "devices", "bandwidth"}, args[0]) {
+	if len(args) > 0 && slices.Contains([]string{"compare", "bench", "verify", "devices", "bandwidth"}, args[0]) {
 		return fault.Input("this release has no command %s; for a work folder of that name write ./%[1]s", args[0])
 	}
 	return nil

@@ -28,13 +28,16 @@ const (
 // LinkFlags are what the run time needs from the system.
 var LinkFlags = []string{"-pthread", "-ldl"}
 
-// Units are the run time without a table. They use no special instructions, so they run on any CPU.
+func unit(file string, flags ...string) cc.Unit {
+	return cc.Unit{Tree: Sources, File: file, Flags: append([]string{"-fvisibility=hidden"}, flags...)}
+}
+
+// CommonUnits implement find.h and tally.h, for the library of any back end.
+func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")} }
+
+// Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
 func Units() []cc.Unit {
-	var units []cc.Unit
-	for _, file := range []string{"dispatch.c", "pool.c", "workspace.c", "real.c", "plain.c"} {
-		units = append(units, cc.Unit{Tree: Sources, File: file, Flags: []string{"-fvisibility=hidden"}})
-	}
-	return units
+	return append(CommonUnits(), unit("dispatch.c"), unit("pool.c"), unit("workspace.c"), unit("real.c"), unit("plain.c"))
 }
 
 // Plan is a struct gt_plan.
@@ -102,8 +105,8 @@ func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []str
 		return "", err
 	}
 	tree := Sources.With(cc.NewTree(map[string][]byte{"table.c": source.Bytes()}))
-	unit := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
-	own, err := compiler.Objects(ctx, append(Units(), unit))
+	generated := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
+	own, err := compiler.Objects(ctx, append(Units(), generated))
 	if err != nil {
 		return "", err
 	}

@@ -42,6 +42,7 @@ const (
 	argStrideD
 	argBatch
 	argMathMode
+	argEpilogue
 	argIters
 	argCallCount
 	numArguments
@@ -58,7 +59,7 @@ var spellings = [numArguments][]string{
 	argLDA:         {"lda"}, argLDB: {"ldb"}, argLDC: {"ldc"}, argLDD: {"ldd"},
 	argStrideA: {"stride_a", "bsa"}, argStrideB: {"stride_b", "bsb"}, argStrideC: {"stride_c", "bsc"},
 	argStrideD: {"stride_d"}, argBatch: {"batch_count", "batch"}, argMathMode: {"math_mode"},
-	argIters: {"iters", "i"}, argCallCount: {"call_count"},
+	argEpilogue: {"epilogue"}, argIters: {"iters", "i"}, argCallCount: {"call_count"},
 }
 
 var argumentsByName = func() map[string]argument {

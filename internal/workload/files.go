@@ -54,8 +54,8 @@ func listFiles(root, network string) (files []string, leftOut int, err error) {
 	case len(files) == 0 && leftOut > 0:
 		return nil, 0, fault.Input("%s: no file has %q in its name; change or drop --network", root, network)
 	case len(files) == 0:
-		return nil, 0, fault.Input("%s: the folder holds no log; to record one, run your program with "+
-			"ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=%s", root, filepath.Join(root, "app.log"))
+		return nil, 0, fault.Input("%s: the folder holds no log; to record one, run "+
+			"`gemmtune record -o %s -- COMMAND`, or set ROCBLAS_LAYER=2 on ROCm", root, filepath.Join(root, "app.log"))
 	}
 	slices.Sort(files)
 	return files, leftOut, nil

@@ -16,7 +16,7 @@ type format struct {
 
 var (
 	// formats have a name to be known by, anywhere in a line. The commonest are first.
-	formats = []*format{&bench, &profile, &trace, &hipBLASLtBench, &hipBLASLtProfile, &ltTrace, &cuBLAS, &mkl, &tunableOp}
+	formats = []*format{&bench, &profile, &trace, &hipBLASLtBench, &hipBLASLtProfile, &ltTrace, &cuBLAS, &mkl, &tunableOp, &unrecorded}
 	// guesses are tried in order on a short line that has none of those names.
 	guesses = []*format{&scriptedBench, &profileAlias, &fragment}
 )

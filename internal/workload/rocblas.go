@@ -87,6 +87,13 @@ func (a *arguments) problem(r routine) gemm.Problem {
 	if r.extended {
 		p.LDD, p.StrideD = a.integer(argLDD, 0), stride(argStrideD)
 	}
+	switch strings.ToLower(a.values[argEpilogue]) {
+	case "", "none":
+	case gemm.EpilogueBias:
+		p.Epilogue = gemm.EpilogueBias
+	default:
+		a.reject(argEpilogue, "bias or none")
+	}
 	return p
 }
 
@@ -121,7 +128,7 @@ func (a *arguments) kind(r routine) gemm.Kind {
 	if a.dtype(argDType, k.CType) != k.CType {
 		a.fail("d_type differs from c_type, and such calls are not tuned")
 	}
-	if a.integer(argMathMode, 0) == 1 && k.AType == gemm.F32 {
+	if a.integer(argMathMode, 0) == 1 && (k.AType == gemm.F32 || k.AType == gemm.C32) {
 		k.MathMode = gemm.MathXF32
 	}
 	return k

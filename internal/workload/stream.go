@@ -67,20 +67,29 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 }
 
 func (r *reader) decode(ctx context.Context, raw *bufio.Reader) error {
-	var in io.Reader = raw
 	magic, _ := raw.Peek(4) // a lasting error comes back with the first read
 	if name, ok := otherArchives[string(magic)]; ok {
 		r.tally.note("%s: a %s file is not read; unpack it, or use gzip", r.file, name)
 		return nil
 	}
-	if bytes.HasPrefix(magic, []byte{0x1f, 0x8b}) {
+	text, err := decoded(raw)
+	if err != nil {
+		return err
+	}
+	return r.scan(ctx, text)
+}
+
+// decoded undoes gzip and UTF-16.
+func decoded(raw *bufio.Reader) (io.Reader, error) {
+	var in io.Reader = raw
+	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		in = unzipped
 	}
-	return r.scan(ctx, transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // scan feeds the reader line by line.

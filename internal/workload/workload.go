@@ -150,6 +150,6 @@ func (w Workload) whyEmpty(path string, found int) error {
 	if causes = append(causes, w.Notes...); len(causes) == 0 {
 		causes = []string{"no line is a rocblas-bench command or a rocBLAS profile entry"}
 	}
-	return fault.Input("%s: no GEMM to tune (%s); to record a log, run your program with "+
-		"ROCBLAS_LAYER=2 ROCBLAS_LOG_BENCH_PATH=app.log", path, strings.Join(causes, "; "))
+	return fault.Input("%s: no GEMM to tune (%s); to record a log, run "+
+		"`gemmtune record -o app.log -- COMMAND`, or set ROCBLAS_LAYER=2 on ROCm", path, strings.Join(causes, "; "))
 }

@@ -13,8 +13,9 @@ import (
 // Auto leaves the choice to Name.
 const Auto = "auto"
 
-// Name settles the back end, and says why. kept is the one that the work folder has, or "".
-func Name(ctx context.Context, asked, kept string, options backend.ROCmOptions) (name, reason string, err error) {
+// Name settles the back end, and says why. kept is the one that the work folder has and noted the one that
+// the log names; either may be "".
+func Name(ctx context.Context, asked, kept, noted string, options backend.ROCmOptions) (name, reason string, err error) {
 	flag := options.Selector()
 	switch {
 	case flag != "" && asked != Auto && asked != "rocm":
@@ -29,6 +30,8 @@ func Name(ctx context.Context, asked, kept string, options backend.ROCmOptions) 
 		return asked, "asked for with --backend", nil
 	case kept != "":
 		return kept, "the work folder keeps its back end", nil
+	case noted != "":
+		return noted, "the log was recorded on it", nil
 	case rocm.Usable(ctx):
 		return "rocm", "this machine has an AMD GPU", nil
 	}

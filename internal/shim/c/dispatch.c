@@ -3,16 +3,38 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "blas.h"
 #include "element.h"
+#include "find.h"
 #include "lookup.h"
 
 const struct gt_services gt_services = {gt_parallel, gt_workspace};
 
 static int cpu_fits;
 
+static struct gt_job job_of(struct gt_call g) {
+    return (struct gt_job){GT_CPU, g.ab_type, g.ab_type, g.c_type, g.ab_type == GEMMTUNE_F64 ? GT_F64 : GT_F32, g.trans_a, g.trans_b,
+                           .m = g.m, g.n, g.k, 1, g.lda, g.ldb, g.ldc, .alpha = {g.alpha}, {g.beta}};
+}
+
+/* An entry's class of beta is also a beta of that class. */
+static void count_hits(const struct gt_entry *e, int hits) {
+    struct gt_job job = job_of((struct gt_call){e->ab_type, e->c_type, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2],
+                                                e->lda, e->ldb, e->ldc, .alpha = 1, e->beta});
+    gt_count_hits(&job, hits);
+}
+
+/* Ends with gt_unmute. */
+__attribute__((noinline)) static void begin_miss(struct gt_call g) {
+    struct gt_job job = job_of(g);
+    gt_count_call(&job);
+    gt_mute();
+}
+
 /* Until this has run, and on a CPU that lacks the instructions, every call is a miss. */
 __attribute__((constructor)) void gt_index(void) {
     memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
+    for (int i = 0; gt_counting() && i < gt_library.count; i++) count_hits(&gt_library.entries[i], 0);
     if (!(cpu_fits = gt_library.cpu_fits())) return;
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
@@ -30,15 +52,16 @@ GT_INLINE int entries_hold(void) {
 }
 
 /* With alpha 0, A and B must not be read. */
-GT_INLINE int run_tuned(const struct gt_call *g) {
-    const struct gt_plan *plan = lookup(g);
-    return plan && g->alpha != 0 && entries_hold() && plan->run(plan, g, &gt_services);
+GT_INLINE int run_entry(const struct gt_entry *e, struct gt_call g) {
+    if (g.alpha == 0 || !entries_hold() || !e->plan->run(e->plan, &g, &gt_services)) return 0;
+    if (gt_counting()) count_hits(e, 1);
+    return 1;
 }
 
-/* 0 or 1, and -1 for a letter that is no transposition. */
-GT_INLINE int from_letter(char letter) { return (letter |= 32) == 'n' ? 0 : letter == 't' || letter == 'c' ? 1 : -1; }
+/* A real type has no conjugate. */
+GT_INLINE int from_letter(char letter) { return gt_letter_op(letter) == GT_OP_C ? GT_OP_T : gt_letter_op(letter); }
 
-GT_INLINE int from_cblas(int trans) { return trans == CblasNoTrans ? 0 : trans == CblasTrans || trans == CblasConjTrans ? 1 : -1; }
+GT_INLINE int from_cblas(int trans) { return trans == CblasConjTrans ? GT_OP_T : gt_cblas_op(trans); }
 
 /* The position in gemmtune_gemm of the first bad argument, or 0. */
 static int bad_argument(const struct gt_call *g) {
@@ -54,7 +77,8 @@ static int bad_argument(const struct gt_call *g) {
 static int run_fortran(const struct gt_call *g) {
     int single = g->ab_type == GEMMTUNE_F32;
     if ((!single && g->ab_type != GEMMTUNE_F64) || (g->m | g->n | g->k | g->lda | g->ldb | g->ldc) > INT_MAX) return 0;
-    gt_fortran_gemm *real = gt_real(single ? GT_SGEMM : GT_DGEMM);
+    static struct gt_symbol sgemm = {"sgemm_"}, dgemm = {"dgemm_"};
+    gt_fortran_gemm *real = gt_real(single ? &sgemm : &dgemm);
     if (!real) return 0;
     int m = g->m, n = g->n, k = g->k, lda = g->lda, ldb = g->ldb, ldc = g->ldc;
     float alpha = g->alpha, beta = g->beta;
@@ -71,41 +95,43 @@ static void run_untuned(const struct gt_call *g) {
     if (gt_size(g->ab_type) == 2 || !gt_load_blas() || !run_fortran(g)) gt_plain(g);
 }
 
-static void stand_in(const char *routine, const struct gt_call *g) {
-    if (bad_argument(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
-    else run_untuned(g);
+__attribute__((noinline)) static void stand_in(const char *routine, struct gt_call g) {
+    if (bad_argument(&g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
+    else run_untuned(&g);
 }
 
+/* g goes to memory only on a hit, which keeps a miss short. */
+#define SERVE(name, forward)                                                                                            \
+    static struct gt_symbol symbol = {#name};                                                                           \
+    const struct gt_entry *entry = lookup(&g);                                                                          \
+    if (entry && run_entry(entry, g)) return;                                                                           \
+    void *real = gt_real(&symbol);                                                                                      \
+    if (real && !gt_counting()) return forward;                                                                         \
+    begin_miss(g);                                                                                                      \
+    if (real) forward;                                                                                                  \
+    else stand_in(#name, g);                                                                                            \
+    gt_unmute();
+
 /* A row-major product is the column-major one with its operands exchanged. */
-#define CBLAS(name, real_t, type, routine)                                                                              \
-    GT_EXPORT void name(int order, int ta, int tb, int m, int n, int k, real_t alpha, const real_t *a, int lda,         \
-                        const real_t *b, int ldb, real_t beta, real_t *c, int ldc) {                                    \
-        struct gt_call g = {type, type, from_cblas(ta), from_cblas(tb), m, n, k, lda, ldb, ldc, a, b, c, alpha, beta};  \
+#define CBLAS(name, int_t, real_t, type)                                                                                \
+    GT_EXPORT void name(GT_CBLAS_PARAMETERS(real_t)) {                                                                  \
+        struct gt_call g = {type, type, from_cblas(ta), from_cblas(tb), (int_t)m, (int_t)n, (int_t)k,                   \
+                            (int_t)lda, (int_t)ldb, (int_t)ldc, a, b, c, alpha, beta};                                  \
         if (order == CblasRowMajor)                                                                                     \
-            g = (struct gt_call){type, type, g.trans_b, g.trans_a, n, m, k, ldb, lda, ldc, b, a, c, alpha, beta};       \
+            g = (struct gt_call){type, type, g.trans_b, g.trans_a, g.n, g.m, g.k, g.ldb, g.lda, g.ldc, b, a, c, alpha, beta}; \
         else if (order != CblasColMajor) g.trans_a = -1;                                                                \
-        if (run_tuned(&g)) return;                                                                                      \
-        gt_##name *real = gt_real(routine);                                                                             \
-        if (real) real(order, ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);                                    \
-        else stand_in(#name, &g);                                                                                       \
+        SERVE(name, GT_CBLAS_FORWARD(real, real_t))                                                                     \
     }
 
-#define FORTRAN(name, real_t, type, routine)                                                                            \
-    GT_EXPORT void name(const char *ta, const char *tb, const int *m, const int *n, const int *k, const real_t *alpha,  \
-                        const real_t *a, const int *lda, const real_t *b, const int *ldb, const real_t *beta,           \
-                        real_t *c, const int *ldc) {                                                                    \
+#define FORTRAN(name, int_t, real_t, type)                                                                              \
+    GT_EXPORT void name(GT_FORTRAN_PARAMETERS(int_t, real_t)) {                                                         \
         struct gt_call g = {type, type, from_letter(*ta), from_letter(*tb), *m, *n, *k, *lda, *ldb, *ldc,               \
                             a, b, c, *alpha, *beta};                                                                    \
-        if (run_tuned(&g)) return;                                                                                      \
-        gt_fortran_gemm *real = gt_real(routine);                                                                       \
-        if (real) real(ta, tb, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc, 1, 1);                                     \
-        else stand_in(#name, &g);                                                                                       \
+        SERVE(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                            \
     }
 
-CBLAS(cblas_sgemm, float, GEMMTUNE_F32, GT_CBLAS_SGEMM)
-CBLAS(cblas_dgemm, double, GEMMTUNE_F64, GT_CBLAS_DGEMM)
-FORTRAN(sgemm_, float, GEMMTUNE_F32, GT_SGEMM)
-FORTRAN(dgemm_, double, GEMMTUNE_F64, GT_DGEMM)
+GT_BLAS_NAMES(CBLAS, FORTRAN, s, float, GEMMTUNE_F32)
+GT_BLAS_NAMES(CBLAS, FORTRAN, d, double, GEMMTUNE_F64)
 
 GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char trans_a, char trans_b, int64_t m, int64_t n,
                             int64_t k, double alpha, const void *a, int64_t lda, int64_t stride_a, const void *b, int64_t ldb,
@@ -113,11 +139,15 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
     struct gt_call g = {ab_type, c_type, from_letter(trans_a), from_letter(trans_b), m, n, k, lda, ldb, ldc, a, b, c, alpha, beta};
     int bad = bad_argument(&g);
     if (bad || batch < 0) return bad ? bad : 19;
+    const struct gt_entry *entry = lookup(&g);
     for (int64_t i = 0; i < batch; i++) {
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);
         g.b = (const char *)b + i * stride_b * gt_size(ab_type);
         g.c = (char *)c + i * stride_c * gt_size(c_type);
-        if (!run_tuned(&g)) run_untuned(&g);
+        if (entry && run_entry(entry, g)) continue;
+        begin_miss(g);
+        run_untuned(&g);
+        gt_unmute();
     }
     return 0;
 }

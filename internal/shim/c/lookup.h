@@ -16,10 +16,9 @@ GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
 }
 
 /* An entry's arguments are legal, so a call that matches one needs no other check. */
-GT_INLINE const struct gt_plan *lookup(const struct gt_call *g) {
+GT_INLINE const struct gt_entry *lookup(const struct gt_call *g) {
     for (uint32_t i = hash(g->m, g->n, g->k, g->lda, g->ldc);; i++) {
         const struct gt_entry *e = gt_library.slots[i & (gt_library.slot_count - 1)];
-        if (!e) return NULL;
-        if (serves(e, g)) return e->plan;
+        if (!e || serves(e, g)) return e;
     }
 }

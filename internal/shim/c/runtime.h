@@ -87,9 +87,6 @@ void gt_parallel(int threads, int tasks, int brief, gt_task *task, void *arg);
 void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
 
-/* The BLAS routines that we stand in for. */
-enum gt_routine { GT_CBLAS_SGEMM, GT_CBLAS_DGEMM, GT_SGEMM, GT_DGEMM, GT_ROUTINES };
-void *gt_real(enum gt_routine routine);
 int gt_load_blas(void);
 int gt_blas_is_newer(void);
 

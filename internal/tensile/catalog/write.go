@@ -41,14 +41,15 @@ type (
 	}
 	// listed has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
 	listed struct {
-		Key     []int64        `msgpack:"key"`
-		Index   int            `msgpack:"index"`
-		Speed   float64        `msgpack:"speed"`
-		Size    []int64        `msgpack:"size"`
-		Strides []int64        `msgpack:"strides,omitempty"`
-		Beta    gemm.BetaClass `msgpack:"beta"`
-		Low     []int64        `msgpack:"low"`
-		High    []int64        `msgpack:"high"`
+		Key      []int64        `msgpack:"key"`
+		Index    int            `msgpack:"index"`
+		Speed    float64        `msgpack:"speed"`
+		Size     []int64        `msgpack:"size"`
+		Strides  []int64        `msgpack:"strides,omitempty"`
+		Beta     gemm.BetaClass `msgpack:"beta"`
+		Epilogue string         `msgpack:"epilogue,omitempty"`
+		Low      []int64        `msgpack:"low"`
+		High     []int64        `msgpack:"high"`
 	}
 	matching struct {
 		Type       string     `msgpack:"type"`
@@ -94,7 +95,7 @@ func Encode(processor string, listings []Listing) ([]byte, error) {
 			operations.Map[t.Operation] = types
 		}
 		table, size, bound := &types.Rows[len(types.Rows)-1].Library.Table, tensile.Exact(l.Problem), []int64{l.M, l.N, l.K}
-		*table = append(*table, listed{size[:4], i, l.GFlops, size, tensile.Strides(l.Problem), l.BetaClass, bound, bound})
+		*table = append(*table, listed{size[:4], i, l.GFlops, size, tensile.Strides(l.Problem), l.BetaClass, l.Epilogue, bound, bound})
 		solutions = append(solutions, Solution{Index: int64(i), LogicIndex: int64(l.LogicIndex), Name: l.Name, Type: t})
 	}
 	type byHardware = choices[condition[string], byOperations]

@@ -3,7 +3,7 @@ package library
 
 import (
 	"cmp"
-	"fmt"
+	"errors"
 	"maps"
 	"math"
 	"path/filepath"
@@ -77,14 +77,6 @@ type solution struct {
 	kernel.Plan `yaml:",inline"`
 }
 
-// rest is the third element of a row: what Tensile's rows do not hold. Low and High bound m, n and k.
-type rest struct {
-	Strides []int64        `yaml:"Strides,omitempty"`
-	Beta    gemm.BetaClass `yaml:"Beta"`
-	Low     [3]int64       `yaml:"Low"`
-	High    [3]int64       `yaml:"High"`
-}
-
 func solutionName(kind gemm.Kind, p kernel.Plan) string {
 	return tensile.TypeTag(kind) + "_" + strings.ReplaceAll(p.String(), " ", "_")
 }
@@ -109,8 +101,8 @@ func (l Logic) Write(dir string, target Target) ([]string, error) {
 func (l Logic) encode(kind gemm.Kind, target Target) ([]byte, error) {
 	solutions, rows := []solution{}, []*yaml.Node{}
 	for i, p := range l.problems(kind) {
-		w, size := l[kind][p], [3]int64{p.M, p.N, p.K}
-		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest{tensile.Strides(p), p.BetaClass, size, size}})
+		w := l[kind][p]
+		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, logic.RestOf(p)})
 		if err != nil {
 			return nil, err
 		}
@@ -142,8 +134,10 @@ func Read(path string, isa kernel.ISA) (Logic, []string, error) {
 		if err := node.Decode(&s); err != nil {
 			return nil, nil, file.Explain(err)
 		}
-		p, err := problemOf(kind, row)
-		if err == nil {
+		p, err := row.Problem(kind)
+		if err == nil && p.Epilogue != "" {
+			err = errors.New("the CPU's kernels have no epilogue")
+		} else if err == nil {
 			err = s.Check(p, isa)
 		}
 		if err != nil {
@@ -152,17 +146,4 @@ func Read(path string, isa kernel.ISA) (Logic, []string, error) {
 		winners[p] = Winner{s.Plan, row.Speed}
 	}
 	return Logic{kind: winners}, f.Devices, nil
-}
-
-func problemOf(kind gemm.Kind, row logic.Row) (gemm.Problem, error) {
-	var r rest
-	if len(row.Extra) != 1 || row.Extra[0].Decode(&r) != nil || !slices.Contains([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, r.Beta) {
-		return gemm.Problem{}, fmt.Errorf("the row lacks its third element, with Beta %s, %s or %s", gemm.BetaZero, gemm.BetaOne, gemm.BetaOther)
-	}
-	p, err := tensile.ProblemOf(kind, row.Size, r.Strides)
-	if size := [3]int64{p.M, p.N, p.K}; err == nil && (r.Low != size || r.High != size) {
-		err = fmt.Errorf("it was checked on %v alone, so Low and High must both be that", size)
-	}
-	p.BetaClass = r.Beta
-	return p, err
 }

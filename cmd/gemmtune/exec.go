@@ -1,0 +1,43 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"gemmtune/internal/fault"
+	"gemmtune/internal/program"
+	"gemmtune/internal/progress"
+)
+
+func newExecCommand() *cobra.Command {
+	var e program.Execution
+	var printOnly bool
+	cmd := &cobra.Command{
+		Use:                   "exec [flags] WORKING_DIR -- COMMAND...",
+		Short:                 "Run a program on the tuned library",
+		Example:               "  gemmtune exec --stats work -- python3 app.py\n  eval \"$(gemmtune exec --print work)\"",
+		DisableFlagsInUseLine: true,
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			switch {
+			case printOnly && (len(args) != 1 || e.Stats || e.Misses != ""):
+				return fault.Input("--print takes a work folder and nothing else\nusage: %s --print WORKING_DIR", cmd.CommandPath())
+			case !printOnly && (len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1):
+				return fault.Input("expected a work folder, then -- and a command to run\nusage: %s", cmd.UseLine())
+			}
+			if e.Library, err = program.OpenLibrary(args[0]); err != nil {
+				return err
+			}
+			if printOnly {
+				_, err := io.WriteString(cmd.OutOrStdout(), e.Script())
+				return err
+			}
+			e.Command, e.Log = args[1:], progress.New(cmd.ErrOrStderr())
+			return e.Run(cmd.Context())
+		},
+	}
+	cmd.Flags().BoolVar(&printOnly, "print", false, "print the environment as shell commands, and run nothing")
+	cmd.Flags().BoolVar(&e.Stats, "stats", false, "report hits, misses and unused entries at exit")
+	cmd.Flags().StringVar(&e.Misses, "misses", "", "write the calls that had no entry as a `log`")
+	return cmd
+}

@@ -1,0 +1,9 @@
+package choose
+
+import (
+	"gemmtune/internal/cc"
+	"gemmtune/internal/shim"
+)
+
+// Hooks are the units of the recorder: one for each vendor library whose calls it takes.
+func Hooks() []cc.Unit { return []cc.Unit{shim.BLASHooks()} }

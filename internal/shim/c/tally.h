@@ -1,0 +1,52 @@
+/*
+ * Counts a program's GEMM calls for `gemmtune record` and `gemmtune exec --stats`, on any back end.
+ *
+ * The counts lie in one file that every process maps and gemmtune reads afterwards. Nothing takes a lock, so any thread
+ * may count at any time, after fork too, and a killed process loses nothing. Ask gt_counting() before filling a job.
+ */
+#ifndef GT_TALLY_H
+#define GT_TALLY_H
+
+#include <stdint.h>
+
+/* Package tally mirrors these codes and struct gt_job. The first four types are those of gemmtune_type. */
+enum gt_backend { GT_CPU, GT_CUDA };
+enum gt_type { GT_F32, GT_F64, GT_F16, GT_BF16, GT_C32, GT_C64, GT_I8, GT_I32, GT_F8, GT_BF8 };
+enum gt_op { GT_OP_N, GT_OP_T, GT_OP_C };
+enum gt_batch_kind { GT_STRIDED, GT_POINTERS };
+enum gt_math_mode { GT_MATH_EXACT, GT_MATH_TF32 };
+enum gt_epilogue { GT_NO_EPILOGUE, GT_BIAS };
+
+/*
+ * One call, column-major, as the program made it. It need not be legal or have work to do. A plain call has batch 1.
+ * With ldd 0, D is C. The strides of a single product or of a batch of pointers are ignored.
+ */
+struct gt_job {
+    int32_t backend, a_type, b_type, c_type, compute_type, trans_a, trans_b, batch_kind, math_mode, epilogue;
+    int64_t m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d;
+    /* Real and imaginary parts. NaN stands for a value that the host cannot see. */
+    double alpha[2], beta[2];
+};
+
+extern struct gt_tally *gt_tally __attribute__((visibility("hidden")));
+
+/* One load. It is settled before any constructor of this library that has no priority. */
+static inline int gt_counting(void) { return __builtin_expect(gt_tally != 0, 0); }
+
+/* A call that goes to the vendor's library: any call in the recorder, a miss in libgemmtune.so. */
+void gt_count_call(const struct gt_job *call);
+
+/* A GEMM call that no job describes. The first 131 bytes of the reason are kept. */
+void gt_count_other(enum gt_backend backend, const char *reason);
+
+/* Hits of the entry that was tuned for a job. Give each entry 0 hits at load, so that unused ones are known. */
+void gt_count_hits(const struct gt_job *entry, uint64_t hits);
+
+/*
+ * One routine may call another that is hooked too, as CBLAS calls Fortran. Nothing that a thread counts between these
+ * two is kept, so put them around the call of the vendor's routine.
+ */
+void gt_mute(void);
+void gt_unmute(void);
+
+#endif

@@ -1,0 +1,109 @@
+package workload
+
+import (
+	"bufio"
+	"fmt"
+	"os"
+	"strings"
+
+	"gemmtune/internal/gemm"
+)
+
+// What `gemmtune record` writes besides bench lines.
+const (
+	backendNote      = "# gemmtune back end: "
+	unrecordedMarker = "gemmtune: not a problem: "
+)
+
+// unrecorded stands for GEMM calls that the recorder saw, and that no bench line describes.
+var unrecorded = format{find: marked(unrecordedMarker), parse: func(text string) call {
+	return call{reason: fmt.Sprintf("%.200s", text[len(unrecordedMarker):])}
+}}
+
+// UnrecordedLine is the line for calls that are no problem. It is read as skipped.
+func UnrecordedLine(reason string, calls int64) string {
+	return fmt.Sprintf("%s%s (%s)", unrecordedMarker, strings.Join(strings.Fields(reason), " "), plural(calls, "call"))
+}
+
+// BenchLine is the rocblas-bench command for a job, with its calls as the iterations.
+func BenchLine(j gemm.Job) string {
+	var out strings.Builder
+	name, r := benchRoutine(j.Problem)
+	fmt.Fprintf(&out, "./%s -f %s", benchProgram, name[strings.Index(name, "gemm"):])
+	flag := func(when bool, name string, value string) {
+		if when {
+			out.WriteString(" --" + name + " " + value)
+		}
+	}
+	matrix := func(letter string, t gemm.DType, ld, stride int64) {
+		flag(r.extended, letter+"_type", string(t))
+		flag(true, "ld"+letter, fmt.Sprint(ld))
+		flag(r.strided, "stride_"+letter, fmt.Sprint(stride))
+	}
+	scalar := func(name string, re, im gemm.Scalar) {
+		flag(true, name, strings.ToLower(fmt.Sprint(re)))
+		flag(im != 0, name+"i", strings.ToLower(fmt.Sprint(im)))
+	}
+	if !r.extended {
+		out.WriteString(" -r " + string(j.AType))
+	}
+	fmt.Fprintf(&out, " --transposeA %s --transposeB %s -m %d -n %d -k %d", j.TransA, j.TransB, j.M, j.N, j.K)
+	scalar("alpha", j.Alpha, j.AlphaImag)
+	matrix("a", j.AType, j.LDA, j.StrideA)
+	matrix("b", j.BType, j.LDB, j.StrideB)
+	scalar("beta", j.Beta, j.BetaImag)
+	matrix("c", j.CType, j.LDC, j.StrideC)
+	if r.extended {
+		matrix("d", j.CType, j.LDD, j.StrideD)
+	}
+	flag(r.batched(), "batch_count", fmt.Sprint(j.Batch))
+	flag(r.extended, "compute_type", string(j.ComputeType))
+	flag(j.MathMode == gemm.MathXF32, "math_mode", "1")
+	flag(j.Epilogue != "", "epilogue", j.Epilogue)
+	fmt.Fprintf(&out, " -i %d", j.Calls)
+	return out.String()
+}
+
+// Origin is what the head of a recorded log says about the program.
+type Origin struct {
+	// Backend is the one whose vendor library got the calls.
+	Backend string
+}
+
+// String gives the lines that ReadOrigin reads.
+func (o Origin) String() string { return backendNote + o.Backend + "\n" }
+
+// ReadOrigin looks at the head of each log at a path. Among several, one that names a GPU wins. What cannot be read, or
+// can be read only once, has no origin.
+func ReadOrigin(path, network string) (origin Origin) {
+	files, _ := Files(path, network)
+	for _, file := range files {
+		if o := originOf(file); origin.Backend == "" || origin.Backend == "cpu" && o.Backend != "" && o.Backend != "cpu" {
+			origin = o
+		}
+	}
+	return origin
+}
+
+func originOf(path string) (o Origin) {
+	if !hasType(path, 0) {
+		return o
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return o
+	}
+	defer f.Close()
+	text, err := decoded(bufio.NewReader(f))
+	if err != nil {
+		return o
+	}
+	const headLines = 20
+	lines := bufio.NewScanner(text)
+	for n := 0; n < headLines && lines.Scan(); n++ {
+		if name, found := strings.CutPrefix(strings.TrimSpace(lines.Text()), backendNote); found {
+			o.Backend = identifier(strings.ToLower(name))
+		}
+	}
+	return o
+}
