@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,7 +45,11 @@ func TestAStoppedRunGoesOn(t *testing.T) {
 	if err := os.WriteFile(log, []byte(lines), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	args := []string{filepath.Join(dir, "work"), log, "--budget=10s", "--cache", testenv.Cache(), "--redo=tune"}
+	work := filepath.Join(dir, "work")
+	if err := errors.Join(exec.CommandContext(t.Context(), "gemmtune", work, log, "--backend=cpu", "--until=provision").Run(), narrowSpaces(work)); err != nil {
+		t.Fatal(err)
+	}
+	args := []string{work, log, "--cache", testenv.Cache(), "--redo=tune"}
 
 	first := until(t, args, "tune: 1/4 sgemm_nn 24x8x8")
 	// Held still, so that it cannot finish while the second run starts.

@@ -33,7 +33,7 @@ func TestScripts(t *testing.T) {
 			}
 			return runtime.GOMAXPROCS(0) > 1, nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "narrow": narrow},
 	})
 }
 

@@ -29,10 +29,13 @@ GT_INLINE int entries_hold(void) {
     return known > 0;
 }
 
-/* With alpha 0, A and B must not be read. */
+static int bad_argument(const struct gt_call *g);
+
 GT_INLINE int run_tuned(const struct gt_call *g) {
+    /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
+    if (__builtin_expect(g->alpha == 0, 0)) return !bad_argument(g) && (gt_plain(g), 1);
     const struct gt_plan *plan = lookup(g);
-    return plan && g->alpha != 0 && entries_hold() && plan->run(plan, g, &gt_services);
+    return plan && entries_hold() && plan->run(plan, g, &gt_services);
 }
 
 /* 0 or 1, and -1 for a letter that is no transposition. */
