@@ -51,9 +51,8 @@ GT_INLINE int entries_hold(void) {
     return known > 0;
 }
 
-/* With alpha 0, A and B must not be read. */
 GT_INLINE int run_entry(const struct gt_entry *e, struct gt_call g) {
-    if (g.alpha == 0 || !entries_hold() || !e->plan->run(e->plan, &g, &gt_services)) return 0;
+    if (!entries_hold() || !e->plan->run(e->plan, &g, &gt_services)) return 0;
     if (gt_counting()) count_hits(e, 1);
     return 1;
 }
@@ -72,6 +71,16 @@ static int bad_argument(const struct gt_call *g) {
     if (g->lda < 1 || g->lda < (g->trans_a ? g->k : g->m)) return 10;
     if (g->ldb < 1 || g->ldb < (g->trans_b ? g->n : g->k)) return 13;
     return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
+}
+
+/* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
+__attribute__((noinline)) static int scale_alone(struct gt_call g) { return !bad_argument(&g) && (gt_plain(&g), 1); }
+
+/* g goes to memory only where it is served, which keeps a miss short. */
+GT_INLINE int run_tuned(const struct gt_call g) {
+    if (__builtin_expect(g.alpha == 0, 0)) return scale_alone(g);
+    const struct gt_entry *entry = lookup(&g);
+    return entry && run_entry(entry, g);
 }
 
 static int run_fortran(const struct gt_call *g) {
@@ -100,11 +109,9 @@ __attribute__((noinline)) static void stand_in(const char *routine, struct gt_ca
     else run_untuned(&g);
 }
 
-/* g goes to memory only on a hit, which keeps a miss short. */
 #define SERVE(name, forward)                                                                                            \
     static struct gt_symbol symbol = {#name};                                                                           \
-    const struct gt_entry *entry = lookup(&g);                                                                          \
-    if (entry && run_entry(entry, g)) return;                                                                           \
+    if (run_tuned(g)) return;                                                                                           \
     void *real = gt_real(&symbol);                                                                                      \
     if (real && !gt_counting()) return forward;                                                                         \
     begin_miss(g);                                                                                                      \
@@ -139,12 +146,11 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
     struct gt_call g = {ab_type, c_type, from_letter(trans_a), from_letter(trans_b), m, n, k, lda, ldb, ldc, a, b, c, alpha, beta};
     int bad = bad_argument(&g);
     if (bad || batch < 0) return bad ? bad : 19;
-    const struct gt_entry *entry = lookup(&g);
     for (int64_t i = 0; i < batch; i++) {
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);
         g.b = (const char *)b + i * stride_b * gt_size(ab_type);
         g.c = (char *)c + i * stride_c * gt_size(c_type);
-        if (entry && run_entry(entry, g)) continue;
+        if (run_tuned(g)) continue;
         begin_miss(g);
         run_untuned(&g);
         gt_unmute();
