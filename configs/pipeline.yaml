@@ -2,7 +2,7 @@
 # A relative path is relative to this file. An empty value leaves the default.
 
 backend: auto
-budget:            # search time of one invocation; 10m on the CPU
+budget:            # search time of one invocation; 10m on the CPU, no limit on rocm
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
 dry-run: false
@@ -21,3 +21,25 @@ threads:           # all cores where empty
 reference:         # a BLAS, or none; the system's where empty
 isa:               # avx512, avx2, neon or portable; the best where empty
 cache:             # compiled kernels; WORKING_DIR/make/cache where empty
+
+# The rocm back end; see docs/rocm.md
+library:           # arcturus, vega20, mi210, gfx942, hip ...; detected where empty
+device: 0
+cu-count:          # detected where empty
+sclk:              # the top shader clock in MHz; detected where empty
+tensile-path:      # a checkout, which is never changed; or else a clone of
+tensile-url:       # this repository, AMD's where empty,
+tensile-ref:       # at this branch, tag or commit, rocblas-bench's where empty
+tensile-client:    # a tensile_client that is built already
+rocblas-path:      # these three are as for Tensile
+rocblas-url:
+rocblas-ref:
+rocblas-bench:     # found in the checkout, in ROCm or on PATH where empty
+mfma: false        # true insists on a GPU with matrix instructions
+rk: false          # needs Tensile before 4.38
+tile-aware: false  # needs Tensile before 4.31
+client: new        # old and both need Tensile before 4.30
+chunk-size:        # sizes in one run of Tensile; 8 where empty
+time-limit:        # of one run of Tensile or rocblas-bench; 4h where empty
+commit-branch:     # commit the logic to this branch of the rocBLAS clone
+dependencies: false   # true installs the packages that are missing
