@@ -2,6 +2,7 @@
 # A relative path is relative to this file. An empty value leaves the default.
 
 backend: auto
+device:            # the GPU to tune on: its index, or part of its name; the first where empty
 budget:            # search time of one invocation; 10m on the CPU, no limit on rocm
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
@@ -24,7 +25,6 @@ cache:             # compiled kernels; WORKING_DIR/make/cache where empty
 
 # The rocm back end; see docs/rocm.md
 library:           # arcturus, vega20, mi210, gfx942, hip ...; detected where empty
-device: 0
 cu-count:          # detected where empty
 sclk:              # the top shader clock in MHz; detected where empty
 tensile-path:      # a checkout, which is never changed; or else a clone of

@@ -94,7 +94,7 @@ func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
 	b, err := choose.Open(ctx, s.Backend, backend.Options{
 		Work: work, Log: log, Initialization: s.Initialization, Budget: s.Budget,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
-		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
+		Device: s.Device, Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
 	})
 	if err != nil {
 		return nil, err

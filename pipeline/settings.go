@@ -25,6 +25,7 @@ type Settings struct {
 	LogPath string `json:"log"`
 
 	Backend   string        `json:"backend"`
+	Device    string        `json:"device,omitempty"`
 	Budget    time.Duration `json:"budget_ns,omitempty"`
 	Base      string        `json:"base,omitempty"`
 	Threads   int           `json:"threads,omitempty"`

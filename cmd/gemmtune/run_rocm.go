@@ -10,7 +10,6 @@ import (
 // addROCmFlags adds the flags of the rocm back end. Those that AMD's tuning script had keep their letters.
 func addROCmFlags(f *pflag.FlagSet, o *backend.ROCmOptions) {
 	f.StringVarP(&o.Library, "library", "l", "", "rocm: the GPU's `name`, such as arcturus, vega20, mi210, gfx942 or hip (default: detected)")
-	f.IntVar(&o.Device, "device", 0, "rocm: the `number` of the GPU to tune on")
 	f.IntVar(&o.CUCount, "cu-count", 0, "rocm: the GPU's compute `units` (default: detected)")
 	f.IntVarP(&o.SCLK, "sclk", "f", 0, "rocm: the GPU's top shader clock in `MHz`, for efficiency (default: detected)")
 	f.StringVar(&o.TensilePath, "tensile-path", "", "rocm: use this Tensile `checkout` as it is, instead of a clone")

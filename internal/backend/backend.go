@@ -25,6 +25,8 @@ type Options struct {
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string
+	// Device is the GPU to tune on: its index, or part of its name. Empty is the first.
+	Device string
 	// Name is what files that follow from the log are called.
 	Name string
 	// Base and DataType are the flags of those names.

@@ -10,7 +10,6 @@ import (
 // ROCmOptions are the settings of the rocm back end. Each is the flag of that name, and its zero value is the default.
 type ROCmOptions struct {
 	Library string `json:"library,omitempty"`
-	Device  int    `json:"device,omitempty"`
 	CUCount int    `json:"cu_count,omitempty"`
 	SCLK    int    `json:"sclk,omitempty"`
 
@@ -66,7 +65,7 @@ func (o ROCmOptions) Exclusive() string {
 
 // Check refuses values that are wrong on any machine.
 func (o ROCmOptions) Check() error {
-	if flag := first(given{"--device", o.Device < 0}, given{"--cu-count", o.CUCount < 0}, given{"--sclk", o.SCLK < 0},
+	if flag := first(given{"--cu-count", o.CUCount < 0}, given{"--sclk", o.SCLK < 0},
 		given{"--chunk-size", o.ChunkSize < 0}, given{"--time-limit", o.TimeLimit < 0}); flag != "" {
 		return fault.Input("%s is negative; use a positive value", flag)
 	}

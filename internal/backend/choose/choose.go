@@ -42,6 +42,9 @@ func Open(ctx context.Context, name string, options backend.Options) (backend.Ba
 		if flag := options.ROCm.Exclusive(); flag != "" {
 			return nil, fault.Input("%s belongs to the rocm back end, and this run is on %s; name the GPU with -l, or drop %[1]s", flag, name)
 		}
+		if options.Device != "" {
+			return nil, fault.Input("--device names a GPU, and this run is on the cpu back end; drop --device, or name a GPU's back end with --backend")
+		}
 		return cpu.Open(ctx, options)
 	case "rocm":
 		return rocm.Open(ctx, options)

@@ -65,7 +65,7 @@ func Open(ctx context.Context, options backend.Options) (backend.Backend, error)
 	asking.Go(func() { b.bench, b.noBench = bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
 	asking.Go(func() { b.hip = hipVersion(ctx) })
 	var err error
-	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: o.Device, CUs: o.CUCount, MHz: o.SCLK})
+	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
 	if asking.Wait(); err != nil {
 		return nil, err
 	}

@@ -34,7 +34,7 @@ var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref o
 func (b *Backend) duel() bench.Duel {
 	return bench.Duel{
 		Program: b.bench, Name: cmp.Or(b.Name, "problems"), Initialization: cmp.Or(b.Initialization, defaultData),
-		Device: b.ROCm.Device, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
+		Device: b.gpu.Index, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
 	}
 }
 

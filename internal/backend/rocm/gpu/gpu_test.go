@@ -41,7 +41,10 @@ func TestPick(t *testing.T) {
 		want    string
 	}{
 		{"the first GPU, not the CPU", mixed, "", Wish{}, "gfx1100 96 2400"},
-		{"by number", mixed, "", Wish{Device: 1}, "gfx942 228 2100 APU"},
+		{"by number", mixed, "", Wish{Device: "1"}, "gfx942 228 2100 APU"},
+		{"by name", mixed, "", Wish{Device: "GFX94"}, "gfx942 228 2100 APU"},
+		{"a name of two kinds", mixed, "", Wish{Device: "gfx"}, "fits 2 kinds of GPU"},
+		{"a name of none", mixed, "", Wish{Library: "gfx942", Device: "H100"}, "one of 0 (gfx1100), 1 (gfx942)"},
 		{"in HIP's order", mixed, "1,0", Wish{}, "gfx942 228 2100 APU"},
 		{"flags win", mixed, "", Wish{CUs: 48, MHz: 1000}, "gfx1100 48 1000"},
 		{"another GPU's numbers are not borrowed", mixed, "", Wish{Library: "aldebaran"}, "gfx90a 0 0 absent"},

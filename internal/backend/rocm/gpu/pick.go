@@ -3,7 +3,10 @@ package gpu
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"gemmtune/internal/fault"
@@ -14,13 +17,17 @@ const Source = "hip"
 
 // Wish is what the user said about the GPU. Zero values leave a thing to detection.
 type Wish struct {
-	Library          string
-	Device, CUs, MHz int
+	Library string
+	// Device is an index, or part of a name.
+	Device   string
+	CUs, MHz int
 }
 
 // Choice is the GPU to tune for.
 type Choice struct {
 	GPU
+	// Index is the GPU's number in HIP.
+	Index int
 	// Absent says why the machine cannot run it, where its tools show so. Configs can be written all the same.
 	Absent error
 	// Seen says that a tool showed this GPU.
@@ -38,7 +45,10 @@ func Pick(ctx context.Context, wish Wish) (Choice, error) {
 		}
 	}
 	survey := Detect(ctx)
-	if found, err := survey.device(wish.Device); err != nil {
+	found, index, err := survey.device(wish.Device)
+	if err != nil && len(survey.GPUs) > 0 && found.GFX == "" {
+		return c, fault.Input("%w", err)
+	} else if err != nil {
 		if wish.Library == "" {
 			return c, fault.Input("%w\nto write configs for another machine, name its GPU with -l, as in `-l arcturus --until provision`", err)
 		}
@@ -47,37 +57,62 @@ func Pick(ctx context.Context, wish Wish) (Choice, error) {
 		}
 	} else if c.GFX != "" && c.GFX != found.GFX && !strings.EqualFold(wish.Library, found.Library) {
 		c.Absent = fault.Input("-l %s is %s, but GPU %d of this machine is %s; drop -l, or choose another GPU with --device",
-			wish.Library, c.GFX, wish.Device, found.GFX)
+			wish.Library, c.GFX, index, found.GFX)
 	} else {
 		found.CUs = cmp.Or(found.CUs, c.CUs)
-		c.GPU, c.Seen = found, true
+		c.GPU, c.Index, c.Seen = found, index, true
 		if c.MHz == 0 && wish.MHz == 0 {
-			c.MHz = TopClock(ctx, wish.Device)
+			c.MHz = TopClock(ctx, index)
 		}
 	}
 	c.CUs, c.MHz = cmp.Or(wish.CUs, c.CUs), cmp.Or(wish.MHz, c.MHz)
 	return c, ctx.Err()
 }
 
-// device gives one of the GPUs, with the facts of its architecture.
-func (s Survey) device(i int) (GPU, error) {
-	switch {
-	case len(s.GPUs) == 0 && s.Trouble != nil:
-		return GPU{}, fmt.Errorf("no AMD GPU was found: %w", s.Trouble)
-	case len(s.GPUs) == 0 && s.Asked:
-		return GPU{}, fmt.Errorf("no AMD GPU was found: ROCm lists none; check the amdgpu driver, and that you may use /dev/kfd")
-	case len(s.GPUs) == 0:
-		return GPU{}, fmt.Errorf("no AMD GPU was found: neither rocminfo nor rocm_agent_enumerator is installed; install ROCm or set ROCM_PATH")
-	case i >= len(s.GPUs):
-		return GPU{}, fmt.Errorf("--device is %d, but the GPUs are numbered from 0 to %d", i, len(s.GPUs)-1)
+// device gives one of the GPUs, with the facts of its architecture, and its index.
+func (s Survey) device(name string) (GPU, int, error) {
+	i, err := s.index(name)
+	if err != nil {
+		return GPU{}, 0, err
 	}
 	g := s.GPUs[i]
 	a, _, err := Named(g.GFX)
 	if err != nil {
-		return g, fmt.Errorf("GPU %d is %s, which gemmtune has no facts about; it needs an entry in configs/rocm/devices.yaml", i, g.GFX)
+		return g, i, fmt.Errorf("GPU %d is %s, which gemmtune has no facts about; it needs an entry in configs/rocm/devices.yaml", i, g.GFX)
 	}
 	g.Architecture = a
-	return g, nil
+	return g, i, nil
+}
+
+// index finds the GPU that --device means. Of several that are alike, a name means the first.
+func (s Survey) index(name string) (int, error) {
+	switch {
+	case len(s.GPUs) == 0 && s.Trouble != nil:
+		return 0, fmt.Errorf("no AMD GPU was found: %w", s.Trouble)
+	case len(s.GPUs) == 0 && s.Asked:
+		return 0, errors.New("no AMD GPU was found: ROCm lists none; check the amdgpu driver, and that you may use /dev/kfd")
+	case len(s.GPUs) == 0:
+		return 0, errors.New("no AMD GPU was found: neither rocminfo nor rocm_agent_enumerator is installed; install ROCm or set ROCM_PATH")
+	}
+	if i, err := strconv.Atoi(cmp.Or(name, "0")); err == nil {
+		if i < 0 || i >= len(s.GPUs) {
+			return 0, fmt.Errorf("--device is %d, but the GPUs are numbered from 0 to %d", i, len(s.GPUs)-1)
+		}
+		return i, nil
+	}
+	var list, matches []string
+	first := 0
+	for i, g := range s.GPUs {
+		label := strings.TrimSpace(g.Name + " " + g.GFX)
+		list = append(list, fmt.Sprintf("%d (%s)", i, label))
+		if strings.Contains(strings.ToLower(label), strings.ToLower(name)) && !slices.Contains(matches, label) {
+			matches, first = append(matches, label), i
+		}
+	}
+	if len(matches) != 1 {
+		return 0, fmt.Errorf("--device %q fits %d kinds of GPU; use the index or part of the name of one of %s", name, len(matches), strings.Join(list, ", "))
+	}
+	return first, nil
 }
 
 // String names the GPU for people: gfx90a (aldebaran), 104 CUs.
