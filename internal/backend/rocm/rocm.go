@@ -104,7 +104,7 @@ func (b *Backend) tools() []backend.Fact {
 // Machine implements backend.Backend.
 func (b *Backend) Machine() backend.Machine {
 	tools := b.tools()
-	facts := append(tools[2:], backend.Fact{Name: "Tensile commit", Value: b.sources.tensileCommit},
+	facts := append(slices.Clone(tools[2:]), backend.Fact{Name: "Tensile commit", Value: b.sources.tensileCommit},
 		backend.Fact{Name: "rocBLAS commit", Value: b.sources.rocBLASCommit})
 	if b.gpu.MHz > 0 {
 		facts = append(facts, backend.Fact{Name: "clock", Value: strconv.Itoa(b.gpu.MHz) + " MHz"})

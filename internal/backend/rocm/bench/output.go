@@ -46,7 +46,7 @@ func Parse(output string) []Row {
 		for i, column := range slices.Backward(header) {
 			row[cmp.Or(synonyms[column], column)] = fields[i]
 		}
-		if slices.Contains([]string{"n", "t", "c"}, row["transa"]) {
+		if slices.Contains([]string{"n", "t", "c"}, row["transa"]) && row.Number("m") >= 0 {
 			rows = append(rows, row)
 		}
 	}

@@ -46,19 +46,20 @@ func Pick(ctx context.Context, wish Wish) (Choice, error) {
 	}
 	survey := Detect(ctx)
 	found, index, err := survey.device(wish.Device)
-	if err != nil && len(survey.GPUs) > 0 && found.GFX == "" {
+	switch {
+	case err != nil && len(survey.GPUs) > 0 && found.GFX == "":
 		return c, fault.Input("%w", err)
-	} else if err != nil {
+	case err != nil:
 		if wish.Library == "" {
 			return c, fault.Input("%w\nto write configs for another machine, name its GPU with -l, as in `-l arcturus --until provision`", err)
 		}
 		if survey.Asked || source {
 			c.Absent = fault.Input("%w\nonly --until provision works without one", err)
 		}
-	} else if c.GFX != "" && c.GFX != found.GFX && !strings.EqualFold(wish.Library, found.Library) {
+	case c.GFX != "" && c.GFX != found.GFX && !strings.EqualFold(wish.Library, found.Library):
 		c.Absent = fault.Input("-l %s is %s, but GPU %d of this machine is %s; drop -l, or choose another GPU with --device",
 			wish.Library, c.GFX, index, found.GFX)
-	} else {
+	default:
 		found.CUs = cmp.Or(found.CUs, c.CUs)
 		c.GPU, c.Index, c.Seen = found, index, true
 		if c.MHz == 0 && wish.MHz == 0 {
