@@ -65,7 +65,7 @@ func Open(ctx context.Context, options backend.Options) (backend.Backend, error)
 	asking.Go(func() { b.bench, b.noBench = bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
 	asking.Go(func() { b.hip = hipVersion(ctx) })
 	var err error
-	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: o.Device, CUs: o.CUCount, MHz: o.SCLK})
+	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
 	if asking.Wait(); err != nil {
 		return nil, err
 	}
@@ -104,7 +104,7 @@ func (b *Backend) tools() []backend.Fact {
 // Machine implements backend.Backend.
 func (b *Backend) Machine() backend.Machine {
 	tools := b.tools()
-	facts := append(tools[2:], backend.Fact{Name: "Tensile commit", Value: b.sources.tensileCommit},
+	facts := append(slices.Clone(tools[2:]), backend.Fact{Name: "Tensile commit", Value: b.sources.tensileCommit},
 		backend.Fact{Name: "rocBLAS commit", Value: b.sources.rocBLASCommit})
 	if b.gpu.MHz > 0 {
 		facts = append(facts, backend.Fact{Name: "clock", Value: strconv.Itoa(b.gpu.MHz) + " MHz"})
