@@ -29,7 +29,8 @@ func UnrecordedLine(reason string, calls int64) string {
 func BenchLine(j gemm.Job) string {
 	var out strings.Builder
 	name, r := benchRoutine(j.Problem)
-	fmt.Fprintf(&out, "./%s -f %s", benchProgram, name[strings.Index(name, "gemm"):])
+	_, form, _ := strings.Cut(name, "gemm")
+	fmt.Fprintf(&out, "./%s -f gemm%s", benchProgram, form)
 	flag := func(when bool, name string, value string) {
 		if when {
 			out.WriteString(" --" + name + " " + value)
