@@ -123,5 +123,5 @@ func (r Recording) likelyCause(s seen, ended error) string {
 		return "the program did not load the recorder; " + notLoaded
 	}
 	return "the program may have its BLAS linked in statically or look it up with dlsym, use other routines (gemv, syrk) or other " +
-		"libraries (oneDNN, Eigen, hipBLASLt), or start its workers without LD_PRELOAD; for a static MKL, keep the output of MKL_VERBOSE=1 as the log"
+		"libraries (oneDNN, Eigen, hipBLASLt), or start its workers without LD_PRELOAD"
 }

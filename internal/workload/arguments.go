@@ -43,6 +43,12 @@ const (
 	argBatch
 	argMathMode
 	argEpilogue
+	argBias
+	argActivation
+	argUseE
+	argGradient
+	argGrouped
+	argBatchMode
 	argIters
 	argCallCount
 	numArguments
@@ -59,7 +65,9 @@ var spellings = [numArguments][]string{
 	argLDA:         {"lda"}, argLDB: {"ldb"}, argLDC: {"ldc"}, argLDD: {"ldd"},
 	argStrideA: {"stride_a", "bsa"}, argStrideB: {"stride_b", "bsb"}, argStrideC: {"stride_c", "bsc"},
 	argStrideD: {"stride_d"}, argBatch: {"batch_count", "batch"}, argMathMode: {"math_mode"},
-	argEpilogue: {"epilogue"}, argIters: {"iters", "i"}, argCallCount: {"call_count"},
+	argEpilogue: {"epilogue"}, argBias: {"bias_vector"}, argActivation: {"activation_type"}, argUseE: {"use_e"},
+	argGradient: {"gradient"}, argGrouped: {"grouped_gemm"}, argBatchMode: {"batch_mode"},
+	argIters: {"iters", "i"}, argCallCount: {"call_count"},
 }
 
 var argumentsByName = func() map[string]argument {
@@ -98,6 +106,20 @@ func (a *arguments) set(arg argument, value string) {
 		a.fail("%s is given twice, as when two calls are mixed in one line", spellings[arg][0])
 	}
 	a.values[arg] = value
+}
+
+// setAll gives values to arguments in order. There must be enough of them.
+func (a *arguments) setAll(args []argument, values []string) {
+	for i, arg := range args {
+		a.set(arg, strings.TrimSpace(values[i]))
+	}
+}
+
+// assume gives a value to the arguments that have none.
+func (a *arguments) assume(value string, args ...argument) {
+	for _, arg := range args {
+		a.values[arg] = cmp.Or(a.values[arg], value)
+	}
 }
 
 func (a *arguments) fail(format string, args ...any) {

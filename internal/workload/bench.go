@@ -15,15 +15,20 @@ var scriptedBench = format{find: findScriptedBench, parse: parseBench}
 
 const benchProgram = "rocblas-bench"
 
-func findBench(text string) (start, known int) {
+const reasonQuote = "the command has an unmatched quote"
+
+func findBench(text string) (start, known int) { return findCommand(text, benchProgram) }
+
+// findCommand finds a program's name with a flag after it.
+func findCommand(text, program string) (start, known int) {
 	for {
-		i := strings.Index(text[known:], benchProgram)
+		i := strings.Index(text[known:], program)
 		if i < 0 {
 			return -1, -1
 		}
-		start, known = known+i, known+i+len(benchProgram)
+		start, known = known+i, known+i+len(program)
 		rest := strings.TrimPrefix(text[known:], ".exe")
-		if flags := strings.TrimLeft(rest, "\"' \t\u00a0"); flags != rest && (strings.HasPrefix(flags, "-") || strings.HasPrefix(flags, "$")) {
+		if flags := strings.TrimLeft(rest, "\"' \t"); flags != rest && (strings.HasPrefix(flags, "-") || strings.HasPrefix(flags, "$")) {
 			return start, known
 		}
 	}
@@ -59,9 +64,9 @@ func isFlag(word string) bool {
 }
 
 func parseBench(text string) call {
-	words, ended, err := shellWords(text)
+	words, ended, err := shellWords(text, benchProgram)
 	if err != nil {
-		return call{reason: "the command has an unmatched quote"}
+		return call{reason: reasonQuote}
 	}
 	var a arguments
 	order := make([]argument, 0, numArguments)
@@ -103,14 +108,14 @@ func parseBench(text string) call {
 }
 
 // shellWords splits the first command in text; ended says that an operator or a comment follows it.
-func shellWords(text string) (words []string, ended bool, err error) {
+func shellWords(text, program string) (words []string, ended bool, err error) {
 	// A log that is kept as JSON strings, as Docker's is, spells the line break out.
 	text, _, ended = strings.Cut(text, `\n"`)
 	if i := strings.IndexAny(text, ";|&<>#`"); i >= 0 {
 		text, ended = text[:i], true
 	}
-	if strings.HasPrefix(text, benchProgram) { // the quote that may close its path opened before the record
-		text = benchProgram + strings.TrimLeft(strings.TrimPrefix(text[len(benchProgram):], ".exe"), `"'`)
+	if strings.HasPrefix(text, program) { // the quote that may close its path opened before the record
+		text = program + strings.TrimLeft(strings.TrimPrefix(text[len(program):], ".exe"), `"'`)
 	}
 	if !strings.ContainsAny(text, `"'\`) {
 		return strings.Fields(text), ended, nil

@@ -12,11 +12,13 @@ type format struct {
 	find func(text string) (start, known int)
 	// parse reads a record, which runs to the next one or to the end of its line.
 	parse func(text string) call
+	// greedy marks a record that always runs to the end of its line.
+	greedy bool
 }
 
 var (
 	// formats have a name to be known by, anywhere in a line. The commonest are first.
-	formats = []*format{&bench, &profile, &trace, &hipBLASLtBench, &hipBLASLtProfile, &ltTrace, &cuBLAS, &mkl, &tunableOp, &unrecorded}
+	formats = []*format{&bench, &profile, &trace, &hipBLASLtBench, &hipBLASLtProfile, &ltTrace, &mkl, &tunableOp, &unrecorded}
 	// guesses are tried in order on a short line that has none of those names.
 	guesses = []*format{&scriptedBench, &profileAlias, &fragment}
 )
@@ -29,6 +31,10 @@ const (
 	benchLayer
 	profileLayer
 	traceLayer
+	ltLayer
+	cuBLASLayer
+	tunableOpLayer
+	numLayers
 )
 
 // call is what a record says. The zero value is a record that turned out not to be a BLAS call.
@@ -41,19 +47,13 @@ type call struct {
 	// damaged marks a call that the program did make, but whose record is not whole.
 	damaged bool
 	layer   layer
-	// shape is set where the sizes are known, even without a job.
-	shape shape
+	// caveat is a note on the format, which is given once.
+	caveat string
 	// noBeta marks a profile entry of the time before profiles had it.
 	noBeta bool
 	extent extent
 	// style is the order of a command's flags, a byte for each.
 	style string
-}
-
-// shape is as much of a GEMM as is read from every layer.
-type shape struct {
-	transA, transB bool
-	m, n, k        int64
 }
 
 // extent is what a record shows by itself about whether its end is missing.

@@ -7,6 +7,9 @@ const maxEntry = 64 << 10
 
 // gather holds back the lines of a continued shell command or of a YAML entry until the last has come.
 func (r *reader) gather(l line) {
+	if r.readCuBLAS(l) || r.readRow(l) {
+		return
+	}
 	if len(r.held) > 0 {
 		last := r.held[len(r.held)-1]
 		if r.heldCommand && continued(last.text) || !r.heldCommand && continuesEntry(r.held[0].text, last.text, l.text) {
@@ -58,7 +61,8 @@ func (r *reader) flush() {
 			joined.end = broken
 		}
 		r.read(joined)
-	case len(held) > 1 && strings.Contains(joined.text, profileMarker):
+	case len(held) > 1 && (strings.Contains(joined.text, profileMarker) || strings.Contains(joined.text, matmulMarker)):
+		r.sawRecord = true
 		r.record(&profile, joined, 1)
 	default:
 		for _, l := range held {

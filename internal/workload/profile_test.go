@@ -31,7 +31,8 @@ func TestLayersInOneFile(t *testing.T) {
 	checkTexts(t, []textCase{
 		{"trace and bench", lines("rocblas_create_handle,atomics_allowed", traced, a, "rocblas_internal,rocblas_gemm_tensile_backend,N,N"), "64*1"},
 		{"trace and profile", lines(traced, traced, profiled(64, 2)), "64*2"},
-		{"a trace of another call", lines(traced, b), "8*1 !1"},
+		{"a trace of another call", lines(traced, b), "64*1 8*1"},
+		{"more traced than benched", lines(traced, traced, traced, a), "64*3"},
 		{"bench and profile", lines(a, b, a, profiled(8, 1), profiled(64, 2)), "64*2 8*1"},
 		{"a profile with more problems", lines(a, profiled(64, 1), profiled(8, 5)), "64*1 8*5"},
 		{"a profile of another run", lines(a, b, profiled(64, 30), profiled(8, 1)), "64*31 8*2"},

@@ -19,6 +19,13 @@ type reader struct {
 	held        []line
 	heldBytes   int
 	heldCommand bool
+
+	// sawRecord says that the file is a library's log, and so no sheet of sizes unless it is named as one.
+	sawRecord    bool
+	namedAsSheet bool
+	sheet        sheet
+	rows         []row
+	cuBLAS       cuBLASBlocks
 }
 
 // read takes in every record of a line.
@@ -32,9 +39,12 @@ func (r *reader) read(l line) {
 		at = guess(text)
 	}
 	if at.format == nil || isComment(text[:at.start]) {
-		r.tally.otherLines++
+		if !r.readHeader(l) {
+			r.tally.otherLines++
+		}
 		return
 	}
+	r.sawRecord = true
 	times := repeats(text[:at.start])
 	// Nearly every line is a single record that has come before.
 	if known := r.memo.get(text[at.start:]); known != nil && l.end != broken {
@@ -43,7 +53,10 @@ func (r *reader) read(l line) {
 	}
 	for at.format != nil {
 		rest := text[at.known:]
-		next := locate(rest)
+		var next match
+		if !at.format.greedy {
+			next = locate(rest)
+		}
 		record := line{text[at.start:], l.number, l.end}
 		nextTimes := times
 		if next.format != nil {
@@ -72,6 +85,9 @@ func (r *reader) record(f *format, l line, times int64) {
 	r.count(e, l.number, times)
 }
 
+// take takes in a call that is not worth remembering by its text.
+func (r *reader) take(c call, number int) { r.count(&entry{call: c, id: -1}, number, 1) }
+
 func (r *reader) count(e *entry, number int, times int64) {
 	r.habits.learn(&e.call)
 	if e.damaged {
@@ -80,9 +96,7 @@ func (r *reader) count(e *entry, number int, times int64) {
 	switch {
 	case e.pastLimit:
 		r.refuse(number, e.reason)
-	case e.layer == traceLayer && r.tally.holdTrace(e.shape, Skipped{r.file, number, e.reason, times}):
 	case e.reason != "":
-		r.tally.skippedShape(e.call, times)
 		r.skip(number, e.reason, e.key)
 	case e.job.Calls == 0:
 		r.tally.otherLines++

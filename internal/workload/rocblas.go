@@ -10,6 +10,12 @@ import (
 
 const reasonNoCalls = "the call count is not above 0"
 
+// The functions that take any problem. Other libraries' calls are put as calls of these.
+const (
+	anyStrided  = "gemm_strided_batched_ex"
+	anyPointers = "gemm_batched_ex"
+)
+
 // routine is one of rocBLAS's GEMM functions.
 type routine struct {
 	// precision is what the s of sgemm says, where the name has such a letter.
@@ -46,6 +52,9 @@ func notGEMM(name string) call {
 
 // call builds the job that the arguments describe, or says why there is none.
 func (a *arguments) call() call {
+	if a.values[argFunction] == matmul {
+		return a.matmulCall()
+	}
 	r, ok := gemmNamed(a.values[argFunction])
 	if !a.has(argFunction) {
 		return call{reason: "the call names no function"}
@@ -63,11 +72,7 @@ func (a *arguments) call() call {
 	}
 	a.checkLimits(j.Problem)
 	j.Problem = j.Normal()
-	return call{job: j, reason: a.reason, pastLimit: a.pastLimit, shape: shapeOf(j.Problem)}
-}
-
-func shapeOf(p gemm.Problem) shape {
-	return shape{p.TransA != gemm.NoTrans, p.TransB != gemm.NoTrans, p.M, p.N, p.K}
+	return call{job: j, reason: a.reason, pastLimit: a.pastLimit}
 }
 
 func (a *arguments) problem(r routine) gemm.Problem {

@@ -49,7 +49,7 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 	defer f.Close()
 	defer context.AfterFunc(ctx, func() { f.Close() })() // ends a read that waits on a pipe
 
-	r := &reader{file: path, tally: t, memo: m, source: t.newSource()}
+	r := &reader{file: path, tally: t, memo: m, source: t.newSource(), namedAsSheet: namedAsSheet(path)}
 	err = r.decode(ctx, bufio.NewReaderSize(f, 64<<10))
 	switch {
 	case ctx.Err() != nil:
@@ -69,7 +69,7 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 func (r *reader) decode(ctx context.Context, raw *bufio.Reader) error {
 	magic, _ := raw.Peek(4) // a lasting error comes back with the first read
 	if name, ok := otherArchives[string(magic)]; ok {
-		r.tally.note("%s: a %s file is not read; unpack it, or use gzip", r.file, name)
+		r.tally.note("%s: a %s file is not read; unpack it or use gzip, and save a workbook as CSV", r.file, name)
 		return nil
 	}
 	text, err := decoded(raw)
@@ -95,6 +95,8 @@ func decoded(raw *bufio.Reader) (io.Reader, error) {
 // scan feeds the reader line by line.
 func (r *reader) scan(ctx context.Context, text io.Reader) error {
 	in := bufio.NewReaderSize(text, 64<<10)
+	defer r.endCuBLAS()
+	defer r.endSheet()
 	defer r.flush()
 	var long []byte
 	for number := 1; r.refusal == nil && ctx.Err() == nil; {
@@ -148,9 +150,10 @@ func (r *reader) split(l line) {
 	}
 }
 
-// plain drops colour codes, and the byte order mark that joining files leaves at the start of a line.
+// plain drops colour codes, and the byte order mark that joining files leaves at the start of a line. Text that
+// was copied from a page has no-break spaces.
 func plain(text string) string {
-	before, rest, coloured := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\x1b[")
+	before, rest, coloured := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\u00a0", " "), "\x1b[")
 	if !coloured {
 		return before
 	}

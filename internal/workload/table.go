@@ -31,6 +31,9 @@ func (w Workload) WriteTable(out io.Writer) error {
 					layout += fmt.Sprintf(", stride %d %d %d %d", j.StrideA, j.StrideB, j.StrideC, j.StrideD)
 				}
 			}
+			if j.Epilogue != "" {
+				layout += ", " + j.Epilogue
+			}
 			fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\t%s\t%d\t%.4f\t%.1f%%\t  %s\n", j.Name(), j.M, j.N, j.K, j.Batch,
 				j.BetaClass, j.Calls, j.Flops()/1e9, 100*j.Weight()/flops, layout)
 		}

@@ -13,22 +13,26 @@ type tally struct {
 	jobs    []gemm.Job
 	ids     map[gemm.Problem]int
 	sources []*source
-	// traces wait until it is known whether another layer has their calls.
-	traces map[shape]*Skipped
-	// untunable counts, by shape, the calls that are listed from their bench line or profile entry.
-	untunable  map[shape]int64
+	// layers has the calls of each job by the layer that logged them.
+	layers     [][numLayers]int64
 	skipped    skipList
 	notes      []string
 	otherLines int64
 }
 
 func newTally() *tally {
-	return &tally{ids: map[gemm.Problem]int{}, traces: map[shape]*Skipped{}, untunable: map[shape]int64{},
+	return &tally{ids: map[gemm.Problem]int{},
 		skipped: skipList{byText: map[skipKey]listing{}, byReason: map[skipKey]int{}}}
 }
 
 func (t *tally) note(format string, args ...any) {
 	t.notes = append(t.notes, fmt.Sprintf(format, args...))
+}
+
+func (t *tally) noteOnce(text string) {
+	if !slices.Contains(t.notes, text) {
+		t.notes = append(t.notes, text)
+	}
 }
 
 func (t *tally) add(s *source, e *entry, calls int64) error {
@@ -41,10 +45,15 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 			t.ids[e.job.Problem] = id
 			t.jobs = append(t.jobs, e.job)
 			t.jobs[id].Calls = 0
+			t.layers = append(t.layers, [numLayers]int64{})
+		}
+		if e.caveat != "" {
+			t.noteOnce(e.caveat)
 		}
 		e.id = id
 	}
 	t.jobs[e.id].Calls = addCounts(t.jobs[e.id].Calls, calls)
+	t.layers[e.id][e.layer] = addCounts(t.layers[e.id][e.layer], calls)
 	switch e.layer {
 	case benchLayer:
 		s.bench[e.id] = addCounts(s.bench[e.id], calls)
@@ -55,41 +64,11 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 	return nil
 }
 
-// holdTrace reports whether there was room to hold the line back.
-func (t *tally) holdTrace(sh shape, s Skipped) bool {
-	if held := t.traces[sh]; held != nil {
-		held.Count = addCounts(held.Count, s.Count)
-	} else if len(t.traces) < MaxProblems {
-		first := s
-		t.traces[sh] = &first
-	} else {
-		return false
-	}
-	return true
-}
-
-func (t *tally) skippedShape(c call, times int64) {
-	if c.layer != traceLayer && c.shape != (shape{}) && len(t.untunable) < MaxProblems {
-		t.untunable[c.shape] = addCounts(t.untunable[c.shape], multiplyCounts(max(c.job.Calls, 1), times))
-	}
-}
-
 // finish settles what several layers logged, and gives the jobs.
 func (t *tally) finish() []gemm.Job {
 	t.dropRepeatedProfiles()
-	covered := t.untunable
-	for _, j := range t.jobs {
-		covered[shapeOf(j.Problem)] = addCounts(covered[shapeOf(j.Problem)], j.Calls)
-	}
-	var unmatched []Skipped
-	for sh, s := range t.traces {
-		if s.Count -= covered[sh]; s.Count > 0 {
-			unmatched = append(unmatched, *s)
-		}
-	}
-	slices.SortFunc(unmatched, inFileOrder)
-	for _, s := range unmatched {
-		t.skipped.add(s, "")
+	for _, e := range echoes {
+		t.dropEcho(e)
 	}
 	return slices.DeleteFunc(t.jobs, func(j gemm.Job) bool { return j.Calls == 0 })
 }

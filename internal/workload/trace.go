@@ -1,12 +1,10 @@
 package workload
 
 import (
-	"strconv"
 	"strings"
 )
 
-// trace is the comma-separated line of ROCBLAS_LAYER=1. Only its shape is read, to see whether another
-// layer has the call.
+// trace is the comma-separated line of ROCBLAS_LAYER=1.
 var trace = format{find: findTrace, parse: parseTrace}
 
 func findTrace(text string) (start, known int) {
@@ -29,22 +27,65 @@ func findTrace(text string) (start, known int) {
 }
 
 func parseTrace(text string) call {
-	fields := strings.SplitN(text, ",", 7)
+	fields := traceFields(text)
 	name := strings.TrimPrefix(fields[0], "rocblas_")
 	switch verb, _, _ := strings.Cut(name, "_"); verb {
 	case "create", "destroy", "set", "get", "query", "start", "stop", "internal", "status", "handle":
 		return call{}
 	}
-	if _, isGEMM := gemmNamed(name); !isGEMM {
+	r, isGEMM := gemmNamed(name)
+	if !isGEMM {
 		return notGEMM(name)
 	}
-	c := call{reason: "a rocBLAS trace line is not read; record with ROCBLAS_LAYER=2 or 4"}
-	if len(fields) == 7 {
-		size := func(field string) int64 {
-			n, _ := strconv.ParseInt(field, 10, 64) // 0 matches no problem
-			return n
+	order := traceOrder(r)
+	if len(fields) < len(order) {
+		return call{reason: "the trace line is cut off before its last argument"}
+	}
+	var a arguments
+	a.setAll(order, fields)
+	for whole, imaginary := range map[argument]argument{argAlpha: argAlphaImag, argBeta: argBetaImag} {
+		a.values[whole], a.values[imaginary], _ = strings.Cut(strings.Trim(a.values[whole], "()"), ",")
+	}
+	c := a.call()
+	if c.layer = traceLayer; len(fields) == len(order) {
+		if c.extent = full; a.lastIsStump(order[len(order)-1]) {
+			c.extent = stump
 		}
-		c.layer, c.shape = traceLayer, shape{fields[1] != "N", fields[2] != "N", size(fields[3]), size(fields[4]), size(fields[5])}
 	}
 	return c
+}
+
+// traceFields splits at the commas that are not inside a complex number.
+func traceFields(text string) []string {
+	inside := false
+	return strings.FieldsFunc(text, func(c rune) bool {
+		inside = c == '(' || inside && c != ')'
+		return c == ',' && !inside
+	})
+}
+
+// traceOrder lists a function's fields as far as they matter. Addresses are argUnknown.
+func traceOrder(r routine) []argument {
+	order := append(make([]argument, 0, numArguments), argFunction, argTransA, argTransB, argM, argN, argK, argAlpha)
+	add := func(when bool, arg argument) {
+		if when {
+			order = append(order, arg)
+		}
+	}
+	matrix := func(dtype, ld, stride argument) {
+		add(true, argUnknown)
+		add(r.extended, dtype)
+		add(true, ld)
+		add(r.strided, stride)
+	}
+	matrix(argAType, argLDA, argStrideA)
+	matrix(argBType, argLDB, argStrideB)
+	add(true, argBeta)
+	matrix(argCType, argLDC, argStrideC)
+	if r.extended {
+		matrix(argDType, argLDD, argStrideD)
+	}
+	add(r.batched(), argBatch)
+	add(r.extended, argComputeType)
+	return order
 }

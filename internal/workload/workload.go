@@ -148,7 +148,7 @@ func (w Workload) whyEmpty(path string, found int) error {
 			plural(w.SkippedLines(), "line"), first.File, first.Line, first.Reason))
 	}
 	if causes = append(causes, w.Notes...); len(causes) == 0 {
-		causes = []string{"no line is a rocblas-bench command or a rocBLAS profile entry"}
+		causes = []string{"no line is a call in a known format, or the header of a table with the columns m, n and k"}
 	}
 	return fault.Input("%s: no GEMM to tune (%s); to record a log, run "+
 		"`gemmtune record -o app.log -- COMMAND`, or set ROCBLAS_LAYER=2 on ROCm", path, strings.Join(causes, "; "))

@@ -1,0 +1,124 @@
+package workload
+
+import (
+	"cmp"
+	"strings"
+
+	"gemmtune/internal/gemm"
+)
+
+// ltTrace is the line that CUBLASLT_LOG_LEVEL=2 writes for every call, and hipBLASLt's copy of it. Higher levels add
+// [Api] lines that repeat it.
+var ltTrace = format{find: marked(ltMarker), parse: parseLt}
+
+const ltMarker = "][Trace]["
+
+// ltFields are the pairs of a line, with keys in lower case. Those inside a descriptor are such as "adesc.rows".
+type ltFields map[string]string
+
+func splitLt(text string) ltFields {
+	fields, within := ltFields{}, ""
+	for word := range strings.FieldsSeq(text) {
+		if name, rest, opens := strings.Cut(word, "=["); opens {
+			within, word = name+".", rest
+		}
+		word, closes := strings.CutSuffix(word, "]")
+		if key, value, isPair := strings.Cut(word, "="); isPair {
+			fields[strings.ToLower(within+key)] = value
+		}
+		if closes {
+			fields[strings.ToLower(within)], within = "whole", ""
+		}
+	}
+	return fields
+}
+
+// ltMatrix is a descriptor. One in row order is turned into its transpose in column order.
+type ltMatrix struct {
+	dtype, rows, cols, ld, stride, batch string
+	turned                               bool
+}
+
+func (f ltFields) matrix(a *arguments, name string) ltMatrix {
+	get := func(key string) string { return f[name+"desc."+key] }
+	x := ltMatrix{dtype: get("type"), rows: get("rows"), cols: get("cols"), ld: get("ld"),
+		stride: cmp.Or(get("stridedbatchoffset"), get("batch_stride"), "0"), batch: cmp.Or(get("batchcount"), get("batch_count"), "1")}
+	switch order := strings.TrimPrefix(get("order"), "ORDER_"); order {
+	case "", "COL":
+	case "ROW":
+		x.rows, x.cols, x.turned = x.cols, x.rows, true
+	default:
+		a.fail("a matrix has the order %.40q, and such calls are not tuned", order)
+	}
+	return x
+}
+
+// op is how an operand, as it lies in column order, enters the product that gives d in column order.
+func (f ltFields) op(a *arguments, name string, x, d ltMatrix) string {
+	op := strings.TrimPrefix(cmp.Or(f["computedesc.trans"+name], "N"), "OP_")
+	switch {
+	case x.turned == d.turned:
+		return op
+	case op == "N":
+		return "T"
+	case op != "T":
+		a.fail("a conjugate in another order than the result is not tuned")
+	}
+	return "N"
+}
+
+func parseLt(text string) call {
+	name, rest, _ := strings.Cut(text[len(ltMarker):], "]")
+	if name != "rocblaslt_matmul" && (!strings.HasPrefix(name, "cublasLt") || !strings.HasSuffix(name, "Matmul")) {
+		return call{}
+	}
+	f := splitLt(rest)
+	if f["computedesc."] == "" {
+		return call{reason: "the matmul line is cut off before the end of its computeDesc"}
+	}
+	var a arguments
+	x, y, c, d := f.matrix(&a, "a"), f.matrix(&a, "b"), f.matrix(&a, "c"), f.matrix(&a, "d")
+	c, d = cmp.Or(whereGiven(c), d), cmp.Or(whereGiven(d), c)
+	opX, opY := f.op(&a, "a", x, d), f.op(&a, "b", y, d)
+	if d.turned {
+		x, y, opX, opY = y, x, opY, opX
+	}
+	depth := x.rows
+	if opX == "N" {
+		depth = x.cols
+	}
+	a.setAll([]argument{argTransA, argTransB, argM, argN, argK, argBatch, argComputeType},
+		[]string{opX, opY, d.rows, d.cols, depth, d.batch, f["computedesc.computetype"]})
+	for i, m := range []ltMatrix{x, y, c, d} {
+		a.setAll([]argument{argAType + argument(i), argLDA + argument(i), argStrideA + argument(i)}, []string{m.dtype, m.ld, m.stride})
+	}
+	switch epilogue := strings.TrimPrefix(f["computedesc.epilogue"], "EPILOGUE_"); {
+	case d.turned && (epilogue == "BIAS" || !c.turned) || c.turned && !d.turned:
+		a.fail("row order with a bias, or for one of C and D alone, is not tuned")
+	case epilogue == "BIAS":
+		a.set(argEpilogue, gemm.EpilogueBias)
+	case epilogue != "" && epilogue != "DEFAULT":
+		a.fail("the epilogue is %.40q, and only a bias is tuned", epilogue)
+	}
+	// A scalar on the device is shown as a question mark.
+	a.values[argAlpha], a.values[argBeta] = strings.Trim(f["alpha"], "?"), strings.Trim(f["beta"], "?")
+	result := a.foreignCall()
+	switch result.layer = ltLayer; {
+	case name == "rocblaslt_matmul":
+		result.caveat = hipBLASLtCaveat
+	case !a.has(argBeta):
+		result.caveat = scalarsUnknown("a cuBLASLt line")
+	}
+	if f["beta"] == "" {
+		result.extent = unclosed
+	}
+	return result
+}
+
+// whereGiven is the zero value for a descriptor that the line leaves out.
+func whereGiven(x ltMatrix) ltMatrix {
+	if x.rows == "" {
+		return ltMatrix{}
+	}
+	return x
+}
