@@ -3,7 +3,8 @@
 
 backend: auto
 device:            # the GPU to tune on: its index, or part of its name; the first where empty
-budget:            # search time of one invocation; 10m on the CPU, no limit on rocm
+budget:            # search time of one invocation; 10m, and no limit on rocm
+problem-budget:    # the most of the budget that one problem gets, on cpu and cuda
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
 dry-run: false

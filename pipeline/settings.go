@@ -33,6 +33,8 @@ type Settings struct {
 	ISA       string        `json:"isa,omitempty"`
 	Cache     string        `json:"cache,omitempty"`
 
+	ProblemBudget time.Duration `json:"problem_budget_ns,omitempty"`
+
 	Network           string `json:"network,omitempty"`
 	DataType          string `json:"data_type,omitempty"`
 	DisableStrides    bool   `json:"disable_strides,omitempty"`
@@ -81,6 +83,8 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 	switch {
 	case s.Budget < 0:
 		return s, fault.Input("--budget is %s; use a positive time such as 10m", s.Budget)
+	case s.ProblemBudget < 0:
+		return s, fault.Input("--problem-budget is %s; use a positive time such as 5s", s.ProblemBudget)
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, maxThreads)
 	case s.Redo != "" && s.Until != "" && slices.Index(names, s.Redo) > slices.Index(names, s.Until):

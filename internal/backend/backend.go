@@ -22,6 +22,8 @@ type Options struct {
 	Initialization string
 	// Budget is the flag, or zero. It tells how much of a hurry the user is in.
 	Budget time.Duration
+	// ProblemBudget is the flag, or zero.
+	ProblemBudget time.Duration
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string

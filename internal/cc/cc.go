@@ -56,6 +56,9 @@ func Find(ctx context.Context, dir string) (Compiler, error) {
 	return c, nil
 }
 
+// Through is another program that takes inputs, flags and -o, with the same cache. Only its Link is of use.
+func (c Compiler) Through(command ...string) Compiler { return Compiler{Dir: c.Dir, command: command} }
+
 // Unit is one source file with its flags.
 type Unit struct {
 	Tree  *Tree

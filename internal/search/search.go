@@ -53,6 +53,9 @@ func (s *Search) Record(t Trial) {
 	s.trials = append(s.trials, t)
 }
 
+// Tried reports whether a trial has that ID.
+func (s *Search) Tried(id string) bool { return s.tried[id] }
+
 // Trials lists the trials in the order that they were made.
 func (s *Search) Trials() []Trial { return s.trials }
 

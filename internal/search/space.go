@@ -87,6 +87,10 @@ type Assessment struct {
 	ID string
 	// Family is the same for candidates that small steps lead between.
 	Family string
+	// Code is the same for candidates that launch one kernel in different ways, and Build says that it has to be
+	// compiled. Only a Sweep looks at these.
+	Code  string
+	Build bool
 	// Cost is a rough guess at the time, in any unit.
 	Cost float64
 }
@@ -97,6 +101,7 @@ type FailureKind string
 // The kinds of failure.
 const (
 	NoCompile FailureKind = "did not compile"
+	Refused   FailureKind = "was refused"
 	Crashed   FailureKind = "crashed"
 	Hung      FailureKind = "hung"
 	Wrong     FailureKind = "gave a wrong result"

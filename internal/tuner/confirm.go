@@ -74,7 +74,7 @@ func (c *contest) prove(ctx context.Context, trial, holder *search.Trial, result
 		result.Reason = fmt.Sprintf("the best candidate ran at %.2fx (%.2f to %.2f), which is no sure gain", speedup.Median, speedup.Low, speedup.High)
 		return nil
 	}
-	if err := c.barIfColdLoser(ctx, trial, challenger, measure.Precise(0.05, limit/2)); err != nil || trial.Barred != "" {
+	if err := c.barIfLoser(ctx, trial, challenger, measure.Precise(0.05, limit/2)); err != nil || trial.Barred != "" {
 		return err
 	}
 	result.Winner = &Winner{trial.ID, c.space.Candidate(trial.Point), speedup}

@@ -47,8 +47,14 @@ type Rival interface {
 	Check(context.Context) error
 	// Hot times back-to-back calls that last at least so long.
 	Hot(length time.Duration) measure.Timer
-	// Cold times one call with cold caches.
+	// Cold times a call that comes alone: with cold caches, and with no call before it to overlap.
 	Cold(context.Context) (float64, error)
+}
+
+// Launcher is a Rival whose calls return before the work is done.
+type Launcher interface {
+	// Host times how long a call keeps its caller.
+	Host(context.Context) (float64, error)
 }
 
 // Task is a problem and the space to search for it.

@@ -55,8 +55,9 @@ func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short b
 	if short {
 		similar = hints(u, t.units)
 	}
+	guide := t.Device.Guide(u.Problem)
 	c := contest{
-		space: u.Space, bench: bench, search: search.New(u.Space, t.Device.Guide(u.Problem), similar, u.Trials),
+		space: u.Space, bench: bench, search: search.New(u.Space, guide, similar, u.Trials),
 		rivals: map[string]Rival{}, checked: map[string]bool{},
 	}
 	seconds, err := bench.Reference().Hot(rankingSample)(ctx)
@@ -69,6 +70,24 @@ func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short b
 	// Confirming takes a sixth of the time, and at least its fewest pairs.
 	proving := min(time.Until(deadline)/6, time.Second+100*c.call)
 	end := deadline.Add(-max(proving, 2*measure.MinPairs*c.call))
+	if screener, ok := bench.(Screener); ok {
+		err = c.screen(ctx, screener, guide, similar, end, &result)
+	} else {
+		err = c.climb(ctx, short, end, &result)
+	}
+	if err != nil {
+		return result, err
+	}
+	if len(c.search.Trials()) == 0 {
+		return result, &unusableError{"no candidate of its search space can run it; widen the config's ForkParameters"}
+	}
+	err = c.confirm(ctx, &result, proving)
+	result.Trials = c.search.Trials()
+	return result, err
+}
+
+// climb races one candidate after another.
+func (c *contest) climb(ctx context.Context, short bool, end time.Time, result *Result) error {
 	for made := 0; !result.Settled && (!short || made < shortTrials); made++ {
 		// With nothing that works yet, a few candidates more are worth running late for.
 		if time.Now().After(end) && (len(c.search.Ranking()) > 0 || made > 8) {
@@ -79,15 +98,10 @@ func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short b
 			break
 		}
 		if err := c.try(ctx, trial); err != nil {
-			return result, err
+			return err
 		}
 	}
-	if len(c.search.Trials()) == 0 {
-		return result, &unusableError{"no candidate of its search space can run it; widen the config's ForkParameters"}
-	}
-	err = c.confirm(ctx, &result, proving)
-	result.Trials = c.search.Trials()
-	return result, err
+	return nil
 }
 
 func referenceError(err error) error {
@@ -141,23 +155,28 @@ func (c *contest) race(ctx context.Context, trial *search.Trial) error {
 	if err := c.check(ctx, *trial); err != nil {
 		return err
 	}
-	return c.barIfColdLoser(ctx, trial, challenger, measure.Precise(0.2, coldLimit))
+	return c.barIfLoser(ctx, trial, challenger, measure.Precise(0.2, coldLimit))
 }
 
-// barIfColdLoser holds a small problem's candidate to the reference's time on a lone call with cold caches,
-// since that is how many programs make such calls.
-func (c *contest) barIfColdLoser(ctx context.Context, trial *search.Trial, r Rival, rule measure.Rule) error {
-	if c.call > small {
-		return nil
-	}
-	cold, err := measure.Compare(ctx, c.bench.Reference().Cold, r.Cold, rule)
-	if err != nil {
+// barIfLoser holds a candidate to the reference's cost for the host, and that of a small problem to the reference's
+// time on a lone call, since that is how many programs make such calls.
+func (c *contest) barIfLoser(ctx context.Context, trial *search.Trial, r Rival, rule measure.Rule) error {
+	duel := func(reference, candidate measure.Timer, how string) error {
+		pairs, err := measure.Compare(ctx, reference, candidate, rule)
+		if err == nil && pairs.Speedup().Loses() {
+			trial.Barred = fmt.Sprintf("lost to the reference %s (%.2fx)", how, pairs.Speedup().Median)
+		}
 		return err
 	}
-	if s := cold.Speedup(); s.Loses() {
-		trial.Barred = fmt.Sprintf("lost to the reference with cold caches (%.2fx)", s.Median)
+	if reference, ok := c.bench.Reference().(Launcher); ok {
+		if err := duel(reference.Host, r.(Launcher).Host, "in the host's time"); err != nil {
+			return err
+		}
 	}
-	return nil
+	if c.call > small || trial.Barred != "" {
+		return nil
+	}
+	return duel(c.bench.Reference().Cold, r.Cold, "with cold caches")
 }
 
 func (c *contest) rival(ctx context.Context, trial search.Trial) (Rival, error) {

@@ -20,6 +20,8 @@ import (
 type Result struct {
 	Of     gemm.Problem   `json:"problem"`
 	Trials []search.Trial `json:"trials"`
+	// Screened counts the candidates that got a rough timing. Only the best of them are among the trials.
+	Screened int `json:"screened,omitempty"`
 	// Seconds is the time of the fastest call known, be it the reference's.
 	Seconds float64 `json:"seconds"`
 	// Winner is nil where the reference stays, and Reason then says why.

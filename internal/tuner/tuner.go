@@ -30,6 +30,8 @@ type Tuner struct {
 	Work   layout.Work
 	Log    *progress.Log
 	Budget time.Duration
+	// ProblemBudget is the most of it that one problem gets, or zero.
+	ProblemBudget time.Duration
 	// Conditions are what results depend on besides the problem and the space: device, tools, reference.
 	Conditions []string
 
@@ -90,6 +92,14 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	return outcomes, fileio.WriteJSON(t.skipsPath(), t.skips)
 }
 
+// capped is as much of an allowance as the problem's own budget has left. A pass can run a little over.
+func (t *Tuner) capped(u *unit, allowance time.Duration) time.Duration {
+	if t.ProblemBudget == 0 {
+		return allowance
+	}
+	return min(allowance, t.ProblemBudget*95/100-u.Spent)
+}
+
 // least is the time of the shortest pass, without the overhead.
 func (u *unit) least() time.Duration {
 	call := u.estimate.Call
@@ -134,7 +144,7 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 		case least > t.left() && len(queue) > 1:
 			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
 		default:
-			if err := t.pass(ctx, u, least+overhead+spare, true); err != nil {
+			if err := t.pass(ctx, u, t.capped(u, least+overhead+spare), true); err != nil {
 				return err
 			}
 			t.Log.Stepf("tune: %d/%d %s: %s", i+1, len(queue), u.Problem, u.summary())
@@ -148,7 +158,7 @@ func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
 	weight := func(u *unit) float64 { return float64(u.Calls) * u.Seconds }
 	slices.SortStableFunc(open, func(a, b *unit) int { return cmp.Compare(weight(b), weight(a)) })
 	share := func(u *unit, total float64) time.Duration {
-		return time.Duration(float64(t.left()) * weight(u) / total)
+		return t.capped(u, time.Duration(float64(t.left())*weight(u)/total))
 	}
 	worthwhile := func(u *unit, total float64) bool { return share(u, total) > 2*(u.least()+overhead) }
 	for i, u := range open {
@@ -204,9 +214,9 @@ func (t *Tuner) pass(ctx context.Context, u *unit, allowance time.Duration, shor
 func (u *unit) summary() string {
 	switch {
 	case u.Winner != nil:
-		return fmt.Sprintf("%.2fx after %d candidates (%s)", u.Winner.Speedup.Median, len(u.Trials), u.Winner.ID)
+		return fmt.Sprintf("%.2fx after %d candidates (%s)", u.Winner.Speedup.Median, max(u.Screened, len(u.Trials)), u.Winner.ID)
 	case u.searched():
-		return fmt.Sprintf("the reference stays after %d candidates: %s", len(u.Trials), u.Reason)
+		return fmt.Sprintf("the reference stays after %d candidates: %s", max(u.Screened, len(u.Trials)), u.Reason)
 	}
 	return "skipped: " + u.skipped
 }

@@ -6,24 +6,22 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
-	"time"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/klauspost/cpuid/v2"
 
+	"gemmtune/configs"
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/library"
 	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 // systemBLAS lists the names that the system's BLAS goes by. The tuned ones come first, so that a slow
@@ -35,7 +33,7 @@ const ownReference = "gemmtune's default solution"
 
 // Backend is the CPU back end.
 type Backend struct {
-	backend.Options
+	own.Core[kernel.Plan]
 	generator kernel.Generator
 	machine   space.Machine
 	// blas is zero where there is none.
@@ -64,9 +62,10 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	// Where the CPU does not tell, as on arm64, a common size will do: it only steers the first guesses.
 	l2 := cmp.Or(max(0, cpuid.CPU.Cache.L2), 1<<20)
 	b := &Backend{
-		Options: o, generator: kernel.Generator{Compiler: compiler, ISA: isa},
-		machine: space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
+		generator: kernel.Generator{Compiler: compiler, ISA: isa},
+		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 	}
+	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse}
 	return b, b.findReference(ctx)
 }
 
@@ -104,38 +103,24 @@ func (b *Backend) Machine() backend.Machine {
 	}
 }
 
-func (b *Backend) target() library.Target {
+// Target implements own.Hardware.
+func (b *Backend) Target() own.Target {
 	m := b.Machine()
-	return library.Target{ISA: b.machine.ISA, Conditions: []string{m.Device, fmt.Sprint("threads: ", b.Threads), "reference: " + m.Reference}}
+	return own.Target{
+		Schedule: "cpu", Architecture: library.Architecture(b.machine.ISA),
+		Conditions: []string{m.Device, fmt.Sprint("threads: ", b.Threads), "reference: " + m.Reference},
+	}
 }
-
-// DefaultBudget implements backend.Backend.
-func (b *Backend) DefaultBudget() time.Duration { return 10 * time.Minute }
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	c := p.C()
-	apart := c.Batch == 1 || c.Stride >= (c.Cols-1)*c.LD+c.Rows
-	interleaved := c.Stride >= c.Rows && float64(c.LD) >= float64(c.Batch-1)*float64(c.Stride)+float64(c.Rows)
 	switch reason := kernel.Unsupported(p.Kind); {
 	case reason != "":
 		return reason
 	case p.Epilogue != "":
 		return "the CPU back end has no epilogues"
-	case !apart && !interleaved:
-		return "the results of its batch overlap, so they cannot be checked; --disable-strides tunes it packed"
 	}
-	return ""
-}
-
-func (b *Backend) libraryPath() string { return filepath.Join(b.Work.Library(), shim.LibraryFile) }
-
-// Usage implements backend.Backend.
-func (b *Backend) Usage() string {
-	if strings.ContainsAny(b.libraryPath(), " :") { // The loader splits LD_PRELOAD at these, and has no escape.
-		return "copy " + shim.LibraryFile + " to a path with no blank or colon, then LD_PRELOAD=THAT_PATH your-program"
-	}
-	return "LD_PRELOAD=" + shellescape.Quote(b.libraryPath()) + " your-program"
+	return own.Uncheckable(p)
 }
 
 // Close implements backend.Backend. Each worker ends with its problem, so none is left.

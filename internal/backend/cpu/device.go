@@ -81,7 +81,7 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 func (d device) session(job gemm.Job) *worker.Session {
 	e := d.Estimate(job.Problem)
 	return worker.NewSession(worker.Setup{
-		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Library: d.libraryPath(),
+		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Library: d.LibraryPath(),
 		Threads: d.Threads, Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
 		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.Threads)*e.Call,

@@ -1,22 +1,28 @@
+// Package library builds libgemmtune.so from the CPU's winners.
 package library
 
 import (
 	"context"
 	"maps"
 	"os"
-	"path/filepath"
+	"runtime"
 	"slices"
+	"strings"
 
 	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/cc"
-	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/shim"
-	"gemmtune/internal/tensile/catalog"
 )
 
-// CatalogFile lists what the library holds, in Tensile's layout.
-const CatalogFile = "TensileLibrary.dat"
+// Logic is the CPU's winners.
+type Logic = own.Logic[kernel.Plan]
+
+// Architecture is what logic for an instruction set is labelled with, such as x86-64-avx2.
+func Architecture(isa kernel.ISA) string {
+	return strings.Replace(runtime.GOARCH, "amd64", "x86-64", 1) + "-" + isa.Name
+}
 
 // Builder turns logic into a library.
 type Builder struct {
@@ -47,17 +53,7 @@ func (b Builder) Build(ctx context.Context, l Logic, dir string) ([]string, erro
 	if files[shim.LibraryFile], err = os.ReadFile(built); err != nil {
 		return nil, err
 	}
-	if files[CatalogFile], err = catalog.Encode(Architecture(b.ISA), listings(l)); err != nil {
-		return nil, err
-	}
-	var paths []string
-	for name, content := range files {
-		paths = append(paths, filepath.Join(dir, name))
-		if err := fileio.Write(filepath.Join(dir, name), content); err != nil {
-			return nil, err
-		}
-	}
-	return paths, nil
+	return l.WriteLibrary(dir, Architecture(b.ISA), files)
 }
 
 // call is as much of a problem as one plain call shows.
@@ -71,9 +67,9 @@ func call(p gemm.Problem) gemm.Problem {
 func (b Builder) table(l Logic) (shim.Table, map[string]cc.Unit) {
 	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
-	for _, kind := range l.kinds() {
+	for _, kind := range l.Kinds() {
 		// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
-		for _, p := range l.problems(kind) {
+		for _, p := range l.Problems(kind) {
 			if !served[call(p)] {
 				served[call(p)] = true
 				code := b.Generate(p, l[kind][p].Plan)
@@ -91,14 +87,4 @@ func (b Builder) table(l Logic) (shim.Table, map[string]cc.Unit) {
 		}
 	}
 	return table, units
-}
-
-func listings(l Logic) []catalog.Listing {
-	var all []catalog.Listing
-	for kind, winners := range l {
-		for i, p := range l.problems(kind) {
-			all = append(all, catalog.Listing{Problem: p, Name: solutionName(kind, winners[p].Plan), LogicIndex: i, GFlops: winners[p].GFlops})
-		}
-	}
-	return all
 }

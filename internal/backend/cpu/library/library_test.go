@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/shim"
 	"gemmtune/internal/tensile/catalog"
@@ -32,16 +33,20 @@ func example(t *testing.T) (Logic, kernel.ISA, gemm.Problem) {
 	batch.Batch = 9
 	narrow := testenv.Job(gemm.BF16, "TN", 1, 1, 1).Kind
 	narrow.ComputeType = gemm.F32
-	return Logic{p.Kind: {p: {plan, 12.5}, batch.Packed(): {plan, 0.001}}, narrow: {}}, isa, p
+	return Logic{p.Kind: {p: {Plan: plan, GFlops: 12.5}, batch.Packed(): {Plan: plan, GFlops: 0.001}}, narrow: {}}, isa, p
+}
+
+func read(path string, isa kernel.ISA) (Logic, []string, error) {
+	return own.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) })
 }
 
 func TestLogicReadsBack(t *testing.T) {
 	logic, isa, _ := example(t)
-	paths, err := logic.Write(t.TempDir(), Target{isa, []string{"a CPU: fast"}})
+	paths, err := logic.Write(t.TempDir(), own.Target{Schedule: "cpu", Architecture: Architecture(isa), Conditions: []string{"a CPU: fast"}})
 	must(t, err)
 	back := Logic{}
 	for _, path := range paths {
-		more, conditions, err := Read(path, isa)
+		more, conditions, err := read(path, isa)
 		if must(t, err); !reflect.DeepEqual(conditions, []string{"a CPU: fast"}) {
 			t.Errorf("conditions %q", conditions)
 		}
@@ -54,7 +59,7 @@ func TestLogicReadsBack(t *testing.T) {
 
 func TestEditedLogicIsRefused(t *testing.T) {
 	logic, isa, _ := example(t)
-	paths, err := logic.Write(t.TempDir(), Target{ISA: isa})
+	paths, err := logic.Write(t.TempDir(), own.Target{Schedule: "cpu", Architecture: Architecture(isa)})
 	must(t, err)
 	path := paths[1]
 	text, err := os.ReadFile(path)
@@ -66,7 +71,7 @@ func TestEditedLogicIsRefused(t *testing.T) {
 		{Architecture(isa), "gfx908", "is logic for gfx908"},
 	} {
 		must(t, os.WriteFile(path, []byte(strings.Replace(string(text), tc.old, tc.new, 1)), 0o666))
-		if _, _, err := Read(path, isa); err == nil || !strings.Contains(err.Error(), tc.want) {
+		if _, _, err := read(path, isa); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %v, want %q", tc.new, err, tc.want)
 		}
 	}
@@ -89,7 +94,7 @@ func TestLibraryInAProgram(t *testing.T) {
 		HasBLAS: func(k gemm.Kind) bool { return k.AType == gemm.F32 },
 	}.Build(t.Context(), logic, dir)
 	must(t, err)
-	listed, err := catalog.Read(filepath.Join(dir, CatalogFile))
+	listed, err := catalog.read(filepath.Join(dir, CatalogFile))
 	if must(t, err); !listed.Has(Architecture(isa), p) {
 		t.Errorf("the catalog lacks %s", p)
 	}

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
+	"gemmtune/internal/backend/pipe"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/search"
@@ -42,7 +44,7 @@ type Setup struct {
 type Session struct {
 	setup   Setup
 	job     gemm.Job
-	process *process
+	process *pipe.Process
 	// numbers are the rivals that the running process knows.
 	numbers map[*Rival]int
 }
@@ -53,7 +55,7 @@ func NewSession(setup Setup, job gemm.Job) *Session { return &Session{setup: set
 // Close ends the process.
 func (s *Session) Close() {
 	if s.process != nil {
-		s.process.stop()
+		s.process.Stop()
 		s.process = nil
 	}
 }
@@ -101,29 +103,32 @@ func (s *Session) Peak(ctx context.Context, symbol string) (float64, error) {
 	return s.ask(ctx, patience*s.setup.Limit, fmt.Sprintf("peak %s %d", symbol, s.setup.Threads))
 }
 
-func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (answer float64, err error) {
+func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (_ float64, err error) {
 	if s.process == nil {
-		if s.process, err = start(s.setup); err != nil {
+		command := slices.Concat(s.setup.Command, []string{s.setup.Kernels, s.setup.BLAS, s.setup.Library})
+		if s.process, err = pipe.Start(command, environment(s.setup.Threads)); err != nil {
 			return 0, err
 		}
 		s.numbers = map[*Rival]int{}
-		_, err = s.process.ask(ctx, patience*s.setup.Limit, s.problemCommand())
+		_, err = s.process.Ask(ctx, patience*s.setup.Limit, s.problemCommand())
 	}
+	var answer string
 	if err == nil {
-		answer, err = s.process.ask(ctx, limit, command)
+		answer, err = s.process.Ask(ctx, limit, command)
 	}
 	if err != nil {
 		s.Close() // Even a kernel that only gave a wrong answer may have damaged memory.
+		return 0, err
 	}
-	return answer, err
+	return strconv.ParseFloat(answer, 64)
 }
 
 func (s *Session) problemCommand() string {
 	j := s.job
 	alpha, beta := j.TimingScalars()
 	data := max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, s.setup.Initialization))
-	return fmt.Sprintln("problem", shim.TypeCode(j.AType), shim.TypeCode(j.CType), shim.TransCode(j.TransA), shim.TransCode(j.TransB),
-		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement))
+	return strings.TrimSpace(fmt.Sprintln("problem", shim.TypeCode(j.AType), shim.TypeCode(j.CType), shim.TransCode(j.TransA), shim.TransCode(j.TransB),
+		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement)))
 }
 
 func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error) {
@@ -138,7 +143,7 @@ func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error)
 		}
 	}
 	answer, err := s.ask(ctx, r.limit, fmt.Sprint(verb, " ", s.numbers[r], " ", argument))
-	if no := refusal(""); errors.As(err, &no) {
+	if no := pipe.Refusal(""); errors.As(err, &no) {
 		return 0, &search.Failure{Kind: search.Wrong, Reason: string(no)}
 	}
 	return answer, err

@@ -1,0 +1,69 @@
+/* What the host passes to a kernel. Both sides include this file, so it is C and C++ alike. */
+#ifndef GT_ARGUMENTS_H
+#define GT_ARGUMENTS_H
+
+/* The element types, by CUDA's own numbers. */
+enum { GT_R32 = 0, GT_R64 = 1, GT_R16F = 2, GT_R8I = 3, GT_Z32 = 4, GT_Z64 = 5, GT_R32I = 10, GT_R16BF = 14 };
+
+/* When a kernel lets the next one of its stream start. That one still waits for this one's results. */
+enum { GT_OVERLAP_NONE, GT_OVERLAP_LATE, GT_OVERLAP_EARLY };
+
+struct gt_gemm_arguments {
+    const void *a, *b, *c, *bias;
+    void *d;
+    long long lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d;
+    double alpha, beta;
+    int m, n, k;
+    /* depth is the share of k that each block of a cluster takes; ahead is how much of it is prefetched. */
+    int depth, ahead;
+    int n_fastest, overlap;
+};
+
+/* A copy of a batch of matrices to a longer leading dimension. Sizes count units of 2, 4 or 8 bytes. */
+struct gt_pad_arguments {
+    const void *from;
+    void *to;
+    long long from_ld, to_ld, from_stride, to_stride;
+    int rows, cols, unit, overlap;
+};
+
+/* A batch of matrices, for the kernels that make data and check results. */
+struct gt_matrix {
+    void *data;
+    long long rows, cols, ld, stride, batch;
+    int type, trans;
+};
+
+struct gt_fill_arguments {
+    struct gt_matrix x;
+    long long seed;
+    int pattern;
+};
+
+struct gt_product_arguments {
+    struct gt_matrix a, b, c, bias;
+    double *product;
+    long long m, n, k;
+    double alpha, beta;
+};
+
+/* The first result found outside its bound. */
+struct gt_verdict {
+    unsigned long long wrong, index, digest;
+    double got, want;
+};
+
+struct gt_compare_arguments {
+    struct gt_matrix d;
+    const double *product;
+    struct gt_verdict *verdict;
+    double relative, absolute;
+};
+
+struct gt_scan_arguments {
+    const void *data;
+    long long bytes;
+    struct gt_verdict *verdict;
+};
+
+#endif

@@ -1,0 +1,30 @@
+// The element types, and how each goes to and from the type that is summed in.
+#pragma once
+#include "arguments.h"
+#include "ptx.cuh"
+
+struct Half {
+    unsigned short bits;
+    Half() = default;
+    INLINE Half(float x) : bits(float_to_half(x)) {}
+    INLINE operator float() const { return half_to_float(bits); }
+};
+
+struct Brain {
+    unsigned short bits;
+    Brain() = default;
+    INLINE Brain(float x) : bits(float_to_brain(x)) {}
+    INLINE operator float() const { return __uint_as_float((unsigned)bits << 16); }
+};
+
+template <int CODE> struct Element { using type = float; using real = float; };
+template <> struct Element<GT_R64> { using type = double; using real = double; };
+template <> struct Element<GT_R16F> { using type = Half; using real = float; };
+template <> struct Element<GT_R16BF> { using type = Brain; using real = float; };
+
+// So many elements, moved by one instruction.
+template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector { T at[N]; };
+
+template <int N, class T> INLINE Vector<T, N> load(const T *p) { return *(const Vector<T, N> *)p; }
+
+#define UNROLL _Pragma("unroll")

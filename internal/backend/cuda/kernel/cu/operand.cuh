@@ -1,0 +1,60 @@
+// Brings one operand's tiles into shared memory.
+#pragma once
+#include "element.cuh"
+
+// A tile is WIDTH rows of A or columns of B, by DEPTH. It keeps the layout that it has in global memory: lines, each
+// a contiguous run. BYTES is the widest copy that the operand's alignment allows, and PITCH spreads lines over banks.
+template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH, int THREADS> struct Operand {
+    static constexpr bool along_k = ALONG_K;
+    static constexpr int pitch = PITCH, size = (ALONG_K ? WIDTH : DEPTH) * PITCH;
+    static constexpr int lines = ALONG_K ? WIDTH : DEPTH, run = ALONG_K ? DEPTH : WIDTH;
+    static constexpr int chunk = BYTES / sizeof(T), chunks = run / chunk;
+    static constexpr int across = chunks < THREADS ? chunks : THREADS, down = THREADS / across;
+    static constexpr int passes_down = (lines + down - 1) / down, passes_across = (chunks + across - 1) / across;
+    static_assert(run % chunk == 0, "a run is a whole number of copies");
+
+    const T *next;
+    long long ld;
+    // What is left of the matrix from the tile's corner, and this thread's first place in the tile.
+    int width, depth, line, column;
+
+    INLINE Operand(const T *matrix, long long ld, int first, int count, int k_first, int k_end)
+        : ld(ld), width(count - first), depth(k_end - k_first), line(threadIdx.x / across), column(threadIdx.x % across * chunk) {
+        next = matrix + (ALONG_K ? first * ld + k_first : k_first * ld + first);
+    }
+
+    static INLINE int offset(int w, int k) { return ALONG_K ? w * PITCH + k : k * PITCH + w; }
+
+    // Asks the L2 cache for the first of the depth. It reads nothing, so it may run before the operand is written.
+    INLINE void prefetch(int ahead) const {
+        if constexpr (BYTES == 16) {
+            int w = min(width, WIDTH), k = min(depth, ahead), bytes = (ALONG_K ? k : w) / chunk * 16;
+            for (int i = threadIdx.x; bytes > 0 && i < (ALONG_K ? w : k); i += THREADS) prefetch_run(next + i * ld, bytes);
+        }
+    }
+
+    // Starts the copy of the next tile. What lies outside the matrix is not read, and becomes zero.
+    INLINE void fetch(T *tile) {
+        int lines_left = (ALONG_K ? width : depth) - line, run_left = min(ALONG_K ? depth : width, run) - column;
+        const T *from = next + line * ld + column;
+        T *to = tile + line * PITCH + column;
+        next += ALONG_K ? DEPTH : DEPTH * ld;
+        depth -= DEPTH;
+        if (across * down < THREADS && line >= down) return;
+        // No background copy is as narrow as 2 bytes. Those loads all start before the first is stored.
+        unsigned short held[passes_down][passes_across];
+        UNROLL for (int pass = 0; pass < (BYTES == 2 ? 2 : 1); pass++)
+            UNROLL for (int i = 0; i < passes_down; i++)
+                UNROLL for (int j = 0; j < passes_across; j++) {
+                    int l = i * down, c = j * across * chunk;
+                    if ((l + down > lines && line + l >= lines) || (c + across * chunk > run && column + c >= run)) continue;
+                    int valid = l < lines_left ? max(0, min(run_left - c, chunk)) * (int)sizeof(T) : 0;
+                    if constexpr (BYTES > 2)
+                        copy_async<BYTES>(to + l * PITCH + c, from + l * ld + c, valid);
+                    else if (pass == 0)
+                        held[i][j] = valid ? *(const unsigned short *)(from + l * ld + c) : 0;
+                    else
+                        *(unsigned short *)(to + l * PITCH + c) = held[i][j];
+                }
+    }
+};

@@ -1,0 +1,77 @@
+/* Puts a problem in CUDA's words. */
+#include <math.h>
+
+#include "launch.h"
+
+int gt_cuda_type(int type) {
+    static const int types[] = {
+        [GT_F32] = GT_R32, [GT_F64] = GT_R64, [GT_F16] = GT_R16F, [GT_BF16] = GT_R16BF, [GT_C32] = GT_Z32, [GT_C64] = GT_Z64,
+        [GT_I8] = GT_R8I, [GT_I32] = GT_R32I, [GT_F8] = 28, [GT_BF8] = 29,
+    };
+    return types[type];
+}
+
+int gt_type_bytes(int type) {
+    static const int bytes[] = {
+        [GT_F32] = 4, [GT_F64] = 8, [GT_F16] = 2, [GT_BF16] = 2, [GT_C32] = 8, [GT_C64] = 16, [GT_I8] = 1, [GT_I32] = 4, [GT_F8] = 1, [GT_BF8] = 1,
+    };
+    return bytes[type];
+}
+
+int gt_compute_type(const struct gt_job *job) {
+    switch (job->compute_type) {
+    case GT_F16: return COMPUTE_16F;
+    case GT_I32: return COMPUTE_32I;
+    case GT_F64: case GT_C64: return COMPUTE_64F;
+    }
+    return job->math_mode == GT_MATH_TF32 ? COMPUTE_TF32 : COMPUTE_32F;
+}
+
+int gt_scale_type(const struct gt_job *job) { return gt_cuda_type(job->compute_type); }
+
+static double from_half(uint16_t bits) {
+    int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    double size = exponent == 31 ? (fraction ? NAN : INFINITY) : exponent ? (1024 + fraction) * 0x1p-25 * (1 << exponent) : fraction * 0x1p-24;
+    return bits >> 15 ? -size : size;
+}
+
+void gt_read_scalar(double value[2], const void *scalar, int scale_type) {
+    value[1] = 0;
+    switch (scale_type) {
+    case GT_R16F: value[0] = from_half(*(const uint16_t *)scalar); break;
+    case GT_R32I: value[0] = *(const int *)scalar; break;
+    case GT_Z64: value[1] = ((const double *)scalar)[1]; /* fall through */
+    case GT_R64: value[0] = *(const double *)scalar; break;
+    case GT_Z32: value[1] = ((const float *)scalar)[1]; /* fall through */
+    default: value[0] = *(const float *)scalar;
+    }
+}
+
+static int set(struct lt_description *description, int attribute, const void *value, size_t size) {
+    return REAL(cublasLtMatmulDescSetAttribute)(description, attribute, value, size);
+}
+
+int gt_describe(struct lt_description *d, const struct gt_job *job, const void *bias) {
+    int status = REAL(cublasLtMatmulDescInit_internal)(d, sizeof *d, gt_compute_type(job), gt_scale_type(job))
+        ?: set(d, DESC_TRANS_A, &job->trans_a, 4) ?: set(d, DESC_TRANS_B, &job->trans_b, 4);
+    if (status || job->epilogue != GT_BIAS) return status;
+    return set(d, DESC_EPILOGUE, &(int){EPILOGUE_BIAS}, 4) ?: set(d, DESC_BIAS, &bias, sizeof bias);
+}
+
+static int lay_out(struct lt_layout *layout, int type, int trans, int64_t rows, int64_t cols, int64_t ld, int64_t stride, int batch) {
+    __typeof__(cublasLtMatrixLayoutSetAttribute) *set = REAL(cublasLtMatrixLayoutSetAttribute);
+    return REAL(cublasLtMatrixLayoutInit_internal)(layout, sizeof *layout, gt_cuda_type(type), trans ? cols : rows, trans ? rows : cols, ld)
+        ?: set(layout, LAYOUT_BATCH, &batch, sizeof batch) ?: set(layout, LAYOUT_STRIDE, &stride, sizeof stride);
+}
+
+int gt_lay_out(struct lt_layout layouts[4], const struct gt_job *j) {
+    return lay_out(&layouts[0], j->a_type, j->trans_a, j->m, j->k, j->lda, j->stride_a, j->batch)
+        ?: lay_out(&layouts[1], j->b_type, j->trans_b, j->k, j->n, j->ldb, j->stride_b, j->batch)
+        ?: lay_out(&layouts[2], j->c_type, 0, j->m, j->n, j->ldc, j->stride_c, j->batch)
+        ?: lay_out(&layouts[3], j->c_type, 0, j->m, j->n, j->ldd, j->stride_d, j->batch);
+}
+
+int gt_configure(struct lt_algorithm *algorithm, int attribute, int value) {
+    /* The two shapes have 16 bits; the low bytes come first. */
+    return REAL(cublasLtMatmulAlgoConfigSetAttribute)(algorithm, attribute, &value, attribute >= CONFIG_INNER ? 2 : 4);
+}

@@ -1,0 +1,117 @@
+#include "launch.h"
+
+enum { NOT_SUPPORTED = 15, PAD_THREADS = 256 };
+
+static int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
+int gt_load_kernel(void **kernel, void **library, const void *image, const char *name) {
+    int device, most;
+    void *function;
+    int status = (*library ? 0 : REAL(cuLibraryLoadData)(library, image, NULL, NULL, 0, NULL, NULL, 0))
+        ?: REAL(cuLibraryGetKernel)(kernel, *library, name) ?: REAL(cuCtxGetDevice)(&device)
+        ?: REAL(cuDeviceGetAttribute)(&most, CU_DEVICE_SHARED_BYTES, device)
+        ?: REAL(cuKernelSetAttribute)(CU_KERNEL_SHARED_BYTES, most, *kernel, device);
+    if (status) return status;
+    /* A device without clusters refuses this, and no plan for it has any. */
+    REAL(cuKernelSetAttribute)(CU_KERNEL_LARGE_CLUSTERS, 1, *kernel, device);
+    /* This loads the code now, not in the first launch. */
+    return REAL(cuKernelGetFunction)(&function, *kernel);
+}
+
+/* The copy of A (which is 0) or B, without its addresses. */
+static struct gt_pad_arguments padding(const struct gt_job *j, int which) {
+    int along_k = which ? !j->trans_b : j->trans_a, width = which ? j->n : j->m, unit = gt_type_bytes(j->a_type);
+    struct gt_pad_arguments p = {
+        .from_ld = which ? j->ldb : j->lda, .from_stride = which ? j->stride_b : j->stride_a,
+        .rows = along_k ? j->k : width, .cols = along_k ? width : j->k, .unit = unit,
+    };
+    /* Whole cache lines, unless that would be mostly padding. */
+    int line = (p.rows * (int64_t)unit < 256 ? 16 : 128) / unit;
+    p.to_ld = ceil_div(p.rows, line) * line;
+    p.to_stride = p.from_stride ? p.to_ld * p.cols : 0;
+    return p;
+}
+
+static size_t plan_copy(const struct gt_job *j, int which, int64_t *ld, int64_t *stride) {
+    struct gt_pad_arguments p = padding(j, which);
+    *ld = p.to_ld, *stride = p.to_stride;
+    return ceil_div(((j->batch - 1) * p.to_stride + p.to_ld * p.cols) * p.unit, 256) * 256;
+}
+
+static int prepare_lt(struct gt_solution *s, void *handle) {
+    const struct gt_job *j = &s->job;
+    int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
+    struct lt_description description;
+    struct lt_choice choice;
+    /* The check looks only at how the bias is aligned. */
+    int status = gt_describe(&description, j, (void *)256) ?: gt_lay_out(s->layouts, j)
+        ?: REAL(cublasLtMatmulAlgoInit)(handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, s->plan.lt[CONFIG_ID], &s->algorithm);
+    for (int i = CONFIG_ID + 1; !status && i < CONFIG_COUNT; i++) status = gt_configure(&s->algorithm, i, s->plan.lt[i]);
+    status = status ?: REAL(cublasLtMatmulAlgoCheck)(handle, &description, s->layouts, s->layouts + 1, s->layouts + 2, s->layouts + 3, &s->algorithm, &choice);
+    if (status) return status;
+    s->workspace_bytes += choice.workspace;
+    for (int i = 0; i < 4; i++) {
+        int needed = 0, *alignment = &s->plan.alignment[i < 2 ? i : 2];
+        REAL(cublasLtMatmulAlgoCapGetAttribute)(&s->algorithm, CAP_ALIGNMENT_A + i, &needed, sizeof needed, &(size_t){0});
+        if (needed > *alignment && !(i == 0 && s->plan.pad_a) && !(i == 1 && s->plan.pad_b)) *alignment = needed;
+    }
+    return choice.status ? NOT_SUPPORTED : 0;
+}
+
+int gt_prepare(struct gt_solution *s, void *handle) {
+    s->job = s->given;
+    s->copy_bytes[0] = s->plan.pad_a ? plan_copy(&s->given, 0, &s->job.lda, &s->job.stride_a) : 0;
+    s->copy_bytes[1] = s->plan.pad_b ? plan_copy(&s->given, 1, &s->job.ldb, &s->job.stride_b) : 0;
+    s->workspace_bytes = s->copy_bytes[0] + s->copy_bytes[1];
+    return s->plan.threads ? 0 : prepare_lt(s, handle);
+}
+
+static int start(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments) {
+    struct cu_launch_attribute attributes[2];
+    launch.attributes = attributes;
+    if (cluster > 1) attributes[launch.count++] = (struct cu_launch_attribute){CU_LAUNCH_CLUSTER, 0, {cluster, 1, 1}};
+    if (overlap) attributes[launch.count++] = (struct cu_launch_attribute){CU_LAUNCH_OVERLAP, 0, {1}};
+    return REAL(cuLaunchKernelEx)(&launch, kernel, &arguments, NULL);
+}
+
+/* Copies an operand to the start of the workspace, and points the operands at the copy and at the rest. */
+static int pad(const struct gt_solution *s, int which, struct gt_operands *o) {
+    const void **operand = which ? &o->b : &o->a;
+    struct gt_pad_arguments p = padding(&s->given, which);
+    p.from = *operand, *operand = p.to = o->workspace, p.overlap = s->plan.overlap;
+    o->workspace = (char *)o->workspace + s->copy_bytes[which], o->workspace_bytes -= s->copy_bytes[which];
+    unsigned blocks = ceil_div(ceil_div(p.rows, 16 / p.unit) * p.cols, PAD_THREADS);
+    struct cu_launch launch = {{blocks, 1, p.to_stride ? s->job.batch : 1}, {PAD_THREADS, 1, 1}, 0, o->stream};
+    return start(s->pad_kernel, launch, 1, p.overlap, &p);
+}
+
+static int launch_own(const struct gt_solution *s, const struct gt_operands *o) {
+    const struct gt_cuda_plan *p = &s->plan;
+    const struct gt_job *j = &s->job;
+    double alpha[2], beta[2];
+    gt_read_scalar(alpha, o->alpha, gt_scale_type(j));
+    gt_read_scalar(beta, o->beta, gt_scale_type(j));
+    unsigned down = ceil_div(j->m, p->block_m), across = ceil_div(j->n, p->block_n);
+    struct gt_gemm_arguments g = {
+        o->a, o->b, o->c, o->bias, o->d, j->lda, j->ldb, j->ldc, j->ldd, j->stride_a, j->stride_b, j->stride_c, j->stride_d,
+        alpha[0], beta[0], j->m, j->n, j->k,
+        .depth = ceil_div(ceil_div(j->k, p->block_k), p->split) * p->block_k, .ahead = p->ahead, .overlap = p->overlap,
+        /* Neighbouring blocks share a tile of the larger operand, so that it is read from memory once. */
+        .n_fastest = j->n < j->m,
+    };
+    struct cu_launch launch = {
+        {(g.n_fastest ? across : down) * p->split, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, p->shared_bytes, o->stream,
+    };
+    return start(s->kernel, launch, p->split, p->overlap, &g);
+}
+
+int gt_launch(const struct gt_solution *s, const struct gt_operands *operands) {
+    struct gt_operands o = *operands;
+    int status = (s->plan.pad_a ? pad(s, 0, &o) : 0) ?: (s->plan.pad_b ? pad(s, 1, &o) : 0);
+    if (status || s->plan.threads) return status ?: launch_own(s, &o);
+    /* The description holds the bias's address, so each call has its own. */
+    struct lt_description description;
+    return gt_describe(&description, &s->job, o.bias)
+        ?: REAL(cublasLtMatmul)(o.handle, &description, o.alpha, o.a, s->layouts, o.b, s->layouts + 1, o.beta, o.c, s->layouts + 2,
+                                o.d, s->layouts + 3, &s->algorithm, o.workspace, o.workspace_bytes, o.stream);
+}

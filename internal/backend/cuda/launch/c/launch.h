@@ -1,0 +1,56 @@
+/* Runs a plan. The worker and libgemmtune.so both use this code, so what is timed is what ships. */
+#ifndef GT_LAUNCH_H
+#define GT_LAUNCH_H
+
+#include "tally.h"
+#include "vendor.h"
+
+/* Plan.Numbers in package kernel gives these in order. A plan of cuBLASLt's has no threads. */
+struct gt_cuda_plan {
+    int pad_a, pad_b;
+    /* What the addresses of A, of B, and of C and D must be multiples of. */
+    int alignment[3];
+    int block_m, block_n, block_k, threads, shared_bytes, split, overlap, ahead;
+    int lt[CONFIG_COUNT];
+};
+
+/* What differs between the calls of one problem. The scalars are on the host, in the problem's scale type. */
+struct gt_operands {
+    void *handle, *stream;
+    const void *alpha, *beta, *a, *b, *c, *bias;
+    void *d, *workspace;
+    size_t workspace_bytes;
+};
+
+/* A plan made ready for one problem on one device. It does not change afterwards, so threads share it. */
+struct gt_solution {
+    struct gt_cuda_plan plan;
+    /* The problem as it is given, and as it is after padding. */
+    struct gt_job given, job;
+    void *kernel, *pad_kernel;
+    struct lt_layout layouts[4];
+    struct lt_algorithm algorithm;
+    /* The workspace holds the copy of A, that of B, and what cuBLASLt needs. */
+    size_t copy_bytes[2], workspace_bytes;
+};
+
+/* CUDA's numbers for a type, and for a problem's arithmetic and scalars. */
+int gt_cuda_type(int type);
+int gt_compute_type(const struct gt_job *job);
+int gt_scale_type(const struct gt_job *job);
+int gt_type_bytes(int type);
+void gt_read_scalar(double value[2], const void *scalar, int scale_type);
+
+/* Every function below returns 0, or the status of the call that failed. */
+int gt_load_kernel(void **kernel, void **library, const void *image, const char *name);
+int gt_describe(struct lt_description *description, const struct gt_job *job, const void *bias);
+int gt_lay_out(struct lt_layout layouts[4], const struct gt_job *job);
+int gt_configure(struct lt_algorithm *algorithm, int attribute, int value);
+
+/* The plan, the given problem and the kernels must be set. */
+int gt_prepare(struct gt_solution *solution, void *handle);
+
+/* The operands must be aligned as the plan says, and the workspace on 256 bytes. */
+int gt_launch(const struct gt_solution *solution, const struct gt_operands *operands);
+
+#endif

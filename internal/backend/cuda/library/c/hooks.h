@@ -1,0 +1,24 @@
+/* The hooks take cuBLAS's GEMM calls and describe them. The recorder counts them; libgemmtune.so may serve them. */
+#include "launch.h"
+
+#define EXPORT __attribute__((visibility("default")))
+
+/*
+ * Runs a call and returns 1, or returns 0 and leaves it to cuBLAS. A classic call has no stream or workspace in its
+ * operands yet: they are its handle's.
+ */
+int gt_take(const struct gt_job *job, struct gt_operands *operands, int classic);
+
+/* Sets a job's types and math mode from CUDA's numbers. It gives the reason why no job can hold them, or NULL. */
+const char *gt_set_types(struct gt_job *job, int a_type, int b_type, int c_type, int compute);
+
+/* Offers a call that is complete but for its scalars, or notes why it is none. */
+int gt_offer(const char *fault, struct gt_job *job, struct gt_operands *operands, int classic);
+
+#define PASS_ON(name, ...)                         \
+    ({                                             \
+        if (gt_counting()) gt_mute();              \
+        int status = REAL(name)(__VA_ARGS__);      \
+        if (gt_counting()) gt_unmute();            \
+        status;                                    \
+    })

@@ -1,0 +1,77 @@
+/* cublasLtMatmul, whose problem has to be read out of its descriptors. */
+#include "hooks.h"
+
+#define SWAP(a, b) ({ __typeof__(a) held = a; a = b, b = held; })
+
+struct matrix {
+    int type, order, batch, batch_mode;
+    int64_t rows, cols, ld, stride, plane;
+};
+
+/* An attribute that this version of cuBLASLt lacks keeps the value that it has. */
+#define READ(getter, from, attribute, value) getter(from, attribute, &(value), sizeof(value), &(size_t){0})
+
+static struct matrix read_matrix(const struct lt_layout *layout) {
+    __typeof__(cublasLtMatrixLayoutGetAttribute) *get = REAL(cublasLtMatrixLayoutGetAttribute);
+    struct matrix x = {.order = -1};
+    READ(get, layout, LAYOUT_TYPE, x.type), READ(get, layout, LAYOUT_ORDER, x.order), READ(get, layout, LAYOUT_LD, x.ld);
+    READ(get, layout, LAYOUT_ROWS, x.rows), READ(get, layout, LAYOUT_COLS, x.cols), READ(get, layout, LAYOUT_BATCH, x.batch);
+    READ(get, layout, LAYOUT_PLANE, x.plane), READ(get, layout, LAYOUT_BATCH_MODE, x.batch_mode);
+    if (x.batch > 1) READ(get, layout, LAYOUT_STRIDE, x.stride);
+    return x;
+}
+
+static int is_plain(const struct matrix *x) { return (x->order == ORDER_COLUMNS || x->order == ORDER_ROWS) && !x->plane; }
+
+static const char *read_description(struct gt_job *j, struct gt_operands *o, const struct lt_description *d, int a_type, int b_type, int d_type) {
+    __typeof__(cublasLtMatmulDescGetAttribute) *get = REAL(cublasLtMatmulDescGetAttribute);
+    int compute = 0, scale = -1, pointer_mode = 0, trans_c = 0, fill = FILL_FULL, epilogue = 0, processors = 0, bias_type = -1;
+    int64_t bias_stride = 0;
+    READ(get, d, DESC_COMPUTE, compute), READ(get, d, DESC_SCALE, scale), READ(get, d, DESC_POINTER_MODE, pointer_mode);
+    READ(get, d, DESC_TRANS_A, j->trans_a), READ(get, d, DESC_TRANS_B, j->trans_b), READ(get, d, DESC_TRANS_C, trans_c);
+    READ(get, d, DESC_FILL, fill), READ(get, d, DESC_EPILOGUE, epilogue), READ(get, d, DESC_PROCESSORS, processors);
+    if (epilogue == EPILOGUE_BIAS) {
+        j->epilogue = GT_BIAS;
+        READ(get, d, DESC_BIAS, o->bias), READ(get, d, DESC_BIAS_TYPE, bias_type), READ(get, d, DESC_BIAS_STRIDE, bias_stride);
+        if (!o->bias || bias_stride || (bias_type != -1 && bias_type != d_type)) return "a bias with its own type or stride";
+    } else if (epilogue != EPILOGUE_NONE) {
+        return "an epilogue other than a bias";
+    }
+    if (pointer_mode) return "alpha and beta in device memory";
+    if (trans_c || fill != FILL_FULL || processors) return "a transposed or triangular C, or a limit on processors";
+    return gt_set_types(j, a_type, b_type, d_type, compute) ?: scale != gt_scale_type(j) ? "scalars of a type other than the compute type" : NULL;
+}
+
+static const char *read_call(struct gt_job *j, struct gt_operands *o, const struct lt_description *description, const struct lt_layout *layouts[4]) {
+    if (!description || !layouts[0] || !layouts[1] || !layouts[2] || !layouts[3]) return "a bad argument";
+    struct matrix a = read_matrix(layouts[0]), b = read_matrix(layouts[1]), d = read_matrix(layouts[3]);
+    struct matrix c = layouts[2] == layouts[3] ? d : read_matrix(layouts[2]);
+    const char *fault = read_description(j, o, description, a.type, b.type, d.type);
+    if (fault) return fault;
+    if (!is_plain(&a) || !is_plain(&b) || !is_plain(&c) || !is_plain(&d) || c.order != d.order || c.type != d.type)
+        return "a tiled or planar layout, or C and D that differ in type or order";
+    j->m = d.rows, j->n = d.cols, j->k = j->trans_a ? a.rows : a.cols, j->batch = d.batch;
+    if ((j->trans_a ? a.cols : a.rows) != j->m || (j->trans_b ? b.rows : b.cols) != j->n || (j->trans_b ? b.cols : b.rows) != j->k ||
+        c.rows != j->m || c.cols != j->n || a.batch != d.batch || b.batch != d.batch || c.batch != d.batch)
+        return "matrices whose sizes do not agree";
+    if (a.batch_mode || b.batch_mode || c.batch_mode || d.batch_mode) j->batch_kind = GT_POINTERS;
+    /* Stored by rows, a matrix is its transpose stored by columns; and the transpose of D is the product turned round. */
+    int flip_a = a.order != d.order, flip_b = b.order != d.order;
+    if ((flip_a && j->trans_a == GT_OP_C) || (flip_b && j->trans_b == GT_OP_C) || (d.order == ORDER_ROWS && j->epilogue))
+        return "a conjugate or a bias on matrices stored by rows";
+    j->trans_a ^= flip_a, j->trans_b ^= flip_b;
+    if (d.order == ORDER_ROWS) SWAP(a, b), SWAP(o->a, o->b), SWAP(j->a_type, j->b_type), SWAP(j->trans_a, j->trans_b), SWAP(j->m, j->n);
+    j->lda = a.ld, j->ldb = b.ld, j->ldc = c.ld, j->ldd = d.ld;
+    j->stride_a = a.stride, j->stride_b = b.stride, j->stride_c = c.stride, j->stride_d = d.stride;
+    return NULL;
+}
+
+EXPORT int cublasLtMatmul(void *handle, const struct lt_description *description, const void *alpha, const void *a, const struct lt_layout *a_layout,
+                          const void *b, const struct lt_layout *b_layout, const void *beta, const void *c, const struct lt_layout *c_layout,
+                          void *d, const struct lt_layout *d_layout, const struct lt_algorithm *algorithm, void *workspace, size_t bytes,
+                          void *stream) {
+    struct gt_job j = {0};
+    struct gt_operands o = {handle, stream, alpha, beta, a, b, c, NULL, d, workspace, workspace ? bytes : 0};
+    if (gt_offer(read_call(&j, &o, description, (const struct lt_layout *[]){a_layout, b_layout, c_layout, d_layout}), &j, &o, 0)) return 0;
+    return PASS_ON(cublasLtMatmul, handle, description, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout, algorithm, workspace, bytes, stream);
+}

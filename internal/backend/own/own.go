@@ -1,0 +1,63 @@
+// Package own is what the back ends that use gemmtune's own tuner have in common: their configs, their logic, and the
+// steps from one to the other. What a plan is and how it runs is left to each.
+package own
+
+import (
+	"path/filepath"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/shim"
+	"gemmtune/internal/tensile"
+)
+
+// Hardware is what Core needs from the back end around it.
+type Hardware[P Plan] interface {
+	Machine() backend.Machine
+	Refuse(gemm.Problem) string
+	Target() Target
+	// Fit makes a candidate a plan for one problem.
+	Fit(gemm.Problem, search.Candidate) (P, error)
+	// Admit says why a plan from a file cannot serve a problem.
+	Admit(gemm.Problem, P) error
+}
+
+// Core implements part of backend.Backend, for a back end to embed.
+type Core[P Plan] struct {
+	backend.Options
+	Hardware Hardware[P]
+	// Space is the YAML that a new config starts with, and ParseSpace reads such parameters.
+	Space      []byte
+	ParseSpace func(path string, given []tensile.Parameter) (search.Space, error)
+}
+
+// DefaultBudget implements backend.Backend.
+func (c *Core[P]) DefaultBudget() time.Duration { return 10 * time.Minute }
+
+// LibraryPath is that of libgemmtune.so.
+func (c *Core[P]) LibraryPath() string { return filepath.Join(c.Work.Library(), shim.LibraryFile) }
+
+// Usage implements backend.Backend.
+func (c *Core[P]) Usage() string {
+	if strings.ContainsAny(c.LibraryPath(), " :") { // The loader splits LD_PRELOAD at these, and has no escape.
+		return "copy " + shim.LibraryFile + " to a path with no blank or colon, then LD_PRELOAD=THAT_PATH your-program"
+	}
+	return "LD_PRELOAD=" + shellescape.Quote(c.LibraryPath()) + " your-program"
+}
+
+// Uncheckable gives the reason why a problem's result cannot be checked, or "".
+func Uncheckable(p gemm.Problem) string {
+	for _, x := range []gemm.Matrix{p.C(), {Rows: p.M, Cols: p.N, LD: p.LDD, Stride: p.StrideD, Batch: p.Batch}} {
+		apart := x.Batch == 1 || x.Stride >= (x.Cols-1)*x.LD+x.Rows
+		interleaved := x.Stride >= x.Rows && float64(x.LD) >= float64(x.Batch-1)*float64(x.Stride)+float64(x.Rows)
+		if !apart && !interleaved {
+			return "the results of its batch overlap, so they cannot be checked; --disable-strides tunes it packed"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,94 @@
+package own
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"path/filepath"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
+	"gemmtune/internal/tuner"
+)
+
+func (c *Core[P]) tuner(r backend.TuneRequest) *tuner.Tuner {
+	t := &tuner.Tuner{
+		Work: c.Work, Log: c.Log, Budget: cmp.Or(r.Budget, c.DefaultBudget()), ProblemBudget: c.ProblemBudget,
+		Conditions: []string{cmp.Or(c.Initialization, "hpl")},
+	}
+	for _, fact := range c.Hardware.Machine().All() {
+		t.Conditions = append(t.Conditions, fact.Value)
+	}
+	return t
+}
+
+// Preview implements backend.Backend.
+func (c *Core[P]) Preview(r backend.TuneRequest) ([]string, error) {
+	var lines []string
+	for _, config := range r.Configs {
+		tasks, err := c.Tasks(config)
+		if err != nil {
+			return nil, err
+		}
+		if len(tasks) > 0 {
+			lines = append(lines, fmt.Sprintf("%s: %d of %d sizes to tune, by guided search among %.3g candidates",
+				filepath.Base(config.Path), c.tuner(r).Pending(tasks), len(tasks), tasks[0].Space.Size()))
+		}
+	}
+	return lines, nil
+}
+
+// Search is backend.Backend's Tune, on the device that open makes ready for the problems.
+func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([]gemm.Problem) (tuner.Device, error)) (backend.Tuning, error) {
+	tasks, err := c.Tasks(r.Configs...)
+	if err != nil {
+		return backend.Tuning{}, err
+	}
+	problems := make([]gemm.Problem, len(tasks))
+	for i, task := range tasks {
+		problems[i] = task.Problem
+	}
+	t := c.tuner(r)
+	if t.Device, err = open(problems); err != nil {
+		return backend.Tuning{}, err
+	}
+	outcomes, err := t.Run(ctx, tasks)
+	if err != nil {
+		return backend.Tuning{}, err
+	}
+	return c.writeLogic(r.Configs, outcomes)
+}
+
+func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome) (backend.Tuning, error) {
+	var tuning backend.Tuning
+	winners := map[gemm.Problem]Winner[P]{}
+	for _, o := range outcomes {
+		tuning.Outcomes = append(tuning.Outcomes, o.Outcome)
+		if o.Winner == nil {
+			continue
+		}
+		plan, err := c.Hardware.Fit(o.Problem, o.Winner.Candidate)
+		if err != nil {
+			return tuning, fmt.Errorf("the stored winner of %s is damaged (%w); run with --redo=tune", o.Problem, err)
+		}
+		winners[o.Problem] = Winner[P]{plan, o.Flops() / o.Seconds / 1e9}
+	}
+	for _, config := range configs {
+		logic := Logic[P]{}
+		for _, j := range config.Jobs() {
+			logic.Add(Logic[P]{j.Kind: nil})
+			if w, won := winners[j.Problem]; won {
+				logic[j.Kind][j.Problem] = w
+			}
+		}
+		paths, err := logic.Write(c.Work.Logic(config.Path), c.Hardware.Target())
+		if err != nil {
+			return tuning, err
+		}
+		for _, path := range paths {
+			tuning.Logic = append(tuning.Logic, c.Work.Rel(path))
+		}
+	}
+	return tuning, nil
+}

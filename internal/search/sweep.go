@@ -1,0 +1,161 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	// A round steps from the best trial of each of so many codes in a family, if it has this share of the best score.
+	sweepBases = 6
+	sweepShare = 0.6
+	// batchSize is more than a round has time for, since many candidates are refused at once.
+	batchSize = 3000
+)
+
+// Sweep is a search for a device on which thousands of candidates get one quick timing each. It hands them out in
+// batches, so that kernels can be built side by side. Its scores are rough: a Search settles the order of the best.
+type Sweep struct {
+	space Space
+	guide Guide
+	seeds []prospect
+	// timed is in the order of its scores once a batch is chosen.
+	timed []prospect
+	// tried holds IDs, and built the codes that were handed out.
+	tried, built map[string]bool
+	steps        map[string][]prospect
+}
+
+type prospect struct {
+	Trial
+	assessment Assessment
+	// rank puts the untried in order, lowest first.
+	rank float64
+}
+
+// NewSweep starts from seeds, of which the first are the most promising in their family.
+func NewSweep(space Space, guide Guide, seeds []Candidate) *Sweep {
+	s := &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, steps: map[string][]prospect{}}
+	for _, seed := range seeds {
+		if p, ok := s.prospect(space.Nearest(seed), ""); ok {
+			s.seeds = append(s.seeds, p)
+		}
+	}
+	return s
+}
+
+func (s *Sweep) prospect(p Point, moved string) (prospect, bool) {
+	a, ok := s.guide.Assess(s.space.Candidate(p))
+	return prospect{Trial: Trial{ID: a.ID, Point: p, Moved: moved}, assessment: a}, ok
+}
+
+// Record adds a trial that has its score or its failure.
+func (s *Sweep) Record(t Trial) {
+	s.tried[t.ID] = true
+	if t.Failure == nil {
+		p, _ := s.prospect(t.Point, t.Moved)
+		p.Score = t.Score
+		s.timed = append(s.timed, p)
+	}
+}
+
+// Timed is the number of trials that ran.
+func (s *Sweep) Timed() int { return len(s.timed) }
+
+// Next gives untried candidates, the most promising first: seeds and the neighbours of the best, in turns.
+// At most builds of their codes have yet to be built. Those that are not recorded come again.
+func (s *Sweep) Next(builds int) []Trial {
+	s.seeds = slices.DeleteFunc(s.seeds, func(p prospect) bool { return s.tried[p.ID] })
+	var pool []prospect
+	places := map[string]int{}
+	for _, p := range s.seeds {
+		// Each family's seeds have their own line, so that the many of one do not bury the few of another.
+		places[p.assessment.Family]++
+		p.rank = 0.5 + float64(places[p.assessment.Family])/6
+		pool = append(pool, p)
+	}
+	heads := s.heads(sweepBases, 1)
+	for _, base := range heads {
+		behind := heads[0].Score / base.Score
+		if behind*sweepShare > 1 {
+			break
+		}
+		places[base.assessment.Family+" bases"]++
+		for _, p := range s.neighbours(base) {
+			p.rank = p.rank*math.Sqrt(float64(places[base.assessment.Family+" bases"])) + 10*(behind-1)
+			pool = append(pool, p)
+		}
+	}
+	slices.SortStableFunc(pool, func(a, b prospect) int { return cmp.Compare(a.rank, b.rank) })
+	var batch []Trial
+	taken := map[string]bool{}
+	for _, p := range pool {
+		unbuilt := p.assessment.Build && !s.built[p.assessment.Code]
+		if s.tried[p.ID] || taken[p.ID] || unbuilt && builds == 0 || len(batch) == batchSize {
+			continue
+		}
+		if unbuilt {
+			s.built[p.assessment.Code] = true
+			builds--
+		}
+		taken[p.ID], batch = true, append(batch, p.Trial)
+	}
+	return batch
+}
+
+// neighbours differ from a trial in one parameter. The parameters take turns, each with its likeliest values first.
+func (s *Sweep) neighbours(base prospect) []prospect {
+	if all, known := s.steps[base.ID]; known {
+		return all
+	}
+	var all []prospect
+	for i, axis := range s.space {
+		var line []prospect
+		for value := range axis.Values {
+			point := slices.Clone(base.Point)
+			point[i] = value
+			p, ok := s.prospect(point, axis.Name)
+			if dearer := p.assessment.Cost / base.assessment.Cost; ok && p.ID != base.ID && p.assessment.Family == base.assessment.Family && dearer < 1.5*hopeless {
+				p.rank = 5*math.Log(dearer) + 0.05*min(math.Abs(float64(value-base.Point[i])), 8)
+				line = append(line, p)
+			} else if p.ID == base.ID && value != base.Point[i] && len(line) == 0 && len(axis.Values) > 20 {
+				break // The parameter is another family's.
+			}
+		}
+		slices.SortStableFunc(line, func(a, b prospect) int { return cmp.Compare(a.rank, b.rank) })
+		for place := range line {
+			line[place].rank = max(0, line[place].rank) + float64(place+1)/cmp.Or(axis.Weight, 1)
+		}
+		all = append(all, line...)
+	}
+	s.steps[base.ID] = all
+	return all
+}
+
+// heads are the best trials, best first: so many in each family, and so many of each code.
+func (s *Sweep) heads(inFamily, ofCode int) []prospect {
+	slices.SortStableFunc(s.timed, func(a, b prospect) int { return cmp.Compare(b.Score, a.Score) })
+	var heads []prospect
+	families, codes := map[string]int{}, map[string]int{}
+	for _, p := range s.timed {
+		if a := p.assessment; families[a.Family] < inFamily && codes[a.Code] < ofCode {
+			families[a.Family]++
+			codes[a.Code]++
+			heads = append(heads, p)
+		}
+	}
+	return heads
+}
+
+// Best gives the trials that deserve careful timing, best first. They are varied, since like candidates fail alike.
+func (s *Sweep) Best() []Trial {
+	const inFamily, ofCode, share = 8, 2, 0.85
+	var best []Trial
+	for _, p := range s.heads(inFamily, ofCode) {
+		if p.Score >= share*s.timed[0].Score {
+			best = append(best, p.Trial)
+		}
+	}
+	return best
+}
