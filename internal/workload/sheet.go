@@ -51,7 +51,7 @@ func (s sheet) cells(text string) []string {
 // mayBeHeader spares a program's output the splitting: a header has a k with no letter after it.
 func mayBeHeader(text string) bool {
 	for i := 0; i < len(text) && len(text) < maxRecord; i++ {
-		if text[i]|0x20 == 'k' && (i+1 == len(text) || !isLetter(text[i+1])) && (i == 0 || !isLetter(text[i-1]) || strings.Contains("eEmM", text[i-1:i])) {
+		if text[i]|0x20 == 'k' && (i+1 == len(text) || !isLetter(text[i+1])) && (i == 0 || !isLetter(text[i-1]) || text[i-1]|0x20 == 'e' || text[i-1]|0x20 == 'm') {
 			return true
 		}
 	}
