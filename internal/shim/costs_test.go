@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"gemmtune/internal/cc"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/shim"
@@ -22,17 +23,26 @@ func medians(b *testing.B, text string) (first, second float64) {
 	return measure.Median(columns[0]), measure.Median(columns[1])
 }
 
-// BenchmarkMiss times a call that has no entry beside the same call without the library.
-func BenchmarkMiss(b *testing.B) {
-	var problems []gemm.Problem
+// BenchmarkDispatch times calls that do no work, through the library and straight to the BLAS.
+func BenchmarkDispatch(b *testing.B) {
+	compiler := testenv.Compiler(b)
+	idle, err := compiler.Object(b.Context(), cc.Unit{Tree: cc.NewTree(map[string][]byte{"idle.c": []byte("int idle(void) { return 1; }")}), File: "idle.c"})
+	must(b, err)
+	var table shim.Table
 	for m := range int64(256) {
-		problems = append(problems, testenv.Job(gemm.F32, "NT", m+1, 16, 16).Problem)
+		table.Entries = append(table.Entries, shim.Entry{Problem: testenv.Job(gemm.F32, "NT", m+1, 16, 16).Problem, Plan: shim.Plan{Driver: "idle", Params: []int{0}}})
 	}
+	library, err := shim.Build(b.Context(), compiler, table, []string{idle})
+	must(b, err)
 	program, blas := compile(b, "costs.c", "-DSIZE=1"), compile(b, "blas.c", "-shared", "-fPIC")
-	direct, through := medians(b, run(b, nil, program, "miss", build(b, shim.Table{}, problems...), blas))
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(direct, "direct-ns")
-	b.ReportMetric(through-direct, "added-ns")
+	for _, tc := range []struct{ name, k, beta string }{{"miss", "8", "0"}, {"miss-by-beta", "16", "1"}, {"hit", "16", "0"}} {
+		b.Run(tc.name, func(b *testing.B) {
+			direct, through := medians(b, run(b, nil, program, library, blas, tc.k, tc.beta))
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(direct, "direct-ns")
+			b.ReportMetric(through-direct, "added-ns")
+		})
+	}
 }
 
 // BenchmarkTurns shows whether the library's threads and OpenBLAS's fight: a hit and a miss that take turns should cost
@@ -44,8 +54,8 @@ func BenchmarkTurns(b *testing.B) {
 			library := build(b, shim.Table{}, testenv.Job(gemm.F32, "NT", size, size, size).Problem)
 			var plain, tuned string
 			for range 7 {
-				plain += run(b, nil, program, "turns")
-				tuned += run(b, []string{"LD_PRELOAD=" + library}, program, "turns")
+				plain += run(b, nil, program)
+				tuned += run(b, []string{"LD_PRELOAD=" + library}, program)
 			}
 			_, alone := medians(b, plain)
 			apart, turns := medians(b, tuned)

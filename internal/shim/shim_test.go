@@ -105,8 +105,9 @@ func TestAwkwardPrograms(t *testing.T) {
 
 func TestNetlibTesters(t *testing.T) {
 	found, _ := filepath.Glob("/usr/lib/*/blas/xblat3s")
-	if len(found) == 0 {
-		t.Skip("libblas-test is not installed")
+	netlib, _ := filepath.Glob("/usr/lib/*/blas/libblas.so.3")
+	if len(found) == 0 || len(netlib) == 0 {
+		t.Skip("libblas-test or libblas3 is not installed")
 	}
 	dir := filepath.Dir(found[0])
 	// The testers pad each leading dimension by one. Their other sizes are misses.

@@ -10,7 +10,7 @@
 
 const struct gt_services gt_services = {gt_parallel, gt_workspace};
 
-static int cpu_fits;
+static int cpu_fits, indexed;
 
 static struct gt_job job_of(struct gt_call g) {
     return (struct gt_job){GT_CPU, g.ab_type, g.ab_type, g.c_type, g.ab_type == GEMMTUNE_F64 ? GT_F64 : GT_F32, g.trans_a, g.trans_b,
@@ -18,15 +18,15 @@ static struct gt_job job_of(struct gt_call g) {
 }
 
 /* An entry's class of beta is also a beta of that class. */
-static void count_hits(const struct gt_entry *e, int hits) {
+__attribute__((cold, noinline)) static void count_hits(const struct gt_entry *e, int hits) {
     struct gt_job job = job_of((struct gt_call){e->ab_type, e->c_type, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2],
                                                 e->lda, e->ldb, e->ldc, .alpha = 1, e->beta});
     gt_count_hits(&job, hits);
 }
 
 /* Ends with gt_unmute. */
-__attribute__((noinline)) static void begin_miss(struct gt_call g) {
-    struct gt_job job = job_of(g);
+__attribute__((cold, noinline)) static void begin_miss(const struct gt_call *g) {
+    struct gt_job job = job_of(*g);
     gt_count_call(&job);
     gt_mute();
 }
@@ -34,9 +34,11 @@ __attribute__((noinline)) static void begin_miss(struct gt_call g) {
 /* Until this has run, and on a CPU that lacks the instructions, every call is a miss. */
 __attribute__((constructor)) void gt_index(void) {
     memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
+    indexed = 1;
     for (int i = 0; gt_counting() && i < gt_library.count; i++) count_hits(&gt_library.entries[i], 0);
     if (!(cpu_fits = gt_library.cpu_fits())) return;
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
+        sieve[sieve_place(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
         while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
         gt_library.slots[i & (gt_library.slot_count - 1)] = e;
@@ -51,19 +53,13 @@ GT_INLINE int entries_hold(void) {
     return known > 0;
 }
 
-GT_INLINE int run_entry(const struct gt_entry *e, struct gt_call g) {
-    if (!entries_hold() || !e->plan->run(e->plan, &g, &gt_services)) return 0;
-    if (gt_counting()) count_hits(e, 1);
-    return 1;
-}
-
 /* A real type has no conjugate. */
 GT_INLINE int from_letter(char letter) { return gt_letter_op(letter) == GT_OP_C ? GT_OP_T : gt_letter_op(letter); }
 
 GT_INLINE int from_cblas(int trans) { return trans == CblasConjTrans ? GT_OP_T : gt_cblas_op(trans); }
 
 /* The position in gemmtune_gemm of the first bad argument, or 0. */
-static int bad_argument(const struct gt_call *g) {
+__attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
     if (g->ab_type < GEMMTUNE_F32 || g->ab_type > GEMMTUNE_BF16) return 1;
     if (g->c_type != g->ab_type && (g->c_type != GEMMTUNE_F32 || g->ab_type == GEMMTUNE_F64)) return 2;
     if (g->trans_a < 0 || g->trans_b < 0) return g->trans_a < 0 ? 3 : 4;
@@ -71,16 +67,6 @@ static int bad_argument(const struct gt_call *g) {
     if (g->lda < 1 || g->lda < (g->trans_a ? g->k : g->m)) return 10;
     if (g->ldb < 1 || g->ldb < (g->trans_b ? g->n : g->k)) return 13;
     return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
-}
-
-/* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
-__attribute__((noinline)) static int scale_alone(struct gt_call g) { return !bad_argument(&g) && (gt_plain(&g), 1); }
-
-/* g goes to memory only where it is served, which keeps a miss short. */
-GT_INLINE int run_tuned(const struct gt_call g) {
-    if (__builtin_expect(g.alpha == 0, 0)) return scale_alone(g);
-    const struct gt_entry *entry = lookup(&g);
-    return entry && run_entry(entry, g);
 }
 
 static int run_fortran(const struct gt_call *g) {
@@ -104,37 +90,63 @@ static void run_untuned(const struct gt_call *g) {
     if (gt_size(g->ab_type) == 2 || !gt_load_blas() || !run_fortran(g)) gt_plain(g);
 }
 
-__attribute__((noinline)) static void stand_in(const char *routine, struct gt_call g) {
-    if (bad_argument(&g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
-    else run_untuned(&g);
+/* Once it has an entry it never gives the call back, so a hit need not keep the arguments. */
+GT_INLINE int run_tuned(const struct gt_call *g) {
+    /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
+    if (__builtin_expect(g->alpha == 0, 0)) return !bad_argument(g) && (gt_plain(g), 1);
+    const struct gt_entry *e = lookup(g);
+    if (__builtin_expect(!e || !entries_hold(), 0)) return 0;
+    if (!e->plan->run(e->plan, g, &gt_services)) run_untuned(g);
+    else if (gt_counting()) count_hits(e, 1);
+    return 1;
 }
 
-#define SERVE(name, forward)                                                                                            \
+__attribute__((noinline)) static void stand_in(const char *routine, const struct gt_call *g) {
+    if (bad_argument(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
+    else run_untuned(g);
+}
+
+/*
+ * Each name is a front that jumps to way[0], the BLAS once it is known, or to way[1] where the call may be ours. It has no
+ * branch, since gcc then leaves the arguments on the stack alone. Behind it, the call is spelled out and looked up.
+ */
+#define FRONT(name, parameters, arguments, may_be_ours)                                                                 \
+    static void name##_behind(parameters);                                                                              \
+    static __typeof__(name##_behind) *name##_way[2] = {name##_behind, name##_behind};                                   \
+    GT_EXPORT void name(parameters) { name##_way[may_be_ours](arguments); }
+
+#define BEHIND(name, forward)                                                                                           \
     static struct gt_symbol symbol = {#name};                                                                           \
-    if (run_tuned(g)) return;                                                                                           \
+    if (run_tuned(&g)) return;                                                                                          \
     void *real = gt_real(&symbol);                                                                                      \
-    if (real && !gt_counting()) return forward;                                                                         \
-    begin_miss(g);                                                                                                      \
+    const int counting = gt_counting();                                                                                 \
+    if (counting) begin_miss(&g);                                                                                       \
+    else if (real && indexed && name##_way[0] != real) __atomic_store_n(&name##_way[0], real, __ATOMIC_RELEASE);        \
     if (real) forward;                                                                                                  \
-    else stand_in(#name, g);                                                                                            \
-    gt_unmute();
+    else stand_in(#name, &g);                                                                                           \
+    if (counting) gt_unmute();
 
 /* A row-major product is the column-major one with its operands exchanged. */
 #define CBLAS(name, int_t, real_t, type)                                                                                \
-    GT_EXPORT void name(GT_CBLAS_PARAMETERS(real_t)) {                                                                  \
-        struct gt_call g = {type, type, from_cblas(ta), from_cblas(tb), (int_t)m, (int_t)n, (int_t)k,                   \
-                            (int_t)lda, (int_t)ldb, (int_t)ldc, a, b, c, alpha, beta};                                  \
-        if (order == CblasRowMajor)                                                                                     \
-            g = (struct gt_call){type, type, g.trans_b, g.trans_a, g.n, g.m, g.k, g.ldb, g.lda, g.ldc, b, a, c, alpha, beta}; \
-        else if (order != CblasColMajor) g.trans_a = -1;                                                                \
-        SERVE(name, GT_CBLAS_FORWARD(real, real_t))                                                                     \
+    FRONT(name, GT_CBLAS_PARAMETERS(real_t), GT_CBLAS_ARGUMENTS, (alpha == 0) | may_hit(m, n, k, beta == 0))            \
+    static void name##_behind(GT_CBLAS_PARAMETERS(real_t)) {                                                            \
+        const int row = order == CblasRowMajor, op_a = row || order == CblasColMajor ? from_cblas(ta) : -1, op_b = from_cblas(tb); \
+        const struct gt_call g = {type, type, row ? op_b : op_a, row ? op_a : op_b, (int_t)(row ? n : m), (int_t)(row ? m : n), \
+                                  (int_t)k, (int_t)(row ? ldb : lda), (int_t)(row ? lda : ldb), (int_t)ldc, row ? b : a, row ? a : b, \
+                                  c, alpha, beta};                                                                      \
+        BEHIND(name, GT_CBLAS_FORWARD(real, real_t))                                                                    \
     }
 
+/* The front passes on the lengths of the letters as it got them, or did not. */
+#define WITH_LENGTHS(type, ...) __VA_ARGS__, type length_a, type length_b
+
 #define FORTRAN(name, int_t, real_t, type)                                                                              \
-    GT_EXPORT void name(GT_FORTRAN_PARAMETERS(int_t, real_t)) {                                                         \
-        struct gt_call g = {type, type, from_letter(*ta), from_letter(*tb), *m, *n, *k, *lda, *ldb, *ldc,               \
-                            a, b, c, *alpha, *beta};                                                                    \
-        SERVE(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                            \
+    FRONT(name, WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t)), WITH_LENGTHS(, GT_FORTRAN_ARGUMENTS),       \
+          (*alpha == 0) | may_hit(*m, *n, *k, *beta == 0))                                                              \
+    static void name##_behind(WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t))) {                             \
+        const struct gt_call g = {type, type, from_letter(*ta), from_letter(*tb), *m, *n, *k, *lda, *ldb, *ldc,         \
+                                  a, b, c, *alpha, *beta};                                                              \
+        BEHIND(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                           \
     }
 
 GT_BLAS_NAMES(CBLAS, FORTRAN, s, float, GEMMTUNE_F32)
@@ -150,8 +162,8 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);
         g.b = (const char *)b + i * stride_b * gt_size(ab_type);
         g.c = (char *)c + i * stride_c * gt_size(c_type);
-        if (run_tuned(g)) continue;
-        begin_miss(g);
+        if (run_tuned(&g)) continue;
+        begin_miss(&g);
         run_untuned(&g);
         gt_unmute();
     }

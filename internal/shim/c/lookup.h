@@ -3,15 +3,26 @@
 
 #include "runtime.h"
 
+/* 1 at the place of every call that an entry serves, so that most misses are known by one byte. */
+static uint8_t sieve[1 << 14];
+
+/* The same with m and n exchanged, as in a row-major call. */
+GT_INLINE uint32_t sieve_place(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
+    return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 18;
+}
+
+GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) { return sieve[sieve_place(m, n, k, beta_zero)]; }
+
 /* Entries hang on their lower bounds, which are the size that was tuned. */
-GT_INLINE uint32_t hash(int64_t m, int64_t n, int64_t k, int64_t lda, int64_t ldc) {
-    return (m * 0x9e3779b97f4a7c15 + n * 0xc2b2ae3d27d4eb4f + k * 0x165667b19e3779f9 + (lda + 3 * ldc) * 0x27d4eb2f165667c5) >> 40;
+GT_INLINE uint32_t hash(uint32_t m, uint32_t n, uint32_t k, uint32_t lda, uint32_t ldc) {
+    return (m * 0x9e3779b1 + n * 0x85ebca6b + k * 0xc2b2ae35 + (lda + 3 * ldc) * 0x27d4eb2f) >> 13;
 }
 
 GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
     return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] &&
            g->k >= e->low[2] && g->k <= e->high[2] && g->lda == e->lda && g->ldb == e->ldb && g->ldc == e->ldc &&
-           g->trans_a == e->trans_a && g->trans_b == e->trans_b && g->ab_type == e->ab_type && g->c_type == e->c_type &&
+           /* Not with &&, of which gcc makes one wide load that waits for two narrow stores. */
+           !((g->trans_a ^ e->trans_a) | (g->trans_b ^ e->trans_b) | (g->ab_type ^ e->ab_type) | (g->c_type ^ e->c_type)) &&
            e->beta == gt_beta_class(g->beta);
 }
 

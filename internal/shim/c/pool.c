@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "find.h"
 #include "runtime.h"
 
 #define SPIN_NS 300000
@@ -134,12 +135,19 @@ static void share(int threads, int tasks, gt_task *task, void *arg) {
             else sched_yield();
 }
 
+/* The region's other threads have the other cores. OpenMP may come late, so it is looked for whenever the pool sleeps. */
+static int in_openmp_region(int look) {
+    static struct gt_symbol symbol = {"omp_in_parallel"};
+    int (*in_parallel)(void) = look ? gt_real(&symbol) : atomic_load_explicit(&symbol.address, memory_order_acquire);
+    return in_parallel && in_parallel();
+}
+
 void gt_parallel(int threads, int tasks, int brief, gt_task *task, void *arg) {
     /* The pool serves one caller at a time; the program's other threads have the other cores busy anyway. */
     int held = threads > 1 && tasks > 1 && !atomic_exchange_explicit(&pool.busy, 1, memory_order_acquire);
     /* A brief job wakes the pool only when it closely follows another. */
     int asleep = held && (pool.size < 2 || atomic_load_explicit(&pool.helpers[1].asleep, memory_order_relaxed));
-    int alone = !held || (brief && asleep && now() - pool.last_alone > SPIN_NS / 4);
+    int alone = !held || (brief && asleep && now() - pool.last_alone > SPIN_NS / 4) || in_openmp_region(asleep);
     if (alone) {
         for (int i = 0; i < tasks; i++) task(arg, i, 0);
         if (held) pool.last_alone = now();

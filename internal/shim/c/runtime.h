@@ -79,7 +79,7 @@ struct gt_library {
     int (*cpu_fits)(void);
 };
 
-extern struct gt_library gt_library;
+extern struct gt_library gt_library __attribute__((visibility("hidden")));
 extern const struct gt_services gt_services;
 
 void gt_index(void);
@@ -88,7 +88,7 @@ void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
 
 int gt_load_blas(void);
-int gt_blas_is_newer(void);
+__attribute__((cold)) int gt_blas_is_newer(void);
 
 enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
 

@@ -1,6 +1,6 @@
 /*
- * costs miss LIBRARY BLAS: nanoseconds a call of a BLAS that does nothing, direct and through the library, in turns.
- * costs turns: microseconds for a threaded entry of SIZE and a threaded miss of twice that, each in a run of its own
+ * costs LIBRARY BLAS K BETA: nanoseconds a call of a BLAS that does nothing, direct and through the library, in turns.
+ * costs: microseconds for a threaded entry of SIZE and a threaded miss of twice that, each in a run of its own
  * and then taking turns. It runs with or without the library preloaded.
  */
 #include <dlfcn.h>
@@ -19,9 +19,9 @@ static double now(void) {
 }
 
 /* Sizes vary, so that some calls land on another entry's slot. */
-static double misses(gemm *f) {
+static double calls(gemm *f, int k, float beta) {
     const double start = now();
-    for (int i = 0; i < 1 << 20; i++) f(102, 111, 111, 10 + (i & 63), 8, 8, 1, NULL, 80, NULL, 8, 0, NULL, 80);
+    for (int i = 0; i < 1 << 20; i++) f(102, 111, 112, 10 + (i & 63), 16, k, 1, NULL, 10 + (i & 63), NULL, 16, beta, NULL, 10 + (i & 63));
     return (now() - start) / (1 << 20) * 1e9;
 }
 
@@ -38,9 +38,10 @@ static double rounds(gemm *f, int first, int last) {
 }
 
 int main(int argc, char **argv) {
-    if (argc == 4) {
-        gemm *direct = dlsym(dlopen(argv[3], RTLD_NOW), "cblas_sgemm"), *through = dlsym(dlopen(argv[2], RTLD_NOW), "cblas_sgemm");
-        for (int i = 0; i < 21; i++) printf("%g ", misses(direct)), printf("%g\n", misses(through));
+    if (argc == 5) {
+        gemm *direct = dlsym(dlopen(argv[2], RTLD_NOW), "cblas_sgemm"), *through = dlsym(dlopen(argv[1], RTLD_NOW), "cblas_sgemm");
+        const int k = atoi(argv[3]), beta = atoi(argv[4]);
+        for (int i = 0; i < 21; i++) printf("%g ", calls(direct, k, beta)), printf("%g\n", calls(through, k, beta));
         return 0;
     }
     dlopen("libopenblas.so.0", RTLD_NOW | RTLD_GLOBAL);
