@@ -94,7 +94,7 @@ func TestLibraryInAProgram(t *testing.T) {
 		HasBLAS: func(k gemm.Kind) bool { return k.AType == gemm.F32 },
 	}.Build(t.Context(), logic, dir)
 	must(t, err)
-	listed, err := catalog.read(filepath.Join(dir, CatalogFile))
+	listed, err := catalog.Read(filepath.Join(dir, own.CatalogFile))
 	if must(t, err); !listed.Has(Architecture(isa), p) {
 		t.Errorf("the catalog lacks %s", p)
 	}
