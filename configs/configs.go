@@ -12,3 +12,13 @@ var CPUInstructionSets []byte
 //
 //go:embed cpu/space.yaml
 var CPUSpace []byte
+
+// CUDAGPUs gives the arithmetic rates of NVIDIA's GPUs.
+//
+//go:embed cuda/gpus.yaml
+var CUDAGPUs []byte
+
+// CUDASpace is the search space that a new CUDA config starts with.
+//
+//go:embed cuda/space.yaml
+var CUDASpace []byte

@@ -148,3 +148,12 @@ func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
 	}
 	return string(output), err
 }
+
+// Program compiles units and links them. The file's name starts with the given word.
+func (c Compiler) Program(ctx context.Context, word string, units []Unit, flags ...string) (string, error) {
+	objects, err := c.Objects(ctx, units)
+	if err != nil {
+		return "", err
+	}
+	return c.Link(ctx, word+"-"+c.Key(objects...), objects, flags...)
+}

@@ -2,6 +2,7 @@ package tally
 
 import (
 	"fmt"
+	"slices"
 
 	"gemmtune/internal/gemm"
 )
@@ -62,4 +63,12 @@ func (r job) convert(calls int64) (j gemm.Job, reason string) {
 		return j, fmt.Sprintf("a batch stride is past the limit of %d elements", gemm.MaxStride)
 	}
 	return gemm.Job{Problem: n, Alpha: r.Alpha[0], AlphaImag: r.Alpha[1], Beta: r.Beta[0], BetaImag: r.Beta[1], Calls: calls}, ""
+}
+
+// Codes gives the numbers of tally.h for a problem's three types, compute type, transpositions, math mode and epilogue.
+func Codes(p gemm.Problem) []int {
+	return []int{
+		slices.Index(types, p.AType), slices.Index(types, p.BType), slices.Index(types, p.CType), slices.Index(types, p.ComputeType),
+		slices.Index(ops, p.TransA), slices.Index(ops, p.TransB), slices.Index(mathModes, p.MathMode), slices.Index(epilogues, p.Epilogue),
+	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu"
+	"gemmtune/internal/backend/cuda"
 	"gemmtune/internal/backend/rocm"
 	"gemmtune/internal/fault"
 )
@@ -35,16 +36,24 @@ func Name(ctx context.Context, asked, kept, noted string, options backend.ROCmOp
 	case rocm.Usable(ctx):
 		return "rocm", "this machine has an AMD GPU", nil
 	}
+	switch usable, why := cuda.Usable(ctx); {
+	case usable:
+		return "cuda", "this machine has an NVIDIA GPU", nil
+	case why != "":
+		return "cpu", "this machine has an NVIDIA GPU, but " + why, nil
+	}
 	return "cpu", "the default", nil
 }
 
 // Open opens a back end by name.
 func Open(ctx context.Context, name string, options backend.Options) (backend.Backend, error) {
+	if flag := options.ROCm.Exclusive(); flag != "" && name != "rocm" {
+		return nil, fault.Input("%s belongs to the rocm back end, and this run is on %s; name the GPU with -l, or drop %[1]s", flag, name)
+	}
 	switch name {
+	case "cuda":
+		return cuda.Open(ctx, options)
 	case "cpu":
-		if flag := options.ROCm.Exclusive(); flag != "" {
-			return nil, fault.Input("%s belongs to the rocm back end, and this run is on %s; name the GPU with -l, or drop %[1]s", flag, name)
-		}
 		if options.Device != "" {
 			return nil, fault.Input("--device names a GPU, and this run is on the cpu back end; drop --device, or name a GPU's back end with --backend")
 		}
@@ -52,5 +61,5 @@ func Open(ctx context.Context, name string, options backend.Options) (backend.Ba
 	case "rocm":
 		return rocm.Open(ctx, options)
 	}
-	return nil, fault.Input("this release has no %s back end; use --backend cpu or rocm", name)
+	return nil, fault.Input("this release has no %s back end; use --backend cpu, cuda or rocm", name)
 }

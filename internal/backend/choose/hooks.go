@@ -1,9 +1,10 @@
 package choose
 
 import (
+	"gemmtune/internal/backend/cuda/library"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/shim"
 )
 
 // Hooks are the units of the recorder: one for each vendor library whose calls it takes.
-func Hooks() []cc.Unit { return []cc.Unit{shim.BLASHooks()} }
+func Hooks() []cc.Unit { return append(library.RecorderHooks(), shim.BLASHooks()) }

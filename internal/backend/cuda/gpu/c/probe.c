@@ -37,8 +37,8 @@ int main(int argc, char **argv) {
     CALL(driver, "cuDriverGetVersion", int, &version);
     printf("driver\t%s\t%d\n", path, version);
     for (int device = 0; device < count; device++) {
-        /* Capability, processors, shared memory a block and a processor, L2, kHz, memory kHz and bits, f32 : f64. */
-        static const int attributes[] = {75, 76, 16, 97, 81, 38, 13, 36, 37, 87};
+        /* Capability, processors, shared memory a block and a processor, L2, kHz, memory kHz and bits. */
+        static const int attributes[] = {75, 76, 16, 97, 81, 38, 13, 36, 37};
         size_t memory;
         CALL(driver, "cuDeviceGetName", int, name, (int)sizeof name, device);
         CALL(driver, "cuDeviceTotalMem_v2", int, &memory, device);

@@ -4,7 +4,7 @@
 
 // A tile is WIDTH rows of A or columns of B, by DEPTH. It keeps the layout that it has in global memory: lines, each
 // a contiguous run. BYTES is the widest copy that the operand's alignment allows, and PITCH spreads lines over banks.
-template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH, int THREADS> struct Operand {
+template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> struct Operand {
     static constexpr bool along_k = ALONG_K;
     static constexpr int pitch = PITCH, size = (ALONG_K ? WIDTH : DEPTH) * PITCH;
     static constexpr int lines = ALONG_K ? WIDTH : DEPTH, run = ALONG_K ? DEPTH : WIDTH;

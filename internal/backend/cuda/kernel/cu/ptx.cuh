@@ -1,5 +1,6 @@
 // Every instruction that needs inline PTX. NVRTC has no headers, and no other file names an instruction.
-#pragma once
+#ifndef GT_PTX_CUH
+#define GT_PTX_CUH
 
 #define INLINE __device__ __forceinline__
 
@@ -114,4 +115,6 @@ template <class T> INLINE const T *in_block(const T *p, unsigned) { return p; }
 INLINE void wait_for_earlier_kernel() {}
 INLINE void let_next_kernel_start() {}
 INLINE void prefetch_run(const void *, unsigned) {}
+#endif
+
 #endif

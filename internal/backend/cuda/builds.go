@@ -1,0 +1,68 @@
+package cuda
+
+import (
+	"context"
+	"errors"
+	"runtime"
+	"sync"
+
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/search"
+)
+
+// builds compiles kernels in the background while the GPU times others. One goroutine asks for them.
+type builds struct {
+	generator kernel.Generator
+	ctx       context.Context
+	cancel    context.CancelFunc
+	// slots leaves cores for the worker, whose timing of the host would suffer.
+	slots   chan struct{}
+	started map[string]*build
+	running sync.WaitGroup
+}
+
+// build has its error once done is closed.
+type build struct {
+	done chan struct{}
+	err  error
+}
+
+func newBuilds(ctx context.Context, g kernel.Generator) *builds {
+	b := &builds{generator: g, slots: make(chan struct{}, max(2, min(32, runtime.GOMAXPROCS(0)-2))), started: map[string]*build{}}
+	b.ctx, b.cancel = context.WithCancel(ctx)
+	return b
+}
+
+func (b *builds) start(u cc.Unit) *build {
+	key := u.Key()
+	if b.started[key] == nil {
+		this := &build{done: make(chan struct{})}
+		b.started[key] = this
+		b.running.Go(func() {
+			defer close(this.done)
+			b.slots <- struct{}{}
+			defer func() { <-b.slots }()
+			_, this.err = b.generator.Build(b.ctx, u)
+			if refused := new(cc.Error); errors.As(this.err, &refused) {
+				this.err = &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
+			}
+		})
+	}
+	return b.started[key]
+}
+
+func (b *build) finished() bool {
+	select {
+	case <-b.done:
+		return true
+	default:
+		return false
+	}
+}
+
+// close stops the builds that nothing waits for any more.
+func (b *builds) close() {
+	b.cancel()
+	b.running.Wait()
+}

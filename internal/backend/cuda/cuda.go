@@ -1,0 +1,156 @@
+// Package cuda is the back end for NVIDIA GPUs: it times configurations of cuBLASLt and kernels of its own against
+// cuBLAS in a worker process, and builds the winners into a libgemmtune.so that takes a program's cuBLAS calls.
+package cuda
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"gemmtune/configs"
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cuda/gpu"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/cuda/library"
+	"gemmtune/internal/backend/cuda/space"
+	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/backend/own"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/shim"
+	"gemmtune/internal/tuner"
+)
+
+// Backend is the CUDA back end.
+type Backend struct {
+	own.Core[kernel.Plan]
+	GPU      gpu.GPU
+	system   gpu.System
+	compiler cc.Compiler
+	// sources are the kernels' files.
+	sources *cc.Tree
+}
+
+// Open finds the compiler, the GPU and the libraries.
+func Open(ctx context.Context, o backend.Options) (*Backend, error) {
+	switch {
+	case o.Reference == backend.NoReference:
+		return nil, fault.Input("the cuda back end always compares with cuBLAS; drop --reference, or name a libcublas.so")
+	case o.Threads != 0 || o.ISA != "":
+		return nil, fault.Input("--threads and --isa belong to the cpu back end, and this run is on cuda; drop them, or add --backend cpu")
+	}
+	compiler, err := cc.Find(ctx, cmp.Or(o.Cache, o.Work.Cache()))
+	if err != nil {
+		return nil, err
+	}
+	b := &Backend{compiler: compiler, sources: kernel.Sources}
+	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: space.Parse}
+	b.system, err = gpu.Probe(ctx, compiler, o.Reference)
+	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
+		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)
+	} else if err != nil {
+		return nil, err
+	}
+	b.GPU, err = gpu.Pick(b.system.GPUs, o.Device)
+	return b, err
+}
+
+// Usable reports whether this machine has all that the back end needs. Where it has a GPU but no more, why says so.
+func Usable(ctx context.Context) (usable bool, why string) {
+	compiler, err := cc.Find(ctx, "")
+	if err == nil {
+		_, err = gpu.Probe(ctx, compiler, "")
+	}
+	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part != "driver" && missing.Part != "device" {
+		return false, missing.Error()
+	}
+	return err == nil, ""
+}
+
+// Machine implements backend.Backend.
+func (b *Backend) Machine() backend.Machine {
+	s, v := b.system, b.system.CuBLAS.Version
+	return backend.Machine{
+		Device:    b.GPU.Name,
+		Reference: fmt.Sprintf("cuBLAS %d.%d.%d", v/10000, v/100%100, v%100),
+		Facts: []backend.Fact{
+			{Name: "multiprocessors", Value: fmt.Sprintf("%d of compute capability %d.%d", b.GPU.Processors, b.GPU.Capability/10, b.GPU.Capability%10)},
+			{Name: "driver", Value: fmt.Sprintf("%s, for CUDA %s", s.Driver.FileVersion(), s.Driver.Release())},
+			{Name: "NVRTC", Value: s.NVRTC.Release()},
+		},
+	}
+}
+
+// Target implements own.Hardware.
+func (b *Backend) Target() own.Target {
+	m := b.Machine()
+	return own.Target{Schedule: "cuda", Architecture: fmt.Sprint("sm_", b.GPU.Capability), Conditions: []string{m.Device, "reference: " + m.Reference}}
+}
+
+// Refuse implements backend.Backend.
+func (b *Backend) Refuse(p gemm.Problem) string {
+	return cmp.Or(kernel.Unsupported(p.Kind), own.Uncheckable(p))
+}
+
+// Fit implements own.Hardware.
+func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
+	return space.Guide{GPU: b.GPU, Problem: p}.Fit(c)
+}
+
+// Admit implements own.Hardware.
+func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
+	if reason := b.Refuse(p); reason != "" {
+		return errors.New(reason)
+	}
+	return plan.Check(p, b.GPU)
+}
+
+func (b *Backend) generator(ctx context.Context) (kernel.Generator, error) {
+	g, err := kernel.NewGenerator(ctx, b.compiler, b.system.NVRTC, b.GPU)
+	g.Sources = b.sources
+	return g, err
+}
+
+// Session builds a worker, which the caller must close.
+func (b *Backend) Session(ctx context.Context) (*worker.Session, error) {
+	g, err := b.generator(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return worker.NewSession(ctx, worker.Setup{
+		Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Path, Library: b.LibraryPath(), Initialization: b.Initialization,
+	})
+}
+
+// Tune implements backend.Backend.
+func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuning, error) {
+	session, err := b.Session(ctx)
+	if err != nil {
+		return backend.Tuning{}, err
+	}
+	defer session.Close()
+	builds := newBuilds(ctx, session.Generator)
+	defer builds.close()
+	return b.Search(ctx, r, func([]gemm.Problem) (tuner.Device, error) { return device{b.GPU, session, builds}, nil })
+}
+
+// Build implements backend.Backend.
+func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, error) {
+	g, err := b.generator(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return b.Merge(r, func(l library.Logic) ([]string, error) {
+		built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(ctx, l)
+		if err != nil {
+			return nil, err
+		}
+		return l.WriteLibrary(b.Work.Library(), b.Target().Architecture, map[string][]byte{shim.LibraryFile: built})
+	})
+}
+
+// Close implements backend.Backend. Each worker ends with its stage, so none is left.
+func (b *Backend) Close() error { return nil }

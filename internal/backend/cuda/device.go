@@ -1,0 +1,124 @@
+package cuda
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"gemmtune/internal/backend/cuda/gpu"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/cuda/space"
+	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/tuner"
+)
+
+// surveyTime is the most that the survey spends on one of cuBLASLt's algorithms.
+const surveyTime = 60 * time.Millisecond
+
+// device is the back end as the tuner sees it.
+type device struct {
+	gpu     gpu.GPU
+	session *worker.Session
+	builds  *builds
+}
+
+// Guide implements tuner.Device.
+func (d device) Guide(p gemm.Problem) search.Guide { return space.Guide{GPU: d.gpu, Problem: p} }
+
+// Estimate implements tuner.Device.
+func (d device) Estimate(p gemm.Problem) tuner.Estimate { return estimate(d.gpu, p) }
+
+func estimate(g gpu.GPU, p gemm.Problem) tuner.Estimate {
+	// One set to check on and one to time on, and the product in f64.
+	if need := 2*p.Bytes() + 8*float64(p.M)*float64(p.N)*float64(p.Batch); need > 0.9*float64(g.Memory) {
+		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the GPU's memory: it needs %s", humanize.SIWithDigits(need, 1, "B"))}
+	}
+	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
+	wide, _ := g.Peak(gemm.Kind{AType: gemm.F64})
+	return tuner.Estimate{Call: seconds(5e-6 + 1.5*g.Roofline(p)), Setup: seconds(0.2 + p.Flops()/(0.1*wide) + 40*p.Bytes()/g.Bandwidth)}
+}
+
+// Open implements tuner.Device.
+func (d device) Open(_ context.Context, job gemm.Job) (tuner.Bench, error) {
+	d.session.Use(job)
+	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1, timed: map[*build]bool{}}, nil
+}
+
+// bench implements tuner.Screener.
+type bench struct {
+	device
+	guide space.Guide
+	job   gemm.Job
+	// best is the highest speed-up of the screening.
+	best float64
+	// timed holds the builds that have had a turn.
+	timed map[*build]bool
+}
+
+func (b *bench) Reference() tuner.Rival { return b.session.Reference() }
+
+func (b *bench) Close() {}
+
+func (b *bench) Builds() int { return cap(b.builds.slots) }
+
+func (b *bench) Prospects(ctx context.Context) ([]search.Candidate, error) {
+	heuristics, others, err := b.session.Survey(ctx, surveyTime)
+	prospects := b.guide.Prospects(heuristics, others, false)
+	padded := kernel.Plan{Family: kernel.Lt, Pad: true}
+	if err != nil || padded.Check(b.job.Problem, b.gpu) != nil {
+		return prospects, err
+	}
+	// cuBLASLt offers other algorithms for the copies. Any aligned leading dimension tells which.
+	aligned, layout := b.job, padded.Layout(b.job.Problem)
+	roundUp := func(ld, stride *int64, cols int64) {
+		*ld = (*ld + 63) / 64 * 64
+		*stride = min(*stride, 1) * *ld * cols
+	}
+	if layout.A.Padded {
+		aligned.LDA = aligned.A().Rows
+		roundUp(&aligned.LDA, &aligned.StrideA, aligned.A().Cols)
+	}
+	if layout.B.Padded {
+		aligned.LDB = aligned.B().Rows
+		roundUp(&aligned.LDB, &aligned.StrideB, aligned.B().Cols)
+	}
+	b.session.Use(aligned)
+	heuristics, others, err = b.session.Survey(ctx, surveyTime)
+	b.session.Use(b.job)
+	first := min(len(prospects), 8)
+	more := b.guide.Prospects(heuristics, others, true)
+	return slices.Concat(prospects[:first], more[:min(len(more), 200)], prospects[first:], more[min(len(more), 200):]), err
+}
+
+// pending is a candidate on its way to the worker.
+type pending struct {
+	index int
+	plan  kernel.Plan
+	// build is nil for cuBLASLt.
+	build *build
+}
+
+func (b *bench) begin(c search.Candidate) (p pending, err error) {
+	if p.plan, err = b.guide.Fit(c); err == nil && p.plan.Family != kernel.Lt {
+		p.build = b.builds.start(b.builds.generator.Unit(b.job.Problem, p.plan))
+	}
+	return p, err
+}
+
+func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Rival, error) {
+	p, err := b.begin(c)
+	if p.build != nil {
+		select {
+		case <-p.build.done:
+			err = p.build.err
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	return b.session.Plan(p.plan), err
+}

@@ -1,0 +1,83 @@
+package kernel
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"gemmtune/internal/backend/cuda/gpu"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+)
+
+//go:embed cu
+var templates embed.FS
+
+//go:embed c
+var tool embed.FS
+
+// Sources are the kernels. The host's code includes arguments.h from among them.
+var Sources = cc.Embedded(templates)
+
+// typeCodes are CUDA's numbers for the types that our kernels take.
+var typeCodes = map[gemm.DType]int{gemm.F32: 0, gemm.F64: 1, gemm.F16: 2, gemm.BF16: 14}
+
+// Generator builds kernels for one GPU.
+type Generator struct {
+	// Sources are those of this package, unless a test has put a faulty kernel in.
+	Sources *cc.Tree
+	GPU     gpu.GPU
+	host    cc.Compiler
+	nvrtc   cc.Compiler
+	version string
+}
+
+// NewGenerator builds the program that runs NVRTC. Kernels go into the compiler's cache.
+func NewGenerator(ctx context.Context, compiler cc.Compiler, nvrtc gpu.Library, g gpu.GPU) (Generator, error) {
+	program, err := compiler.Program(ctx, "nvrtc", []cc.Unit{{Tree: cc.Embedded(tool), File: "compile.c"}}, "-ldl")
+	return Generator{Sources, g, compiler, compiler.Through(program, nvrtc.Path), fmt.Sprint(filepath.Base(nvrtc.Path), nvrtc.Version)}, err
+}
+
+// Harness is the unit that makes data and checks results.
+func (g Generator) Harness() cc.Unit { return cc.Unit{Tree: g.Sources, File: "harness.cu"} }
+
+// Pad is the unit that pads an operand.
+func (g Generator) Pad() cc.Unit { return cc.Unit{Tree: g.Sources, File: "pad.cu"} }
+
+// Unit is the kernel of a plan that is not cuBLASLt's.
+func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
+	l, t := plan.Layout(p), plan.Kernel
+	u := cc.Unit{Tree: g.Sources, File: "gemm.cu"}
+	for name, value := range map[string]int{
+		"IN_TYPE": typeCodes[p.AType], "OUT_TYPE": typeCodes[p.CType], "BIAS": bit(p.Epilogue != ""), "TENSOR_CORES": bit(plan.Family == MMA),
+		"TILE_M": t.TileM, "TILE_N": t.TileN, "GROUP_M": t.GroupM, "GROUP_N": t.GroupN, "GROUP_K": t.GroupK, "STEPS": t.Steps, "STAGES": t.Stages,
+		"BLOCK_M": l.BlockM, "BLOCK_N": l.BlockN, "BLOCK_K": l.BlockK, "THREADS": l.Threads, "RESIDENT": l.Resident(),
+		"A_ALONG_K": bit(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch,
+		"B_ALONG_K": bit(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "BYTES_D": l.BytesD, "PITCH_D": l.PitchD,
+	} {
+		u.Flags = append(u.Flags, fmt.Sprintf("-D%s=%d", name, value))
+	}
+	slices.Sort(u.Flags)
+	return u
+}
+
+// Dir is the folder of built kernels.
+func (g Generator) Dir() string { return g.host.Dir }
+
+// Name is the file that a unit is built into.
+func (g Generator) Name(u cc.Unit) string {
+	return fileio.Key(u.Key(), g.version, fmt.Sprint(g.GPU.Capability)) + ".cubin"
+}
+
+// Build compiles a unit, unless that has been done, and returns the path of its code.
+func (g Generator) Build(ctx context.Context, u cc.Unit) (string, error) {
+	source, err := g.host.Path(u.Tree, u.File)
+	if err != nil {
+		return "", err
+	}
+	flags := []string{"-std=c++17", "-default-device", fmt.Sprint("--gpu-architecture=sm_", g.GPU.Capability), "-I" + filepath.Dir(source)}
+	return g.nvrtc.Link(ctx, g.Name(u), []string{u.File}, append(flags, u.Flags...)...)
+}

@@ -1,0 +1,147 @@
+package cuda
+
+import (
+	"flag"
+	"math/rand/v2"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	"gemmtune/internal/backend/cuda/cudatest"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/cuda/space"
+	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
+	"gemmtune/internal/testenv"
+)
+
+var (
+	kernelCount = flag.Int("kernels", 0, "how many random plans to check; by default 150 on a GPU and 14 on the stand-in")
+	kernelSeed  = flag.Uint64("kernels.seed", 1, "the seed of those plans")
+)
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+// randomJob has sizes around the edges of tiles, and gaps that spoil each alignment in turn.
+func randomJob(r *rand.Rand, types []gemm.DType, scale int64) gemm.Job {
+	size := func(most int64) int64 {
+		return pick(r, 1, 1+r.Int64N(most), 1+r.Int64N(most), 8+8*r.Int64N(most/8), 16+16*r.Int64N(most/16))
+	}
+	j := job(pick(r, types...), pick(r, "NN", "NT", "TN", "TT"), size(64*scale), size(48*scale), size(256*scale))
+	if j.AType.Size() == 2 && r.IntN(4) == 0 {
+		j.CType = gemm.F32
+	}
+	gap := func() int64 { return pick[int64](r, 0, 0, 0, 1, 2, 4, 8) }
+	j.Batch, j.LDA, j.LDB, j.LDC = pick[int64](r, 1, 1, 3), j.LDA+gap(), j.LDB+gap(), j.LDC+gap()
+	j.LDD = j.LDC + pick[int64](r, 0, 0, 0, 8)
+	j.StrideA, j.StrideB = j.LDA*j.A().Cols+gap(), pick(r, 0, j.LDB*j.B().Cols+gap())
+	j.StrideC, j.StrideD = j.LDC*j.N, j.LDD*j.N
+	j.Alpha, j.Beta = pick[gemm.Scalar](r, 1, -1.5), pick[gemm.Scalar](r, 0, 1, -0.5)
+	j.BetaClass, j.Epilogue = gemm.ClassOf(j.Beta, 0), pick(r, "", "", gemm.EpilogueBias)
+	j.Problem = j.Normal()
+	return j
+}
+
+// randomPlan draws from the space that a new config has.
+func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family kernel.Family) kernel.Plan {
+	config, err := b.Config(p.Kind, nil)
+	must(t, err)
+	s, err := space.Parse("", config.Groups[0].Parameters())
+	must(t, err)
+	for {
+		point := make(search.Point, len(s))
+		for i, axis := range s {
+			point[i] = r.IntN(len(axis.Values))
+		}
+		c := s.Candidate(point)
+		c["Family"] = string(family)
+		if plan, err := b.Fit(p, c); err == nil {
+			return plan
+		}
+	}
+}
+
+func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, count int, scale int64) {
+	r := rand.New(rand.NewPCG(*kernelSeed, uint64(scale)))
+	builds := newBuilds(t.Context(), s.Generator)
+	defer builds.close()
+	jobs, plans := make([]gemm.Job, count), make([]kernel.Plan, count)
+	for i := range jobs {
+		jobs[i] = randomJob(r, []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, scale)
+		family := pick(r, kernel.MMA, kernel.MMA, kernel.FMA)
+		if !kernel.Offers(family, jobs[i].Kind, b.GPU) {
+			family = kernel.FMA
+		}
+		plans[i] = randomPlan(t, r, b, jobs[i].Problem, family)
+		builds.start(s.Generator.Unit(jobs[i].Problem, plans[i]))
+	}
+	for i, j := range jobs {
+		built := builds.start(s.Generator.Unit(j.Problem, plans[i]))
+		<-built.done
+		must(t, built.err)
+		s.Use(j)
+		if err := s.Plan(plans[i]).Check(t.Context()); err != nil {
+			t.Errorf("%s, result %s, alpha %g, beta %g\n%s %v", j.ID(), j.CType, j.Alpha, j.Beta, plans[i], err)
+		}
+	}
+}
+
+func TestRandomPlans(t *testing.T) {
+	count, scale := 14, int64(1)
+	if cudatest.Any(t) {
+		count, scale = 150, 6
+	}
+	if *kernelCount > 0 {
+		count = *kernelCount
+	}
+	b := open(t)
+	checkRandomPlans(t, b, session(t, b), count, scale)
+}
+
+func TestKernelsAreCleanUnderComputeSanitizer(t *testing.T) {
+	cudatest.NeedGPU(t)
+	testenv.Need(t, "compute-sanitizer")
+	sanitizer, _ := exec.LookPath("compute-sanitizer")
+	b := open(t)
+	for _, tool := range []string{"memcheck", "racecheck", "synccheck"} {
+		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
+			s := session(t, b)
+			s.Grace = time.Minute
+			s.Command = slices.Concat([]string{sanitizer, "--tool", tool, "--kernel-name", "kns=gemmtune", "--report-api-errors", "no", "--error-exitcode", "9", "--log-file", "/dev/stderr"}, s.Command)
+			checkRandomPlans(t, b, s, 30, 2)
+			must(t, s.Finish())
+		})
+	}
+}
+
+// The check must accept what cuBLAS gives for every type, or it would turn good candidates away.
+func TestTheCheckAcceptsCuBLAS(t *testing.T) {
+	scale := int64(1)
+	if cudatest.Any(t) {
+		scale = 8
+	}
+	s, r := session(t, open(t)), rand.New(rand.NewPCG(*kernelSeed, 0))
+	for _, dtype := range []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16, gemm.C32, gemm.C64, gemm.I8} {
+		for variant := range 3 {
+			j := randomJob(r, []gemm.DType{dtype}, scale)
+			switch j.Epilogue = ""; {
+			case dtype == gemm.I8:
+				j = job(dtype, "TN", 32*scale, 16, 64*scale)
+				j.CType, j.ComputeType = gemm.I32, gemm.I32
+			case variant == 0 && dtype.Complex():
+				j = job(dtype, "CC", 33, 17, 40*scale)
+			case variant == 0 && dtype == gemm.F16:
+				j.CType, j.ComputeType = dtype, dtype
+			case variant == 0 && dtype == gemm.F32:
+				j.MathMode = gemm.MathXF32
+			}
+			s.Use(j)
+			if err := s.Reference().Check(t.Context()); err != nil {
+				t.Errorf("%s: %v", j.ID(), err)
+			}
+		}
+	}
+}
