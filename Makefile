@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test lint bench
+.PHONY: build demo test lint bench bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -20,3 +20,8 @@ lint:
 bench:
 	go test -run '^$$' -bench AgainstSort ./internal/workload
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
+
+# About 7 seconds a shape, on an otherwise idle NVIDIA GPU. LOGS names the logs to tune.
+LOGS ?= $(or $(wildcard ../shared/bench/gpu-*.log),examples/bert-base.log examples/llama-decode.log)
+bench-cuda: build
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/cuda -logs '$(abspath $(LOGS))'

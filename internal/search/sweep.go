@@ -67,23 +67,17 @@ func (s *Sweep) Timed() int { return len(s.timed) }
 // At most builds of their codes have yet to be built. Those that are not recorded come again.
 func (s *Sweep) Next(builds int) []Trial {
 	s.seeds = slices.DeleteFunc(s.seeds, func(p prospect) bool { return s.tried[p.ID] })
-	var pool []prospect
-	places := map[string]int{}
-	for _, p := range s.seeds {
-		// Each family's seeds have their own line, so that the many of one do not bury the few of another.
-		places[p.assessment.Family]++
-		p.rank = 0.5 + float64(places[p.assessment.Family])/6
-		pool = append(pool, p)
-	}
 	heads := s.heads(sweepBases, 1)
+	pool := s.rankedSeeds(heads)
+	places := map[string]int{}
 	for _, base := range heads {
 		behind := heads[0].Score / base.Score
 		if behind*sweepShare > 1 {
 			break
 		}
-		places[base.assessment.Family+" bases"]++
+		places[base.assessment.Family]++
 		for _, p := range s.neighbours(base) {
-			p.rank = p.rank*math.Sqrt(float64(places[base.assessment.Family+" bases"])) + 10*(behind-1)
+			p.rank = p.rank*math.Sqrt(float64(places[base.assessment.Family])) + 10*(behind-1)
 			pool = append(pool, p)
 		}
 	}
@@ -102,6 +96,30 @@ func (s *Sweep) Next(builds int) []Trial {
 		taken[p.ID], batch = true, append(batch, p.Trial)
 	}
 	return batch
+}
+
+// rankedSeeds gives each family's seeds a line of their own, so that the many of one do not bury the few of another.
+// A family's line starts further back the worse it has done or, before it has run, the worse it looks.
+func (s *Sweep) rankedSeeds(heads []prospect) []prospect {
+	behind, places, cheapest := map[string]float64{}, map[string]int{}, math.Inf(1)
+	for _, head := range slices.Backward(heads) {
+		behind[head.assessment.Family] = heads[0].Score / head.Score
+	}
+	for _, p := range s.seeds {
+		if p.assessment.Build {
+			cheapest = min(cheapest, p.assessment.Cost)
+		}
+	}
+	ranked := slices.Clone(s.seeds)
+	for i, p := range ranked {
+		a := p.assessment
+		places[a.Family]++
+		ranked[i].rank = 0.5 + float64(places[a.Family])/12 + 10*(max(1, behind[a.Family])-1)
+		if a.Build {
+			ranked[i].rank += 4 * math.Log(a.Cost/cheapest)
+		}
+	}
+	return ranked
 }
 
 // neighbours differ from a trial in one parameter. The parameters take turns, each with its likeliest values first.

@@ -37,6 +37,9 @@ type Screening struct {
 
 // screen sweeps the space until the end is near, and then races the best that it saw.
 func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide, similar []search.Candidate, end time.Time, result *Result) error {
+	// The guide thinks while the device is asked.
+	seeds := make(chan []search.Candidate, 1)
+	go func() { seeds <- guide.Seeds() }()
 	prospects, err := bench.Prospects(ctx)
 	if err != nil {
 		return referenceError(err)
@@ -44,7 +47,7 @@ func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide
 	for _, earlier := range c.search.Ranking() {
 		similar = append(similar, c.space.Candidate(earlier.Point))
 	}
-	sweep := search.NewSweep(c.space, guide, slices.Concat(similar, guide.Seeds(), prospects))
+	sweep := search.NewSweep(c.space, guide, slices.Concat(similar, <-seeds, prospects))
 	racing := min(time.Until(end)/3, 10*raceCalls*max(c.call, rankingSample))
 	last, level := end.Add(-racing), 0.0
 	length := min(round, time.Until(last)/5)

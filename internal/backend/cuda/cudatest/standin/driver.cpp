@@ -126,6 +126,7 @@ int cuCtxGetDevice(int *device) { return *device = current_device, 0; }
 int cuThreadExchangeStreamCaptureMode(int *) { return 0; }
 
 int cuLibraryLoadData(void **library, const uint64_t *image) {
+    dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL); // The kernel needs our symbols.
     int file = memfd_create("kernel", 0);
     if (write(file, image + 1, *image) < 0) return 1;
     // The file stays open, so that no later one has its name.

@@ -29,23 +29,23 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) gemmtune_kernel(
     wait_for_earlier_kernel();
     if (g.overlap == GT_OVERLAP_EARLY) let_next_kernel_start();
 
+    // The first turns only fill the stages.
+    constexpr int stage_size = A::size + B::size;
     In *stages = (In *)shared_memory();
-    auto fetch = [&](int tile, int stage) {
-        if (tile < tiles) {
-            a.fetch(stages + stage * (A::size + B::size));
-            b.fetch(stages + stage * (A::size + B::size) + A::size);
+    _Pragma("unroll 1") for (int tile = 1 - STAGES, spare = 0; tile < tiles; tile++) {
+        if (tile == 0) finish.prefetch();
+        if (tile >= 0) {
+            copies_wait<STAGES - 2>();
+            __syncthreads();
+        }
+        if (tile + STAGES - 1 < tiles) {
+            a.fetch(stages + spare * stage_size);
+            b.fetch(stages + spare * stage_size + A::size);
         }
         copies_commit();
-    };
-    _Pragma("unroll 1") for (int tile = 0; tile < STAGES - 1; tile++) fetch(tile, tile);
-    finish.prefetch();
-    _Pragma("unroll 1") for (int tile = 0, stage = 0, spare = STAGES - 1; tile < tiles; tile++) {
-        copies_wait<STAGES - 2>();
-        __syncthreads();
-        fetch(tile + STAGES - 1, spare);
-        core.multiply(stages + stage * (A::size + B::size), stages + stage * (A::size + B::size) + A::size);
-        spare = stage;
-        stage = stage == STAGES - 1 ? 0 : stage + 1;
+        // The stage after the newest is the oldest.
+        spare = spare == STAGES - 1 ? 0 : spare + 1;
+        if (tile >= 0) core.multiply(stages + spare * stage_size, stages + spare * stage_size + A::size);
     }
     if (g.overlap == GT_OVERLAP_LATE) let_next_kernel_start();
 

@@ -13,14 +13,18 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> str
     static constexpr int passes_down = (lines + down - 1) / down, passes_across = (chunks + across - 1) / across;
     static_assert(run % chunk == 0, "a run is a whole number of copies");
 
-    const T *next;
-    long long ld;
-    // What is left of the matrix from the tile's corner, and this thread's first place in the tile.
+    // The first tile's corner, and this thread's first place in the next tile, with the bytes to its place after that.
+    const T *corner;
+    const char *next;
+    long long ld, hop;
+    // What is left of the matrix from the next tile's corner, and this thread's first place in a tile.
     int width, depth, line, column;
 
     INLINE Operand(const T *matrix, long long ld, int first, int count, int k_first, int k_end)
         : ld(ld), width(count - first), depth(k_end - k_first), line(threadIdx.x / across), column(threadIdx.x % across * chunk) {
-        next = matrix + (ALONG_K ? first * ld + k_first : k_first * ld + first);
+        corner = matrix + (ALONG_K ? first * ld + k_first : k_first * ld + first);
+        next = (const char *)(corner + line * ld + column);
+        hop = down * ld * sizeof(T);
     }
 
     static INLINE int offset(int w, int k) { return ALONG_K ? w * PITCH + k : k * PITCH + w; }
@@ -29,32 +33,37 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> str
     INLINE void prefetch(int ahead) const {
         if constexpr (BYTES == 16) {
             int w = min(width, WIDTH), k = min(depth, ahead), bytes = (ALONG_K ? k : w) / chunk * 16;
-            for (int i = threadIdx.x; bytes > 0 && i < (ALONG_K ? w : k); i += THREADS) prefetch_run(next + i * ld, bytes);
+            for (int i = threadIdx.x; bytes > 0 && i < (ALONG_K ? w : k); i += THREADS) prefetch_run(corner + i * ld, bytes);
         }
     }
 
-    // Starts the copy of the next tile. What lies outside the matrix is not read, and becomes zero.
-    INLINE void fetch(T *tile) {
-        int lines_left = (ALONG_K ? width : depth) - line, run_left = min(ALONG_K ? depth : width, run) - column;
-        const T *from = next + line * ld + column;
+    // What lies outside the matrix is not read, and becomes zero.
+    template <bool WHOLE> INLINE void copy(T *tile) const {
+        int lines_left = (ALONG_K ? width : depth) - line, run_left = (ALONG_K ? depth : width) - column;
         T *to = tile + line * PITCH + column;
-        next += ALONG_K ? DEPTH : DEPTH * ld;
-        depth -= DEPTH;
-        if (across * down < THREADS && line >= down) return;
         // No background copy is as narrow as 2 bytes. Those loads all start before the first is stored.
         unsigned short held[passes_down][passes_across];
-        UNROLL for (int pass = 0; pass < (BYTES == 2 ? 2 : 1); pass++)
-            UNROLL for (int i = 0; i < passes_down; i++)
+        UNROLL for (int pass = 0; pass < (BYTES == 2 ? 2 : 1); pass++) {
+            const char *from = next;
+            UNROLL for (int i = 0; i < passes_down; i++, from += hop)
                 UNROLL for (int j = 0; j < passes_across; j++) {
                     int l = i * down, c = j * across * chunk;
                     if ((l + down > lines && line + l >= lines) || (c + across * chunk > run && column + c >= run)) continue;
-                    int valid = l < lines_left ? max(0, min(run_left - c, chunk)) * (int)sizeof(T) : 0;
+                    int valid = WHOLE ? BYTES : l < lines_left ? max(0, min(run_left - c, chunk)) * (int)sizeof(T) : 0;
                     if constexpr (BYTES > 2)
-                        copy_async<BYTES>(to + l * PITCH + c, from + l * ld + c, valid);
+                        copy_async<BYTES>(to + l * PITCH + c, from + c * sizeof(T), valid);
                     else if (pass == 0)
-                        held[i][j] = valid ? *(const unsigned short *)(from + l * ld + c) : 0;
+                        held[i][j] = valid ? ((const unsigned short *)from)[c] : 0;
                     else
                         *(unsigned short *)(to + l * PITCH + c) = held[i][j];
                 }
+        }
+    }
+
+    // Starts the copy of the next tile.
+    INLINE void fetch(T *tile) {
+        if (across * down == THREADS || line < down) width >= WIDTH && depth >= DEPTH ? copy<true>(tile) : copy<false>(tile);
+        next += (ALONG_K ? DEPTH : DEPTH * ld) * sizeof(T);
+        depth -= DEPTH;
     }
 };

@@ -1,0 +1,2 @@
+// Package cuda holds the benchmarks of `make bench-cuda`. They need an NVIDIA GPU.
+package cuda

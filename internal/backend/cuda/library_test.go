@@ -1,0 +1,142 @@
+package cuda
+
+import (
+	_ "embed"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gemmtune/internal/backend/cuda/cudatest"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/cuda/library"
+	"gemmtune/internal/cc"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/shim"
+	"gemmtune/internal/tally"
+)
+
+//go:embed testdata/program.c
+var programSource []byte
+
+// The product of program.c, and how often each of its threads makes it.
+var plain = job(gemm.F32, "TN", 48, 24, 96)
+
+const rounds = 5
+
+func biased() gemm.Job {
+	j := plain
+	j.Epilogue = gemm.EpilogueBias
+	return j
+}
+
+// play runs a scene of program.c under a library that counts in the file that a variable names.
+func play(t *testing.T, b *Backend, preload, variable, scene string, env ...string) (tally.Tally, string) {
+	t.Helper()
+	unit := cc.Unit{Tree: cc.NewTree(map[string][]byte{"program.c": programSource}), File: "program.c"}
+	program, err := b.compiler.Program(t.Context(), "program", []cc.Unit{unit}, shim.LinkFlags...)
+	must(t, err)
+	counts := filepath.Join(t.TempDir(), "counts")
+	must(t, tally.Create(counts))
+	cmd := exec.CommandContext(t.Context(), program, b.system.CuBLAS.Path, scene)
+	cmd.Env = append(append(os.Environ(), "LD_PRELOAD="+preload, variable+"="+counts), env...)
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	seen, err := tally.Read(counts)
+	must(t, err)
+	return seen, string(output)
+}
+
+func hits(seen tally.Tally) (sum int64) {
+	for _, e := range seen.Entries {
+		sum += e.Calls
+	}
+	return sum
+}
+
+// splitAlgorithm is a configuration of cuBLASLt that needs a workspace.
+func splitAlgorithm(t *testing.T, b *Backend, j gemm.Job) kernel.Plan {
+	s := session(t, b)
+	s.Use(j)
+	_, others, err := s.Survey(t.Context(), surveyTime)
+	must(t, err)
+	for _, a := range others {
+		a.SplitK, a.Reduction = 2, kernel.InComputeType
+		if plan := (kernel.Plan{Family: kernel.Lt, Lt: a}); s.Plan(plan).Check(t.Context()) == nil {
+			return plan
+		}
+	}
+	t.Fatalf("none of %d configurations splits k", len(others))
+	return kernel.Plan{}
+}
+
+func buildLibrary(t *testing.T, b *Backend, forPlain, forBias kernel.Plan) string {
+	g, err := b.generator(t.Context())
+	must(t, err)
+	logic := library.Logic{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}
+	built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(t.Context(), logic)
+	must(t, err)
+	path := filepath.Join(t.TempDir(), shim.LibraryFile)
+	must(t, os.WriteFile(path, built, 0o700))
+	return path
+}
+
+func TestLibraryInAProgram(t *testing.T) {
+	hardware := cudatest.Any(t)
+	b := open(t)
+	own := small
+	if kernel.Clusters(b.GPU) {
+		own.Kernel.SplitK, own.Kernel.Overlap = 3, kernel.Early
+	}
+	libraries := map[string]string{"ours": buildLibrary(t, b, own, own), "lt": buildLibrary(t, b, splitAlgorithm(t, b, plain), splitAlgorithm(t, b, biased()))}
+	for _, tc := range []struct {
+		library, scene string
+		hits           int64
+	}{
+		{"ours", "plain", rounds}, {"lt", "plain", rounds},
+		{"ours", "graph", rounds}, {"lt", "graph", rounds},
+		{"ours", "threads", 4 * rounds}, {"lt", "threads", 4 * rounds},
+		{"ours", "bias", rounds}, {"lt", "bias", rounds},
+		{"ours", "rows", rounds},
+		{"lt", "bare", rounds},
+		{"ours", "cramped", rounds}, {"lt", "cramped", 0},
+		{"ours", "misaligned", 0}, {"ours", "tf32", 0}, {"ours", "pedantic", 0}, {"ours", "relu", 0}, {"ours", "nothing", 0},
+	} {
+		t.Run(tc.library+" "+tc.scene, func(t *testing.T) {
+			if t.Parallel(); tc.scene == "relu" && !hardware {
+				t.Skip("the stand-in has no such epilogue")
+			}
+			if seen, _ := play(t, b, libraries[tc.library], shim.StatsVariable, tc.scene); hits(seen) != tc.hits || len(seen.Entries) != 2 {
+				t.Errorf("want %d hits on 2 entries, got %+v", tc.hits, seen)
+			}
+		})
+	}
+	if !hardware {
+		seen, said := play(t, b, libraries["ours"], shim.StatsVariable, "plain", "STANDIN_CUBLAS=120804")
+		if hits(seen) != 0 || strings.Count(said, "steps aside") != 1 {
+			t.Errorf("under another cuBLAS: %d hits, and it said %q", hits(seen), said)
+		}
+	}
+}
+
+func TestRecorderDescribesCalls(t *testing.T) {
+	cudatest.Any(t)
+	b := open(t)
+	recorder, err := shim.BuildRecorder(t.Context(), b.compiler, library.RecorderHooks())
+	must(t, err)
+	tf32 := plain
+	tf32.MathMode = gemm.MathXF32
+	for scene, want := range map[string]gemm.Job{"plain": plain, "rows": plain, "bias": biased(), "tf32": tf32} {
+		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)
+		want.Alpha, want.Calls = 2, rounds
+		if jobs := seen.Calls["cuda"].Jobs; len(jobs) != 1 || jobs[0] != want {
+			t.Errorf("%s: want %+v, got %+v", scene, want, jobs)
+		}
+	}
+	if seen, _ := play(t, b, recorder, shim.RecordVariable, "pedantic"); len(seen.Calls["cuda"].Others) != 1 || len(seen.Calls["cuda"].Jobs) != 0 {
+		t.Errorf("a pedantic call must be noted, not logged: %+v", seen)
+	}
+}

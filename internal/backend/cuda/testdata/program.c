@@ -1,0 +1,106 @@
+/*
+ * A program that uses cuBLAS as a framework does, loaded late: program SCENE. It checks every result itself.
+ * All its products are f32, 48 x 24 x 96, with A transposed.
+ */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <math.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { M = 48, N = 24, K = 96, WORKSPACE = 1 << 20, ROUNDS = 5 };
+
+static void *cublas, *driver, *context;
+static const char *scene;
+
+/* Preloaded routines come first, as they do for a library that is linked with cuBLAS. */
+static void *find(const char *name) { return dlsym(RTLD_DEFAULT, name) ?: dlsym(cublas, name) ?: dlsym(driver, name); }
+
+#define DO(name, ...)                                                          \
+    do {                                                                       \
+        int status = ((int (*)())find(#name))(__VA_ARGS__);                    \
+        if (status) fprintf(stderr, #name ": status %d\n", status), exit(1);   \
+    } while (0)
+
+static int is(const char *name) { return !strcmp(scene, name); }
+
+static float *upload(const float *host, size_t count, int shift, void *stream) {
+    float *device;
+    DO(cuMemAlloc_v2, &device, 4 * count + 16);
+    DO(cuMemcpyHtoDAsync_v2, device + shift, host, 4 * count, stream);
+    return device + shift;
+}
+
+/* By rows, the same memory is D' = B' A. */
+static void matmul(void *handle, float alpha, float *a, float *b, float *c, float *bias, void *workspace, void *stream) {
+    uint64_t description[64], layouts[3][16];
+    int by_rows = is("rows"), one = 1, with_bias = is("relu") ? 6 : 4;
+    float zero = 0;
+    DO(cublasLtMatmulDescInit_internal, description, sizeof description, 68, 0);
+    DO(cublasLtMatmulDescSetAttribute, description, by_rows ? 4 : 3, &one, sizeof one);
+    if (!by_rows) {
+        DO(cublasLtMatmulDescSetAttribute, description, 7, &with_bias, sizeof with_bias);
+        DO(cublasLtMatmulDescSetAttribute, description, 8, &bias, sizeof bias);
+    }
+    int64_t shapes[2][3][3] = {{{K, M, K}, {K, N, K}, {M, N, M}}, {{N, K, K}, {M, K, K}, {N, M, M}}};
+    for (int i = 0; i < 3; i++) {
+        DO(cublasLtMatrixLayoutInit_internal, layouts[i], sizeof layouts[i], 0, shapes[by_rows][i][0], shapes[by_rows][i][1], shapes[by_rows][i][2]);
+        DO(cublasLtMatrixLayoutSetAttribute, layouts[i], 1, &by_rows, sizeof by_rows);
+    }
+    DO(cublasLtMatmul, handle, description, &alpha, by_rows ? b : a, layouts[0], by_rows ? a : b, layouts[1], &zero, c, layouts[2], c, layouts[2],
+       NULL, workspace, (size_t)(is("cramped") ? 0 : WORKSPACE), stream);
+}
+
+static void *work(void *seed) {
+    float a[M * K], b[K * N], c[M * N], bias[M], alpha = is("nothing") ? 0 : 2, zero = 0;
+    int lt = is("rows") || is("bias") || is("cramped") || is("relu"), biased = lt && !is("rows");
+    for (int i = 0; i < M * K; i++) a[i] = (i * 7 + (long)seed) % 11;
+    for (int i = 0; i < K * N; i++) b[i] = (i * 5 + (long)seed) % 13;
+    for (int i = 0; i < M; i++) bias[i] = biased * i;
+    memset(c, 0xff, sizeof c);
+    void *handle, *stream, *workspace, *graph, *runnable;
+    DO(cuCtxSetCurrent, context);
+    DO(cuStreamCreate, &stream, 1);
+    DO(cuMemAlloc_v2, &workspace, (size_t)WORKSPACE);
+    DO(cublasCreate_v2, &handle);
+    DO(cublasSetStream_v2, handle, stream);
+    if (!is("bare")) DO(cublasSetWorkspace_v2, handle, workspace, (size_t)WORKSPACE);
+    if (is("tf32") || is("pedantic")) DO(cublasSetMathMode, handle, is("tf32") ? 3 : 2);
+    float *da = upload(a, M * K, is("misaligned"), stream), *db = upload(b, K * N, 0, stream);
+    float *dc = upload(c, M * N, 0, stream), *dbias = upload(bias, M, 0, stream);
+    /* The strictest capture, and the first call of all lies inside it. */
+    if (is("graph")) DO(cuStreamBeginCapture_v2, stream, 0);
+    for (int round = 0; round < ROUNDS; round++)
+        if (lt) matmul(handle, alpha, da, db, dc, dbias, workspace, stream);
+        else DO(cublasSgemm_v2, handle, 1, 0, M, N, K, &alpha, da, K, db, K, &zero, dc, M);
+    if (is("graph")) {
+        DO(cuStreamEndCapture, stream, &graph);
+        DO(cuGraphInstantiateWithFlags, &runnable, graph, 0ull);
+        DO(cuGraphLaunch, runnable, stream);
+    }
+    DO(cuStreamSynchronize, stream);
+    DO(cuMemcpyDtoH_v2, c, dc, sizeof c);
+    DO(cublasDestroy_v2, handle);
+    for (int at = 0; at < M * N; at++) {
+        float want = bias[at % M];
+        for (int k = 0; k < K; k++) want += alpha * a[at % M * K + k] * b[at / M * K + k];
+        /* Small whole numbers are exact in every mode. */
+        if (c[at] != want) fprintf(stderr, "element %d is %g, not %g\n", at, c[at], want), exit(1);
+    }
+    return NULL;
+}
+
+int main(int argc, char **argv) {
+    scene = argv[argc - 1];
+    if (!(driver = dlopen("libcuda.so.1", RTLD_NOW)) || !(cublas = dlopen(argv[1], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
+    DO(cuInit, 0);
+    DO(cuDevicePrimaryCtxRetain, &context, 0);
+    pthread_t threads[4];
+    long count = is("threads") ? 4 : 1;
+    for (long i = 0; i < count; i++) pthread_create(&threads[i], NULL, work, (void *)i);
+    for (long i = 0; i < count; i++) pthread_join(threads[i], NULL);
+    return 0;
+}
