@@ -168,12 +168,10 @@ func (s *Sweep) heads(inFamily, ofCode int) []prospect {
 
 // Best gives the trials that deserve careful timing, best first. They are varied, since like candidates fail alike.
 func (s *Sweep) Best() []Trial {
-	const inFamily, ofCode, share = 8, 2, 0.85
+	const inFamily, ofCode = 12, 2
 	var best []Trial
 	for _, p := range s.heads(inFamily, ofCode) {
-		if p.Score >= share*s.timed[0].Score {
-			best = append(best, p.Trial)
-		}
+		best = append(best, p.Trial)
 	}
 	return best
 }

@@ -69,14 +69,25 @@ func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide
 		result.Settled = len(batch) == 0 || idle >= idleRounds
 	}
 	result.Screened += sweep.Timed()
-	for i, trial := range sweep.Best() {
-		if i >= finalists && time.Now().After(end) {
+	return c.raceBest(ctx, sweep.Best(), end)
+}
+
+// raceBest goes down a sweep's order until the rest are too far behind the best that may win.
+func (c *contest) raceBest(ctx context.Context, best []search.Trial, end time.Time) error {
+	const share = 0.93
+	floor := 0.0
+	for i, trial := range best {
+		rough := trial.Score
+		if rough < floor || i > 0 && rough < share || floor > 0 && i >= finalists && time.Now().After(end) {
 			break
 		}
 		if trial.Score = 0; !c.search.Tried(trial.ID) {
 			if err := c.try(ctx, trial); err != nil {
 				return err
 			}
+		}
+		if ranking := c.search.Ranking(); floor == 0 && len(ranking) > 0 && ranking[0].Barred == "" {
+			floor = share * rough
 		}
 	}
 	return nil
