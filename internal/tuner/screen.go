@@ -37,6 +37,9 @@ type Screening struct {
 
 // screen sweeps the space until the end is near, and then races the best that it saw.
 func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide, similar []search.Candidate, end time.Time, result *Result) error {
+	// The guide thinks while the device is asked.
+	seeds := make(chan []search.Candidate, 1)
+	go func() { seeds <- guide.Seeds() }()
 	prospects, err := bench.Prospects(ctx)
 	if err != nil {
 		return referenceError(err)
@@ -44,7 +47,7 @@ func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide
 	for _, earlier := range c.search.Ranking() {
 		similar = append(similar, c.space.Candidate(earlier.Point))
 	}
-	sweep := search.NewSweep(c.space, guide, slices.Concat(similar, guide.Seeds(), prospects))
+	sweep := search.NewSweep(c.space, guide, slices.Concat(similar, <-seeds, prospects))
 	racing := min(time.Until(end)/3, 10*raceCalls*max(c.call, rankingSample))
 	last, level := end.Add(-racing), 0.0
 	length := min(round, time.Until(last)/5)
@@ -66,14 +69,25 @@ func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide
 		result.Settled = len(batch) == 0 || idle >= idleRounds
 	}
 	result.Screened += sweep.Timed()
-	for i, trial := range sweep.Best() {
-		if i >= finalists && time.Now().After(end) {
+	return c.raceBest(ctx, sweep.Best(), end)
+}
+
+// raceBest goes down a sweep's order until the rest are too far behind the best that may win.
+func (c *contest) raceBest(ctx context.Context, best []search.Trial, end time.Time) error {
+	const share = 0.93
+	floor := 0.0
+	for i, trial := range best {
+		rough := trial.Score
+		if rough < floor || i > 0 && rough < share || floor > 0 && i >= finalists && time.Now().After(end) {
 			break
 		}
 		if trial.Score = 0; !c.search.Tried(trial.ID) {
 			if err := c.try(ctx, trial); err != nil {
 				return err
 			}
+		}
+		if ranking := c.search.Ranking(); floor == 0 && len(ranking) > 0 && ranking[0].Barred == "" {
+			floor = share * rough
 		}
 	}
 	return nil
