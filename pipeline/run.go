@@ -97,6 +97,7 @@ func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
 		Work: work, Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
 		Device: s.Device, Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
+		Origin: workload.ReadOrigin(s.LogPath, s.Network),
 	})
 	if err != nil {
 		return nil, err

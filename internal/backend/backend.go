@@ -11,6 +11,7 @@ import (
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
 	"gemmtune/internal/tensile"
+	"gemmtune/internal/workload"
 )
 
 // Options are what a back end is opened with.
@@ -29,6 +30,8 @@ type Options struct {
 	Reference, ISA, Cache string
 	// Device is the GPU to tune on: its index, or part of its name. Empty is the first.
 	Device string
+	// Origin is what the log says of the program that it was recorded from.
+	Origin workload.Origin
 	// Name is what files that follow from the log are called.
 	Name string
 	// Base and DataType are the flags of those names.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"gemmtune/internal/cc"
@@ -87,12 +88,20 @@ func (r Recording) hook(ctx context.Context, w *watch) error {
 	return w.count(shim.RecordVariable)
 }
 
+// blasName tells a BLAS from a large library that has one inside, which tuning could not load again and again.
+var blasName = regexp.MustCompile(`blas|blis|mkl`)
+
 func (r Recording) conclude(s seen, ended error) error {
 	backend := r.Backend
 	if backend == auto {
 		backend = s.busiest()
 	}
-	if err := s.writeLog(r.Output, workload.Origin{Backend: backend}); err != nil {
+	origin := workload.Origin{Backend: backend}
+	if backend == "cpu" && blasName.MatchString(filepath.Base(s.BLAS)) {
+		origin.BLAS = s.BLAS
+		_ = origin.Vouch() // Without a cache, tuning asks for --reference instead.
+	}
+	if err := s.writeLog(r.Output, origin); err != nil {
 		return err
 	}
 	if calls, found := s.Calls[backend]; found {

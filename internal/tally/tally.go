@@ -4,11 +4,12 @@
 package tally
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
+
+	"golang.org/x/sys/unix"
 
 	"gemmtune/internal/gemm"
 )
@@ -17,8 +18,10 @@ import (
 const MaxRecords = 100_000
 
 const (
-	magic        = 0x67740001
-	recordsStart = 64 + 4<<18
+	magic        = 0x67740002
+	blasStart    = 64
+	slotsStart   = blasStart + 4096
+	recordsStart = slotsStart + 4<<18
 	recordBytes  = 192
 	// bodyStart is where a record's job or reason lies.
 	bodyStart = 16
@@ -57,6 +60,8 @@ type Tally struct {
 	Calls map[string]Calls
 	// Entries are a tuned library's, heaviest first, with their hits as Calls.
 	Entries []gemm.Job
+	// BLAS is the file of the CPU library that got the first call, or "".
+	BLAS string
 	// Lost counts the calls that came after MaxRecords was reached.
 	Lost int64
 }
@@ -78,7 +83,7 @@ func Read(path string) (Tally, error) {
 	if _, err := binary.Decode(data, binary.NativeEndian, &h); err != nil || h.Magic != magic || len(data) != recordsStart+MaxRecords*recordBytes {
 		return Tally{}, fmt.Errorf("the counts in %s were overwritten", path)
 	}
-	t := Tally{Processes: int(h.Processes), Calls: map[string]Calls{}, Lost: h.Lost}
+	t := Tally{Processes: int(h.Processes), Calls: map[string]Calls{}, Lost: h.Lost, BLAS: unix.ByteSliceToString(data[blasStart:slotsStart])}
 	for i := range min(h.Used, MaxRecords) {
 		if err := t.add(data[recordsStart+i*recordBytes:][:recordBytes]); err != nil {
 			return t, err
@@ -105,8 +110,7 @@ func (t *Tally) add(record []byte) error {
 		t.Entries = append(t.Entries, j)
 		return nil
 	case head.Kind == kindOther:
-		text, _, _ := bytes.Cut(record[bodyStart+4:], []byte{0})
-		reason = string(text)
+		reason = unix.ByteSliceToString(record[bodyStart+4:])
 	case head.Kind != kindCall:
 		return nil
 	}

@@ -1,19 +1,13 @@
 package workload
 
 import (
-	"bufio"
 	"fmt"
-	"os"
 	"strings"
 
 	"gemmtune/internal/gemm"
 )
 
-// What `gemmtune record` writes besides bench lines.
-const (
-	backendNote      = "# gemmtune back end: "
-	unrecordedMarker = "gemmtune: not a problem: "
-)
+const unrecordedMarker = "gemmtune: not a problem: "
 
 // unrecorded stands for GEMM calls that the recorder saw, and that no bench line describes.
 var unrecorded = format{find: marked(unrecordedMarker), parse: func(text string) call {
@@ -63,48 +57,4 @@ func BenchLine(j gemm.Job) string {
 	flag(j.Epilogue != "", "epilogue", j.Epilogue)
 	fmt.Fprintf(&out, " -i %d", j.Calls)
 	return out.String()
-}
-
-// Origin is what the head of a recorded log says about the program.
-type Origin struct {
-	// Backend is the one whose vendor library got the calls.
-	Backend string
-}
-
-// String gives the lines that ReadOrigin reads.
-func (o Origin) String() string { return backendNote + o.Backend + "\n" }
-
-// ReadOrigin looks at the head of each log at a path. Among several, one that names a GPU wins. What cannot be read, or
-// can be read only once, has no origin.
-func ReadOrigin(path, network string) (origin Origin) {
-	files, _ := Files(path, network)
-	for _, file := range files {
-		if o := originOf(file); origin.Backend == "" || origin.Backend == "cpu" && o.Backend != "" && o.Backend != "cpu" {
-			origin = o
-		}
-	}
-	return origin
-}
-
-func originOf(path string) (o Origin) {
-	if !hasType(path, 0) {
-		return o
-	}
-	f, err := os.Open(path)
-	if err != nil {
-		return o
-	}
-	defer f.Close()
-	text, err := decoded(bufio.NewReader(f))
-	if err != nil {
-		return o
-	}
-	const headLines = 20
-	lines := bufio.NewScanner(text)
-	for n := 0; n < headLines && lines.Scan(); n++ {
-		if name, found := strings.CutPrefix(strings.TrimSpace(lines.Text()), backendNote); found {
-			o.Backend = identifier(strings.ToLower(name))
-		}
-	}
-	return o
 }

@@ -75,8 +75,14 @@ func (b *Backend) findReference(ctx context.Context) (err error) {
 		return nil
 	} else if b.Reference != "" {
 		names = []string{b.Reference}
+	} else if b.Origin.BLAS != "" && b.Origin.Vouched() {
+		names = append([]string{b.Origin.BLAS}, names...)
 	}
-	if b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names); err != nil || b.blas.Name != "" {
+	b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names)
+	if err == nil && b.Reference == "" && b.Origin.BLAS != "" && b.blas.Name != b.Origin.BLAS {
+		b.Log.Warnf("the program's own BLAS is not the reference, since it was not recorded here or does not load alone; the log names %q for --reference", b.Origin.BLAS)
+	}
+	if err != nil || b.blas.Name != "" {
 		return err
 	}
 	if b.Reference != "" {

@@ -40,6 +40,8 @@ static int is_ours(void *handle, void *address) {
 static void *search(const char *name) {
     void *address = dlsym(RTLD_NEXT, name);
     struct object o;
+    Dl_info next;
+    if (address && dladdr(address, &next)) dlopen(next.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* It must outlast a dlclose. */
     for (int i = 1; !address && (o.index = i, dl_iterate_phdr(visit, &o)); i++) {
         void *handle = dlopen(o.name, RTLD_LAZY | RTLD_NOLOAD);
         if (!handle) continue;

@@ -22,7 +22,7 @@ __attribute__((noinline)) static void *begin(struct gt_symbol *symbol, int type,
     gt_count_call(&j);
     gt_mute();
     void *real = gt_real(symbol);
-    if (real) return real;
+    if (real) return gt_note_blas(real), real;
     fprintf(stderr, "gemmtune: the program called %s, but has loaded no BLAS that has it\n", symbol->name);
     abort();
 }

@@ -92,8 +92,9 @@ __attribute__((cold)) int gt_blas_is_newer(void);
 
 enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
 
-typedef void gt_cblas_sgemm(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int);
-typedef void gt_cblas_dgemm(int, int, int, int, int, int, double, const double *, int, const double *, int, double, double *, int);
+/* Integers are whole words, which a 32-bit and a 64-bit BLAS both take. */
+typedef void gt_cblas_sgemm(int, int, int, int64_t, int64_t, int64_t, float, const void *, int64_t, const void *, int64_t, float, void *, int64_t);
+typedef void gt_cblas_dgemm(int, int, int, int64_t, int64_t, int64_t, double, const void *, int64_t, const void *, int64_t, double, void *, int64_t);
 /* The last two are the lengths of the letters, which a BLAS built from Fortran may read. */
 typedef void gt_fortran_gemm(const char *, const char *, const int *, const int *, const int *, const void *, const void *,
                              const int *, const void *, const int *, const void *, void *, const int *, size_t, size_t);

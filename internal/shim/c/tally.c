@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include "tally.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -17,7 +18,7 @@
 #endif
 
 /* The magic number changes with the layout, since a library may be older than the gemmtune that runs it. */
-enum { MAGIC = 0x67740001, RECORDS = 100000, SLOTS = 1 << 18 };
+enum { MAGIC = 0x67740002, RECORDS = 100000, SLOTS = 1 << 18 };
 enum { CALL = 1, OTHER, ENTRY };
 
 struct key {
@@ -44,6 +45,8 @@ struct gt_tally {
     atomic_uint processes;
     /* lost counts the calls that found no room. */
     atomic_ullong used, lost;
+    atomic_int blas_claimed;
+    _Alignas(64) char blas[4096];
     _Alignas(64) atomic_uint slots[SLOTS];
     struct record records[RECORDS];
 };
@@ -104,6 +107,12 @@ void gt_count_other(enum gt_backend backend, const char *reason) {
     struct key key = {.kind = OTHER, .other.backend = backend};
     memcpy(key.other.reason, reason, strnlen(reason, sizeof key.other.reason - 1));
     add(&key, 1);
+}
+
+void gt_note_blas(void *routine) {
+    Dl_info file;
+    if (!gt_tally || atomic_load(&gt_tally->blas_claimed) || atomic_exchange(&gt_tally->blas_claimed, 1)) return;
+    if (dladdr(routine, &file) && !realpath(file.dli_fname, gt_tally->blas)) gt_tally->blas[0] = 0;
 }
 
 void gt_mute(void) { muted++; }

@@ -42,6 +42,9 @@ void gt_count_other(enum gt_backend backend, const char *reason);
 /* Hits of the entry that was tuned for a job. Give each entry 0 hits at load, so that unused ones are known. */
 void gt_count_hits(const struct gt_job *entry, uint64_t hits);
 
+/* Notes the file that holds a BLAS routine of the program. The first such file is kept. */
+void gt_note_blas(void *routine);
+
 /*
  * One routine may call another that is hooked too, as CBLAS calls Fortran. Nothing that a thread counts between these
  * two is kept, so put them around the call of the vendor's routine.

@@ -29,7 +29,7 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string) (blas B
 		return blas, "", err
 	}
 	defer os.RemoveAll(compiler.Dir)
-	tree := cc.NewTree(map[string][]byte{"probe.c": sources.File("probe.c")})
+	tree := cc.NewTree(map[string][]byte{"probe.c": sources.File("probe.c"), "names.h": sources.File("names.h")})
 	object, err := compiler.Object(ctx, cc.Unit{Tree: tree, File: "probe.c"})
 	if err != nil {
 		return blas, "", err

@@ -12,7 +12,7 @@
  */
 #include "worker.h"
 
-#include <dlfcn.h>
+#include "names.h"
 
 /* Candidates are called through the library's own entry points, on a table of one entry. */
 gt_cblas_sgemm cblas_sgemm;
@@ -82,8 +82,11 @@ static struct rival read_plan(void) {
 
 static struct rival from_object(void *handle, enum pool pool) {
     if (!handle) return (struct rival){0};
-    return (struct rival){dlsym(handle, "cblas_sgemm"), dlsym(handle, "cblas_dgemm"), {dlsym(handle, "sgemm_"), dlsym(handle, "dgemm_")},
-                          dlsym(handle, "gemmtune_gemm"), .pool = pool};
+    /* The library is called by the BLAS's names, so that it forwards to that BLAS. */
+    static int spelling;
+    if (!dlsym(handle, "gemmtune_gemm")) spelling = spelling_of(handle);
+    return (struct rival){spelled(handle, spelling, "cblas_sgemm"), spelled(handle, spelling, "cblas_dgemm"),
+                          {dlsym(handle, "sgemm_"), dlsym(handle, "dgemm_")}, dlsym(handle, "gemmtune_gemm"), .pool = pool};
 }
 
 static double add(struct rival r) {

@@ -3,12 +3,13 @@
  * For each one that is not, it says why on standard error.
  */
 #define _GNU_SOURCE
-#include <dlfcn.h>
-#include <stdio.h>
 #include <unistd.h>
 
+#include "names.h"
+
 static void print_version(void *blas) {
-    const char *(*openblas)(void) = dlsym(blas, "openblas_get_config"), *(*core)(void) = dlsym(blas, "openblas_get_corename");
+    const char *(*openblas)(void) = spelled(blas, spelling_of(blas), "openblas_get_config");
+    const char *(*core)(void) = spelled(blas, spelling_of(blas), "openblas_get_corename");
     const char *(*blis)(void) = dlsym(blas, "bli_info_get_version_str");
     void (*mkl)(char *, int) = dlsym(blas, "MKL_Get_Version_String");
     char text[256] = "";
@@ -22,7 +23,9 @@ int main(int argc, char **argv) {
     for (int i = 1; i < argc; i++) {
         void *blas = dlopen(argv[i], RTLD_NOW | RTLD_LOCAL), *gemm = NULL;
         Dl_info where;
-        if (blas && (dlsym(blas, "cblas_dgemm") || dlsym(blas, "dgemm_")) && !(gemm = dlsym(blas, "cblas_sgemm"))) gemm = dlsym(blas, "sgemm_");
+        if (blas && (spelled(blas, spelling_of(blas), "cblas_dgemm") || dlsym(blas, "dgemm_")) &&
+            !(gemm = spelled(blas, spelling_of(blas), "cblas_sgemm")))
+            gemm = dlsym(blas, "sgemm_");
         if (!blas) fprintf(stderr, "%s\n", dlerror());
         else if (!gemm || !dladdr(gemm, &where)) fprintf(stderr, "it lacks sgemm or dgemm\n");
         else if (dlsym(blas, "gemmtune_gemm")) fprintf(stderr, "it is a tuned library\n");
