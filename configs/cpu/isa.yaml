@@ -3,6 +3,7 @@
 #   needs    CPU features, as github.com/klauspost/cpuid names them
 #   checks   what a built library asks of the CPU that loads it, as __builtin_cpu_supports names it
 #   flags    for the C compiler
+#   assembly the template of outer-product tiles, where it is not the one in C
 - name: avx512
   arch: amd64
   needs: [AVX512F, AVX512VL, AVX2, FMA3, F16C]
@@ -10,6 +11,7 @@
   flags: [-mavx512f, -mavx512vl, -mavx2, -mfma, -mf16c]
   vector_bits: 512
   registers: 32
+  assembly: outer_x86.S
 - name: avx2
   arch: amd64
   needs: [AVX2, FMA3, F16C]
@@ -17,6 +19,7 @@
   flags: [-mavx2, -mfma, -mf16c]
   vector_bits: 256
   registers: 16
+  assembly: outer_x86.S
 - name: neon
   arch: arm64
   vector_bits: 128

@@ -141,7 +141,7 @@ func TestKernelsWithWideVectors(t *testing.T) {
 	if !narrow.Usable() {
 		t.Skip("the CPU has no AVX2")
 	}
-	wide.Flags = narrow.Flags
+	wide.Flags, wide.Assembly = narrow.Flags, ""
 	checkPlans(t, wide, 10, allTypes)
 }
 

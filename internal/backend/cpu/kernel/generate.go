@@ -134,10 +134,15 @@ func (g Generator) tile(code *Code, t gemm.DType, p Plan, v View, role, height, 
 	if v.Narrow && !narrow {
 		t = gemm.F32 // Packed operands are f32, so those kernels serve.
 	}
-	code.Tiles[(role*p.ThreadTile[0]+height-1)*p.ThreadTile[1]+cols-1] = g.add(code, "tile.c", constants{
+	template, fetchY := "tile.c", p.PrefetchY != 0
+	if p.Form == Outer && g.ISA.Assembly != "" {
+		// Where a panel of y stays for many tiles, they share the fetching of the next, outside their loops.
+		template, fetchY = g.ISA.Assembly, p.PrefetchY < 0 || fetchY && p.LoopOrder == RowsOuter
+	}
+	code.Tiles[(role*p.ThreadTile[0]+height-1)*p.ThreadTile[1]+cols-1] = g.add(code, template, constants{
 		"TYPE": shim.TypeCode(t), "VECTOR_BYTES": p.VectorBits / 8, "DOT": bit(p.Form == Dot), "ROWS": height, "COLS": cols,
 		"X_NARROW": bit(narrow), "Y_ALONG_K": bit(v.YAlongK || p.Form == Dot), "COPY": bit(role == xCopying),
-		"FETCH_X": bit(p.PrefetchX != 0 && role != xPacked), "FETCH_Y": bit(p.PrefetchY != 0),
+		"FETCH_X": bit(p.PrefetchX != 0 && role != xPacked), "FETCH_Y": bit(fetchY),
 	})
 }
 

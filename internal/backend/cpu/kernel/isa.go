@@ -24,6 +24,7 @@ type ISA struct {
 	Flags      []string `yaml:"flags"`
 	VectorBits int      `yaml:"vector_bits"`
 	Registers  int      `yaml:"registers"`
+	Assembly   string   `yaml:"assembly"`
 }
 
 // ISAs lists the instruction sets, best first.

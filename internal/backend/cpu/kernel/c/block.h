@@ -16,6 +16,7 @@ struct operand {
 struct panels {
     const char *base;
     int64_t ld, step;
+    int along_k;
 };
 
 struct product {
@@ -42,7 +43,7 @@ GT_INLINE const char *corner(struct operand o, int64_t line, int64_t p) {
 }
 
 static struct panels in_place(struct operand o, int64_t panel, struct range lines, struct range k) {
-    return (struct panels){corner(o, lines.first, k.first), o.ld * width(NARROW), panel * (o.along_k ? o.ld : 1) * width(NARROW)};
+    return (struct panels){corner(o, lines.first, k.first), o.ld * width(NARROW), panel * (o.along_k ? o.ld : 1) * width(NARROW), o.along_k};
 }
 
 static __attribute__((noinline)) void transpose_operand(real *to, int64_t to_ld, const char *from, int64_t ld, int64_t lines,
@@ -54,7 +55,7 @@ static struct panels pack_along_k(real *to, struct operand o, int64_t panel, str
     const int64_t ld = line_room(k.count);
     if (o.along_k) copy_lines(to, ld, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
     else transpose_operand(to, ld, corner(o, lines.first, k.first), o.ld, k.count, lines.count);
-    return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real)};
+    return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real), 1};
 }
 
 static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
@@ -81,9 +82,12 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
     s->x_ahead = p->ahead_x > 0 ? p->ahead_x * x.step : -p->ahead_x * (p->dot ? 64 : x.ld);
     if (wide == 1 || (tall > 1 && !p->rows_outer)) {
         s->count = tall, s->x_step = x.step, s->y_step = 0, s->c_step = down;
-        for (; wide > 0; wide--, s->y += y.step, s->c += across) tile(s);
+        const int64_t line = s->depth * sizeof(real), unbroken = y.ld == p->tile_cols * (int64_t)sizeof(real);
+        s->soon_ld = unbroken ? line : y.ld;
+        s->soon_step = p->ahead_y > 0 && !p->rows_outer && (unbroken || y.along_k) ? round_up(ceil_div(line, tall), 64) : 0;
+        for (; wide > 0; wide--, s->y += y.step, s->c += across) s->soon = s->y + s->y_ahead, tile(s);
     } else {
-        s->count = wide, s->x_step = 0, s->y_step = y.step, s->c_step = across;
+        s->soon_step = 0, s->count = wide, s->x_step = 0, s->y_step = y.step, s->c_step = across;
         for (; tall > 0; tall--, s->x += x.step, s->c += down) tile(s);
     }
 }

@@ -1,0 +1,91 @@
+/*
+ * The instructions of outer_x86.S, as assembler macros that take registers by number.
+ * The generator gives TYPE, VECTOR_BYTES and X_NARROW.
+ */
+#if VECTOR_BYTES == 64
+#define V(n) %zmm\n
+#elif VECTOR_BYTES == 32
+#define V(n) %ymm\n
+#else
+#define V(n) %xmm\n
+#endif
+
+#if TYPE == 1
+#define REAL 8
+#define PACKED(name) name##pd
+#else
+#define REAL 4
+#define PACKED(name) name##ps
+#endif
+
+#if TYPE != 1
+#define BROADCAST vbroadcastss
+#elif VECTOR_BYTES == 16
+#define BROADCAST vmovddup
+#else
+#define BROADCAST vbroadcastsd
+#endif
+
+#define LANES (VECTOR_BYTES / REAL)
+
+#if LANES == 16
+#define TO_ALL {1to16}
+#elif LANES == 8
+#define TO_ALL {1to8}
+#elif LANES == 4
+#define TO_ALL {1to4}
+#else
+#define TO_ALL {1to2}
+#endif
+
+#if X_NARROW
+#define X_WIDTH 2
+#else
+#define X_WIDTH REAL
+#endif
+
+#if X_NARROW && TYPE == 2
+#define LOAD_X vcvtph2ps
+#elif X_NARROW
+#define LOAD_X vpmovzxwd
+#else
+#define LOAD_X vmovups
+#endif
+
+/* With this, an argument that starts with a percent sign is worked out before it is passed. */
+.altmacro
+
+/* Runs a macro with each number below a count, and up to two more arguments. */
+.macro each _count, _macro, _first=0, _second=0, _at=0
+    .if \_at - (\_count)
+        \_macro \_at, \_first, \_second
+        each \_count, \_macro, \_first, \_second, %(\_at + 1)
+    .endif
+.endm
+
+.macro clear _v, _unused, _unused2
+#ifdef __AVX512VL__
+    vpxord %xmm\_v, %xmm\_v, %xmm\_v
+#else
+    vpxor %xmm\_v, %xmm\_v, %xmm\_v
+#endif
+.endm
+
+.macro add_product _acc, _x, _y
+    PACKED(vfmadd231) V(_y), V(_x), V(_acc)
+.endm
+
+.macro scale _v, _by, _unused
+    PACKED(vmul) V(_by), V(_v), V(_v)
+.endm
+
+/* Fills a vector with a double that is on the stack. */
+.macro splat_scalar _v, _offset
+#if TYPE == 1
+    BROADCAST \_offset(%rsp), V(_v)
+#else
+    clear \_v
+    vcvtsd2ss \_offset(%rsp), %xmm\_v, %xmm\_v
+    BROADCAST %xmm\_v, V(_v)
+#endif
+.endm
