@@ -91,7 +91,7 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 		for _, placement := range []worker.Placement{worker.FenceAfter, worker.FenceBefore} {
 			session := worker.NewSession(worker.Setup{
 				Command: append(slices.Clone(runner), program), Kernels: generator.Compiler.Dir, Threads: threads,
-				Initialization: pick(r, "hpl", "hpl", "rand_int", "trig_float"), Placement: placement, Limit: time.Minute,
+				Initialization: pick(r, "hpl", "hpl", "rand_int", "trig_float"), Placement: placement, Limit: 20 * time.Second,
 			}, job)
 			rival := session.Plan(code.Plan)
 			// The first call of a small plan runs on one thread, so warm the pool up before the second check.
@@ -104,7 +104,7 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 			}
 			session.Close()
 			if err != nil {
-				t.Errorf("%s\n%s: %v", job.ID(), plan, err)
+				t.Fatalf("%s\n%s: %v", job.ID(), plan, err)
 			}
 		}
 	}

@@ -134,15 +134,14 @@ func (g Generator) tile(code *Code, t gemm.DType, p Plan, v View, role, height, 
 	if v.Narrow && !narrow {
 		t = gemm.F32 // Packed operands are f32, so those kernels serve.
 	}
-	template, fetchY := "tile.c", p.PrefetchY != 0
+	template := "tile.c"
 	if p.Form == Outer && g.ISA.Assembly != "" {
-		// Where a panel of y stays for many tiles, they share the fetching of the next, outside their loops.
-		template, fetchY = g.ISA.Assembly, p.PrefetchY < 0 || fetchY && p.LoopOrder == RowsOuter
+		template = g.ISA.Assembly
 	}
 	code.Tiles[(role*p.ThreadTile[0]+height-1)*p.ThreadTile[1]+cols-1] = g.add(code, template, constants{
 		"TYPE": shim.TypeCode(t), "VECTOR_BYTES": p.VectorBits / 8, "DOT": bit(p.Form == Dot), "ROWS": height, "COLS": cols,
 		"X_NARROW": bit(narrow), "Y_ALONG_K": bit(v.YAlongK || p.Form == Dot), "COPY": bit(role == xCopying),
-		"FETCH_X": bit(p.PrefetchX != 0 && role != xPacked), "FETCH_Y": bit(fetchY),
+		"FETCH_X": bit(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": bit(p.PrefetchY != 0),
 	})
 }
 
@@ -151,7 +150,7 @@ func (g Generator) baked(problem gemm.Problem, p Plan, v View) (code Code) {
 	code.Driver = g.add(&code, "baked.c", constants{
 		"TYPE": shim.TypeCode(problem.AType), "VECTOR_BYTES": p.VectorBits / 8, "ROWS": p.ThreadTile[0], "COLS": p.ThreadTile[1],
 		"M": v.Rows, "N": v.Cols, "K": v.Depth, "LDA": int(problem.LDA), "LDB": int(problem.LDB), "LDC": int(problem.LDC),
-		"TRANS_A": bit(v.XAlongK), "Y_ALONG_K": bit(v.YAlongK), "BETA_ZERO": bit(problem.BetaClass == gemm.BetaZero),
+		"TRANS_A": bit(v.XAlongK), "Y_ALONG_K": bit(v.YAlongK), "BETA": slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
 		"X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_Y": 0,
 	})
 	return code

@@ -26,12 +26,10 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 		for _, across := range pieces(v.Cols, p.ThreadTile[1]) {
 			h, w := float64(kernel.CeilDiv(down.size, p.RowUnit(v))), float64(across.size)
 			step := max(h*w/perCycle, (h+w)/perCycle, latency) + 0.04*(h+w)
-			if g.thrashes(p, v, down.size, across.size) {
-				step *= 1.4
-			}
+			step *= g.crowding(p, v, down.size, across.size)
 			tile := depth*step + blocks*(h*w+10)
 			if p.Form == kernel.Dot {
-				tile = depth/lanes*step + blocks*(3*h*w+30)
+				tile = depth/lanes*step + blocks*(2*h*w+30)
 			} else if down.size < p.Lanes(v) {
 				tile += blocks * float64(down.size) * w
 			}
@@ -58,11 +56,17 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 	if p.Threads == 1 {
 		return total + driver
 	}
+	// Tasks hold whole tiles, so the largest has more than its share.
+	largest := func(size, tile, tasks int) float64 {
+		return float64(tasks*min(size, kernel.CeilDiv(kernel.CeilDiv(size, tile), tasks)*tile)) / float64(size)
+	}
+	total *= largest(v.Rows, p.TileRows(v), p.Tasks[0]) * largest(v.Cols, p.ThreadTile[1], p.Tasks[1])
 	return total/float64(p.Threads) + float64(p.Tasks[2]-1)*rows*cols*turn + handover + driver
 }
 
-// thrashes reports a tile that reads more lines in place than the first-level cache has ways, all in one set.
-func (g Guide) thrashes(p kernel.Plan, v kernel.View, rows, cols int) bool {
+// crowding is how much slower a tile runs for the lines that it reads in place, where all fall in one set of the
+// first-level cache. The other operand needs a way too.
+func (g Guide) crowding(p kernel.Plan, v kernel.View, rows, cols int) float64 {
 	const ways, span = 8, 4096
 	x, y := g.Problem.LDA, g.Problem.LDB
 	if p.Swap {
@@ -75,7 +79,13 @@ func (g Guide) thrashes(p kernel.Plan, v kernel.View, rows, cols int) bool {
 	if v.YAlongK && p.PackY == kernel.InPlace && y*g.Problem.AType.Size()%span == 0 {
 		lines += cols
 	}
-	return lines > ways
+	switch {
+	case lines > ways:
+		return 1.4
+	case lines == ways:
+		return 1.08
+	}
+	return 1
 }
 
 type piece struct{ size, count int }

@@ -75,8 +75,11 @@ func (g Guide) Fit(c search.Candidate) (kernel.Plan, error) {
 	if p.BlockRows == height || p.BlockCols == width {
 		p.LoopOrder = kernel.RowsOuter
 	}
+	// Packed x is near the core already, so it is fetched only a few steps ahead, if at all.
+	if p.PrefetchX = number("PrefetchX"); p.PackX == kernel.Packed && (p.PrefetchX > 0 || dot) {
+		p.PrefetchX = 0
+	}
 	if p.PackX != kernel.Packed {
-		p.PrefetchX = number("PrefetchX")
 		if p.LoopOrder == kernel.RowsOuter {
 			p.BlockRows = min(rows, 1<<24/height) * height // Panels are taken one at a time, so there is no block.
 		}

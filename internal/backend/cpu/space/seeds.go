@@ -12,7 +12,7 @@ import (
 
 // seedTiles are those that seeds are chosen among, the likelier first. The default space lists them too.
 var seedTiles = [][2]int{
-	{4, 6}, {3, 8}, {2, 12}, {6, 4}, {5, 5}, {8, 3}, {2, 8}, {4, 4}, {12, 2},
+	{4, 6}, {3, 8}, {2, 12}, {6, 4}, {5, 5}, {8, 3}, {2, 8}, {4, 4}, {12, 2}, {3, 9}, {2, 14},
 	{3, 4}, {2, 6}, {4, 3}, {2, 5}, {2, 4}, {3, 3}, {5, 2}, {6, 2}, {1, 8}, {1, 13}, {8, 1},
 }
 
@@ -49,6 +49,10 @@ func (g Guide) Seeds() []search.Candidate {
 		if i == 0 && len(starts) > 1 {
 			later = append(later, g.blockings(starts[1])[0])
 		}
+		// Narrower vectors waste less on a tiny problem's edges, and on operands that straddle cache lines.
+		if at := slices.IndexFunc(starts, func(s start) bool { return s.plan.VectorBits != starts[0].plan.VectorBits }); at > 0 && starts[at].plan.Form == kernel.Baked {
+			later = append(later, starts[at].candidate)
+		}
 	}
 	return append(first, later...)
 }
@@ -60,9 +64,9 @@ func (g Guide) starts(form kernel.Form, swap bool) []start {
 	if g.Problem.Flops()/float64(g.Problem.Batch)*float64(v.Real) < 400e3 {
 		split = "none"
 	}
-	// A y that is used only a few times is read in place, and its layout then bears on the tile.
+	// A y that lies along k, or is used only a few times, is read in place, and its layout then bears on the tile.
 	packY := "packed"
-	if form == kernel.Outer && v.Rows <= 4*g.ISA.VectorBits/8/v.Real {
+	if form == kernel.Outer && (v.YAlongK || v.Rows <= 4*g.ISA.VectorBits/8/v.Real) {
 		packY = "none"
 	}
 	var starts []start
@@ -100,7 +104,7 @@ func (g Guide) blockings(s start) []search.Candidate {
 		return []set{s.candidate}
 	case kernel.Dot:
 		dot := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
-		return []set{dot, with(dot, set{"PackY": "none"}), with(dot, set{"PrefetchX": "1"})}
+		return []set{dot, with(dot, set{"PrefetchX": "-8"}), with(dot, set{"PackY": "none"})}
 	}
 	// Reals that half of the second-level cache holds.
 	room := g.L2 / 2 / v.Real
@@ -108,27 +112,39 @@ func (g Guide) blockings(s start) []search.Candidate {
 	packY := map[bool]string{true: "none", false: "packed"}[v.YAlongK]
 	// The classic: a block of x in the second-level cache, and a panel of y in the first.
 	classic := with(s.candidate, set{"PackX": "packed", "PackY": packY, "DepthU": "384", "BlockRows": itoa(room / min(384, v.Depth)), "BlockCols": "4096"})
+	if s.plan.VectorBits == 512 {
+		classic["PrefetchX"] = "-4" // A step takes several cache lines, which is more than the hardware fetches ahead.
+	}
 	// All of x stays packed, deep, while y is read once where it lies.
 	deep := min(16384, max(256, room/kernel.RoundUp(kernel.CeilDiv(v.Rows, s.plan.Tasks[0]), s.plan.TileRows(v))))
 	resident := with(classic, set{"DepthU": itoa(deep), "BlockRows": itoa(room / min(deep, v.Depth))})
 	// One panel of x at a time meets all of y.
 	panel := with(classic, set{"PackX": "fused", "LoopOrder": "rows", "BlockRows": "16", "PrefetchX": "1"})
+	// With few columns to meet, reading x is most of the time, and that is quickest from few lines.
+	shallow := with(panel, set{"DepthU": "64", "Split": "k"})
 	// x is read in place, a few of its lines at a time, while C stays in the cache.
 	stream := with(panel, set{"PackX": "none", "DepthU": "16", "PrefetchX": "2"})
 	// Nothing is packed or blocked: the operands are in the cache already.
 	bare := with(s.candidate, set{"PackY": "none", "DepthU": "1024", "BlockRows": "4096"})
 	deepSplit := set{"Split": "k"}
-	switch streams := v.Cols <= 4*s.plan.ThreadTile[1] && !v.XAlongK; {
+	switch streams := v.Cols <= 32 && !v.XAlongK; {
 	case (v.Rows+v.Cols)*v.Depth <= room:
-		return []set{bare, with(panel, set{"PackY": "none", "PrefetchX": "0"}), classic}
+		fused := with(panel, set{"PackY": "none", "PrefetchX": "0"})
+		if v.Cols > 8*s.plan.ThreadTile[1] {
+			return []set{classic, fused, bare} // x is read so often that an aligned copy pays.
+		}
+		return []set{bare, fused, classic}
 	case streams && v.Cols <= s.plan.ThreadTile[1]:
-		return []set{stream, with(stream, set{"DepthU": "8", "PrefetchX": "0"}), with(stream, set{"DepthU": "32", "Split": "k"})}
+		low := with(stream, set{"ThreadTile": tileText([2]int{min(4, s.plan.ThreadTile[0]), s.plan.ThreadTile[1]}), "DepthU": "8", "Split": "k"})
+		return []set{stream, low, with(stream, set{"DepthU": "32", "Split": "k"}), with(stream, set{"DepthU": "8", "PrefetchX": "0"})}
 	case streams:
-		return []set{panel, with(stream, set{"DepthU": "32", "Split": "k"}), with(panel, deepSplit)}
+		return []set{panel, shallow, with(stream, set{"DepthU": "32", "Split": "k"})}
 	case v.Rows <= 256 && v.YAlongK:
 		return []set{resident, with(resident, set{"PrefetchY": "-8"}), with(resident, deepSplit)}
 	case v.Rows <= 256:
-		return []set{with(classic, set{"DepthU": "128"}), with(resident, set{"PackY": "none", "DepthU": "32", "PrefetchY": "2", "Split": "k"}), panel}
+		// y is read once, a few of its lines at a time.
+		passing := with(resident, set{"PackY": "none", "DepthU": "32", "PrefetchX": "0", "PrefetchY": "2", "Split": "k"})
+		return []set{passing, with(classic, set{"DepthU": "128"}), panel}
 	}
 	return []set{classic, panel, with(classic, deepSplit)}
 }

@@ -1,6 +1,6 @@
 /*
  * A whole product with its sizes as constants, for shapes so small that a driver would take longer than the sums.
- * The generator gives NAME, M, N, K, LDA, LDB, LDC, TRANS_A and BETA_ZERO, besides what outer.h needs.
+ * The generator gives NAME, M, N, K, LDA, LDB, LDC, TRANS_A and BETA (its class), besides what outer.h needs.
  */
 #define BAKED
 #include "outer.h"
@@ -12,14 +12,15 @@
 #define PACKED (TRANS_A || (OVER > 0 && OVER < LANES && !BORROW))
 #define PACKED_LD ((M + LANES - 1) / LANES * LANES)
 
-#if TRANS_A && VECTOR_BYTES <= 32
+#if TRANS_A && (VECTOR_BYTES <= 32 || __AVX512F__)
+#define SHUFFLED
 #include "pack.h"
 #endif
 
 GT_INLINE void pack(real *packed, const real *a) {
     if (M % LANES)
         for (int p = 0; p < K; p++) store(packed + (p + 1) * PACKED_LD - LANES, (vec){0});
-#if TRANS_A && VECTOR_BYTES <= 32
+#ifdef SHUFFLED
     transpose(packed, PACKED_LD, (const char *)a, LDA, M, K, 0, 0);
 #else
     for (int64_t p = 0; p < K; p++)
@@ -47,7 +48,7 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     const struct gt_strip s = {
         .x = PACKED ? (const char *)packed : g->a, .y = g->b, .c = g->c, .depth = K,
         .x_ld = (PACKED ? PACKED_LD : LDA) * sizeof(real), .y_ld = LDB * sizeof(real), .c_ld = LDC * sizeof(real),
-        .alpha = g->alpha, .beta = BETA_ZERO ? 0 : g->beta,
+        .alpha = g->alpha, .beta = BETA == GT_BETA_ZERO ? 0 : BETA == GT_BETA_ONE ? 1 : g->beta,
     };
     const int whole = M / TILE_ROWS - (BORROW > 0);
     ROLLED for (int i = 0; i < whole; i++) baked_rows(s, i * TILE_ROWS, TILE_ROWS);

@@ -16,7 +16,6 @@ struct operand {
 struct panels {
     const char *base;
     int64_t ld, step;
-    int along_k;
 };
 
 struct product {
@@ -43,7 +42,7 @@ GT_INLINE const char *corner(struct operand o, int64_t line, int64_t p) {
 }
 
 static struct panels in_place(struct operand o, int64_t panel, struct range lines, struct range k) {
-    return (struct panels){corner(o, lines.first, k.first), o.ld * width(NARROW), panel * (o.along_k ? o.ld : 1) * width(NARROW), o.along_k};
+    return (struct panels){corner(o, lines.first, k.first), o.ld * width(NARROW), panel * (o.along_k ? o.ld : 1) * width(NARROW)};
 }
 
 static __attribute__((noinline)) void transpose_operand(real *to, int64_t to_ld, const char *from, int64_t ld, int64_t lines,
@@ -55,7 +54,7 @@ static struct panels pack_along_k(real *to, struct operand o, int64_t panel, str
     const int64_t ld = line_room(k.count);
     if (o.along_k) copy_lines(to, ld, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
     else transpose_operand(to, ld, corner(o, lines.first, k.first), o.ld, k.count, lines.count);
-    return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real), 1};
+    return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real)};
 }
 
 static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
@@ -65,8 +64,8 @@ static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
 static struct panels pack_across_k(real *to, struct operand o, int64_t panel, struct range lines, struct range k) {
     const int64_t step = panel_room(panel, k.count);
     if (!o.along_k) copy_panels(to, step, panel, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
-    for (int64_t r = 0; o.along_k && r < lines.count; r += panel)
-        transpose_operand(to + r / panel * step, panel, corner(o, lines.first + r, k.first), o.ld, least(panel, lines.count - r), k.count);
+    for (int64_t r = 0, i = 0; o.along_k && r < lines.count; r += panel, i++)
+        transpose_operand(to + i * step, panel, corner(o, lines.first + r, k.first), o.ld, least(panel, lines.count - r), k.count);
     return packed_across_k(to, panel, k.count);
 }
 
@@ -82,12 +81,9 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
     s->x_ahead = p->ahead_x > 0 ? p->ahead_x * x.step : -p->ahead_x * (p->dot ? 64 : x.ld);
     if (wide == 1 || (tall > 1 && !p->rows_outer)) {
         s->count = tall, s->x_step = x.step, s->y_step = 0, s->c_step = down;
-        const int64_t line = s->depth * sizeof(real), unbroken = y.ld == p->tile_cols * (int64_t)sizeof(real);
-        s->soon_ld = unbroken ? line : y.ld;
-        s->soon_step = p->ahead_y > 0 && !p->rows_outer && (unbroken || y.along_k) ? round_up(ceil_div(line, tall), 64) : 0;
-        for (; wide > 0; wide--, s->y += y.step, s->c += across) s->soon = s->y + s->y_ahead, tile(s);
+        for (; wide > 0; wide--, s->y += y.step, s->c += across) tile(s);
     } else {
-        s->soon_step = 0, s->count = wide, s->x_step = 0, s->y_step = y.step, s->c_step = across;
+        s->count = wide, s->x_step = 0, s->y_step = y.step, s->c_step = across;
         for (; tall > 0; tall--, s->x += x.step, s->c += down) tile(s);
     }
 }
@@ -96,7 +92,8 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
 static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role, struct panels x, int64_t tall, struct panels y,
                        int64_t cols, char *c) {
     const int64_t panel = plan->p.tile_cols;
-    int64_t wide = cols / panel;
+    int64_t wide = quotient(cols, panel);
+    const int64_t rest = cols - wide * panel;
     if (role == GT_X_COPYING) {
         run_tiles(plan, s, role, x, y, c, tall, 1, panel);
         x = (struct panels){s->copy, s->copy_ld, s->copy_step};
@@ -104,14 +101,14 @@ static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role,
     }
     run_tiles(plan, s, role, x, y, c, tall, wide, panel);
     y.base += wide * y.step;
-    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, tall, cols % panel != 0, cols % panel);
+    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, tall, rest != 0, rest);
 }
 
 /* One block of x against one of y. */
 static void run_block(const struct product *q, struct gt_strip *s, struct range rows, struct range k, struct panels y, int64_t cols,
                       char *c, real *room) {
     const struct gt_params *p = &q->plan->p;
-    const int64_t panel = p->tile_rows, rest = rows.count % panel;
+    const int64_t panel = p->tile_rows, whole = quotient(rows.count, panel), rest = rows.count - whole * panel;
     /* Whole panels, then what is left over. */
     const struct range parts[2] = {{rows.first, rows.count - rest}, {rows.first + rows.count - rest, rest}};
     for (int i = 0; i < 2; c += parts[i++].count * sizeof(real)) {
@@ -128,7 +125,7 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
         }
         const struct panels copy = packed_across_k(room, panel, k.count);
         s->copy = (char *)room, s->copy_ld = copy.ld, s->copy_step = copy.step;
-        int64_t tall = i ? 1 : parts[i].count / panel;
+        int64_t tall = i ? 1 : whole;
         if (!p->rows_outer) {
             run_panels(q->plan, s, role, x, tall, y, cols, c);
             continue;

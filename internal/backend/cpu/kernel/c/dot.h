@@ -49,19 +49,43 @@ GT_INLINE void dot_prefetch(const char **lines, const int count, int64_t ld, int
     }
 }
 
-GT_INLINE real sum_lanes(vec v) {
-    typedef real part __attribute__((vector_size(16)));
-    union {
-        vec whole;
-        part parts[VECTOR_BYTES / 16];
-    } split = {v};
-    part sum = split.parts[0];
-    UNROLLED for (int i = 1; i < VECTOR_BYTES / 16; i++) sum += split.parts[i];
-#if TYPE == 1
-    return sum[0] + sum[1];
+#define LANES_2(f, h, l) f(h, l), f(h, (l + 1))
+#define LANES_4(f, h, l) LANES_2(f, h, l), LANES_2(f, h, (l + 2))
+#define LANES_8(f, h, l) LANES_4(f, h, l), LANES_4(f, h, (l + 4))
+#if LANES == 16
+#define EACH_LANE(f, h) LANES_8(f, h, 0), LANES_8(f, h, 8)
+#elif LANES == 8
+#define EACH_LANE(f, h) LANES_8(f, h, 0)
+#elif LANES == 4
+#define EACH_LANE(f, h) LANES_4(f, h, 0)
 #else
-    return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+#define EACH_LANE(f, h) LANES_2(f, h, 0)
 #endif
+#define OWN(h, l) (l & h ? LANES + l : l)
+#define PARTNER(h, l) (OWN(h, l) ^ h % LANES)
+
+/*
+ * Halves the number of vectors: a lane gets the sum of two that are h apart, from the first of a pair or, where its
+ * number has the bit h, from the second. After every h, lane l of vector i is the sum of all of vector i * LANES + l.
+ */
+#define FOLD(v, h)                                                                          \
+    UNROLLED for (int i = 0; h < LANES && 2 * i * h < ROWS * COLS; i++) {                   \
+        const vec a = v[2 * i], b = v[2 * i + ((2 * i + 1) * h < ROWS * COLS)];             \
+        v[i] = SHUFFLE(a, b, EACH_LANE(OWN, h)) + SHUFFLE(a, b, EACH_LANE(PARTNER, h));     \
+    }
+
+GT_INLINE void dot_store(vec acc[ROWS][COLS], const struct gt_strip *s) {
+    const real alpha = s->alpha, beta = s->beta;
+    vec v[ROWS * COLS];
+    real sums[ROWS * COLS + LANES];
+    UNROLLED for (int i = 0; i < ROWS * COLS; i++) v[i] = acc[i % ROWS][i / ROWS];
+    FOLD(v, 1) FOLD(v, 2) FOLD(v, 4) FOLD(v, 8)
+    UNROLLED for (int i = 0; i * LANES < ROWS * COLS; i++) store(sums + i * LANES, v[i] * alpha);
+    ROLLED for (int j = 0; j < COLS; j++) {
+        real *c = (real *)(s->c + j * s->c_ld);
+        if (beta == 0) __builtin_memcpy(c, sums + j * ROWS, ROWS * sizeof(real));
+        else UNROLLED for (int i = 0; i < ROWS; i++) c[i] = sums[j * ROWS + i] + beta * c[i];
+    }
 }
 
 GT_INLINE void dot_tile(struct gt_strip *s) {
@@ -89,12 +113,5 @@ GT_INLINE void dot_tile(struct gt_strip *s) {
         dot_advance(ys, Y_GROUPS, fresh * width(0));
         dot_step(acc, xs, ys, s, -LANES, &keep);
     }
-    real sums[COLS][ROWS];
-    UNROLLED for (int j = 0; j < COLS; j++)
-        UNROLLED for (int i = 0; i < ROWS; i++) sums[j][i] = sum_lanes(acc[i][j]);
-    const real alpha = s->alpha, beta = s->beta;
-    ROLLED for (int j = 0; j < COLS; j++) {
-        real *c = (real *)(s->c + j * s->c_ld);
-        UNROLLED for (int i = 0; i < ROWS; i++) c[i] = beta == 0 ? alpha * sums[j][i] : alpha * sums[j][i] + beta * c[i];
-    }
+    dot_store(acc, s);
 }

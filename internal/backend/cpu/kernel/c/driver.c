@@ -26,8 +26,8 @@ struct job {
 /* The index-th of `parts` nearly equal ranges, in whole units. */
 static struct range share(int64_t total, int64_t unit, int parts, int index) {
     if (parts == 1) return (struct range){0, total};
-    const int64_t units = ceil_div(total, unit), first = units * index / parts * unit;
-    return (struct range){first, least(units * (index + 1) / parts * unit, total) - first};
+    const int64_t units = ceil_div(total, unit), first = quotient(units * index, parts) * unit;
+    return (struct range){first, least(quotient(units * (index + 1), parts) * unit, total) - first};
 }
 
 static void finish(const struct job *job, const real *sums, struct range rows, struct range cols) {

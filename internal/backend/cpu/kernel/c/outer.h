@@ -4,6 +4,7 @@
  * Where the rows do not fill the last vector, it is moved back to end on the last row. Its first lanes then repeat
  * work, and nothing outside the matrix is touched. Fewer rows than one vector must come packed.
  *
+ * On x86 only baked kernels use this file; other tiles come from outer_x86.S.
  * The generator gives ROWS (in vectors) and COLS, which bound the tile, and X_NARROW, Y_ALONG_K, COPY, FETCH_X, FETCH_Y.
  */
 #include "strip.h"
@@ -30,7 +31,8 @@ GT_INLINE void outer_step(const int vectors, const int cols, vec acc[ROWS][COLS]
 #define LOAD_X(i)                                                        \
     x[i] = load(at(c->x, OFFSET(i), X_NARROW), X_NARROW);                \
     if (COPY) store((real *)c->copy + OFFSET(i), x[i])
-#define LOAD_Y(j) y[j] = splat(Y_ALONG_K ? ((const real *)(c->y[(j) / 3] + (j) % 3 * c->y_ld))[u] : ((const real *)c->y[0])[j])
+#define Y(j) *(Y_ALONG_K ? (const real *)(c->y[(j) / 3] + (j) % 3 * c->y_ld) + u : (const real *)c->y[0] + (j))
+#define LOAD_Y(j) y[j] = splat(Y(j))
     if (FETCH_X) prefetch_x(vectors, c->x + s->x_ahead);
     if (FETCH_Y && !Y_ALONG_K) __builtin_prefetch(c->y[0] + s->y_ahead);
     /* The shorter side stays in registers while the longer one passes through. */
@@ -38,7 +40,9 @@ GT_INLINE void outer_step(const int vectors, const int cols, vec acc[ROWS][COLS]
         UNROLLED for (int i = 0; i < vectors; i++) { LOAD_X(i); }
         UNROLLED for (int j = 0; j < cols; j++) {
             LOAD_Y(j);
-            UNROLLED for (int i = 0; i < vectors; i++) ADD_PRODUCT(acc[i][j], x[i], y[j]);
+            UNROLLED for (int i = 0; i < vectors; i++)
+                if (vectors == 1) ADD_BROADCAST(acc[i][j], x[i], Y(j));
+                else ADD_PRODUCT(acc[i][j], x[i], y[j]);
         }
     } else {
         UNROLLED for (int j = 0; j < cols; j++) LOAD_Y(j);

@@ -8,7 +8,7 @@
 
 /* A copy of struct gt_strip is at the bottom of the frame, and the tile's own variables follow it. */
 .set FRAME, 0
-.irp name, S_X, S_Y, S_C, S_COPY, S_COUNT, S_DEPTH, S_ROWS, S_X_LD, S_Y_LD, S_C_LD, S_COPY_LD, S_X_STEP, S_Y_STEP, S_C_STEP, S_COPY_STEP, S_X_AHEAD, S_Y_AHEAD, S_SOON, S_SOON_LD, S_SOON_STEP, S_ALPHA, S_BETA, ROUNDS, SPAN, LAST_SPAN, SPANS_LEFT, NEXT_C, NEXT_SOON, SPILL
+.irp name, S_X, S_Y, S_C, S_COPY, S_COUNT, S_DEPTH, S_ROWS, S_X_LD, S_Y_LD, S_C_LD, S_COPY_LD, S_X_STEP, S_Y_STEP, S_C_STEP, S_COPY_STEP, S_X_AHEAD, S_Y_AHEAD, S_ALPHA, S_BETA, ROUNDS, SPAN, LAST_SPAN, SPANS_LEFT, NEXT_C, SPILL
     .set \name, FRAME
     .set FRAME, FRAME + 8
 .endr
@@ -287,8 +287,6 @@ NAME:
 #if FETCH_Y && !Y_ALONG_K
     mov S_Y_AHEAD(%rsp), %r9
 #endif
-    mov S_SOON(%rsp), %rax
-    mov %rax, NEXT_SOON(%rsp)
     mov S_C(%rsp), %rax
     movq $(COLS), SPANS_LEFT(%rsp)
     cmpq $0, SPAN(%rsp)
@@ -302,15 +300,7 @@ NAME:
 .Lspan:
     fetch_column
     mov %rax, NEXT_C(%rsp)
-    mov S_SOON_STEP(%rsp), %rax
-    test %rax, %rax
-    jz 2f
-    mov NEXT_SOON(%rsp), TEMP
-1:  prefetcht1 -64(TEMP, %rax)
-    sub $64, %rax
-    jg 1b
-    advance NEXT_SOON, S_SOON_LD
-2:  mov SPAN(%rsp), %rax
+    mov SPAN(%rsp), %rax
     subq $1, SPANS_LEFT(%rsp)
     cmovz LAST_SPAN(%rsp), %rax
     .p2align 4
@@ -353,7 +343,6 @@ NAME:
     advance S_X, S_X_STEP
     advance S_Y, S_Y_STEP
     advance S_C, S_C_STEP
-    advance S_SOON, S_SOON_STEP
 #if COPY
     advance S_COPY, S_COPY_STEP
 #endif

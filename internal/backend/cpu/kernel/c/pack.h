@@ -1,4 +1,4 @@
-/* Copies of an operand into the order that a micro-kernel reads it in, as reals. VECTOR_BYTES is 16 or 32. */
+/* Copies of an operand into the order that a micro-kernel reads it in, as reals. */
 #include "vector.h"
 
 /* Lines stay lines: to[r * to_ld + p] = from[r * ld + p]. */
@@ -45,12 +45,21 @@ GT_INLINE void copy_panels(real *to, int64_t to_step, int64_t panel, const char 
 
 /* Shuffles are cheap only within 16 bytes, so a block to transpose is LANES lines of that length. */
 #define SIDE (16 / (int)sizeof(real))
+typedef real side __attribute__((vector_size(16), aligned(1), may_alias));
 
-/* The first SIDE elements of a line, and in a 32-byte vector those of the line SIDE below it. */
+/* The first SIDE elements of a line, and in a wider vector those of each SIDE-th line below it. */
 GT_INLINE vec load_sides(const char *p, int64_t ld, const int narrow) {
 #if VECTOR_BYTES == 16
     (void)ld;
     return load(p, narrow);
+#elif VECTOR_BYTES == 64
+    /* Only baked kernels come here, and they have no narrow types. */
+    vec v;
+    __asm__("vmovups %1, %x0\n\tvinsertf32x4 $1, %2, %0, %0\n\tvinsertf32x4 $2, %3, %0, %0\n\tvinsertf32x4 $3, %4, %0, %0"
+            : "=&v"(v)
+            : "m"(*(const side *)p), "m"(*(const side *)at(p, SIDE * ld, narrow)),
+              "m"(*(const side *)at(p, 2 * SIDE * ld, narrow)), "m"(*(const side *)at(p, 3 * SIDE * ld, narrow)));
+    return v;
 #else
     const char *q = at(p, SIDE * ld, narrow);
 #if NARROW
@@ -58,21 +67,26 @@ GT_INLINE vec load_sides(const char *p, int64_t ld, const int narrow) {
     typedef uint64_t words __attribute__((vector_size(16)));
     if (narrow) return widen((half_vec)(words){*(const loose_word *)p, *(const loose_word *)q});
 #endif
-    typedef real side __attribute__((vector_size(16), aligned(1), may_alias));
     vec v;
     __asm__("vmovups %1, %x0\n\tvinsertf128 $1, %2, %0, %0" : "=&x"(v) : "m"(*(const side *)p), "m"(*(const side *)q));
     return v;
 #endif
 }
 
+/* The same shuffle of each 16 bytes. Lanes are numbered as if the vectors had no more than that. */
+#define LANE(n, i) (n * SIDE + i % SIDE + i / SIDE * LANES)
+#if TYPE == 1
+#define ONE_SIDE(n, i, j) LANE(n, i), LANE(n, j)
+#else
+#define ONE_SIDE(n, i, j, k, l) LANE(n, i), LANE(n, j), LANE(n, k), LANE(n, l)
+#endif
 #if VECTOR_BYTES == 16
 #define EACH_SIDE(a, b, ...) SHUFFLE(a, b, __VA_ARGS__)
-#elif TYPE == 1
-#define EACH_SIDE(a, b, i, j) SHUFFLE(a, b, i, j + 2, i + 2, j + 4)
+#elif VECTOR_BYTES == 32
+#define EACH_SIDE(a, b, ...) SHUFFLE(a, b, ONE_SIDE(0, __VA_ARGS__), ONE_SIDE(1, __VA_ARGS__))
 #else
-#define WIDE(i) (i + i / 4 * 4)
-#define EACH_SIDE(a, b, i, j, k, l) \
-    SHUFFLE(a, b, WIDE(i), WIDE(j), WIDE(k), WIDE(l), WIDE(i) + 4, WIDE(j) + 4, WIDE(k) + 4, WIDE(l) + 4)
+#define EACH_SIDE(a, b, ...) \
+    SHUFFLE(a, b, ONE_SIDE(0, __VA_ARGS__), ONE_SIDE(1, __VA_ARGS__), ONE_SIDE(2, __VA_ARGS__), ONE_SIDE(3, __VA_ARGS__))
 #endif
 
 GT_INLINE void transpose_block(real *to, int64_t to_ld, const char *from, int64_t ld, const int narrow) {

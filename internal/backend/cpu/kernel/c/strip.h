@@ -19,12 +19,6 @@ struct gt_strip {
     int64_t x_step, y_step, c_step, copy_step;
     /* From what is read to what is prefetched. */
     int64_t x_ahead, y_ahead;
-    /*
-     * The next panel of y, as a line for each column, which an assembly tile fetches into the second-level cache:
-     * each tile of the run takes soon_step bytes of every line.
-     */
-    const char *soon;
-    int64_t soon_ld, soon_step;
     double alpha, beta;
 };
 

@@ -39,6 +39,15 @@ typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 #define ADD_PRODUCT(acc, x, y) acc += (x) * (y)
 #endif
 
+/* With AVX-512, the multiply-add can read a single y from memory and broadcast it. */
+#if __AVX512VL__ && TYPE == 1
+#define ADD_BROADCAST(acc, x, y) __asm__ volatile("vfmadd231pd %2%{1to%c3%}, %1, %0" : "+v"(acc) : "v"(x), "m"(y), "n"(LANES))
+#elif __AVX512VL__
+#define ADD_BROADCAST(acc, x, y) __asm__ volatile("vfmadd231ps %2%{1to%c3%}, %1, %0" : "+v"(acc) : "v"(x), "m"(y), "n"(LANES))
+#else
+#define ADD_BROADCAST(acc, x, y) ADD_PRODUCT(acc, x, splat(y))
+#endif
+
 /* Hides a value's history, so that the loop optimiser keeps the addressing that is written. */
 #define OPAQUE(p) __asm__("" : "+r"(p))
 
@@ -51,7 +60,9 @@ typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 #define HAS_F16C (__F16C__ && VECTOR_BYTES >= 32 && (VECTOR_BYTES == 32 || __AVX512F__))
 
 GT_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
-GT_INLINE int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+/* For numbers that are not negative. Many x86 cores take 90 cycles to divide 64 bits, and a small call has dozens to do. */
+GT_INLINE int64_t quotient(int64_t a, int64_t b) { return __builtin_constant_p(b) || (a | b) >> 32 ? a / b : (uint32_t)a / (uint32_t)b; }
+GT_INLINE int64_t ceil_div(int64_t a, int64_t b) { return quotient(a + b - 1, b); }
 GT_INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
 GT_INLINE int64_t width(int narrow) { return narrow ? 2 : (int64_t)sizeof(real); }
