@@ -28,10 +28,13 @@ func TestScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name != "multicore" {
-				return false, errors.New("unknown condition " + name)
+			switch name {
+			case "multicore":
+				return runtime.GOMAXPROCS(0) > 1, nil
+			case "numpy":
+				return exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", "import numpy").Run() == nil, nil
 			}
-			return runtime.GOMAXPROCS(0) > 1, nil
+			return false, errors.New("unknown condition " + name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "narrow": narrow},
 	})

@@ -22,9 +22,21 @@ type Options struct {
 	Initialization string
 	// Budget is the flag, or zero. It tells how much of a hurry the user is in.
 	Budget time.Duration
+	// ProblemBudget is the flag, or zero.
+	ProblemBudget time.Duration
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string
+	// Device is the GPU to tune on: its index, or part of its name. Empty is the first.
+	Device string
+	// Name is what files that follow from the log are called.
+	Name string
+	// Base and DataType are the flags of those names.
+	Base     string
+	DataType gemm.DType
+	// DryRun says that no stage will run.
+	DryRun bool
+	ROCm   ROCmOptions
 }
 
 // Backend tunes on one kind of hardware. Opening one is quick, since every run starts with it.
@@ -78,6 +90,8 @@ func (m Machine) All() []Fact {
 // TuneRequest is the work of one tune stage.
 type TuneRequest struct {
 	Configs []tensile.Config
+	// Logged are the log's problems, for a back end whose configs hold only sizes. There may be none.
+	Logged []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
 }

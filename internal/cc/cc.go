@@ -56,6 +56,9 @@ func Find(ctx context.Context, dir string) (Compiler, error) {
 	return c, nil
 }
 
+// Through is another program that takes inputs, flags and -o, with the same cache. Only its Link is of use.
+func (c Compiler) Through(command ...string) Compiler { return Compiler{Dir: c.Dir, command: command} }
+
 // Unit is one source file with its flags.
 type Unit struct {
 	Tree  *Tree
@@ -144,4 +147,13 @@ func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
 		return "", &Error{cmp.Or(string(bytes.TrimSpace(output[:min(len(output), shown)])), exit.Error())}
 	}
 	return string(output), err
+}
+
+// Program compiles units and links them. The file's name starts with the given word.
+func (c Compiler) Program(ctx context.Context, word string, units []Unit, flags ...string) (string, error) {
+	objects, err := c.Objects(ctx, units)
+	if err != nil {
+		return "", err
+	}
+	return c.Link(ctx, word+"-"+c.Key(objects...), objects, flags...)
 }

@@ -49,7 +49,7 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 	defer f.Close()
 	defer context.AfterFunc(ctx, func() { f.Close() })() // ends a read that waits on a pipe
 
-	r := &reader{file: path, tally: t, memo: m, source: t.newSource()}
+	r := &reader{file: path, tally: t, memo: m, source: t.newSource(), namedAsSheet: namedAsSheet(path)}
 	err = r.decode(ctx, bufio.NewReaderSize(f, 64<<10))
 	switch {
 	case ctx.Err() != nil:
@@ -67,25 +67,36 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 }
 
 func (r *reader) decode(ctx context.Context, raw *bufio.Reader) error {
-	var in io.Reader = raw
 	magic, _ := raw.Peek(4) // a lasting error comes back with the first read
 	if name, ok := otherArchives[string(magic)]; ok {
-		r.tally.note("%s: a %s file is not read; unpack it, or use gzip", r.file, name)
+		r.tally.note("%s: a %s file is not read; unpack it or use gzip, and save a workbook as CSV", r.file, name)
 		return nil
 	}
-	if bytes.HasPrefix(magic, []byte{0x1f, 0x8b}) {
+	text, err := decoded(raw)
+	if err != nil {
+		return err
+	}
+	return r.scan(ctx, text)
+}
+
+// decoded undoes gzip and UTF-16.
+func decoded(raw *bufio.Reader) (io.Reader, error) {
+	var in io.Reader = raw
+	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
 		unzipped, err := gzip.NewReader(raw)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		in = unzipped
 	}
-	return r.scan(ctx, transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
 }
 
 // scan feeds the reader line by line.
 func (r *reader) scan(ctx context.Context, text io.Reader) error {
 	in := bufio.NewReaderSize(text, 64<<10)
+	defer r.endCuBLAS()
+	defer r.endSheet()
 	defer r.flush()
 	var long []byte
 	for number := 1; r.refusal == nil && ctx.Err() == nil; {
@@ -139,9 +150,10 @@ func (r *reader) split(l line) {
 	}
 }
 
-// plain drops colour codes, and the byte order mark that joining files leaves at the start of a line.
+// plain drops colour codes, and the byte order mark that joining files leaves at the start of a line. Text that
+// was copied from a page has no-break spaces.
 func plain(text string) string {
-	before, rest, coloured := strings.Cut(strings.TrimPrefix(text, "\ufeff"), "\x1b[")
+	before, rest, coloured := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\u00a0", " "), "\x1b[")
 	if !coloured {
 		return before
 	}
