@@ -90,7 +90,7 @@ func TestBadKernelsCostOnlyThemselves(t *testing.T) {
 func TestRefusals(t *testing.T) {
 	batch := func(ldc, stride int64) gemm.Problem {
 		p := testenv.Job(gemm.F32, "NN", 4, 3, 8).Problem
-		p.Batch, p.LDC, p.StrideC = 10, ldc, stride
+		p.Batch, p.LDC, p.StrideC, p.LDD, p.StrideD = 10, ldc, stride, ldc, stride
 		return p
 	}
 	mixed := testenv.Job(gemm.F32, "NN", 4, 4, 4).Problem

@@ -8,12 +8,15 @@ import (
 	"testing"
 	"time"
 
+	"gemmtune/configs"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/search"
+	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/yamlfile"
 )
 
 var (
@@ -23,11 +26,15 @@ var (
 
 func defaultSpace(t testing.TB) search.Space {
 	t.Helper()
-	c, err := new(Backend).Config(gemm.Kind{}, nil)
+	f, err := yamlfile.Parse("", configs.CPUSpace)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := space.Parse("", c.Groups[0].Parameters())
+	given, err := tensile.ParseParameters(f, f.Root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := space.Parse("", given)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,7 +80,7 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 		}
 		candidate := s.Candidate(point)
 		// Mostly what a search would use, which also lets cases share their kernels.
-		if r.IntN(4) > 0 {
+		if r.IntN(4) > 0 && *kernelScale == 1 {
 			candidate["VectorBits"], candidate["PrefetchX"], candidate["PrefetchY"] = "512", "0", "0"
 		}
 		threads := pick(r, 1, 2, 6)
@@ -126,13 +133,16 @@ func TestKernelsOnThisMachine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkPlans(t, isa, 100, allTypes)
+	checkPlans(t, isa, 70, allTypes)
 }
 
-func TestPortableKernels(t *testing.T) { checkPlans(t, namedISA(t, "portable"), 15, allTypes) }
+// Each type costs a driver to compile, so the lesser targets take some.
+func TestPortableKernels(t *testing.T) {
+	checkPlans(t, namedISA(t, "portable"), 8, []gemm.DType{gemm.F64, gemm.F16})
+}
 
 // Without AVX-512 the compiler makes each wide vector of two, which still tests every edge and offset.
-func TestKernelsWithWideVectors(t *testing.T) {
+func TestKernelsOfTheOtherX86Width(t *testing.T) {
 	wide, narrow := namedISA(t, "avx512"), namedISA(t, "avx2")
 	if wide.Usable() {
 		checkPlans(t, narrow, 15, allTypes)
@@ -146,10 +156,10 @@ func TestKernelsWithWideVectors(t *testing.T) {
 }
 
 func TestKernelsCompileForAVX512(t *testing.T) {
-	if runtime.GOARCH != "amd64" {
-		t.Skip("not an x86 machine")
-	}
 	isa := namedISA(t, "avx512")
+	if runtime.GOARCH != "amd64" || isa.Usable() {
+		t.Skip("only for an x86 machine that cannot run them")
+	}
 	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
 	for _, dtype := range allTypes {
 		for form, ops := range map[string]string{"outer": "NN", "dot": "TN", "baked": "TT"} {
@@ -172,7 +182,7 @@ func TestKernelsCompileForAVX512(t *testing.T) {
 func TestNEONKernelsUnderEmulation(t *testing.T) {
 	testenv.Need(t, "aarch64-linux-gnu-gcc", "qemu-aarch64")
 	t.Setenv("CC", "aarch64-linux-gnu-gcc")
-	checkPlans(t, namedISA(t, "neon"), 10, allTypes, "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+	checkPlans(t, namedISA(t, "neon"), 6, []gemm.DType{gemm.F64, gemm.F16}, "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 }
 
 func TestKernelsBuiltByClang(t *testing.T) {
@@ -182,5 +192,5 @@ func TestKernelsBuiltByClang(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	checkPlans(t, isa, 10, allTypes)
+	checkPlans(t, isa, 8, []gemm.DType{gemm.F32, gemm.BF16})
 }

@@ -79,10 +79,9 @@ func (g Guide) Fit(c search.Candidate) (kernel.Plan, error) {
 	if p.PrefetchX = number("PrefetchX"); p.PackX == kernel.Packed && (p.PrefetchX > 0 || dot) {
 		p.PrefetchX = 0
 	}
-	if p.PackX != kernel.Packed {
-		if p.LoopOrder == kernel.RowsOuter {
-			p.BlockRows = min(rows, 1<<24/height) * height // Panels are taken one at a time, so there is no block.
-		}
+	if p.PackX != kernel.Packed && p.LoopOrder == kernel.RowsOuter {
+		// Panels are taken one at a time, so the block only bounds the workspace.
+		p.BlockRows = min(rows, max(1, kernel.MaxWorkspace/4/(height*p.DepthU*v.Real))) * height
 	}
 	p.PrefetchY = number("PrefetchY")
 	return p, p.Check(g.Problem, g.ISA)

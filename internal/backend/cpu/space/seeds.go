@@ -135,7 +135,7 @@ func (g Guide) blockings(s start) []search.Candidate {
 		}
 		return []set{bare, fused, classic}
 	case streams && v.Cols <= s.plan.ThreadTile[1]:
-		low := with(stream, set{"ThreadTile": tileText([2]int{min(4, s.plan.ThreadTile[0]), s.plan.ThreadTile[1]}), "DepthU": "8", "Split": "k"})
+		low := with(stream, set{"ThreadTile": "[4, 6]", "DepthU": "8", "Split": "k"})
 		return []set{stream, low, with(stream, set{"DepthU": "32", "Split": "k"}), with(stream, set{"DepthU": "8", "PrefetchX": "0"})}
 	case streams:
 		return []set{panel, shallow, with(stream, set{"DepthU": "32", "Split": "k"})}

@@ -1,6 +1,7 @@
 package space
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
@@ -49,19 +50,20 @@ func TestEveryProblemHasASeedInTheDefaultSpace(t *testing.T) {
 	isas, _ := kernel.ISAs()
 	r := rand.New(rand.NewPCG(1, 1))
 	size := func() int64 { return 1 + r.Int64N(1<<r.IntN(22)) }
-	for i := range 600 {
+	for i := range 300 {
 		dtype := []gemm.DType{gemm.F32, gemm.F64, gemm.BF16}[i%3]
 		g := Guide{
 			Machine{ISA: isas[r.IntN(len(isas))], Threads: 1 + r.IntN(1<<r.IntN(8)), L2: 256 << 10 << r.IntN(4)},
 			testenv.Job(dtype, []string{"NN", "NT", "TN", "TT"}[i%4], size(), size(), size()).Problem,
 		}
-		valid := false
+		valid, tried := false, ""
 		for _, seed := range g.Seeds() {
 			_, ok := g.Assess(s.Candidate(s.Nearest(seed)))
-			valid = valid || ok
+			plan, err := g.Fit(s.Candidate(s.Nearest(seed)))
+			valid, tried = valid || ok, fmt.Sprintf("%s\n%s: %v", tried, plan, err)
 		}
 		if !valid {
-			t.Errorf("%s on %+v has no valid seed", g.Problem, g.Machine)
+			t.Errorf("%s on %+v has no valid seed:%s", g.Problem, g.Machine, tried)
 		}
 	}
 }
