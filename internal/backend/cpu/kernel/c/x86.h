@@ -55,12 +55,13 @@
 /* With this, an argument that starts with a percent sign is worked out before it is passed. */
 .altmacro
 
-/* Runs a macro with each number below a count, and up to two more arguments. */
-.macro each _count, _macro, _first=0, _second=0, _at=0
-    .if \_at - (\_count)
-        \_macro \_at, \_first, \_second
-        each \_count, \_macro, \_first, \_second, %(\_at + 1)
-    .endif
+/* Runs a macro with each number below an end, and up to two more arguments. */
+.macro each _end, _macro, _first=0, _second=0, _start=0
+    .set .Lin\_macro, \_start
+    .rept \_end - \_start
+        \_macro %(.Lin\_macro), \_first, \_second
+        .set .Lin\_macro, .Lin\_macro + 1
+    .endr
 .endm
 
 .macro clear _v, _unused, _unused2
