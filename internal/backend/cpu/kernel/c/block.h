@@ -64,8 +64,8 @@ static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
 static struct panels pack_across_k(real *to, struct operand o, int64_t panel, struct range lines, struct range k) {
     const int64_t step = panel_room(panel, k.count);
     if (!o.along_k) copy_panels(to, step, panel, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
-    for (int64_t r = 0; o.along_k && r < lines.count; r += panel)
-        transpose_operand(to + r / panel * step, panel, corner(o, lines.first + r, k.first), o.ld, least(panel, lines.count - r), k.count);
+    for (int64_t r = 0, i = 0; o.along_k && r < lines.count; r += panel, i++)
+        transpose_operand(to + i * step, panel, corner(o, lines.first + r, k.first), o.ld, least(panel, lines.count - r), k.count);
     return packed_across_k(to, panel, k.count);
 }
 
@@ -92,7 +92,8 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
 static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role, struct panels x, int64_t tall, struct panels y,
                        int64_t cols, char *c) {
     const int64_t panel = plan->p.tile_cols;
-    int64_t wide = cols / panel;
+    int64_t wide = quotient(cols, panel);
+    const int64_t rest = cols - wide * panel;
     if (role == GT_X_COPYING) {
         run_tiles(plan, s, role, x, y, c, tall, 1, panel);
         x = (struct panels){s->copy, s->copy_ld, s->copy_step};
@@ -100,14 +101,14 @@ static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role,
     }
     run_tiles(plan, s, role, x, y, c, tall, wide, panel);
     y.base += wide * y.step;
-    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, tall, cols % panel != 0, cols % panel);
+    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, tall, rest != 0, rest);
 }
 
 /* One block of x against one of y. */
 static void run_block(const struct product *q, struct gt_strip *s, struct range rows, struct range k, struct panels y, int64_t cols,
                       char *c, real *room) {
     const struct gt_params *p = &q->plan->p;
-    const int64_t panel = p->tile_rows, rest = rows.count % panel;
+    const int64_t panel = p->tile_rows, whole = quotient(rows.count, panel), rest = rows.count - whole * panel;
     /* Whole panels, then what is left over. */
     const struct range parts[2] = {{rows.first, rows.count - rest}, {rows.first + rows.count - rest, rest}};
     for (int i = 0; i < 2; c += parts[i++].count * sizeof(real)) {
@@ -124,7 +125,7 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
         }
         const struct panels copy = packed_across_k(room, panel, k.count);
         s->copy = (char *)room, s->copy_ld = copy.ld, s->copy_step = copy.step;
-        int64_t tall = i ? 1 : parts[i].count / panel;
+        int64_t tall = i ? 1 : whole;
         if (!p->rows_outer) {
             run_panels(q->plan, s, role, x, tall, y, cols, c);
             continue;

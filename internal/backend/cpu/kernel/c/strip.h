@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Distances are in bytes. */
+/* Distances are in bytes. outer_x86.S lists the fields too. */
 struct gt_strip {
     const char *x, *y;
     char *c;
