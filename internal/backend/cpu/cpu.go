@@ -71,11 +71,12 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 
 func (b *Backend) findReference(ctx context.Context) (err error) {
 	names, why := systemBLAS, ""
-	if b.Reference == backend.NoReference {
+	switch {
+	case b.Reference == backend.NoReference:
 		return nil
-	} else if b.Reference != "" {
+	case b.Reference != "":
 		names = []string{b.Reference}
-	} else if b.Origin.BLAS != "" && b.Origin.Vouched() {
+	case b.Origin.BLAS != "" && b.Origin.Vouched():
 		names = append([]string{b.Origin.BLAS}, names...)
 	}
 	b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names)

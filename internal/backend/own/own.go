@@ -4,7 +4,6 @@ package own
 
 import (
 	"path/filepath"
-	"strings"
 	"time"
 
 	"al.essio.dev/pkg/shellescape"
@@ -44,10 +43,7 @@ func (c *Core[P]) LibraryPath() string { return filepath.Join(c.Work.Library(), 
 
 // Usage implements backend.Backend.
 func (c *Core[P]) Usage() string {
-	if strings.ContainsAny(c.LibraryPath(), " :") { // The loader splits LD_PRELOAD at these, and has no escape.
-		return "copy " + shim.LibraryFile + " to a path with no blank or colon, then LD_PRELOAD=THAT_PATH your-program"
-	}
-	return "LD_PRELOAD=" + shellescape.Quote(c.LibraryPath()) + " your-program"
+	return "gemmtune exec " + shellescape.Quote(c.Work.Path()) + " -- your-program"
 }
 
 // Uncheckable gives the reason why a problem's result cannot be checked, or "".
