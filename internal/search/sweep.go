@@ -11,7 +11,7 @@ const (
 	sweepBases = 6
 	sweepShare = 0.6
 	// batchSize is more than a round has time for, since many candidates are refused at once.
-	batchSize = 3000
+	batchSize = 1200
 )
 
 // Sweep is a search for a device on which thousands of candidates get one quick timing each. It hands them out in
@@ -19,7 +19,8 @@ const (
 type Sweep struct {
 	space Space
 	guide Guide
-	seeds []prospect
+	// building are the candidates for whose sake a code is built. They stay on offer until they are timed.
+	seeds, building []prospect
 	// timed is in the order of its scores once a batch is chosen.
 	timed []prospect
 	// tried holds IDs, and built the codes that were handed out.
@@ -34,15 +35,18 @@ type prospect struct {
 	rank float64
 }
 
-// NewSweep starts from seeds, of which the first are the most promising in their family.
-func NewSweep(space Space, guide Guide, seeds []Candidate) *Sweep {
-	s := &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, steps: map[string][]prospect{}}
+// NewSweep starts with no seeds.
+func NewSweep(space Space, guide Guide) *Sweep {
+	return &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, steps: map[string][]prospect{}}
+}
+
+// Sow adds seeds, of which the first are the most promising in their family.
+func (s *Sweep) Sow(seeds []Candidate) {
 	for _, seed := range seeds {
-		if p, ok := s.prospect(space.Nearest(seed), ""); ok {
+		if p, ok := s.prospect(s.space.Nearest(seed), ""); ok {
 			s.seeds = append(s.seeds, p)
 		}
 	}
-	return s
 }
 
 func (s *Sweep) prospect(p Point, moved string) (prospect, bool) {
@@ -66,9 +70,10 @@ func (s *Sweep) Timed() int { return len(s.timed) }
 // Next gives untried candidates, the most promising first: seeds and the neighbours of the best, in turns.
 // At most builds of their codes have yet to be built. Those that are not recorded come again.
 func (s *Sweep) Next(builds int) []Trial {
-	s.seeds = slices.DeleteFunc(s.seeds, func(p prospect) bool { return s.tried[p.ID] })
+	tried := func(p prospect) bool { return s.tried[p.ID] }
+	s.seeds, s.building = slices.DeleteFunc(s.seeds, tried), slices.DeleteFunc(s.building, tried)
 	heads := s.heads(sweepBases, 1)
-	pool := s.rankedSeeds(heads)
+	pool := append(s.rankedSeeds(heads), s.building...)
 	places := map[string]int{}
 	for _, base := range heads {
 		behind := heads[0].Score / base.Score
@@ -86,11 +91,12 @@ func (s *Sweep) Next(builds int) []Trial {
 	taken := map[string]bool{}
 	for _, p := range pool {
 		unbuilt := p.assessment.Build && !s.built[p.assessment.Code]
-		if s.tried[p.ID] || taken[p.ID] || unbuilt && builds == 0 || len(batch) == batchSize {
+		if s.tried[p.ID] || taken[p.ID] || unbuilt && builds <= 0 || len(batch) == batchSize {
 			continue
 		}
 		if unbuilt {
-			s.built[p.assessment.Code] = true
+			p.rank, s.built[p.assessment.Code] = 0, true
+			s.building = append(s.building, p)
 			builds--
 		}
 		taken[p.ID], batch = true, append(batch, p.Trial)

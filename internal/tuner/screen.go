@@ -2,17 +2,15 @@ package tuner
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"gemmtune/internal/search"
 )
 
 const (
-	// round is the longest that a batch is timed for, unless its builds take longer.
-	round = 500 * time.Millisecond
-	// idleRounds with no gain settle a problem.
-	idleRounds = 16
+	// round is how long a batch is timed for, and idle how long a sweep goes on with no gain.
+	round = 150 * time.Millisecond
+	idle  = 8 * time.Second
 	// raceCalls is about what the race of one finalist takes.
 	raceCalls = 40
 )
@@ -22,10 +20,10 @@ type Screener interface {
 	Bench
 	// Prospects are seeds that only the device can name.
 	Prospects(context.Context) ([]search.Candidate, error)
-	// Builds is how many kernels it can build at once.
+	// Builds is how many more kernels it could start to build now.
 	Builds() int
-	// Screen times candidates in order until a time. It then waits for those that are being built, but not past latest.
-	Screen(ctx context.Context, batch []search.Candidate, until, latest time.Time) ([]Screening, error)
+	// Screen starts the builds that a batch needs, and until a time times in order the candidates that are ready.
+	Screen(ctx context.Context, batch []search.Candidate, until time.Time) ([]Screening, error)
 }
 
 // Screening is what became of one candidate of a batch. It is zero for one that had no turn.
@@ -37,36 +35,31 @@ type Screening struct {
 
 // screen sweeps the space until the end is near, and then races the best that it saw.
 func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide, similar []search.Candidate, end time.Time, result *Result) error {
-	// The guide thinks while the device is asked.
-	seeds := make(chan []search.Candidate, 1)
-	go func() { seeds <- guide.Seeds() }()
+	for _, earlier := range c.search.Ranking() {
+		similar = append(similar, c.space.Candidate(earlier.Point))
+	}
+	sweep := search.NewSweep(c.space, guide)
+	sweep.Sow(append(similar, guide.Seeds()...))
+	// The first kernels are built while the device is asked.
+	if _, err := c.screenBatch(ctx, bench, sweep, time.Time{}); err != nil {
+		return err
+	}
 	prospects, err := bench.Prospects(ctx)
 	if err != nil {
 		return referenceError(err)
 	}
-	for _, earlier := range c.search.Ranking() {
-		similar = append(similar, c.space.Candidate(earlier.Point))
-	}
-	sweep := search.NewSweep(c.space, guide, slices.Concat(similar, <-seeds, prospects))
-	racing := min(time.Until(end)/3, 10*raceCalls*max(c.call, rankingSample))
-	last, level := end.Add(-racing), 0.0
-	length := min(round, time.Until(last)/5)
-	for idle := 0; !result.Settled; {
-		// With nothing that works yet, a round more is worth running late for.
-		latest := last
-		if sweep.Timed() == 0 {
-			latest = last.Add(time.Minute)
-		} else if time.Now().After(last) {
-			break
-		}
-		batch := sweep.Next(bench.Builds())
-		if err := c.screenBatch(ctx, bench, sweep, batch, time.Now().Add(length), latest); err != nil {
+	sweep.Sow(prospects)
+	last := end.Add(-min(time.Until(end)/3, 6*raceCalls*max(c.call, rankingSample)))
+	// With nothing that works yet, it is worth running late.
+	for level, gained := 0.0, time.Now(); !result.Settled && (time.Now().Before(last) || sweep.Timed() == 0); {
+		offered, err := c.screenBatch(ctx, bench, sweep, time.Now().Add(round))
+		if err != nil {
 			return err
 		}
-		if idle++; sweep.Timed() > 0 && sweep.Best()[0].Score > 1.01*level {
-			idle, level = 0, sweep.Best()[0].Score
+		if best := sweep.Best(); len(best) > 0 && best[0].Score > 1.01*level {
+			level, gained = best[0].Score, time.Now()
 		}
-		result.Settled = len(batch) == 0 || idle >= idleRounds
+		result.Settled = offered == 0 && bench.Builds() > 0 || time.Since(gained) > idle+100*c.call
 	}
 	result.Screened += sweep.Timed()
 	return c.raceBest(ctx, sweep.Best(), end)
@@ -93,12 +86,14 @@ func (c *contest) raceBest(ctx context.Context, best []search.Trial, end time.Ti
 	return nil
 }
 
-func (c *contest) screenBatch(ctx context.Context, bench Screener, sweep *search.Sweep, batch []search.Trial, until, latest time.Time) error {
+// screenBatch gives the size of the batch that the sweep offered.
+func (c *contest) screenBatch(ctx context.Context, bench Screener, sweep *search.Sweep, until time.Time) (int, error) {
+	batch := sweep.Next(bench.Builds())
 	candidates := make([]search.Candidate, len(batch))
 	for i, trial := range batch {
 		candidates[i] = c.space.Candidate(trial.Point)
 	}
-	screenings, err := bench.Screen(ctx, candidates, until, latest)
+	screenings, err := bench.Screen(ctx, candidates, until)
 	for i, s := range screenings {
 		if batch[i].Score, batch[i].Failure = s.Speedup, s.Failure; s != (Screening{}) {
 			sweep.Record(batch[i])
@@ -108,5 +103,5 @@ func (c *contest) screenBatch(ctx context.Context, bench Screener, sweep *search
 			c.search.Record(batch[i])
 		}
 	}
-	return referenceError(err)
+	return len(batch), referenceError(err)
 }

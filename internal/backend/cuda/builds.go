@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/cc"
@@ -20,6 +21,7 @@ type builds struct {
 	slots   chan struct{}
 	started map[string]*build
 	running sync.WaitGroup
+	open    atomic.Int64
 }
 
 // build has its error once done is closed.
@@ -39,8 +41,10 @@ func (b *builds) start(u cc.Unit) *build {
 	if b.started[key] == nil {
 		this := &build{done: make(chan struct{})}
 		b.started[key] = this
+		b.open.Add(1)
 		b.running.Go(func() {
 			defer close(this.done)
+			defer b.open.Add(-1)
 			b.slots <- struct{}{}
 			defer func() { <-b.slots }()
 			_, this.err = b.generator.Build(b.ctx, u)
@@ -51,6 +55,9 @@ func (b *builds) start(u cc.Unit) *build {
 	}
 	return b.started[key]
 }
+
+// room keeps a few builds waiting, so that no core is idle until the next batch.
+func (b *builds) room() int { return cap(b.slots)*5/4 + 1 - int(b.open.Load()) }
 
 func (b *build) finished() bool {
 	select {

@@ -3,7 +3,6 @@ package cuda
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -18,7 +17,7 @@ import (
 )
 
 // surveyTime is the most that the survey spends on one of cuBLASLt's algorithms.
-const surveyTime = 60 * time.Millisecond
+const surveyTime = 40 * time.Millisecond
 
 // device is the back end as the tuner sees it.
 type device struct {
@@ -46,7 +45,7 @@ func estimate(g gpu.GPU, p gemm.Problem) tuner.Estimate {
 // Open implements tuner.Device.
 func (d device) Open(_ context.Context, job gemm.Job) (tuner.Bench, error) {
 	d.session.Use(job)
-	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1, timed: map[*build]bool{}}, nil
+	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1}, nil
 }
 
 // bench implements tuner.Screener.
@@ -56,15 +55,13 @@ type bench struct {
 	job   gemm.Job
 	// best is the highest speed-up of the screening.
 	best float64
-	// timed holds the builds that have had a turn.
-	timed map[*build]bool
 }
 
 func (b *bench) Reference() tuner.Rival { return b.session.Reference() }
 
 func (b *bench) Close() {}
 
-func (b *bench) Builds() int { return cap(b.builds.slots) }
+func (b *bench) Builds() int { return b.builds.room() }
 
 func (b *bench) Prospects(ctx context.Context) ([]search.Candidate, error) {
 	heuristics, others, err := b.session.Survey(ctx, surveyTime)
@@ -73,26 +70,26 @@ func (b *bench) Prospects(ctx context.Context) ([]search.Candidate, error) {
 	if err != nil || padded.Check(b.job.Problem, b.gpu) != nil {
 		return prospects, err
 	}
-	// cuBLASLt offers other algorithms for the copies. Any aligned leading dimension tells which.
-	aligned, layout := b.job, padded.Layout(b.job.Problem)
-	roundUp := func(ld, stride *int64, cols int64) {
-		*ld = (*ld + 63) / 64 * 64
-		*stride = min(*stride, 1) * *ld * cols
+	// cuBLASLt offers other algorithms for the copies.
+	b.session.Use(aligned(b.job, padded.Layout(b.job.Problem)))
+	defer b.session.Use(b.job)
+	heuristics, _, err = b.session.Survey(ctx, 0)
+	return append(b.guide.Prospects(heuristics, nil, true), prospects...), err
+}
+
+// aligned is a job with its operands as padding leaves them, as far as alignment goes.
+func aligned(j gemm.Job, l kernel.Layout) gemm.Job {
+	pad := func(x gemm.Matrix) (ld, stride int64) {
+		ld = (x.Rows + 63) / 64 * 64
+		return ld, min(x.Stride, 1) * ld * x.Cols
 	}
-	if layout.A.Padded {
-		aligned.LDA = aligned.A().Rows
-		roundUp(&aligned.LDA, &aligned.StrideA, aligned.A().Cols)
+	if l.A.Padded {
+		j.LDA, j.StrideA = pad(j.A())
 	}
-	if layout.B.Padded {
-		aligned.LDB = aligned.B().Rows
-		roundUp(&aligned.LDB, &aligned.StrideB, aligned.B().Cols)
+	if l.B.Padded {
+		j.LDB, j.StrideB = pad(j.B())
 	}
-	b.session.Use(aligned)
-	heuristics, others, err = b.session.Survey(ctx, surveyTime)
-	b.session.Use(b.job)
-	first := min(len(prospects), 8)
-	more := b.guide.Prospects(heuristics, others, true)
-	return slices.Concat(prospects[:first], more[:min(len(more), 200)], prospects[first:], more[min(len(more), 200):]), err
+	return j
 }
 
 // pending is a candidate on its way to the worker.

@@ -14,40 +14,34 @@ import (
 // A candidate with this share of the best speed-up gets a second look.
 const secondLook = 0.92
 
-// Screen times our kernels as soon as they are built, and cuBLASLt's configurations in between.
-func (b *bench) Screen(ctx context.Context, batch []search.Candidate, until, latest time.Time) ([]tuner.Screening, error) {
-	var ours, theirs []pending
+// Screen gives our kernels and cuBLASLt's configurations turns, so that neither starves the other.
+func (b *bench) Screen(ctx context.Context, batch []search.Candidate, until time.Time) ([]tuner.Screening, error) {
+	var lines [2][]pending
 	for i, c := range batch {
 		p, err := b.begin(c)
 		if p.index = i; err != nil {
 			return nil, err
 		} else if p.build != nil {
-			ours = append(ours, p)
+			lines[0] = append(lines[0], p)
 		} else {
-			theirs = append(theirs, p)
+			lines[1] = append(lines[1], p)
 		}
 	}
 	screenings := make([]tuner.Screening, len(batch))
-	// The time until the end of the round is shared, so that neither side starves the other.
-	for turn := 0; len(ours)+len(theirs) > 0 && time.Now().Before(latest); turn++ {
+	for len(lines[0])+len(lines[1]) > 0 && time.Now().Before(until) {
 		if err := b.session.Calibrate(ctx); err != nil {
 			return nil, err
 		}
-		late := time.Now().After(until)
-		if late && !slices.ContainsFunc(ours, func(p pending) bool { return !b.timed[p.build] }) {
-			break
-		}
 		var chunk []pending
-		ours = slices.DeleteFunc(ours, func(p pending) bool {
-			take := len(chunk) < b.session.Chunk() && p.build.finished() && (!late && turn%2 == 0 || !b.timed[p.build] || len(theirs) == 0 && !late)
-			if take {
-				chunk = append(chunk, p)
-			}
-			return take
-		})
-		if len(chunk) == 0 {
-			n := min(len(theirs), b.session.Chunk())
-			chunk, theirs = theirs[:n], theirs[n:]
+		for i := range lines {
+			full := len(chunk) + b.session.Chunk()
+			lines[i] = slices.DeleteFunc(lines[i], func(p pending) bool {
+				take := len(chunk) < full && (p.build == nil || p.build.finished())
+				if take {
+					chunk = append(chunk, p)
+				}
+				return take
+			})
 		}
 		if err := b.screenChunk(ctx, chunk, screenings); err != nil {
 			return nil, err
@@ -60,7 +54,7 @@ func (b *bench) screenChunk(ctx context.Context, chunk []pending, screenings []t
 	var rivals []*worker.Rival
 	var indexes []int
 	for _, p := range chunk {
-		if b.timed[p.build] = true; p.build == nil || p.build.err == nil {
+		if p.build == nil || p.build.err == nil {
 			rivals, indexes = append(rivals, b.session.Plan(p.plan)), append(indexes, p.index)
 		} else if !errors.As(p.build.err, &screenings[p.index].Failure) {
 			return p.build.err

@@ -32,13 +32,13 @@ type Generator struct {
 	GPU     gpu.GPU
 	host    cc.Compiler
 	nvrtc   cc.Compiler
-	version string
+	library gpu.Library
 }
 
 // NewGenerator builds the program that runs NVRTC. Kernels go into the compiler's cache.
 func NewGenerator(ctx context.Context, compiler cc.Compiler, nvrtc gpu.Library, g gpu.GPU) (Generator, error) {
 	program, err := compiler.Program(ctx, "nvrtc", []cc.Unit{{Tree: cc.Embedded(tool), File: "compile.c"}}, "-ldl")
-	return Generator{Sources, g, compiler, compiler.Through(program, nvrtc.Path), fmt.Sprint(filepath.Base(nvrtc.Path), nvrtc.Version)}, err
+	return Generator{Sources, g, compiler, compiler.Through(program, nvrtc.Path), nvrtc}, err
 }
 
 // Harness is the unit that makes data and checks results.
@@ -55,8 +55,9 @@ func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
 		"IN_TYPE": typeCodes[p.AType], "OUT_TYPE": typeCodes[p.CType], "BIAS": bit(p.Epilogue != ""), "TENSOR_CORES": bit(plan.Family == MMA),
 		"TILE_M": t.TileM, "TILE_N": t.TileN, "GROUP_M": t.GroupM, "GROUP_N": t.GroupN, "GROUP_K": t.GroupK, "STEPS": t.Steps, "STAGES": t.Stages,
 		"BLOCK_M": l.BlockM, "BLOCK_N": l.BlockN, "BLOCK_K": l.BlockK, "THREADS": l.Threads, "RESIDENT": l.Resident(),
-		"A_ALONG_K": bit(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch,
-		"B_ALONG_K": bit(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "BYTES_D": l.BytesD, "PITCH_D": l.PitchD,
+		"A_ALONG_K": bit(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch, "SWIZZLE_A": bit(l.A.Swizzled),
+		"B_ALONG_K": bit(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "SWIZZLE_B": bit(l.B.Swizzled),
+		"BYTES_D": l.BytesD, "PITCH_D": l.PitchD,
 	} {
 		u.Flags = append(u.Flags, fmt.Sprintf("-D%s=%d", name, value))
 	}
@@ -69,7 +70,7 @@ func (g Generator) Dir() string { return g.host.Dir }
 
 // Name is the file that a unit is built into.
 func (g Generator) Name(u cc.Unit) string {
-	return fileio.Key(u.Key(), g.version, fmt.Sprint(g.GPU.Capability)) + ".cubin"
+	return fileio.Key(u.Key(), g.library.FileVersion(), fmt.Sprint(g.library.Version, g.GPU.Capability)) + ".cubin"
 }
 
 // Build compiles a unit, unless that has been done, and returns the path of its code.
@@ -79,5 +80,12 @@ func (g Generator) Build(ctx context.Context, u cc.Unit) (string, error) {
 		return "", err
 	}
 	flags := []string{"-std=c++17", "-default-device", fmt.Sprint("--gpu-architecture=sm_", g.GPU.Capability), "-I" + filepath.Dir(source)}
+	// Without these, NVRTC reads declarations that we do not use, and starts the driver to find a cache of its own.
+	if g.library.Version >= 12040 {
+		flags = append(flags, "--minimal")
+	}
+	if g.library.Version >= 12090 {
+		flags = append(flags, "--no-cache")
+	}
 	return g.nvrtc.Link(ctx, g.Name(u), []string{u.File}, append(flags, u.Flags...)...)
 }

@@ -13,6 +13,7 @@ type Operand struct {
 	Alignment, Bytes int
 	// Pitch is the distance between the lines of a tile, and Size the tile's elements.
 	Pitch, Size int
+	Swizzled    bool
 }
 
 // Layout is what follows from a plan and a problem. For cuBLASLt, only the alignments and paddings are set.
@@ -47,7 +48,8 @@ func operandOf(x gemm.Matrix, size int64, alongK bool, p Plan) Operand {
 	return o
 }
 
-// tile sets how a tile of the operand is copied and laid out. The pitches keep a warp's reads on different banks.
+// tile sets how a tile of the operand is copied and laid out. A warp's reads must fall on different banks.
+// A swizzle does that best: after a gap between lines, copies no longer fill whole lines, and lose up to half their speed.
 func (o *Operand) tile(width, depth, size int, family Family) {
 	lines, run := depth, width
 	if o.AlongK {
@@ -58,6 +60,8 @@ func (o *Operand) tile(width, depth, size int, family Family) {
 		o.Alignment = o.Bytes
 	}
 	switch o.Pitch = run; {
+	case family == MMA && run*size%128 == 0:
+		o.Swizzled = true
 	case family == FMA && o.AlongK && run*size%(2*widest) == 0, family == MMA && !o.AlongK && size > 2:
 		o.Pitch += widest / size
 	case family == MMA && run%16 == 0:

@@ -14,7 +14,7 @@ const (
 	memoryLatency = 1300
 	clusterClocks = 900
 	stageClocks   = 60
-	cacheBytes    = 36
+	cacheBytes    = 30
 	sharedBytes   = 128
 	// conversions is how many f32 become f64 in a clock.
 	conversions = 16
@@ -110,7 +110,7 @@ func (g Guide) ltClocks(a kernel.Algorithm) float64 {
 	m, n, split, size := float64(tile[0]), float64(tile[1]), max(1, a.SplitK), float64(g.Problem.AType.Size())
 	turns := math.Ceil(g.blocks(tile[0], tile[1], split) / float64(g.GPU.Processors))
 	depth := math.Ceil(float64(g.Problem.K)/float64(64*split))*64 + 128
-	clocks := turns*depth*blend(m*n/g.GPU.Rates().For(g.Problem.Kind), (m+n)*size/(1.6*cacheBytes)) + 2*memoryLatency
+	clocks := turns*depth*blend(m*n/g.GPU.Rates().For(g.Problem.Kind), (m+n)*size/(2*cacheBytes)) + 2*memoryLatency
 	if split > 1 {
 		clocks += 2*launchClocks + g.blocks(1, 1, split)*8/(cacheBytes*float64(g.GPU.Processors))
 	}

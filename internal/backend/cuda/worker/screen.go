@@ -13,8 +13,8 @@ import (
 const (
 	screenSample = 200 * time.Microsecond
 	// So many commands are sent at once, where they will take no longer than chunkTime.
-	mostChunk = 48
-	chunkTime = 40 * time.Millisecond
+	mostChunk = 24
+	chunkTime = 20 * time.Millisecond
 )
 
 // Chunk is how many rivals Screen should be given at once.

@@ -99,7 +99,8 @@ template <bool> void mma(double (&c)[4], double a0, double a1, double a2, double
 inline unsigned cluster_index() { return blockIdx.x / me.cluster; }
 inline unsigned cluster_rank() { return me.rank; }
 inline unsigned cluster_size() { return me.cluster; }
-inline void cluster_sync() { standin_sync(CLUSTER); }
+template <bool> void cluster_arrive() {}
+inline void cluster_wait() { standin_sync(CLUSTER); }
 // The driver puts the blocks' shared memories a mebibyte apart.
 template <class T> const T *in_block(const T *p, unsigned rank) { return (const T *)((const char *)p + ((long)rank - me.rank) * (1 << 20)); }
 inline void wait_for_earlier_kernel() { me.waited = true; }

@@ -4,10 +4,12 @@
 #include "element.cuh"
 
 template <class Out, class Real> struct Finish {
-    static constexpr int v = BYTES_D / sizeof(Out), per_column = BLOCK_M / v, slice_size = BLOCK_N * PITCH_D;
+    // D is written v elements at a time. Sums are added w at a time, whatever the alignment of D.
+    static constexpr int v = BYTES_D / sizeof(Out), widest = 16 / sizeof(Real), w = v < widest && BLOCK_M % widest == 0 ? widest : v;
+    static constexpr int slice_size = BLOCK_N * PITCH_D;
     // So many loads of C are under way at once.
-    static constexpr int rounds = (per_column * BLOCK_N + THREADS - 1) / THREADS, together = rounds < 4 ? rounds : 4;
-    using Sum = Vector<Real, v>;
+    static constexpr int rounds = (BLOCK_M / v * BLOCK_N + THREADS - 1) / THREADS, together = rounds < 4 ? rounds : 4;
+    using Sum = Vector<Real, w>;
 
     const gt_gemm_arguments &g;
     int row, col;
@@ -22,37 +24,36 @@ template <class Out, class Real> struct Finish {
             if (row + i % lines * line < g.m) prefetch_line(c() + i / lines * g.ldc + i % lines * line);
     }
 
-    static INLINE void add(Sum &sum, const Real *p) {
-        Sum more = load<v>(p);
-        UNROLL for (int e = 0; e < v; e++) sum.at[e] += more.at[e];
+    // Replaces each of the tile's sums from first to end by the total of count terms.
+    template <class Term> static INLINE void add_up(Real *partial, int first, int end, int count, Term term) {
+        for (unsigned at = first + threadIdx.x * w; (int)at < end; at += THREADS * w) {
+            Real *p = partial + at / BLOCK_M * PITCH_D + at % BLOCK_M;
+            Sum sum = {};
+            _Pragma("unroll 1") for (int base = 0; base < count; base += 8) {
+                Sum terms[8] = {};
+                UNROLL for (int i = 0; i < 8; i++)
+                    if (base + i < count) terms[i] = load<w>(term(p, base + i));
+                UNROLL for (int i = 0; i < 8; i++)
+                    UNROLL for (int e = 0; e < w; e++) sum.at[e] += terms[i].at[e];
+            }
+            *(Sum *)p = sum;
+        }
     }
 
-    static INLINE Sum over_slices(const Real *p) {
-        Sum sum = load<v>(p);
-        _Pragma("unroll 16") for (int s = 1; s < GROUP_K; s++) add(sum, p + s * slice_size);
-        return sum;
-    }
-
-    static INLINE Sum over_blocks(const Real *p) {
-        Sum sum = load<v>(in_block(p, 0));
-        _Pragma("unroll 4") for (int rank = 1; rank < (int)cluster_size(); rank++) add(sum, in_block(p, rank));
-        return sum;
-    }
-
-    template <bool SPLIT> INLINE void write(const Real *partial, int first, int end) const {
+    INLINE void write(const Real *sums, int first, int end) const {
         Out *d = (Out *)g.d + blockIdx.z * g.stride_d + col * g.ldd + row;
         Real alpha = g.alpha, beta = g.beta;
         int rows = g.m - row;
-        for (int base = first + threadIdx.x; base < end; base += together * THREADS) {
+        _Pragma("unroll 1") for (int base = first + threadIdx.x * v; base < end; base += together * THREADS * v) {
             Vector<Out, v> old[together];
             UNROLL for (int u = 0; u < together; u++) {
-                unsigned at = base + u * THREADS, i = at % per_column * v, j = at / per_column;
+                unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
                 if (beta != 0 && (int)at < end && (int)i < rows) old[u] = load<v>(c() + j * g.ldc + i);
             }
             UNROLL for (int u = 0; u < together; u++) {
-                unsigned at = base + u * THREADS, i = at % per_column * v, j = at / per_column;
+                unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
                 if ((int)at >= end || (int)i >= rows) continue;
-                Sum sum = SPLIT ? over_blocks(partial + j * PITCH_D + i) : over_slices(partial + j * PITCH_D + i);
+                auto sum = load<v>(sums + j * PITCH_D + i);
                 Vector<Out, v> result;
                 UNROLL for (int e = 0; e < v; e++) {
                     Real x = alpha * sum.at[e];
@@ -66,22 +67,22 @@ template <class Out, class Real> struct Finish {
     }
 
     INLINE void run(Real *partial) const {
-        int count = per_column * min(BLOCK_N, g.n - col);
-        if (cluster_size() == 1) {
-            __syncthreads();
-            return write<false>(partial, 0, count);
-        }
+        int first = 0, end = BLOCK_M * min(BLOCK_N, g.n - col), blocks = cluster_size();
         if (GROUP_K > 1) {
             __syncthreads();
-            for (int at = threadIdx.x; at < count; at += THREADS) {
-                Real *p = partial + at / per_column * PITCH_D + at % per_column * v;
-                *(Sum *)p = over_slices(p);
-            }
+            add_up(partial, 0, end, GROUP_K, [](const Real *p, int slice) { return p + slice * slice_size; });
         }
-        int share = (count + cluster_size() - 1) / cluster_size(), first = share * cluster_rank();
-        cluster_sync();
-        write<true>(partial, first, min(first + share, count));
+        if (blocks > 1) {
+            cluster_arrive<true>();
+            int share = (end / w + blocks - 1) / blocks * w;
+            first = share * cluster_rank(), end = min(first + share, end);
+            cluster_wait();
+            add_up(partial, first, end, blocks, [](const Real *p, int rank) { return in_block(p, rank); });
+            cluster_arrive<false>();
+        }
+        __syncthreads();
+        write(partial, first, end);
         // A block's shared memory goes with it, so none may end while another still reads.
-        cluster_sync();
+        if (blocks > 1) cluster_wait();
     }
 };

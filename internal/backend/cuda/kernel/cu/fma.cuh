@@ -34,7 +34,7 @@ template <class In, class A, class B> struct Core {
     }
 
     INLINE void multiply(const In *a, const In *b) {
-        UNROLL for (int s = 0; s < STEPS; s++) {
+        _Pragma("unroll 4") for (int s = 0; s < STEPS; s++) {
             int k = (s * GROUP_K + slice) * step;
             Real p[TILE_M][step], q[TILE_N][step];
             fragment<A, TILE_M, GROUP_M>(p, a, x, k);

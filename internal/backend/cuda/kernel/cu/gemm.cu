@@ -12,8 +12,8 @@
 
 using In = Element<IN_TYPE>::type;
 using Real = Element<IN_TYPE>::real;
-using A = Operand<In, BLOCK_M, BLOCK_K, A_ALONG_K, BYTES_A, PITCH_A>;
-using B = Operand<In, BLOCK_N, BLOCK_K, B_ALONG_K, BYTES_B, PITCH_B>;
+using A = Operand<In, BLOCK_M, BLOCK_K, A_ALONG_K, BYTES_A, PITCH_A, SWIZZLE_A>;
+using B = Operand<In, BLOCK_N, BLOCK_K, B_ALONG_K, BYTES_B, PITCH_B, SWIZZLE_B>;
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) gemmtune_kernel(const gt_gemm_arguments g) {
     int row = (g.n_fastest ? blockIdx.y : cluster_index()) * BLOCK_M, col = (g.n_fastest ? cluster_index() : blockIdx.y) * BLOCK_N;

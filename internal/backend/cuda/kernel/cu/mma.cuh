@@ -20,19 +20,21 @@ template <class In, class A, class B> struct Core {
     // This lane's share of 8 rows by one step of k. Wide types take k in another order than the instruction's, the
     // same for both operands, so that a lane's two elements are neighbours.
     template <class X> INLINE void fragment(Input (&f)[2], const In *tile, int w, int k) const {
+        // The layout repeats every 8 lines, so the compiler can keep the lane's part of the address.
+        tile += (X::along_k ? w : k) * X::pitch;
         if constexpr (narrow) {
-            int at = X::along_k ? X::offset(w + lane % 8, k + (lane & 8)) : X::offset(w, k + lane % 16);
-            load_matrices<!X::along_k>(f[0], f[1], tile + at);
+            load_matrices<!X::along_k>(f[0], f[1], tile + (X::along_k ? X::place(lane % 8, k + (lane & 8)) : X::place(lane % 16, w)));
         } else if constexpr (X::along_k) {
-            auto pair = load<2>(tile + X::offset(w + lane / 4, k + lane % 4 * 2));
+            auto pair = load<2>(tile + X::place(lane / 4, k + lane % 4 * 2));
             f[0] = pair.at[0], f[1] = pair.at[1];
         } else {
-            UNROLL for (int i = 0; i < 2; i++) f[i] = tile[X::offset(w + lane / 4, k + lane % 4 * 2 + i)];
+            const In *first = tile + X::place(lane % 4 * 2, w + lane / 4);
+            f[0] = first[0], f[1] = first[X::pitch];
         }
     }
 
     INLINE void multiply(const In *a, const In *b) {
-        UNROLL for (int s = 0; s < STEPS; s++) {
+        _Pragma("unroll 4") for (int s = 0; s < STEPS; s++) {
             int k = (s * GROUP_K + slice) * step;
             Input x[2 * TILE_M][2], y[TILE_N][2];
             UNROLL for (int i = 0; i < 2 * TILE_M; i++) fragment<A>(x[i], a, row + 8 * i, k);

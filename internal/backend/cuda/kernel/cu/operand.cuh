@@ -3,8 +3,9 @@
 #include "element.cuh"
 
 // A tile is WIDTH rows of A or columns of B, by DEPTH. It keeps the layout that it has in global memory: lines, each
-// a contiguous run. BYTES is the widest copy that the operand's alignment allows, and PITCH spreads lines over banks.
-template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> struct Operand {
+// a contiguous run. BYTES is the widest copy that the operand's alignment allows. Either PITCH or a SWIZZLE of
+// each line's pieces spreads the lines over the banks.
+template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH, bool SWIZZLE> struct Operand {
     static constexpr bool along_k = ALONG_K;
     static constexpr int pitch = PITCH, size = (ALONG_K ? WIDTH : DEPTH) * PITCH;
     static constexpr int lines = ALONG_K ? WIDTH : DEPTH, run = ALONG_K ? DEPTH : WIDTH;
@@ -27,7 +28,13 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> str
         hop = down * ld * sizeof(T);
     }
 
-    static INLINE int offset(int w, int k) { return ALONG_K ? w * PITCH + k : k * PITCH + w; }
+    // A piece is what the tensor-core code reads from one line at once. It reads wide types from every other line of k.
+    static INLINE int place(int line, int column) {
+        constexpr int piece = sizeof(T) == 2 || ALONG_K ? 8 : 32 / sizeof(T), pieces = 128 / sizeof(T) / piece;
+        return line * PITCH + (SWIZZLE ? column ^ (line >> (sizeof(T) > 2 && !ALONG_K) & (pieces - 1)) * piece : column);
+    }
+
+    static INLINE int offset(int w, int k) { return ALONG_K ? place(w, k) : place(k, w); }
 
     // Asks the L2 cache for the first of the depth. It reads nothing, so it may run before the operand is written.
     INLINE void prefetch(int ahead) const {
@@ -40,7 +47,6 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> str
     // What lies outside the matrix is not read, and becomes zero.
     template <bool WHOLE> INLINE void copy(T *tile) const {
         int lines_left = (ALONG_K ? width : depth) - line, run_left = (ALONG_K ? depth : width) - column;
-        T *to = tile + line * PITCH + column;
         // No background copy is as narrow as 2 bytes. Those loads all start before the first is stored.
         unsigned short held[passes_down][passes_across];
         UNROLL for (int pass = 0; pass < (BYTES == 2 ? 2 : 1); pass++) {
@@ -50,12 +56,13 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH> str
                     int l = i * down, c = j * across * chunk;
                     if ((l + down > lines && line + l >= lines) || (c + across * chunk > run && column + c >= run)) continue;
                     int valid = WHOLE ? BYTES : l < lines_left ? max(0, min(run_left - c, chunk)) * (int)sizeof(T) : 0;
+                    T *to = tile + place(line + l % 8, column + c) + l / 8 * 8 * PITCH;
                     if constexpr (BYTES > 2)
-                        copy_async<BYTES>(to + l * PITCH + c, from + c * sizeof(T), valid);
+                        copy_async<BYTES>(to, from + c * sizeof(T), valid);
                     else if (pass == 0)
                         held[i][j] = valid ? ((const unsigned short *)from)[c] : 0;
                     else
-                        *(unsigned short *)(to + l * PITCH + c) = held[i][j];
+                        *(unsigned short *)to = held[i][j];
                 }
         }
     }

@@ -96,7 +96,13 @@ SPECIAL(cluster_index, "clusterid.x")
 SPECIAL(cluster_rank, "cluster_ctarank")
 SPECIAL(cluster_size, "cluster_nctarank")
 
-INLINE void cluster_sync() { asm volatile("barrier.cluster.arrive.release;\nbarrier.cluster.wait.acquire;" ::: "memory"); }
+// Only an arrival that publishes makes this block's writes visible to the others.
+template <bool PUBLISH> INLINE void cluster_arrive() {
+    if constexpr (PUBLISH) asm volatile("barrier.cluster.arrive.release;" ::: "memory");
+    else asm volatile("barrier.cluster.arrive.relaxed;" ::: "memory");
+}
+
+INLINE void cluster_wait() { asm volatile("barrier.cluster.wait.acquire;" ::: "memory"); }
 
 template <class T> INLINE const T *in_block(const T *p, unsigned rank) {
     asm("mapa.u64 %0, %0, %1;" : "+l"(p) : "r"(rank));
@@ -110,7 +116,8 @@ INLINE void prefetch_run(const void *p, unsigned bytes) { asm volatile("cp.async
 INLINE unsigned cluster_index() { return blockIdx.x; }
 INLINE unsigned cluster_rank() { return 0; }
 INLINE unsigned cluster_size() { return 1; }
-INLINE void cluster_sync() {}
+template <bool> INLINE void cluster_arrive() {}
+INLINE void cluster_wait() {}
 template <class T> INLINE const T *in_block(const T *p, unsigned) { return p; }
 INLINE void wait_for_earlier_kernel() {}
 INLINE void let_next_kernel_start() {}

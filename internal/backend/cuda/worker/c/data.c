@@ -136,7 +136,7 @@ static void free_problem(void) {
 
 int set_problem(int pattern) {
     free_problem();
-    double touched = lay_out(&bench.job), wanted = 4.0 * cache_bytes / touched + 1;
+    double touched = lay_out(&bench.job), wanted = 4.0 * cache_bytes / touched + 2;
     size_t available, total, set_bytes = offsets[MATRICES];
     size_t product_bytes = items_of(&matrices[D]) * (bench.job.c_type == GT_C32 || bench.job.c_type == GT_C64 ? 16 : 8);
     MUST(cuMemGetInfo_v2, &available, &total);

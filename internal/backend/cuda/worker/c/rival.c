@@ -41,6 +41,7 @@ int make_rival(struct rival *r, char *text) {
     if (r->kind == PLAN) {
         text += used;
         for (size_t i = 0; i < sizeof s->plan / sizeof(int); i++) ((int *)&s->plan)[i] = strtol(text, &text, 10);
+        if (!s->plan.threads && !is_listed(s->plan.lt)) return NOT_SUPPORTED;
         if (*kernel != '-') s->kernel = kernel_named(kernel, "gemmtune_kernel");
         if (*pad != '-') s->pad_kernel = kernel_named(pad, "gemmtune_pad");
         return gt_prepare(s, bench.handle) ?: s->workspace_bytes > bench.workspace_bytes ? NOT_SUPPORTED : 0;

@@ -37,6 +37,20 @@ static int list_of(const struct lt_algorithm *algorithm, int attribute, int valu
     return 1;
 }
 
+static int start(struct lt_algorithm *algorithm, int id) {
+    const struct gt_job *j = &bench.job;
+    int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
+    return REAL(cublasLtMatmulAlgoInit)(bench.handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, id, algorithm);
+}
+
+/* cuBLASLt's own check can crash on a tile that the algorithm does not list. */
+int is_listed(const int configuration[CONFIG_COUNT]) {
+    struct lt_algorithm algorithm;
+    int tiles[LIST], count = start(&algorithm, configuration[CONFIG_ID]) ? 0 : list_of(&algorithm, CAP_TILES, tiles);
+    while (count && tiles[count - 1] != configuration[CONFIG_TILE]) count--;
+    return count;
+}
+
 static int runs(struct lt_algorithm *algorithm, int tile, int stages, int custom, int cluster, int inner) {
     struct lt_choice choice;
     return !(gt_configure(algorithm, CONFIG_TILE, tile) ?: gt_configure(algorithm, CONFIG_STAGES, stages)
@@ -72,7 +86,7 @@ void survey(int reductions, double seconds) {
     if (REAL(cublasLtMatmulAlgoGetIds)(bench.handle, compute, scale, in, in, out, out, ALGORITHMS, ids, &count)) count = 0;
     for (int i = 0; i < count && seconds > 0; i++) {
         struct lt_algorithm algorithm;
-        if (!REAL(cublasLtMatmulAlgoInit)(bench.handle, compute, scale, in, in, out, out, ids[i], &algorithm)) sample(&algorithm, now() + seconds);
+        if (!start(&algorithm, ids[i])) sample(&algorithm, now() + seconds);
     }
     answer("\n");
 }

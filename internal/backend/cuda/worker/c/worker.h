@@ -16,7 +16,7 @@ extern struct bench {
     size_t workspace_bytes;
     struct gt_job job;
     /* alpha and beta in the problem's scale type. */
-    double scalars[2][2];
+    _Alignas(16) double scalars[2][2];
     /* Set 0 is for checks, and the others are timed in turn. */
     int sets;
 } bench;
@@ -45,6 +45,7 @@ int call(struct rival *rival, int set);
 
 /* survey.c */
 int ask_heuristics(struct lt_choice *choices, int room, int reductions);
+int is_listed(const int configuration[CONFIG_COUNT]);
 void survey(int reductions, double seconds);
 
 /* timing.c. Each gives seconds a call, or less than 0 where cuBLAS refuses the call. */

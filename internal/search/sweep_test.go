@@ -1,0 +1,45 @@
+package search
+
+import (
+	"math"
+	"strconv"
+	"testing"
+)
+
+// hill has a kernel for each size, which must be built, and launches that need no build. Its top is size 5, launch 3.
+type hill struct{}
+
+func (hill) Seeds() []Candidate { return nil }
+
+func (hill) Assess(c Candidate) (Assessment, bool) {
+	return Assessment{ID: c["size"] + "/" + c["launch"], Code: c["size"], Build: true, Cost: 1}, true
+}
+
+func TestSweepClimbsWithinItsBuilds(t *testing.T) {
+	digits := []string{"0", "1", "2", "3", "4", "5", "6", "7"}
+	space := Space{{Name: "size", Values: digits}, {Name: "launch", Values: digits}}
+	s := NewSweep(space, hill{})
+	s.Sow([]Candidate{{"size": "0", "launch": "0"}})
+	built, timed := map[string]bool{}, map[string]bool{}
+	for round := 0; round < 40; round++ {
+		before := len(built)
+		for i, trial := range s.Next(1) {
+			c := space.Candidate(trial.Point)
+			ready := built[c["size"]]
+			if built[c["size"]] = true; timed[trial.ID] {
+				t.Fatalf("%s came again after it was timed", trial.ID)
+			}
+			// A round has no time for all, and a new kernel is ready only in the next.
+			if size, _ := strconv.Atoi(c["size"]); ready && i < 4 {
+				trial.Score, timed[trial.ID] = 20-math.Abs(float64(size-5))-math.Abs(float64(trial.Point[1]-3)), true
+				s.Record(trial)
+			}
+		}
+		if len(built) > before+1 {
+			t.Fatalf("round %d asked for %d builds", round, len(built)-before)
+		}
+	}
+	if best := s.Best(); best[0].ID != "5/3" || s.Timed() != len(timed) {
+		t.Errorf("the best of %d is %s", s.Timed(), best[0].ID)
+	}
+}
