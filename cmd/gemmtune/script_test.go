@@ -25,6 +25,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
 			env.Setenv("CACHE", testenv.Cache())
+			env.Setenv("CUDA_VISIBLE_DEVICES", "") // A machine's GPU must not change what auto chooses.
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

@@ -40,7 +40,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	case o.Reference == backend.NoReference:
 		return nil, fault.Input("the cuda back end always compares with cuBLAS; drop --reference, or name a libcublas.so")
 	case o.Threads != 0 || o.ISA != "":
-		return nil, fault.Input("--threads and --isa belong to the cpu back end, and this run is on cuda; drop them, or add --backend cpu")
+		o.Log.Warnf("--threads and --isa have no effect on the cuda back end; add --backend cpu to tune the CPU")
 	}
 	compiler, err := cc.Find(ctx, cmp.Or(o.Cache, o.Work.Cache()))
 	if err != nil {

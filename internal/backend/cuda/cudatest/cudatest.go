@@ -5,7 +5,6 @@ package cudatest
 
 import (
 	"embed"
-	"os"
 	"path/filepath"
 	"runtime"
 	"sync"
@@ -43,18 +42,17 @@ func NeedGPU(tb testing.TB) {
 // Any puts the stand-ins in place, unless the machine has a GPU. It reports whether it has.
 func Any(tb testing.TB) (hardware bool) {
 	if Lack(tb) != nil {
-		StandIn(tb)
+		tb.Setenv("LD_LIBRARY_PATH", StandIn(tb))
 	}
 	return Lack(tb) == nil
 }
 
-// StandIn makes the processes that a test starts load the stand-ins, and returns their folder.
+// StandIn builds the stand-ins, and returns their folder.
 func StandIn(tb testing.TB) string {
 	tb.Helper()
 	if testenv.Need(tb, "c++"); runtime.GOARCH != "amd64" {
 		tb.Skip("the stand-in for CUDA runs on x86-64 only")
 	}
-	_ = Lack(tb) // The machine is asked before it is disguised.
 	compiler := testenv.Compiler(tb)
 	header, err := compiler.Path(sources, "device.h")
 	if err != nil {
@@ -71,6 +69,5 @@ func StandIn(tb testing.TB) string {
 			tb.Fatal(err)
 		}
 	}
-	tb.Setenv("LD_LIBRARY_PATH", compiler.Dir+":"+os.Getenv("LD_LIBRARY_PATH"))
 	return compiler.Dir
 }

@@ -60,7 +60,7 @@ func TestSeedsLieInTheBuiltInSpaceAndCanRun(t *testing.T) {
 		}
 		plan, err := g.Fit(seeds[0])
 		must(t, err)
-		if again, err := g.Fit(s.Candidate(s.Nearest(Candidate(plan)))); err != nil || again != plan || plan.Check(g.Problem, g.GPU) != nil {
+		if again, err := g.Fit(s.Candidate(s.Nearest(seeds[0]))); err != nil || again != plan || plan.Check(g.Problem, g.GPU) != nil {
 			t.Errorf("%s: %s came back as %s, %v", g.Problem, plan, again, err)
 		}
 	}
