@@ -94,7 +94,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
 	work := layout.Work(s.WorkDir)
 	b, err := choose.Open(ctx, s.Backend, backend.Options{
-		Work: work, Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
+		Work: work, Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget, NoRanges: s.NoRanges,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
 		Device: s.Device, Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
 	})

@@ -34,6 +34,7 @@ type Settings struct {
 	Cache     string        `json:"cache,omitempty"`
 
 	ProblemBudget time.Duration `json:"problem_budget_ns,omitempty"`
+	NoRanges      bool          `json:"no_ranges,omitempty"`
 
 	Network           string `json:"network,omitempty"`
 	DataType          string `json:"data_type,omitempty"`

@@ -58,7 +58,7 @@ func command(b *testing.B, name string, args ...string) string {
 }
 
 func tune(b *testing.B, work, log string) {
-	command(b, *program, work, log, "--backend", "cuda", "--budget", "10h", "--problem-budget", each.String())
+	command(b, *program, work, log, "--backend", "cuda", "--budget", "10h", "--problem-budget", each.String(), "--no-ranges")
 }
 
 // BenchmarkLogs tunes each log, and then times the built library against more than the report does.

@@ -22,8 +22,9 @@ type Options struct {
 	Initialization string
 	// Budget is the flag, or zero. It tells how much of a hurry the user is in.
 	Budget time.Duration
-	// ProblemBudget is the flag, or zero.
+	// ProblemBudget and NoRanges are the flags of those names.
 	ProblemBudget time.Duration
+	NoRanges      bool
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string
@@ -92,6 +93,8 @@ type TuneRequest struct {
 	Configs []tensile.Config
 	// Logged are the log's problems, for a back end whose configs hold only sizes. There may be none.
 	Logged []gemm.Job
+	// Whole is set where the configs hold a part of the work. It has the jobs of all the parts.
+	Whole []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
 }

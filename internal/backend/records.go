@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -25,6 +26,19 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	// Solution gives the winner's parameters, for people.
 	Solution string `json:"solution,omitempty"`
+	// Below are the ranges of sizes between this problem and the next smaller one of its series.
+	Below []Range `json:"below,omitempty"`
+}
+
+// Range is what tuning found for sizes that lie between the log's.
+type Range struct {
+	gemm.Range
+	// From is the smallest size that the library serves. It is 0 where it serves none, and Reason then says why.
+	From     int64  `json:"from,omitempty"`
+	Reason   string `json:"reason,omitempty"`
+	Solution string `json:"solution,omitempty"`
+	// Sample is a size that is served but was not searched, for validate to check and time.
+	Sample *gemm.Job `json:"sample,omitempty"`
 }
 
 // Problems is the record of the provision stage.
@@ -57,6 +71,18 @@ type Tuning struct {
 	Failed error `json:"-"`
 	// Pending says what is left for the next run, where nothing failed.
 	Pending string `json:"-"`
+}
+
+// Samples gives the ranges' samples as outcomes.
+func (t Tuning) Samples() (samples []Outcome) {
+	for _, o := range t.Outcomes {
+		for _, r := range o.Below {
+			if r.Sample != nil {
+				samples = append(samples, Outcome{Job: *r.Sample, Status: Tuned, Solution: fmt.Sprintf("%s from %d to %d: %s", r.Along, r.From, r.High(), r.Solution)})
+			}
+		}
+	}
+	return samples
 }
 
 // Timing is what validation found for one problem.

@@ -129,6 +129,9 @@ func (p Problem) B() Matrix {
 // C is the result as it is stored.
 func (p Problem) C() Matrix { return Matrix{p.M, p.N, p.LDC, p.StrideC, p.Batch} }
 
+// D is the result where it does not replace C.
+func (p Problem) D() Matrix { return Matrix{p.M, p.N, p.LDD, p.StrideD, p.Batch} }
+
 // Normal gives the one spelling of a problem: leading dimensions that are too small and Omitted strides are
 // packed, a batch of one has no strides, and a real type has no conjugate. D that is not given lies as C does.
 func (p Problem) Normal() Problem {

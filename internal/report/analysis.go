@@ -22,6 +22,12 @@ type analysis struct {
 	// Headline is vendor, or fallback where no row at all was timed against a vendor library.
 	Headline comparison
 
+	// Between holds the sizes that ranges serve.
+	Between comparison
+	// between has the wrong and the invalid ones too.
+	between      []entry
+	wrongBetween int
+
 	library          string
 	vendor, fallback comparison
 }
@@ -82,6 +88,7 @@ func analyze(r Run) analysis {
 	if !timedAgainstVendor && len(skipped) < len(a.Entries) {
 		a.Headline = a.fallback
 	}
+	a.addBetween(r.Between)
 	return a
 }
 
@@ -128,7 +135,7 @@ func (a analysis) Comparisons() []comparison {
 
 // SkipCount is the number of skipped problems.
 func (a analysis) SkipCount() int {
-	return len(a.Entries) - len(a.Wrong) - len(a.vendor.Entries) - len(a.fallback.Entries)
+	return len(a.Entries) - len(a.Wrong) + a.wrongBetween - len(a.vendor.Entries) - len(a.fallback.Entries)
 }
 
 // AllFacts are the run's facts, after its back end, device and reference.

@@ -67,6 +67,8 @@ type Run struct {
 	Backend, Device, Reference string
 	Facts                      []Fact
 	Rows                       []Row
+	// Between are sizes that a range serves and that no search saw. They enter no figure of the log's problems.
+	Between []Row
 	// Notes are further lines for the reader, such as the log lines that were skipped.
 	Notes []string
 }

@@ -24,6 +24,7 @@ type summary struct {
 	Facts           []Fact   `json:"facts"`
 	Notes           []string `json:"notes"`
 	Problems        []entry  `json:"problems"`
+	Between         []entry  `json:"between,omitempty"`
 }
 
 func (a analysis) summary() ([]byte, error) {
@@ -32,7 +33,7 @@ func (a analysis) summary() ([]byte, error) {
 		AgainstDefault: a.Headline.Default, Verdict: a.Verdict(),
 		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
-		WrongResults: len(a.Wrong), Facts: a.Facts, Notes: a.Notes, Problems: a.Entries,
+		WrongResults: len(a.Wrong), Facts: a.Facts, Notes: a.Notes, Problems: a.Entries, Between: a.between,
 	}, "", " ")
 	return append(data, '\n'), err
 }
@@ -54,6 +55,9 @@ func ReadSummary(path string) (Run, error) {
 			return Run{}, fault.Input("%s: problem %d has the unknown status %q; %s", path, i+1, e.Status, remedy)
 		}
 		r.Rows = append(r.Rows, e.row())
+	}
+	for _, e := range s.Between {
+		r.Between = append(r.Between, e.row())
 	}
 	return r, nil
 }

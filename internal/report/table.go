@@ -26,6 +26,7 @@ func (r Run) WriteTable(out io.Writer) error {
 	for _, c := range a.Comparisons() {
 		s.comparison(c, a.Device)
 	}
+	s.between(a)
 	var skips, wrong []string
 	for _, group := range a.Skips {
 		names := strings.Join(first(group.Labels, skipExamples), ", ")

@@ -77,6 +77,7 @@ func (a analysis) workbook() ([]byte, error) {
 	b.addSheet(runSheet)
 	b.summary(a)
 	b.run(a)
+	b.between(a)
 	b.problems(a)
 	// excelize lists a chart's content types in map order, which would change the bytes from run to run.
 	types := b.ContentTypes.Defaults

@@ -62,7 +62,9 @@ type Default struct {
 
 // Table is what a library serves.
 type Table struct {
+	// The first Exact of the entries are for logged problems. The rest come of ranges, and are not missed if unused.
 	Entries  []Entry
+	Exact    int
 	Defaults []Default
 	// Features are what the CPU must have, as __builtin_cpu_supports names it.
 	Features []string

@@ -77,7 +77,7 @@ func (c *contest) prove(ctx context.Context, trial, holder *search.Trial, result
 	if err := c.barIfLoser(ctx, trial, challenger, measure.Precise(0.05, limit/2)); err != nil || trial.Barred != "" {
 		return err
 	}
-	result.Winner = &Winner{trial.ID, c.space.Candidate(trial.Point), speedup}
+	result.Winner = &Winner{ID: trial.ID, Candidate: c.space.Candidate(trial.Point), Speedup: speedup}
 	result.Seconds, result.Reason = measure.Median(hot.New), ""
 	return nil
 }

@@ -61,4 +61,7 @@ type Launcher interface {
 type Task struct {
 	gemm.Job
 	Space search.Space
+	// Range is set where the problem stands for a range of sizes that are not in the log, below the logged problem Above.
+	Range *gemm.Range
+	Above gemm.Problem
 }

@@ -40,6 +40,8 @@ type Winner struct {
 	ID        string           `json:"id"`
 	Candidate search.Candidate `json:"candidate"`
 	Speedup   measure.Interval `json:"speedup"`
+	// Low is the smallest size of its range that it was found to hold on, or 0 if it has not been probed.
+	Low int64 `json:"low,omitempty"`
 }
 
 // skip is why a problem was not reached. It stands until the budget is larger.
@@ -64,11 +66,16 @@ type Outcome struct {
 	// Winner is set where the status is Tuned, and Seconds is then its time.
 	Winner  *Winner
 	Seconds float64
+	// Range and Above are the task's.
+	Range *gemm.Range
+	Above gemm.Problem
 }
 
 func (u *unit) outcome() Outcome {
-	o := Outcome{Outcome: backend.Outcome{Job: u.Job, Status: backend.Reference, Reason: u.Reason}, Winner: u.Winner, Seconds: u.Seconds}
+	o := Outcome{Outcome: backend.Outcome{Job: u.Job, Status: backend.Reference, Reason: u.Reason}, Winner: u.Winner, Seconds: u.Seconds, Range: u.Range, Above: u.Above}
 	switch {
+	case u.Range != nil && u.Winner != nil && u.Winner.Low == 0:
+		o.Status, o.Winner, o.Reason = backend.Skipped, nil, u.skipped
 	case u.Winner != nil:
 		o.Status, o.Solution, o.Reason = backend.Tuned, u.Winner.ID, ""
 	case !u.searched():
@@ -80,7 +87,11 @@ func (u *unit) outcome() Outcome {
 func (u *unit) searched() bool { return len(u.Trials) > 0 }
 
 func (t *Tuner) path(u *unit) string {
-	return t.Work.Result(strings.ReplaceAll(u.String(), " ", "_"), u.key)
+	name := strings.ReplaceAll(u.String(), " ", "_")
+	if u.Range != nil {
+		name = "range_" + name
+	}
+	return t.Work.Result(name, u.key)
 }
 
 // One file for all the skips: thousands of them must not cost thousands of syncs.
@@ -97,6 +108,9 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 	units := make([]*unit, len(tasks))
 	for i, task := range tasks {
 		parts := append([]string{task.ID()}, t.Conditions...)
+		if task.Range != nil {
+			parts = append(parts, task.Range.String())
+		}
 		for _, axis := range task.Space {
 			parts = append(parts, axis.Name, fmt.Sprint(axis.Values))
 		}

@@ -38,6 +38,8 @@ type Tuner struct {
 	units []*unit
 	skips map[string]skip
 	start time.Time
+	// reserved is the part of the budget that waits for the ranges.
+	reserved time.Duration
 	// passes counts those that are behind us, for the progress bar.
 	passes atomic.Int64
 }
@@ -50,15 +52,19 @@ func (t *Tuner) Pending(tasks []Task) int {
 
 func (t *Tuner) open(u *unit) bool { return u.skipped == "" && u.Finished < t.Budget }
 
-func (t *Tuner) left() time.Duration { return t.Budget - time.Since(t.start) }
+func (t *Tuner) left() time.Duration { return t.Budget - t.reserved - time.Since(t.start) }
 
 // Run gives every open task a short pass, heaviest first, and the rest of the budget to where the time goes.
 // A result is saved after each pass, so stopping loses only the pass under way.
 func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	t.units, t.skips = t.load(tasks)
-	var open []*unit
+	var open, ranges []*unit
 	var carried time.Duration
+	logged := 0
 	for _, u := range t.units {
+		if u.Range == nil {
+			logged++
+		}
 		if !t.open(u) {
 			continue
 		}
@@ -69,13 +75,20 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 		if u.Finished > 0 {
 			u.Finished, u.Spent, u.Settled = 0, 0, false
 		}
-		carried += u.Spent
-		open = append(open, u)
+		if carried += u.Spent; u.Range != nil {
+			ranges = append(ranges, u)
+		} else {
+			open = append(open, u)
+		}
 	}
-	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", len(open), len(t.units), t.Budget)
-	t.start = time.Now()
+	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", len(open), logged, t.Budget)
+	if len(ranges) > 0 {
+		t.Log.Printf("tune: then %d ranges of sizes between them; --no-ranges leaves those out", len(ranges))
+	}
+	t.start, t.reserved = time.Now(), t.reserve(open, ranges)
+	begun := t.start
 	defer t.Log.Bar("tune", func() float64 {
-		return max(1-t.left().Seconds()/(t.Budget).Seconds(), float64(t.passes.Load())/float64(2*len(open)+1))
+		return max(time.Since(begun).Seconds()/t.Budget.Seconds(), float64(t.passes.Load())/float64(2*(len(open)+len(ranges))+1))
 	})()
 	if err := t.shortPasses(ctx, open); err != nil {
 		return nil, err
@@ -83,6 +96,10 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	// What an interrupted run has spent is not spent again.
 	t.start = t.start.Add(-carried)
 	if err := t.longPasses(ctx, slices.DeleteFunc(slices.Clone(open), func(u *unit) bool { return !u.searched() })); err != nil {
+		return nil, err
+	}
+	t.reserved = 0
+	if err := t.rangePasses(ctx, ranges); err != nil {
 		return nil, err
 	}
 	outcomes := make([]Outcome, len(t.units))
@@ -134,7 +151,7 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 	for i, u := range queue {
 		least := u.least()
 		// Half of what the shortest passes leave over is shared equally; the long passes get the rest.
-		spare := max(0, t.left()-needed-max(0, t.Budget-needed)/2) / time.Duration(len(queue)-i)
+		spare := max(0, t.left()-needed-max(0, t.Budget-t.reserved-needed)/2) / time.Duration(len(queue)-i)
 		if least <= t.Budget {
 			needed -= least + overhead
 		}
@@ -189,7 +206,7 @@ func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
 // pass searches one problem for about so long, and saves what it found.
 func (t *Tuner) pass(ctx context.Context, u *unit, allowance time.Duration, short bool) error {
 	// Estimates can be far out, with a slow reference above all; the budget holds regardless.
-	limited, cancel := context.WithTimeout(ctx, max(t.left(), 0)+t.Budget/10+10*time.Second)
+	limited, cancel := context.WithTimeout(ctx, max(t.left()+t.reserved, 0)+t.Budget/10+10*time.Second)
 	defer cancel()
 	start := time.Now()
 	result, err := t.search(limited, u, start.Add(allowance), short)
@@ -213,6 +230,8 @@ func (t *Tuner) pass(ctx context.Context, u *unit, allowance time.Duration, shor
 
 func (u *unit) summary() string {
 	switch {
+	case u.Winner != nil && u.Range != nil && u.Winner.Low > u.Range.Low:
+		return fmt.Sprintf("%.2fx, but only from %d (%s)", u.Winner.Speedup.Median, u.Winner.Low, u.Winner.ID)
 	case u.Winner != nil:
 		return fmt.Sprintf("%.2fx after %d candidates (%s)", u.Winner.Speedup.Median, max(u.Screened, len(u.Trials)), u.Winner.ID)
 	case u.searched():

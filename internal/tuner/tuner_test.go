@@ -123,7 +123,7 @@ func (f fixture) try(ctx context.Context, budget time.Duration, jobs ...gemm.Job
 	}
 	var tasks []Task
 	for _, j := range jobs {
-		tasks = append(tasks, Task{j, search.Space{axis}})
+		tasks = append(tasks, Task{Job: j, Space: search.Space{axis}})
 	}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
 	return (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(ctx, tasks)

@@ -43,6 +43,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		r.Facts = append(r.Facts, report.Fact(fact))
 	}
 	r.Facts = append(r.Facts, report.Fact{Name: "initialization", Value: cmp.Or(tuned.Initialization, defaultData)})
+	r.Between, r.Notes = rows(tuning.Samples(), reference, tuned), append(r.Notes, unserved(tuning)...)
 	if tuning.Budget > 0 {
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})
 	}

@@ -37,7 +37,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	outcomes := slices.DeleteFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == backend.Skipped })
+	outcomes := slices.DeleteFunc(slices.Concat(tuning.Outcomes, tuning.Samples()), func(o backend.Outcome) bool { return o.Status == backend.Skipped })
 	reference := backend.Timings{Machine: run.Backend.Machine(), Initialization: run.Settings.Initialization}
 	tuned := reference
 	var wrong []string

@@ -8,6 +8,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/library"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/gemm"
 )
 
@@ -16,7 +17,7 @@ func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, 
 	builder := library.Builder{Generator: b.generator, Threads: b.Threads, HasBLAS: b.hasBLAS}
 	// Another reference leaves the version zero, and the library then takes no notice of it.
 	_, _ = fmt.Sscanf(b.blas.Description, "OpenBLAS %d.%d.%d", &builder.OpenBLAS[0], &builder.OpenBLAS[1], &builder.OpenBLAS[2])
-	return b.Merge(r, func(l library.Logic) ([]string, error) { return builder.Build(ctx, l, b.Work.Library()) })
+	return b.Merge(r, func(t own.Table[kernel.Plan]) (map[string][]byte, error) { return builder.Build(ctx, t) })
 }
 
 // Admit implements own.Hardware.

@@ -65,7 +65,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		generator: kernel.Generator{Compiler: compiler, ISA: isa},
 		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 	}
-	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse}
+	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General}
 	return b, b.findReference(ctx)
 }
 

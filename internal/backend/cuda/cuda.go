@@ -134,7 +134,7 @@ func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuni
 	defer session.Close()
 	builds := newBuilds(ctx, session.Generator)
 	defer builds.close()
-	return b.Search(ctx, r, func([]gemm.Problem) (tuner.Device, error) { return device{b.GPU, session, builds}, nil })
+	return b.Search(ctx, r, func([]gemm.Problem) (tuner.Device, error) { return device{b.GPU, session, builds}, session.Start(ctx) })
 }
 
 // Build implements backend.Backend.
@@ -143,12 +143,9 @@ func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	return b.Merge(r, func(l library.Logic) ([]string, error) {
-		built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(ctx, l)
-		if err != nil {
-			return nil, err
-		}
-		return l.WriteLibrary(b.Work.Library(), b.Target().Architecture, map[string][]byte{shim.LibraryFile: built})
+	return b.Merge(r, func(t library.Table) (map[string][]byte, error) {
+		built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(ctx, t)
+		return map[string][]byte{shim.LibraryFile: built}, err
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"gemmtune/internal/backend/cuda/cudatest"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/library"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/shim"
@@ -76,7 +77,7 @@ func splitAlgorithm(t *testing.T, b *Backend, j gemm.Job) kernel.Plan {
 func buildLibrary(t *testing.T, b *Backend, forPlain, forBias kernel.Plan) string {
 	g, err := b.generator(t.Context())
 	must(t, err)
-	logic := library.Logic{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}
+	logic := library.Table{Exact: own.Logic[kernel.Plan]{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}}
 	built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(t.Context(), logic)
 	must(t, err)
 	path := filepath.Join(t.TempDir(), shim.LibraryFile)
@@ -87,11 +88,11 @@ func buildLibrary(t *testing.T, b *Backend, forPlain, forBias kernel.Plan) strin
 func TestLibraryInAProgram(t *testing.T) {
 	hardware := cudatest.Any(t)
 	b := open(t)
-	own := small
+	ours := small
 	if kernel.Clusters(b.GPU) {
-		own.Kernel.SplitK, own.Kernel.Overlap = 3, kernel.Early
+		ours.Kernel.SplitK, ours.Kernel.Overlap = 3, kernel.Early
 	}
-	libraries := map[string]string{"ours": buildLibrary(t, b, own, own), "lt": buildLibrary(t, b, splitAlgorithm(t, b, plain), splitAlgorithm(t, b, biased()))}
+	libraries := map[string]string{"ours": buildLibrary(t, b, ours, ours), "lt": buildLibrary(t, b, splitAlgorithm(t, b, plain), splitAlgorithm(t, b, biased()))}
 	for _, tc := range []struct {
 		library, scene string
 		hits           int64

@@ -27,6 +27,9 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 		return err
 	}
 	defer session.Close()
+	if err := session.Start(ctx); err != nil {
+		return err
+	}
 	for _, o := range outcomes {
 		t, err := b.validate(ctx, session, o)
 		if err != nil {

@@ -14,6 +14,7 @@ import (
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/search"
 	"gemmtune/internal/tensile"
 	"gemmtune/internal/tensile/catalog"
 	"gemmtune/internal/tensile/logic"
@@ -38,6 +39,8 @@ type Target struct {
 type Winner[P Plan] struct {
 	Plan   P
 	GFlops float64
+	// Reach is nil for a winner that serves its own problem alone.
+	Reach *Reach
 }
 
 // Logic is the winners of each kind, which has one file. A kind may have none.
@@ -73,6 +76,8 @@ type solution[P Plan] struct {
 	Index int    `yaml:"SolutionIndex"`
 	Name  string `yaml:"SolutionNameMin"`
 	Plan  P      `yaml:",inline"`
+	// Candidate is that of a range's Reach.
+	Candidate search.Candidate `yaml:"Candidate,omitempty,flow"`
 }
 
 func solutionName(kind gemm.Kind, p Plan) string {
@@ -99,12 +104,16 @@ func (l Logic[P]) Write(dir string, target Target) ([]string, error) {
 func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 	solutions, rows := []solution[P]{}, []*yaml.Node{}
 	for i, p := range l.Problems(kind) {
-		w := l[kind][p]
-		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, logic.RestOf(p)})
+		w, rest := l[kind][p], logic.RestOf(p)
+		s := solution[P]{Index: i, Name: solutionName(kind, w.Plan), Plan: w.Plan}
+		if w.Reach != nil {
+			rest.Low[slices.Index(gemm.Dimensions, w.Reach.Along)], s.Candidate = w.Reach.Low, w.Reach.Candidate
+		}
+		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})
 		if err != nil {
 			return nil, err
 		}
-		solutions, rows = append(solutions, solution[P]{i, solutionName(kind, w.Plan), w.Plan}), append(rows, row)
+		solutions, rows = append(solutions, s), append(rows, row)
 	}
 	return yamlfile.Encode([]any{
 		map[string]string{"MinimumRequiredVersion": tensile.Version}, target.Schedule, target.Architecture, target.Conditions,
@@ -112,8 +121,8 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 	})
 }
 
-// ReadLogic reads one logic file, with the conditions that it was tuned under. check says why a plan cannot serve a problem.
-func ReadLogic[P Plan](path, architecture string, check func(gemm.Problem, P) error) (Logic[P], []string, error) {
+// ReadLogic reads one logic file, with the conditions that it was tuned under. admit says why a plan cannot serve a problem.
+func ReadLogic[P Plan](path, architecture string, admit func(gemm.Problem, P) error, parse SpaceParser) (Logic[P], []string, error) {
 	f, err := logic.Read(path)
 	if err != nil {
 		return nil, nil, err
@@ -128,16 +137,35 @@ func ReadLogic[P Plan](path, architecture string, check func(gemm.Problem, P) er
 		if err := node.Decode(&s); err != nil {
 			return nil, nil, file.Explain(err)
 		}
-		p, err := row.Problem(f.Type.Kind)
-		if err == nil {
-			err = check(p, s.Plan)
+		r, err := row.Range(f.Type.Kind)
+		if err == nil && r.Count() > 1 && s.Candidate == nil {
+			err = fmt.Errorf("it was checked on %d x %d x %d alone, so Low and High must both be that", r.Top.M, r.Top.N, r.Top.K)
+		} else if err == nil {
+			err = admit(r.Top, s.Plan)
 		}
 		if err != nil {
 			return nil, nil, file.Errorf(node, "solution %d cannot serve the size %s: %w; remove that row, or tune it again", row.Solution, row.Size, err)
 		}
-		winners[p] = Winner[P]{s.Plan, row.Speed}
+		w := Winner[P]{Plan: s.Plan, GFlops: row.Speed}
+		if s.Candidate != nil {
+			w.Reach = &Reach{Along: r.Along, Low: r.Low}
+			if w.Reach.Candidate, err = parse.admit(path, node.Line, s.Candidate); err != nil {
+				return nil, nil, err
+			}
+		}
+		winners[r.Top] = w
 	}
 	return Logic[P]{f.Type.Kind: winners}, f.Devices, nil
+}
+
+// Exact is the winners that serve their own problem alone.
+func (l Logic[P]) Exact() Logic[P] {
+	exact := Logic[P]{}
+	exact.Add(l)
+	for _, winners := range exact {
+		maps.DeleteFunc(winners, func(_ gemm.Problem, w Winner[P]) bool { return w.Reach != nil })
+	}
+	return exact
 }
 
 // WriteLibrary writes a built library's files and its catalog into a folder, and returns their paths.
@@ -145,7 +173,12 @@ func (l Logic[P]) WriteLibrary(dir, architecture string, files map[string][]byte
 	var listings []catalog.Listing
 	for kind, winners := range l {
 		for i, p := range l.Problems(kind) {
-			listings = append(listings, catalog.Listing{Problem: p, Name: solutionName(kind, winners[p].Plan), LogicIndex: i, GFlops: winners[p].GFlops})
+			w := winners[p]
+			listing := catalog.Listing{Problem: p, Name: solutionName(kind, w.Plan), LogicIndex: i, GFlops: w.GFlops}
+			if w.Reach != nil {
+				listing.Lowest = new(w.Reach.Range(p).At(w.Reach.Low))
+			}
+			listings = append(listings, listing)
 		}
 	}
 	if files[CatalogFile], err = catalog.Encode(architecture, listings); err != nil {

@@ -8,9 +8,12 @@ import (
 	"gemmtune/internal/layout"
 )
 
-// Merge is backend.Backend's Build, where build makes the library. Logic is laid over logic: the base, the folder's
+// Table is the plans of a library, each for one problem. Those of Between come of ranges, and a program need not use them.
+type Table[P Plan] struct{ Exact, Between Logic[P] }
+
+// Merge is backend.Backend's Build, where build gives the library's files. Logic is laid over logic: the base, the folder's
 // earlier merge, then this run's.
-func (c *Core[P]) Merge(r backend.BuildRequest, build func(Logic[P]) ([]string, error)) ([]string, error) {
+func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string][]byte, error)) ([]string, error) {
 	merged, exact := Logic[P]{}, Logic[P]{}
 	base, err := layout.YAMLFiles(r.Base)
 	if err != nil {
@@ -40,6 +43,7 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Logic[P]) ([]string, 
 			delete(merged[o.Kind], o.Problem)
 		}
 	}
+	c.dropRanges(merged, r.Tuning.Outcomes)
 	merged.Add(exact)
 
 	exactFiles, err := exact.Write(c.Work.Exact(), c.Hardware.Target())
@@ -50,13 +54,21 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Logic[P]) ([]string, 
 	if err != nil {
 		return nil, err
 	}
-	built, err := build(merged)
+	between, err := c.Between(merged)
+	if err != nil {
+		return nil, err
+	}
+	files, err := build(Table[P]{merged.Exact(), between})
+	if err != nil {
+		return nil, err
+	}
+	built, err := merged.WriteLibrary(c.Work.Library(), c.Hardware.Target().Architecture, files)
 	return slices.Concat(exactFiles, mergedFiles, built), err
 }
 
 // addLogic adds a file's winners, unless they won under other conditions: then nothing says that they are faster here.
 func (c *Core[P]) addLogic(to Logic[P], path string) error {
-	logic, conditions, err := ReadLogic(path, c.Hardware.Target().Architecture, c.Hardware.Admit)
+	logic, conditions, err := ReadLogic(path, c.Hardware.Target().Architecture, c.Hardware.Admit, c.ParseSpace)
 	if err != nil {
 		return err
 	}

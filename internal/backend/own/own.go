@@ -27,13 +27,18 @@ type Hardware[P Plan] interface {
 	Admit(gemm.Problem, P) error
 }
 
+// SpaceParser checks the parameters that a file gives, and returns the space that they span.
+type SpaceParser func(path string, given []tensile.Parameter) (search.Space, error)
+
 // Core implements part of backend.Backend, for a back end to embed.
 type Core[P Plan] struct {
 	backend.Options
 	Hardware Hardware[P]
 	// Space is the YAML that a new config starts with, and ParseSpace reads such parameters.
 	Space      []byte
-	ParseSpace func(path string, given []tensile.Parameter) (search.Space, error)
+	ParseSpace SpaceParser
+	// General takes the candidates out of a space that need a kernel for each size. It is nil where there are none.
+	General func(search.Space) search.Space
 }
 
 // DefaultBudget implements backend.Backend.
@@ -52,7 +57,7 @@ func (c *Core[P]) Usage() string {
 
 // Uncheckable gives the reason why a problem's result cannot be checked, or "".
 func Uncheckable(p gemm.Problem) string {
-	for _, x := range []gemm.Matrix{p.C(), {Rows: p.M, Cols: p.N, LD: p.LDD, Stride: p.StrideD, Batch: p.Batch}} {
+	for _, x := range []gemm.Matrix{p.C(), p.D()} {
 		apart := x.Batch == 1 || x.Stride >= (x.Cols-1)*x.LD+x.Rows
 		interleaved := x.Stride >= x.Rows && float64(x.LD) >= float64(x.Batch-1)*float64(x.Stride)+float64(x.Rows)
 		if !apart && !interleaved {

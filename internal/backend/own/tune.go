@@ -53,7 +53,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
-	outcomes, err := t.Run(ctx, tasks)
+	outcomes, err := t.Run(ctx, append(tasks, c.rangeTasks(tasks, r.Whole)...))
 	if err != nil {
 		return backend.Tuning{}, err
 	}
@@ -62,9 +62,15 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 
 func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome) (backend.Tuning, error) {
 	var tuning backend.Tuning
-	winners := map[gemm.Problem]Winner[P]{}
+	// winners are by the logged problem whose config gets them.
+	winners, below := map[gemm.Problem]Logic[P]{}, map[gemm.Problem][]backend.Range{}
 	for _, o := range outcomes {
-		tuning.Outcomes = append(tuning.Outcomes, o.Outcome)
+		owner := o.Problem
+		if o.Range != nil {
+			owner, below[o.Above] = o.Above, append(below[o.Above], rangeOutcome(o))
+		} else {
+			tuning.Outcomes = append(tuning.Outcomes, o.Outcome)
+		}
 		if o.Winner == nil {
 			continue
 		}
@@ -72,15 +78,23 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 		if err != nil {
 			return tuning, fmt.Errorf("the stored winner of %s is damaged (%w); run with --redo=tune", o.Problem, err)
 		}
-		winners[o.Problem] = Winner[P]{plan, o.Flops() / o.Seconds / 1e9}
+		w := Winner[P]{Plan: plan, GFlops: o.Flops() / o.Seconds / 1e9}
+		if o.Range != nil {
+			w.Reach = &Reach{o.Range.Along, o.Winner.Low, o.Winner.Candidate}
+		}
+		if winners[owner] == nil {
+			winners[owner] = Logic[P]{}
+		}
+		winners[owner].Add(Logic[P]{o.Kind: {o.Problem: w}})
+	}
+	for i, o := range tuning.Outcomes {
+		tuning.Outcomes[i].Below = below[o.Problem]
 	}
 	for _, config := range configs {
 		logic := Logic[P]{}
 		for _, j := range config.Jobs() {
 			logic.Add(Logic[P]{j.Kind: nil})
-			if w, won := winners[j.Problem]; won {
-				logic[j.Kind][j.Problem] = w
-			}
+			logic.Add(winners[j.Problem])
 		}
 		paths, err := logic.Write(c.Work.Logic(config.Path), c.Hardware.Target())
 		if err != nil {

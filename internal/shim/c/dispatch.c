@@ -34,7 +34,7 @@ __attribute__((noinline)) static void begin_miss(struct gt_call g) {
 /* Until this has run, and on a CPU that lacks the instructions, every call is a miss. */
 __attribute__((constructor)) void gt_index(void) {
     memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
-    for (int i = 0; gt_counting() && i < gt_library.count; i++) count_hits(&gt_library.entries[i], 0);
+    for (int i = 0; gt_counting() && i < gt_library.exact; i++) count_hits(&gt_library.entries[i], 0);
     if (!(cpu_fits = gt_library.cpu_fits())) return;
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);

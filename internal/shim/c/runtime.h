@@ -68,7 +68,8 @@ struct gt_entry {
 
 struct gt_library {
     const struct gt_entry *entries;
-    int32_t count;
+    /* The entries after the exact ones come of ranges. */
+    int32_t count, exact;
     /* Room for a hash table: a power of two above count. */
     const struct gt_entry **slots;
     uint32_t slot_count;

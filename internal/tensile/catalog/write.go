@@ -19,6 +19,8 @@ type Listing struct {
 	Name       string
 	LogicIndex int
 	GFlops     float64
+	// Lowest is the smallest problem of a range, or nil.
+	Lowest *gemm.Problem
 }
 
 // The nodes of the tree, for writing: each has only the keys of its type.
@@ -95,7 +97,8 @@ func Encode(processor string, listings []Listing) ([]byte, error) {
 			operations.Map[t.Operation] = types
 		}
 		table, size, bound := &types.Rows[len(types.Rows)-1].Library.Table, tensile.Exact(l.Problem), []int64{l.M, l.N, l.K}
-		*table = append(*table, listed{size[:4], i, l.GFlops, size, tensile.Strides(l.Problem), l.BetaClass, l.Epilogue, bound, bound})
+		low := cmp.Or(l.Lowest, &l.Problem)
+		*table = append(*table, listed{size[:4], i, l.GFlops, size, tensile.Strides(l.Problem), l.BetaClass, l.Epilogue, []int64{low.M, low.N, low.K}, bound})
 		solutions = append(solutions, Solution{Index: int64(i), LogicIndex: int64(l.LogicIndex), Name: l.Name, Type: t})
 	}
 	type byHardware = choices[condition[string], byOperations]

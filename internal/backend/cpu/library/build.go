@@ -34,9 +34,9 @@ type Builder struct {
 	HasBLAS func(gemm.Kind) bool
 }
 
-// Build writes the library's files into a folder, and returns their paths.
-func (b Builder) Build(ctx context.Context, l Logic, dir string) ([]string, error) {
-	table, units := b.table(l)
+// Build gives the library's files, by name.
+func (b Builder) Build(ctx context.Context, plans own.Table[kernel.Plan]) (map[string][]byte, error) {
+	table, units := b.table(plans)
 	sorted := make([]cc.Unit, 0, len(units))
 	for _, symbol := range slices.Sorted(maps.Keys(units)) {
 		sorted = append(sorted, units[symbol])
@@ -50,10 +50,8 @@ func (b Builder) Build(ctx context.Context, l Logic, dir string) ([]string, erro
 		return nil, err
 	}
 	files := map[string][]byte{shim.HeaderFile: shim.Sources.File(shim.HeaderFile)}
-	if files[shim.LibraryFile], err = os.ReadFile(built); err != nil {
-		return nil, err
-	}
-	return l.WriteLibrary(dir, Architecture(b.ISA), files)
+	files[shim.LibraryFile], err = os.ReadFile(built)
+	return files, err
 }
 
 // call is as much of a problem as one plain call shows.
@@ -64,19 +62,26 @@ func call(p gemm.Problem) gemm.Problem {
 	}
 }
 
-func (b Builder) table(l Logic) (shim.Table, map[string]cc.Unit) {
+func (b Builder) table(plans own.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
 	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
-	for _, kind := range l.Kinds() {
-		// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
-		for _, p := range l.Problems(kind) {
-			if !served[call(p)] {
-				served[call(p)] = true
-				code := b.Generate(p, l[kind][p].Plan)
-				table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan})
-				maps.Copy(units, code.Units)
+	add := func(l Logic) {
+		for _, kind := range l.Kinds() {
+			// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
+			for _, p := range l.Problems(kind) {
+				if !served[call(p)] {
+					served[call(p)] = true
+					code := b.Generate(p, l[kind][p].Plan)
+					table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan})
+					maps.Copy(units, code.Units)
+				}
 			}
 		}
+	}
+	add(plans.Exact)
+	table.Exact = len(table.Entries)
+	add(plans.Between)
+	for _, kind := range plans.Exact.Kinds() {
 		for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
 			general := gemm.Kind{AType: kind.AType, TransB: op}
 			if !b.HasBLAS(kind) && !slices.ContainsFunc(table.Defaults, func(d shim.Default) bool { return d.Kind == general }) {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/own"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/shim"
@@ -37,7 +38,7 @@ func example(t *testing.T) (Logic, kernel.ISA, gemm.Problem) {
 }
 
 func read(path string, isa kernel.ISA) (Logic, []string, error) {
-	return own.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) })
+	return own.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, space.Parse)
 }
 
 func TestLogicReadsBack(t *testing.T) {
@@ -67,7 +68,8 @@ func TestEditedLogicIsRefused(t *testing.T) {
 	for _, tc := range []struct{ old, new, want string }{
 		{"DepthU: 256", "DepthU: 0", "a block is empty"},
 		{"Tasks: [1, 2, 1]", "Tasks: [1, 50, 1]", "more tasks than tiles"},
-		{"High: [40, 24, 56]", "High: [41, 24, 56]", "Low and High"},
+		{"High: [40, 24, 56]", "High: [41, 24, 56]", "High must be"},
+		{"Low: [40, 24, 56]", "Low: [33, 24, 56]", "Low and High"},
 		{Architecture(isa), "gfx908", "is logic for gfx908"},
 	} {
 		must(t, os.WriteFile(path, []byte(strings.Replace(string(text), tc.old, tc.new, 1)), 0o666))
@@ -89,10 +91,12 @@ func output(t *testing.T, command ...string) string {
 func TestLibraryInAProgram(t *testing.T) {
 	logic, isa, p := example(t)
 	dir := t.TempDir()
-	_, err := Builder{
+	files, err := Builder{
 		Generator: kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, Threads: 2, OpenBLAS: [3]int{0, 3, 21},
 		HasBLAS: func(k gemm.Kind) bool { return k.AType == gemm.F32 },
-	}.Build(t.Context(), logic, dir)
+	}.Build(t.Context(), own.Table[kernel.Plan]{Exact: logic})
+	must(t, err)
+	_, err = logic.WriteLibrary(dir, Architecture(isa), files)
 	must(t, err)
 	listed, err := catalog.Read(filepath.Join(dir, own.CatalogFile))
 	if must(t, err); !listed.Has(Architecture(isa), p) {

@@ -4,6 +4,7 @@ package space
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -46,4 +47,16 @@ var parameters = []own.Parameter{
 // Parse checks the parameters of a config's group, and gives the space that they span.
 func Parse(path string, given []tensile.Parameter) (search.Space, error) {
 	return own.ParseSpace("CPU", parameters, path, given)
+}
+
+// General is a space without the baked form, which takes a kernel for each size.
+func General(s search.Space) search.Space {
+	s = slices.Clone(s)
+	form := &s[slices.IndexFunc(s, func(a search.Axis) bool { return a.Name == "Form" })]
+	if others := slices.DeleteFunc(slices.Clone(form.Values), func(v string) bool { return v == string(kernel.Baked) }); len(others) > 0 {
+		form.Values = others
+	} else {
+		form.Values = []string{string(kernel.Outer)}
+	}
+	return s
 }

@@ -28,8 +28,8 @@ var embedded embed.FS
 
 var sources = launch.Sources.With(cc.Embedded(embedded))
 
-// Logic is the winners of the CUDA back end.
-type Logic = own.Logic[kernel.Plan]
+// Table is the plans of a library.
+type Table = own.Table[kernel.Plan]
 
 func hooks(more ...string) []cc.Unit {
 	return launch.Units(sources, append(more, "describe.c", "offer.c", "classic.c", "lt.c")...)
@@ -40,7 +40,9 @@ func RecorderHooks() []cc.Unit { return hooks("recorder.c") }
 
 // table is what table.c.tmpl is filled with. The first image is the kernel that pads.
 type table struct {
+	// The first Exact of the entries are not from ranges.
 	Entries []entry
+	Exact   int
 	Images  []string
 	Device  string
 	CuBLAS  int
@@ -89,23 +91,28 @@ type Builder struct {
 	CuBLAS int
 }
 
-func (b Builder) table(ctx context.Context, l Logic) (table, error) {
+func (b Builder) table(ctx context.Context, plans Table) (table, error) {
 	t := table{Device: b.Generator.GPU.Name, CuBLAS: b.CuBLAS}
 	units, indexes := []cc.Unit{b.Generator.Pad()}, map[string]int{}
-	for _, kind := range l.Kinds() {
-		for _, p := range l.Problems(kind) {
-			plan := l[kind][p].Plan
-			e := entry{p, plan.Numbers(p), -1}
-			if plan.Family != kernel.Lt {
-				u := b.Generator.Unit(p, plan)
-				if indexes[u.Key()] == 0 {
-					indexes[u.Key()], units = len(units), append(units, u)
+	add := func(l own.Logic[kernel.Plan]) {
+		for _, kind := range l.Kinds() {
+			for _, p := range l.Problems(kind) {
+				plan := l[kind][p].Plan
+				e := entry{p, plan.Numbers(p), -1}
+				if plan.Family != kernel.Lt {
+					u := b.Generator.Unit(p, plan)
+					if indexes[u.Key()] == 0 {
+						indexes[u.Key()], units = len(units), append(units, u)
+					}
+					e.Image = indexes[u.Key()]
 				}
-				e.Image = indexes[u.Key()]
+				t.Entries = append(t.Entries, e)
 			}
-			t.Entries = append(t.Entries, e)
 		}
 	}
+	add(plans.Exact)
+	t.Exact = len(t.Entries)
+	add(plans.Between)
 	t.Images = make([]string, len(units))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -124,8 +131,8 @@ func (b Builder) table(ctx context.Context, l Logic) (table, error) {
 }
 
 // Build gives the content of libgemmtune.so.
-func (b Builder) Build(ctx context.Context, l Logic) ([]byte, error) {
-	t, err := b.table(ctx, l)
+func (b Builder) Build(ctx context.Context, plans Table) ([]byte, error) {
+	t, err := b.table(ctx, plans)
 	if err != nil {
 		return nil, err
 	}

@@ -80,6 +80,16 @@ func NewSession(ctx context.Context, s Setup) (*Session, error) {
 // Use makes a job the one that rivals compute.
 func (s *Session) Use(job gemm.Job) { s.job, s.loaded, s.call = job, false, 0 }
 
+// Start pays for starting CUDA and cuBLAS now, so that no problem's time does.
+func (s *Session) Start(ctx context.Context) error {
+	kind := gemm.Kind{AType: gemm.F32, BType: gemm.F32, CType: gemm.F32, ComputeType: gemm.F32, TransA: gemm.NoTrans, TransB: gemm.NoTrans}
+	s.Use(gemm.Job{Problem: gemm.Problem{Kind: kind, M: 16, N: 16, K: 16, Batch: 1, BetaClass: gemm.BetaZero}.Packed(), Alpha: 1})
+	if err := s.Calibrate(ctx); err != nil {
+		return fmt.Errorf("cannot use the %s: %w", s.Generator.GPU.Name, err)
+	}
+	return nil
+}
+
 // Close ends the process.
 func (s *Session) Close() {
 	if s.process != nil {
@@ -108,8 +118,7 @@ func (s *Session) load(ctx context.Context) (err error) {
 	if s.loaded {
 		return nil
 	}
-	fresh := s.process == nil
-	if fresh {
+	if s.process == nil {
 		if s.process, err = pipe.Start(s.Command, pipe.Environment()); err != nil {
 			return err
 		}
@@ -119,9 +128,6 @@ func (s *Session) load(ctx context.Context) (err error) {
 	s.process.Send(strings.TrimSpace(command))
 	_, err = s.receive(ctx, setupLimit, search.Refused)
 	s.loaded = err == nil
-	if failure := new(search.Failure); fresh && errors.As(err, &failure) && !strings.Contains(failure.Reason, "out of memory") {
-		return fmt.Errorf("cannot use the %s: the worker %s", s.Generator.GPU.Name, failure.Error())
-	}
 	return err
 }
 

@@ -28,7 +28,7 @@ static struct gt_cuda_entry **slot_of(const struct gt_job *j) {
 __attribute__((constructor)) static void hang_entries(void) {
     for (struct gt_cuda_entry *e = table.entries; e < table.entries + table.count; e++) {
         *slot_of(&e->job) = e;
-        if (gt_counting()) gt_count_hits(&e->job, 0);
+        if (gt_counting() && e < table.entries + table.exact) gt_count_hits(&e->job, 0);
     }
 }
 

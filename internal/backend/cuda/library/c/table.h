@@ -14,8 +14,8 @@ struct gt_cuda_entry {
 
 extern struct gt_cuda_table {
     struct gt_cuda_entry *entries, **slots;
-    /* slot_count is a power of two, well above count. */
-    unsigned count, slot_count;
+    /* slot_count is a power of two, well above count. The entries after the exact ones come of ranges. */
+    unsigned count, exact, slot_count;
     const char *pad_image;
     /* What the entries won on. */
     const char *device;

@@ -1,0 +1,131 @@
+package gemm
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"slices"
+)
+
+// Dimension is one of a problem's three sizes.
+type Dimension string
+
+// Dimensions are in the order of m, n and k.
+var Dimensions = []Dimension{"m", "n", "k"}
+
+func (p *Problem) size(d Dimension) *int64 {
+	return []*int64{&p.M, &p.N, &p.K}[slices.Index(Dimensions, d)]
+}
+
+// Size is the problem's size in one dimension.
+func (p Problem) Size(d Dimension) int64 { return *p.size(d) }
+
+// Resized is the problem as a program makes it at another size: leading dimensions and strides that leave no gap follow
+// the size, and the others stay.
+func (p Problem) Resized(d Dimension, size int64) Problem {
+	q := p
+	*q.size(d) = size
+	follow := func(ld, stride *int64, before, after Matrix) {
+		if *ld == before.Rows {
+			*ld = after.Rows
+		}
+		if *stride == before.LD*before.Cols {
+			*stride = *ld * after.Cols
+		}
+	}
+	follow(&q.LDA, &q.StrideA, p.A(), q.A())
+	follow(&q.LDB, &q.StrideB, p.B(), q.B())
+	follow(&q.LDC, &q.StrideC, p.C(), q.C())
+	follow(&q.LDD, &q.StrideD, p.D(), q.D())
+	return q
+}
+
+// Range is the problems that differ from Top in one dimension alone, down to Low.
+type Range struct {
+	Top   Problem   `json:"top"`
+	Along Dimension `json:"along"`
+	Low   int64     `json:"low"`
+}
+
+// High is the largest size.
+func (r Range) High() int64 { return r.Top.Size(r.Along) }
+
+// Count is the number of sizes.
+func (r Range) Count() int64 { return r.High() - r.Low + 1 }
+
+// At is the range's problem of one size.
+func (r Range) At(size int64) Problem { return r.Top.Resized(r.Along, size) }
+
+// Holds reports whether a problem is one of the range's.
+func (r Range) Holds(p Problem) bool {
+	size := p.Size(r.Along)
+	return p.Kind == r.Top.Kind && size >= r.Low && size <= r.High() && r.At(size) == p
+}
+
+func (r Range) String() string { return fmt.Sprintf("%s, %s from %d", r.Top, r.Along, r.Low) }
+
+// Gap is a range of sizes that a program is likely to use, though its log does not show them.
+type Gap struct {
+	Range
+	// Above is the logged job next above it.
+	Above Job
+}
+
+// Limits on gaps. Two sizes are as likely two layers of a model as one layer at two batch sizes.
+const (
+	leastSeries = 3
+	// MaxRangeSize is the largest size that a range reaches.
+	MaxRangeSize = 8192
+)
+
+// Gaps finds where one dimension varies among jobs that are otherwise alike, and gives the sizes in between. They are cut
+// at powers of two, so that one kernel can suit a whole range. Those below the heaviest jobs come first.
+func Gaps(jobs []Job) []Gap {
+	var gaps []Gap
+	for _, d := range Dimensions {
+		groups := map[Problem][]Job{}
+		for _, j := range jobs {
+			key := j.Packed().Resized(d, 1).Packed()
+			groups[key] = append(groups[key], j)
+		}
+		for _, group := range groups {
+			for _, series := range seriesOf(group, d) {
+				for i := 1; i < len(series) && len(series) >= leastSeries; i++ {
+					gaps = append(gaps, between(series[i-1], series[i], d)...)
+				}
+			}
+		}
+	}
+	slices.SortFunc(gaps, func(a, b Gap) int {
+		return cmp.Or(HeavierFirst(a.Above, b.Above), cmp.Compare(a.Along, b.Along), cmp.Compare(b.Low, a.Low))
+	})
+	return gaps
+}
+
+// seriesOf parts jobs that differ in one size and in their layouts by how those layouts follow the size.
+func seriesOf(group []Job, d Dimension) (all [][]Job) {
+	slices.SortFunc(group, func(a, b Job) int { return cmp.Compare(a.Size(d), b.Size(d)) })
+	// The smallest member tells a fixed leading dimension from one that follows; the largest may fill it.
+	index := map[Problem]int{}
+	for _, j := range group {
+		key := j.Resized(d, 1)
+		i, found := index[key]
+		if !found {
+			i = slices.IndexFunc(all, func(series []Job) bool { return series[0].Resized(d, j.Size(d)) == j.Problem })
+		}
+		if i < 0 {
+			i, index[key], all = len(all), len(all), append(all, nil)
+		}
+		all[i] = append(all[i], j)
+	}
+	return all
+}
+
+func between(below, above Job, d Dimension) (gaps []Gap) {
+	for low, last := below.Size(d)+1, min(above.Size(d)-1, MaxRangeSize); low <= last; {
+		high := min(last, int64(1)<<bits.Len64(uint64(low)))
+		gaps = append(gaps, Gap{Range{below.Resized(d, high), d, low}, above})
+		low = high + 1
+	}
+	return gaps
+}

@@ -1,0 +1,136 @@
+package tuner
+
+import (
+	"context"
+	"errors"
+	"math/bits"
+	"slices"
+	"time"
+
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/measure"
+	"gemmtune/internal/search"
+)
+
+const (
+	// rangeShare is the most of the budget that is kept back for ranges, and searchShare the part of a range's time
+	// that goes to the search of its largest size.
+	rangeShare  = 1.0 / 3
+	searchShare = 0.7
+	// probeLimit is about the most that one probe is timed for.
+	probeLimit = 150 * time.Millisecond
+)
+
+// probes are the sizes that a range's winner must hold on, largest first: all of a short range, and otherwise an
+// awkward size, the roundest one and the smallest.
+func probes(r gemm.Range) []int64 {
+	high := r.High()
+	sizes := []int64{high - 1, high - 2, high - 3}
+	if r.Count() > 4 {
+		// The roundest number keeps only the bits in which the two ends agree, and the first in which they differ.
+		drop := bits.Len64(uint64((r.Low-1)^(high-1))) - 1
+		sizes = []int64{high - 1, (high - 1) >> drop << drop, r.Low}
+	}
+	return slices.Compact(slices.DeleteFunc(sizes, func(size int64) bool { return size < r.Low }))
+}
+
+// Unseen is a size of a range that was not searched and, if the range has one, not probed either. It is 0 for a
+// range of one size.
+func Unseen(r gemm.Range) int64 {
+	if r.Count() == 1 {
+		return 0
+	}
+	for size := r.Low + r.Count()*2/5; size < r.High(); size++ {
+		if !slices.Contains(probes(r), size) {
+			return size
+		}
+	}
+	return r.Low
+}
+
+// reserve is the time that the logged problems leave to the ranges. Ranges get none that those need for a first pass.
+func (t *Tuner) reserve(logged, ranges []*unit) time.Duration {
+	spare := t.Budget
+	for _, u := range logged {
+		spare -= 2 * (u.least() + overhead)
+	}
+	share := min(rangeShare, float64(len(ranges))/float64(max(1, len(ranges)+len(logged))))
+	return max(0, min(spare, time.Duration(share*float64(t.Budget))))
+}
+
+// rangePasses shares the time that is left equally. The winners of the logged sizes on both sides are the first guesses.
+func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
+	for i, u := range open {
+		least := 3 * (u.least() + overhead)
+		allowance := t.capped(u, time.Duration(searchShare*float64(max(least, t.left()/time.Duration(len(open)-i)))))
+		start := time.Now()
+		if least > t.left() {
+			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
+		} else if err := t.pass(ctx, u, allowance, true); err != nil {
+			return err
+		} else if rest := allowance - time.Since(start); u.skipped == "" && !u.Settled && rest > least {
+			if err := t.pass(ctx, u, rest, false); err != nil {
+				return err
+			}
+		}
+		if t.passes.Add(2); !u.searched() {
+			continue
+		}
+		if err := t.probe(ctx, u); err != nil {
+			return err
+		}
+		u.Finished = t.Budget
+		if err := t.save(u); err != nil {
+			return err
+		}
+		t.Log.Stepf("tune: range %d/%d %s: %s", i+1, len(open), u.Range, u.summary())
+	}
+	return nil
+}
+
+// probe finds how far down its range a winner is right and beats the reference.
+func (t *Tuner) probe(ctx context.Context, u *unit) error {
+	if u.Winner == nil || u.Winner.Low > 0 {
+		return nil
+	}
+	low := u.Range.High()
+	for _, size := range probes(*u.Range) {
+		job := u.Job
+		job.Problem = u.Range.At(size)
+		holds, err := t.holds(ctx, job, u.Winner.Candidate)
+		if failure := new(search.Failure); errors.As(err, &failure) {
+			// A kernel that fails on one size is not trusted on any.
+			u.Winner, u.Reason = nil, "the best candidate, on "+job.Problem.String()+", "+failure.Error()
+			return nil
+		} else if err != nil {
+			return err
+		} else if !holds {
+			break
+		}
+		low = size
+	}
+	u.Winner.Low = low
+	return nil
+}
+
+func (t *Tuner) holds(ctx context.Context, job gemm.Job, candidate search.Candidate) (bool, error) {
+	if _, fits := t.Device.Guide(job.Problem).Assess(candidate); !fits {
+		return false, nil
+	}
+	bench, err := t.Device.Open(ctx, job)
+	if err != nil {
+		return false, err
+	}
+	defer bench.Close()
+	rival, err := bench.Prepare(ctx, candidate)
+	if err != nil {
+		return false, err
+	}
+	hot, err := measure.Compare(ctx, bench.Reference().Hot(provingSample), rival.Hot(provingSample), measure.Precise(0.02, probeLimit))
+	if failure := new(search.Failure); errors.As(err, &failure) && failure.Kind == search.Refused {
+		return false, nil
+	} else if err != nil || !hot.Speedup().Wins() {
+		return false, err
+	}
+	return true, rival.Check(ctx)
+}
