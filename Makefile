@@ -19,6 +19,8 @@ lint:
 # About 25 minutes, on an otherwise idle machine with OpenBLAS.
 bench:
 	go test -run '^$$' -bench AgainstSort ./internal/workload
+	go test -run '^$$' -bench . -benchtime 1x ./internal/shim
+	go test -run '^$$' -bench Numpy -benchtime 1x ./cmd/gemmtune
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
 
 # About 7 seconds a shape, on an otherwise idle NVIDIA GPU. LOGS names the logs to tune.

@@ -56,6 +56,7 @@ func build(t testing.TB, table shim.Table, problems ...gemm.Problem) string {
 		}
 		table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: codes[general].Plan})
 	}
+	table.Exact = len(problems)
 	objects, err := generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
 	must(t, err)
 	path, err := shim.Build(t.Context(), generator.Compiler, table, objects)

@@ -4,11 +4,11 @@
 #include "runtime.h"
 
 /* 1 at the place of every call that an entry serves, so that most misses are known by one byte. */
-static uint8_t sieve[1 << 14];
+static uint8_t sieve[1 << 18];
 
 /* The same with m and n exchanged, as in a row-major call. */
 GT_INLINE uint32_t sieve_place(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
-    return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 18;
+    return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 14;
 }
 
 GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) { return sieve[sieve_place(m, n, k, beta_zero)]; }
