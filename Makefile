@@ -27,3 +27,4 @@ bench:
 LOGS ?= $(or $(wildcard ../shared/bench/gpu-*.log),examples/bert-base.log examples/llama-decode.log)
 bench-cuda: build
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/cuda -logs '$(abspath $(LOGS))'
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/ranges -backend cuda -each 5s

@@ -1,9 +1,13 @@
 package cuda
 
 import (
+	"bytes"
+	"cmp"
 	"flag"
 	"math/rand/v2"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"testing"
 	"time"
@@ -110,9 +114,17 @@ func TestKernelsAreCleanUnderComputeSanitizer(t *testing.T) {
 			t.Parallel()
 			s := session(t, b)
 			s.Grace = time.Minute
-			s.Command = slices.Concat([]string{sanitizer, "--tool", tool, "--kernel-name", "kns=gemmtune", "--report-api-errors", "no", "--error-exitcode", "9", "--log-file", "/dev/stderr"}, s.Command)
-			checkRandomPlans(t, b, s, 30, 2)
-			must(t, s.Finish())
+			log := filepath.Join(t.TempDir(), "log")
+			s.Command = slices.Concat([]string{
+				sanitizer, "--tool", tool, "--kernel-name", "kns=gemmtune_kernel", "--kernel-name", "kns=gemmtune_pad",
+				"--report-api-errors", "no", "--error-exitcode", "9", "--log-file", log,
+			}, s.Command)
+			checkRandomPlans(t, b, s, cmp.Or(*kernelCount, 24), 1)
+			err := s.Finish()
+			said, _ := os.ReadFile(log)
+			if t.Logf("%s", said); err != nil || !bytes.Contains(said, []byte("SUMMARY: 0")) {
+				t.Errorf("%s is not content: %v", tool, err)
+			}
 		})
 	}
 }

@@ -55,6 +55,8 @@ func Start(command, environment []string) (*Process, error) {
 	p.cmd.Env, p.cmd.ExtraFiles, p.cmd.Stderr = environment, []*os.File{theirCommands, theirAnswers}, &p.stderr
 	// Its own group, so that Ctrl-C is not taken for a crash; and it dies with us, even after kill -9.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
+	// A child of the worker could hold its output open.
+	p.cmd.WaitDelay = time.Second
 	if err := p.cmd.Start(); err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot start the worker: %w", err), commands.Close(), answers.Close())
 	}

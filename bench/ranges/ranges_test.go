@@ -1,0 +1,105 @@
+package ranges
+
+import (
+	"flag"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/choose"
+	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/measure"
+	"gemmtune/internal/progress"
+	"gemmtune/internal/testenv"
+	"gemmtune/internal/workload"
+	"gemmtune/pipeline"
+	"gemmtune/stages"
+)
+
+var (
+	name = flag.String("backend", "cpu", "cpu or cuda")
+	each = flag.Duration("each", 8*time.Second, "search time for one size or range")
+)
+
+var logged, unlogged = []int64{1, 4, 16, 64}, []int64{2, 7, 24, 50}
+
+// layers are those whose n varies: one that streams its weights from memory, and one that is bound by arithmetic.
+var layers = map[string][]gemm.Job{
+	"cpu":  {testenv.Job(gemm.F32, "TN", 4096, 1, 4096), testenv.Job(gemm.F32, "NN", 512, 1, 512)},
+	"cuda": {testenv.Job(gemm.BF16, "TN", 4096, 1, 4096), testenv.Job(gemm.F32, "NN", 1024, 1, 1024)},
+}
+
+func check(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func at(layer gemm.Job, sizes []int64) (jobs []gemm.Job) {
+	if layer.AType.Size() == 2 {
+		layer.ComputeType = gemm.F32
+	}
+	for _, n := range sizes {
+		layer.Problem = layer.Resized("n", n)
+		jobs = append(jobs, layer)
+	}
+	return jobs
+}
+
+// library tunes jobs, and opens the back end on what it built.
+func library(b *testing.B, jobs []gemm.Job, noRanges bool) backend.Backend {
+	dir := b.TempDir()
+	s := pipeline.Settings{
+		WorkDir: filepath.Join(dir, "work"), LogPath: filepath.Join(dir, "log.yaml"), Backend: *name, Cache: testenv.Cache(),
+		Budget: time.Hour, ProblemBudget: *each, NoRanges: noRanges, Until: "merge",
+	}
+	check(b, fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")))
+	check(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
+	opened, err := choose.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 10 * *each})
+	check(b, err)
+	return opened
+}
+
+// speedups checks and times a library on jobs, as validate does.
+func speedups(b *testing.B, library backend.Backend, jobs []gemm.Job) map[gemm.Problem]float64 {
+	var outcomes []backend.Outcome
+	for _, j := range jobs {
+		// The library may hand any of them on, which must not be held against it.
+		outcomes = append(outcomes, backend.Outcome{Job: j, Status: backend.Reference})
+	}
+	found := map[gemm.Problem]float64{}
+	check(b, library.Validate(b.Context(), outcomes, func(t backend.Timing) {
+		if t.Wrong+t.Invalid != "" {
+			b.Fatalf("%s: %s%s", t.Problem, t.Wrong, t.Invalid)
+		}
+		found[t.Problem] = measure.Pairs{Old: t.Reference, New: t.Tuned}.Speedup().Median
+	}))
+	return found
+}
+
+// BenchmarkRanges compares, on sizes that a log lacks, its library with one that was tuned on just those sizes.
+func BenchmarkRanges(b *testing.B) {
+	for _, layer := range layers[*name] {
+		b.Run(layer.Name(), func(b *testing.B) {
+			jobs := at(layer, unlogged)
+			ranged, exact := library(b, at(layer, logged), false), library(b, jobs, true)
+			byRange, byTuning := speedups(b, ranged, jobs), speedups(b, exact, jobs)
+			fmt.Println("\n| problem | by its range | tuned itself | share of the gain |\n" + strings.Repeat("| --- ", 4) + "|")
+			for _, j := range jobs {
+				r, t := byRange[j.Problem], byTuning[j.Problem]
+				share := "no gain to keep"
+				if t > 1.02 {
+					share = fmt.Sprintf("%.0f%%", 100*(r-1)/(t-1))
+				}
+				fmt.Printf("| %s | %.2f× | %.2f× | %s |\n", j.Problem, r, t, share)
+			}
+		})
+	}
+}
