@@ -22,6 +22,8 @@ const (
 	// To lead takes this gain, in this share of the pairs: less would let noise walk the search about.
 	takeover = 1.004
 	steady   = 0.7
+	// hostMargin lets a call pass that costs the host the same but for noise.
+	hostMargin = 1.01
 )
 
 var errTooSlow = errors.New("the reference is too slow for the budget")
@@ -161,22 +163,27 @@ func (c *contest) race(ctx context.Context, trial *search.Trial) error {
 // barIfLoser holds a candidate to the reference's cost for the host, and that of a small problem to the reference's
 // time on a lone call, since that is how many programs make such calls.
 func (c *contest) barIfLoser(ctx context.Context, trial *search.Trial, r Rival, rule measure.Rule) error {
-	duel := func(reference, candidate measure.Timer, how string) error {
-		pairs, err := measure.Compare(ctx, reference, candidate, rule)
-		if err == nil && pairs.Speedup().Loses() {
-			trial.Barred = fmt.Sprintf("lost to the reference %s (%.2fx)", how, pairs.Speedup().Median)
-		}
-		return err
-	}
 	if reference, ok := c.bench.Reference().(Launcher); ok {
-		if err := duel(reference.Host, r.(Launcher).Host, "in the host's time"); err != nil {
+		host, err := measure.Compare(ctx, reference.Host, r.(Launcher).Host, rule)
+		if err != nil {
 			return err
+		}
+		// The host's times are noisy and a runner-up is nearly as fast, so doubt counts against the candidate.
+		if s := host.Speedup(); s.Median < 1/hostMargin {
+			trial.Barred = fmt.Sprintf("lost to the reference in the host's time (%.2fx)", s.Median)
 		}
 	}
 	if c.call > small || trial.Barred != "" {
 		return nil
 	}
-	return duel(c.bench.Reference().Cold, r.Cold, "with cold caches")
+	cold, err := measure.Compare(ctx, c.bench.Reference().Cold, r.Cold, rule)
+	if err != nil {
+		return err
+	}
+	if s := cold.Speedup(); s.Loses() {
+		trial.Barred = fmt.Sprintf("lost to the reference with cold caches (%.2fx)", s.Median)
+	}
+	return nil
 }
 
 func (c *contest) rival(ctx context.Context, trial search.Trial) (Rival, error) {

@@ -81,7 +81,7 @@ func (r *Rival) time(ctx context.Context, verb string, length time.Duration, lea
 		return 0, err
 	}
 	if s.call > length.Seconds() {
-		least = (least + 1) / 2
+		least = (least + 1) / 2 // Long calls need fewer.
 	}
 	calls := s.calls(length, least, mostCalls)
 	return seconds(s.ask(ctx, s.limit(calls), search.Refused, fmt.Sprint(verb, " ", calls, " ", r.text)))
@@ -98,7 +98,7 @@ func (r *Rival) Cold(ctx context.Context) (float64, error) {
 }
 
 // Host times how long a call outside a graph keeps its caller.
-func (r *Rival) Host(ctx context.Context) (float64, error) { return r.time(ctx, "host", hostSample, 5) }
+func (r *Rival) Host(ctx context.Context) (float64, error) { return r.time(ctx, "host", hostSample, 9) }
 
 // Check runs the rival once, and inspects the result, the memory around it and the inputs.
 func (r *Rival) Check(ctx context.Context) error {
