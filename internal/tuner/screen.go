@@ -65,13 +65,14 @@ func (c *contest) screen(ctx context.Context, bench Screener, guide search.Guide
 	return c.raceBest(ctx, sweep.Best(), end)
 }
 
-// raceBest goes down a sweep's order until the rest are too far behind the best that may win.
+// raceBest goes down a sweep's order until the rest are too far behind those that may win. One rough score may be
+// luck, so the bar is set by the last of several.
 func (c *contest) raceBest(ctx context.Context, best []search.Trial, end time.Time) error {
-	const share = 0.93
-	floor := 0.0
+	const share = 0.96
+	floor, eligible := share, 0
 	for i, trial := range best {
 		rough := trial.Score
-		if rough < floor || i > 0 && rough < share || floor > 0 && i >= finalists && time.Now().After(end) {
+		if i > 0 && rough < floor || eligible >= finalists && time.Now().After(end) {
 			break
 		}
 		if trial.Score = 0; !c.search.Tried(trial.ID) {
@@ -79,8 +80,10 @@ func (c *contest) raceBest(ctx context.Context, best []search.Trial, end time.Ti
 				return err
 			}
 		}
-		if ranking := c.search.Ranking(); floor == 0 && len(ranking) > 0 && ranking[0].Barred == "" {
-			floor = share * rough
+		if ranking := c.search.Ranking(); len(ranking) > 0 && ranking[0].Barred == "" {
+			if eligible++; eligible == finalists {
+				floor = max(floor, share*rough)
+			}
 		}
 	}
 	return nil

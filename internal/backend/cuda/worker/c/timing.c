@@ -4,7 +4,7 @@
 
 #include "worker.h"
 
-enum { MOST_HOST_CALLS = 64 };
+enum { MOST_HOST_CALLS = 64, RECENT = 5 };
 
 static void *events[2];
 
@@ -16,8 +16,8 @@ static struct graph {
     struct graph *next;
 } *graphs;
 
-/* The reference's latest time in a screening. */
-static double yardstick;
+/* The reference's latest times in a screening, and their median: one slow sample must not make a rival look fast. */
+static double recent[RECENT], yardstick;
 
 double now(void) {
     struct timespec t;
@@ -82,6 +82,18 @@ double time_graph(char *rival, int calls, int apart) {
     return replay(g->runnable, calls);
 }
 
+static int shorter(const void *a, const void *b) { return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b); }
+
+static void renew_yardstick(int calls) {
+    double sorted[RECENT];
+    for (int fresh = yardstick ? 1 : RECENT; fresh--;) {
+        memmove(recent + 1, recent, sizeof recent - sizeof *recent);
+        recent[0] = time_graph("reference", calls, 0);
+    }
+    qsort(memcpy(sorted, recent, sizeof recent), RECENT, sizeof *sorted, shorter);
+    yardstick = sorted[RECENT / 2];
+}
+
 /*
  * Gives a rival's time as a share of the reference's, and keeps nothing. One that comes in under the cutoff is timed
  * again on both sides of the reference, since the clock of a busy GPU drifts.
@@ -90,18 +102,16 @@ double screen(char *rival, int calls, double cutoff) {
     void *runnable;
     int status = capture(&runnable, rival, calls, 0);
     if (status) return -status;
-    if (!yardstick) yardstick = time_graph("reference", calls, 0);
+    if (!yardstick) renew_yardstick(calls);
     double seconds = replay(runnable, calls);
     if (seconds < cutoff * yardstick) {
         seconds = replay(runnable, calls);
-        yardstick = time_graph("reference", calls, 0);
+        renew_yardstick(calls);
         seconds = (seconds + replay(runnable, calls)) / 2;
     }
     MUST(cuGraphExecDestroy, runnable);
     return seconds / yardstick;
 }
-
-static int shorter(const void *a, const void *b) { return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b); }
 
 /* The median time that an eager call keeps the host. The first calls only warm it up. */
 double time_host(char *text, int calls) {
