@@ -112,6 +112,12 @@ rules:
     set:
       - DepthU: [16, 32]
       - VectorWidth: [4]
+  # Tiles of 96 do not divide among the threads that load them.
+  - units: [vector]
+    types: [f32_r]
+    traits: [large]
+    set:
+      - FractionalLoad: [1]
   # A kernel serves no side that is shorter than its loads.
   - units: [vector]
     types: [f32_r, f64_r, f32_c]

@@ -26,6 +26,9 @@ func BenchKeys(j gemm.Job, initialization string) string {
 	if identifier(initialization) != initialization {
 		initialization = strconv.Quote(initialization)
 	}
+	if j.AType == gemm.I8 && initialization != "" {
+		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
+	}
 	var out strings.Builder
 	name, r := benchRoutine(j.Problem)
 	fmt.Fprintf(&out, "rocblas_function: %s, transA: '%s', transB: '%s', M: %d, N: %d, K: %d, lda: %d, ldb: %d, ldc: %d",

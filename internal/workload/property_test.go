@@ -48,7 +48,7 @@ func TestBenchYAMLReadsBackInAnyStyle(t *testing.T) {
 		jobs := gemm.Sum(rapid.SliceOfN(anyJob, 1, 5).Draw(rt, "jobs"))
 		flow := BenchYAML(jobs, "hpl")
 		var entries []map[string]any
-		if err := yaml.Unmarshal(flow, &entries); err != nil || entries[0]["initialization"] != "hpl" {
+		if err := yaml.Unmarshal(flow, &entries); err != nil || entries[0]["initialization"] != map[bool]string{false: "hpl", true: "rand_int"}[jobs[0].AType == gemm.I8] {
 			rt.Fatalf("%s: %v", flow, err)
 		}
 		block, _ := yaml.Marshal(entries)
