@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test lint bench bench-cuda
+.PHONY: build demo test test-slurm lint bench bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -10,6 +10,10 @@ demo: build
 
 test:
 	go test ./...
+
+# The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
+test-slurm:
+	GEMMTUNE_TEST_SLURM=1 go test -count=1 -run Slurm ./internal/backend/rocm
 
 lint:
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }

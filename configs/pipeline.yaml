@@ -25,6 +25,23 @@ reference:         # a BLAS, or none; the system's where empty
 isa:               # avx512, avx2, neon or portable; the best where empty
 cache:             # compiled kernels; WORKING_DIR/make/cache where empty
 
+# Comparing with an earlier run; see docs/ci.md
+tags:              # further columns for the reports, as in commit:1a2b3c,runner:big
+threshold:         # the earlier run: a work folder or its CSV
+perf-margin:       # the share of its speed that a problem must keep, such as 0.97; no gate where empty
+raw: false         # true compares times instead of speed-ups
+markdown:          # a file for the summary
+junit:             # a file with a test case for each problem
+
+# Several GPUs or machines; see docs/clusters.md
+devices:           # GPUs that tune at once, as in 0,1,2,3
+executor: local    # or slurm
+slurm-partition:
+slurm-time:        # each job's time limit, as sbatch takes it
+slurm-gres:        # such as gpu:1; whole nodes are taken where empty
+slurm-options:     # further options of sbatch, as in --account=lab --mem=32G
+slurm-tasks:       # the most tasks in the array; 4 where empty
+
 # The rocm back end; see docs/rocm.md
 library:           # arcturus, vega20, mi210, gfx942, hip ...; detected where empty
 cu-count:          # detected where empty

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 
+	"gemmtune/internal/backend"
+	"gemmtune/internal/executor/slurm"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
@@ -26,6 +28,9 @@ type step struct {
 func judge(run *Run, stage Stage) step {
 	r, ran := readRecord(run.Work, stage)
 	f := fingerprint(stage, run)
+	if _, unseen := run.Backend.(elsewhere); unseen {
+		f.parts.Values, f.reopened = r.Inputs.Values, ""
+	}
 	s := step{stage: stage, inputs: f.parts, ran: ran, err: f.err}
 	switch {
 	case s.err != nil:
@@ -89,6 +94,12 @@ func dryRun(ctx context.Context, run *Run, stages []Stage, out io.Writer) error 
 	return nil
 }
 
+// elsewhere is the back end of another machine, which status cannot ask. Stages are judged by their files alone.
+type elsewhere struct{ backend.Backend }
+
+func (elsewhere) Machine() backend.Machine { return backend.Machine{} }
+func (elsewhere) Close() error             { return nil }
+
 // Status prints whether each stage of a work folder is done, stale or still to do, under the settings of its last run.
 func Status(ctx context.Context, workDir string, stages []Stage, stdout, stderr io.Writer) error {
 	settings, err := Settings{WorkDir: workDir}.Normal(stages)
@@ -104,8 +115,10 @@ func Status(ctx context.Context, workDir string, stages []Stage, stdout, stderr 
 		return fault.Input("%s is not a work folder; make one with `gemmtune %[1]s LOG_PATH`", workDir)
 	}
 	f.Settings.WorkDir = settings.WorkDir
-	run, err := open(ctx, f.Settings, progress.New(stderr))
-	if err != nil {
+	run := &Run{Settings: f.Settings, Work: work, Backend: elsewhere{}, Log: progress.New(stderr)}
+	if f.Settings.Executor == slurm.Name {
+		run.Log.Printf("the last run was on Slurm, so a change in its nodes' devices or tools does not show here")
+	} else if run, err = open(ctx, f.Settings, run.Log); err != nil {
 		return err
 	}
 	defer run.Backend.Close()

@@ -29,6 +29,9 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	if settings.WorkDir == "" || settings.LogPath == "" {
 		return fault.Input("a run needs a work folder and a log")
 	}
+	if err := settings.checkGate(stages); err != nil {
+		return err
+	}
 	work, log := layout.Work(settings.WorkDir), progress.New(stderr)
 	f, err := readFolder(work)
 	if err != nil {
@@ -92,18 +95,12 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 
 // open finds the machine. It writes nothing in the work folder, so it needs no lock.
 func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
-	work := layout.Work(s.WorkDir)
-	b, err := choose.Open(ctx, s.Backend, backend.Options{
-		Work: work, Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget, NoRanges: s.NoRanges,
-		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache,
-		Device: s.Device, Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
-		Origin: workload.ReadOrigin(s.LogPath, s.Network),
-	})
+	b, err := choose.Open(ctx, s.Backend, s.BackendOptions(log))
 	if err != nil {
 		return nil, err
 	}
 	s.Budget = cmp.Or(s.Budget, b.DefaultBudget())
-	return &Run{Settings: s, Work: work, Backend: b, Log: log}, nil
+	return &Run{Settings: s, Work: layout.Work(s.WorkDir), Backend: b, Log: log}, nil
 }
 
 // redo makes the stage that --redo names run again, and every later one.
@@ -152,7 +149,7 @@ func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) 
 	for _, stage := range stages {
 		if p, ok := stage.(presenter); ok {
 			if err := p.Present(run, stdout); err != nil {
-				return err
+				return errors.Join(unfinished, err)
 			}
 		}
 	}

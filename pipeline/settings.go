@@ -10,8 +10,14 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/choose"
+	"gemmtune/internal/compare"
+	"gemmtune/internal/executor"
+	"gemmtune/internal/executor/slurm"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/layout"
+	"gemmtune/internal/progress"
+	"gemmtune/internal/report"
 	"gemmtune/internal/workload"
 )
 
@@ -45,6 +51,16 @@ type Settings struct {
 
 	ROCm backend.ROCmOptions `json:"rocm,omitzero"`
 
+	Devices string `json:"devices,omitempty"`
+	// Executor is where the command runs the stages. Execute itself always runs them here.
+	Executor string        `json:"executor,omitempty"`
+	Slurm    slurm.Options `json:"-"`
+
+	Tags string `json:"tags,omitempty"`
+	// Threshold is an earlier run to compare this one with, and Gate says how.
+	Threshold string          `json:"-"`
+	Gate      compare.Options `json:"-"`
+
 	// Until and Redo name stages.
 	Until  string `json:"-"`
 	Redo   string `json:"-"`
@@ -67,6 +83,7 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		{"initialization", &s.Initialization, []string{"rand_int", "trig_float", "hpl"}},
 		{"problem-definition", &s.ProblemDefinition, []string{"gemm", "batch", "both"}},
 		{"client", &s.ROCm.Client, []string{"new", "old", "both"}},
+		{"executor", &s.Executor, []string{"local", slurm.Name}},
 		{"until", &s.Until, names},
 		{"redo", &s.Redo, names},
 	} {
@@ -88,13 +105,30 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		return s, fault.Input("--problem-budget is %s; use a positive time such as 5s", s.ProblemBudget)
 	case s.Threads < 0 || s.Threads > maxThreads:
 		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, maxThreads)
+	case s.Devices != "" && s.Device != "":
+		return s, fault.Input("--device and --devices are both given; drop one of the two")
+	case s.Devices != "" && s.Executor == slurm.Name:
+		return s, fault.Input("--devices is for one machine; on Slurm each task has one GPU, so give --slurm-gres and --slurm-tasks")
 	case s.Redo != "" && s.Until != "" && slices.Index(names, s.Redo) > slices.Index(names, s.Until):
 		return s, fault.Input("--redo starts at %s, after --until %s stops; use --redo=%[2]s", s.Redo, s.Until)
 	}
-	if err := s.ROCm.Check(); err != nil {
+	_, badTags := report.ParseTags(s.Tags)
+	_, badDevices := executor.ParseDevices(s.Devices)
+	if err := cmp.Or(s.ROCm.Check(), s.Slurm.Check(), s.Gate.Check(), badTags, badDevices); err != nil {
 		return s, err
 	}
 	return s, s.makeAbsolute()
+}
+
+// checkGate refuses a gate that would pass without having looked.
+func (s Settings) checkGate(stages []Stage) error {
+	switch {
+	case s.Threshold == "" && (s.Gate.Margin > 0 || s.Gate.Raw):
+		return fault.Input("--perf-margin and --raw need an earlier run; name one with --threshold")
+	case s.Threshold+s.Gate.Markdown+s.Gate.JUnit != "" && len(upTo(stages, s.Until)) < len(stages):
+		return fault.Input("--threshold, --markdown and --junit need the reports, and --until %s stops before them; drop one or the other", s.Until)
+	}
+	return nil
 }
 
 // Name is the --network text, or else the log's name, as a name that is safe in a shell.
@@ -109,6 +143,17 @@ func (s Settings) Name() string {
 
 var unsafe = regexp.MustCompile(`[^\w.-]+`)
 
+// BackendOptions are what the back end is opened with. The settings must be Normal.
+func (s Settings) BackendOptions(log *progress.Log) backend.Options {
+	devices, _ := executor.ParseDevices(s.Devices)
+	return backend.Options{
+		Work: layout.Work(s.WorkDir), Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
+		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache, Device: cmp.Or(append(devices, s.Device)...),
+		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
+		NoRanges: s.NoRanges, Origin: workload.ReadOrigin(s.LogPath, s.Network),
+	}
+}
+
 // LogOptions says how the log is read. The settings must be Normal.
 func (s Settings) LogOptions() workload.Options {
 	return workload.Options{
@@ -118,7 +163,7 @@ func (s Settings) LogOptions() workload.Options {
 }
 
 func (s *Settings) makeAbsolute() (err error) {
-	paths := append([]*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache}, s.ROCm.Paths()...)
+	paths := append([]*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache, &s.Threshold, &s.Gate.Markdown, &s.Gate.JUnit}, s.ROCm.Paths()...)
 	if backend.NamesFile(s.Reference) {
 		paths = append(paths, &s.Reference)
 	}

@@ -10,6 +10,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
+	"gemmtune/internal/report"
 )
 
 // Stage is one step of a run. It must be safe to stop at any moment and to run again.
@@ -46,6 +47,8 @@ type Run struct {
 	Work     layout.Work
 	Backend  backend.Backend
 	Log      *progress.Log
+	// Earlier is the run that --threshold names, once a stage has read it.
+	Earlier report.Run
 	// Waiting tells a preview that an earlier stage would run first, so its inputs are not there yet.
 	Waiting bool
 }

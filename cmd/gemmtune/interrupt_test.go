@@ -46,7 +46,7 @@ func TestAStoppedRunGoesOn(t *testing.T) {
 		t.Fatal(err)
 	}
 	work := filepath.Join(dir, "work")
-	if err := errors.Join(exec.CommandContext(t.Context(), "gemmtune", work, log, "--backend=cpu", "--until=provision").Run(), narrowSpaces(work)); err != nil {
+	if err := errors.Join(exec.CommandContext(t.Context(), "gemmtune", work, log, "--backend=cpu", "--until=provision").Run(), testenv.NarrowSpaces(work)); err != nil {
 		t.Fatal(err)
 	}
 	args := []string{work, log, "--cache", testenv.Cache(), "--redo=tune"}

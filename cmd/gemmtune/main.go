@@ -37,13 +37,14 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
+	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand(),
+		newCompareCommand(), newTaskCommand())
 	return root
 }
 
 // notReserved keeps the names of coming commands from being taken for a work folder, which would break a script later.
 func notReserved(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && slices.Contains([]string{"compare", "bench", "verify", "devices", "bandwidth"}, args[0]) {
+	if len(args) > 0 && slices.Contains([]string{"bench", "verify", "devices", "bandwidth"}, args[0]) {
 		return fault.Input("this release has no command %s; for a work folder of that name write ./%[1]s", args[0])
 	}
 	return nil

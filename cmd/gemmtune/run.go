@@ -1,9 +1,13 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gemmtune/internal/executor/cluster"
+	"gemmtune/internal/executor/slurm"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/flagfile"
 	"gemmtune/pipeline"
@@ -38,6 +42,9 @@ func newRunCommand(name string) *cobra.Command {
 				}
 			}
 			s.WorkDir, s.LogPath = args[0], args[1]
+			if strings.EqualFold(s.Executor, slurm.Name) {
+				return cluster.Execute(cmd.Context(), s, cmd.OutOrStdout(), cmd.ErrOrStderr())
+			}
 			return pipeline.Execute(cmd.Context(), s, stages.All(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
@@ -60,8 +67,12 @@ func newRunCommand(name string) *cobra.Command {
 	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the system's)")
 	f.StringVar(&s.ISA, "isa", "", "avx512, avx2, neon or portable (default: the best that the CPU has)")
 	f.StringVar(&s.Cache, "cache", "", "`folder` for compiled kernels, which runs may share (default WORKING_DIR/make/cache)")
+	f.StringVar(&s.Tags, "tags", "", "further columns for the reports, as `NAME:VALUE,...`")
+	f.StringVar(&s.Threshold, "threshold", "", "compare the result with this earlier `run`: a work folder or its CSV")
+	addGateFlags(f, &s.Gate)
+	addExecutorFlags(f, &s)
 	addROCmFlags(f, &s.ROCm)
-	flagfile.MarkPaths(f, "base", "cache")
+	flagfile.MarkPaths(f, "base", "cache", "threshold", "markdown", "junit")
 	flagfile.MarkLibraries(f, "reference")
 	return cmd
 }

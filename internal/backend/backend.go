@@ -100,6 +100,9 @@ type TuneRequest struct {
 	Whole []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
+	// Part is set where other requests are tuned in the work folder at the same time. It ends the name of any
+	// scratch folder that they would otherwise share. Their configs have other names, and their problems differ.
+	Part string
 }
 
 // BuildRequest is the work of one merge stage.

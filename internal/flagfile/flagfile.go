@@ -101,6 +101,8 @@ func explain(flag *pflag.Flag, err error) string {
 		return "use a time with its unit, such as 90s or 10m"
 	case "int":
 		return "use a whole number"
+	case "float64":
+		return "use a number such as 0.97"
 	case "bool":
 		return "use true or false"
 	}

@@ -2,6 +2,7 @@
 package progress
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -24,6 +25,19 @@ type Log struct {
 func New(out io.Writer) *Log {
 	f, isFile := out.(*os.File)
 	return &Log{out: out, terminal: isFile && term.IsTerminal(int(f.Fd()))}
+}
+
+// Titled is a log for one of several jobs that run at once. It puts a title before each line, and shows no bar.
+func (l *Log) Titled(title string) *Log { return &Log{out: titled{l, title}} }
+
+type titled struct {
+	log   *Log
+	title string
+}
+
+func (t titled) Write(line []byte) (int, error) {
+	t.log.Printf("%s: %s", t.title, bytes.TrimSuffix(line, []byte("\n")))
+	return len(line), nil
 }
 
 // Printf writes one line.

@@ -11,8 +11,9 @@ const defaultSolution = "gemmtune's default solution"
 // analysis is a run with its rows judged, grouped and summed.
 type analysis struct {
 	Backend, Device string
-	Facts           []Fact
+	Facts, Tags     []Fact
 	Notes           []string
+	columns         []column
 
 	// Entries keep the order of the run's rows.
 	Entries []entry
@@ -52,6 +53,7 @@ type skip struct {
 func analyze(r Run) analysis {
 	a := analysis{
 		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
+		Tags: r.Tags, columns: r.allColumns(),
 		Facts: []Fact{}, Notes: []string{}, Entries: make([]entry, len(r.Rows)),
 	}
 	for _, f := range r.Facts {
@@ -138,9 +140,9 @@ func (a analysis) SkipCount() int {
 	return len(a.Entries) - len(a.Wrong) + a.wrongBetween - len(a.vendor.Entries) - len(a.fallback.Entries)
 }
 
-// AllFacts are the run's facts, after its back end, device and reference.
+// AllFacts are the run's facts, after its back end, device and reference, and before its tags.
 func (a analysis) AllFacts() []Fact {
-	return append([]Fact{{"Back end", a.Backend}, {"Device", a.Device}, {"Reference", a.Headline.Against}}, a.Facts...)
+	return slices.Concat([]Fact{{"Back end", a.Backend}, {"Device", a.Device}, {"Reference", a.Headline.Against}}, a.Facts, a.Tags)
 }
 
 // first is the first n of a list, or all of a shorter one.

@@ -12,15 +12,15 @@ var formulaStart = regexp.MustCompile(`(^|;)([\s"]*[=+\-@])`)
 func (a analysis) csv() ([]byte, error) {
 	var out bytes.Buffer
 	w := csv.NewWriter(&out)
-	record := make([]string, len(columns))
-	for i, col := range columns {
-		record[i] = col.key
+	record := make([]string, len(a.columns))
+	for i, col := range a.columns {
+		record[i] = formulaStart.ReplaceAllString(col.key, "$1'$2")
 	}
 	if err := w.Write(record); err != nil {
 		return nil, err
 	}
 	for row := range a.Entries {
-		for i, col := range columns {
+		for i, col := range a.columns {
 			c := col.of(&a.Entries[row])
 			record[i] = c.text
 			if c.number == nil {

@@ -52,3 +52,16 @@ func label(entries []entry) {
 		}
 	}
 }
+
+// Labels names problems as the reports would.
+func Labels(problems []gemm.Problem) []string {
+	entries, labels := make([]entry, len(problems)), make([]string, len(problems))
+	for i, p := range problems {
+		entries[i].Problem = p
+	}
+	label(entries)
+	for i, e := range entries {
+		labels[i] = oneLine(e.Label)
+	}
+	return labels
+}

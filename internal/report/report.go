@@ -66,7 +66,9 @@ type Run struct {
 	// Reference names the vendor library.
 	Backend, Device, Reference string
 	Facts                      []Fact
-	Rows                       []Row
+	// Tags are the user's own columns.
+	Tags []Fact
+	Rows []Row
 	// Between are sizes that a range serves and that no search saw. They enter no figure of the log's problems.
 	Between []Row
 	// Notes are further lines for the reader, such as the log lines that were skipped.

@@ -94,8 +94,8 @@ func (b *book) problems(a analysis) {
 	skipped := slices.DeleteFunc(slices.Clone(a.Entries), func(e entry) bool { return e.Status != Skipped })
 	entries := slices.Concat(a.Wrong, a.vendor.Entries, a.fallback.Entries, skipped)
 	last := max(len(entries), 1) + 1
-	b.check(b.AutoFilter(problemsSheet, "A1:"+b.at(len(columns)-1, last), nil))
-	speedup := slices.IndexFunc(columns, func(c column) bool { return c.key == speedupKey })
+	b.check(b.AutoFilter(problemsSheet, "A1:"+b.at(len(a.columns)-1, last), nil))
+	speedup := slices.IndexFunc(a.columns, func(c column) bool { return c.key == speedupKey })
 	b.colorSpeedups(problemsSheet, speedup, 2, last)
 
 	stream, err := b.NewStreamWriter(problemsSheet)
@@ -104,8 +104,8 @@ func (b *book) problems(a analysis) {
 		return
 	}
 	b.check(stream.SetPanes(&excelize.Panes{Freeze: true, XSplit: 1, YSplit: 1, TopLeftCell: "B2", ActivePane: "bottomRight"}))
-	values, styles := make([]any, len(columns)), make([]int, len(columns))
-	for i, col := range columns {
+	values, styles := make([]any, len(a.columns)), make([]int, len(a.columns))
+	for i, col := range a.columns {
 		b.check(stream.SetColWidth(i+1, i+1, col.width))
 		values[i], styles[i] = excelize.Cell{Value: col.title, StyleID: b.headerStyle("center")}, b.numberStyle(col.format)
 	}
@@ -115,7 +115,7 @@ func (b *book) problems(a analysis) {
 	wrong := b.style(excelize.Style{Alignment: indent, Font: &excelize.Font{Bold: true, Color: alarm}})
 	for row := range entries {
 		e := &entries[row]
-		for i, col := range columns {
+		for i, col := range a.columns {
 			switch c := col.of(e); {
 			case c.number != nil:
 				values[i] = excelize.Cell{Value: *c.number, StyleID: styles[i]}

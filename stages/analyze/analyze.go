@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/compare"
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/report"
 	"gemmtune/pipeline"
@@ -23,6 +24,7 @@ func (Stage) Name() string { return "analyze" }
 
 // Inputs implements pipeline.Stage.
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
+	f.Value("--tags", run.Settings.Tags)
 	f.Files(run.Work.Problems(), run.Work.Tuning(), run.Work.ReferenceTimings(), run.Work.TunedTimings())
 }
 
@@ -35,14 +37,8 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err := errors.Join(errProblems, errTuning, errReference, errTuned); err != nil {
 		return pipeline.Outputs{}, err
 	}
-	r := report.Run{
-		Backend: run.Settings.Backend, Device: tuned.Machine.Device, Reference: reference.Machine.Reference,
-		Rows: rows(outcomes(problems, tuning), reference, tuned), Notes: problems.Notes,
-	}
-	for _, fact := range tuned.Machine.Facts {
-		r.Facts = append(r.Facts, report.Fact(fact))
-	}
-	r.Facts = append(r.Facts, report.Fact{Name: "initialization", Value: cmp.Or(tuned.Initialization, defaultData)})
+	r := heading(run.Settings, tuned.Machine, tuned.Initialization)
+	r.Rows, r.Notes = rows(outcomes(problems, tuning), reference, tuned), problems.Notes
 	r.Between, r.Notes = rows(tuning.Samples(), reference, tuned), append(r.Notes, unserved(tuning)...)
 	if tuning.Budget > 0 {
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})
@@ -56,7 +52,31 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	return out, err
 }
 
-// Present prints the before/after table, and where the reports and the library are.
+// heading is what the reports say of a run besides its problems.
+func heading(s pipeline.Settings, m backend.Machine, initialization string) report.Run {
+	r := report.Run{Backend: s.Backend, Device: m.Device, Reference: m.Reference}
+	r.Tags, _ = report.ParseTags(s.Tags) // The settings have been checked.
+	for _, fact := range m.Facts {
+		r.Facts = append(r.Facts, report.Fact(fact))
+	}
+	r.Facts = append(r.Facts, report.Fact{Name: "initialization", Value: cmp.Or(initialization, defaultData)})
+	return r
+}
+
+// Check reads the run that --threshold names while it is still there, since it may be this folder's last one.
+func (Stage) Check(_ context.Context, run *pipeline.Run) (err error) {
+	s := run.Settings
+	if s.Threshold == "" {
+		return nil
+	}
+	if run.Earlier, err = compare.Load(s.Threshold); err != nil {
+		return fmt.Errorf("--threshold: %w", err)
+	}
+	return compare.Alike(run.Earlier, heading(s, run.Backend.Machine(), s.Initialization), s.Gate.Raw)
+}
+
+// Present prints the before/after table, where the reports and the library are, and what became of an earlier run's
+// problems.
 func (Stage) Present(run *pipeline.Run, out io.Writer) error {
 	dir := run.Work.Analysis()
 	r, err := report.ReadSummary(filepath.Join(dir, report.SummaryFile))
@@ -68,5 +88,10 @@ func (Stage) Present(run *pipeline.Run, out io.Writer) error {
 	}
 	_, err = fmt.Fprintf(out, "\nReports: %s (%s, %s, %s, %s)\nLibrary: %s\nUse it:  %s\n", dir,
 		report.PageFile, report.WorkbookFile, report.CSVFile, report.SummaryFile, run.Work.Library(), run.Backend.Usage())
-	return err
+	if err != nil {
+		return err
+	} else if run.Settings.Threshold != "" {
+		fmt.Fprintf(out, "\nCompared with %s:\n", run.Settings.Threshold)
+	}
+	return compare.Show(run.Earlier, r, run.Settings.Gate, out)
 }

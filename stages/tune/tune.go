@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/executor"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
@@ -21,7 +22,10 @@ import (
 )
 
 // Stage is the tune stage.
-type Stage struct{}
+type Stage struct {
+	// Search takes the place of the search on this machine, where it is set.
+	Search func(context.Context, *pipeline.Run, backend.TuneRequest) (backend.Tuning, error)
+}
 
 // Name implements pipeline.Stage.
 func (Stage) Name() string { return "tune" }
@@ -42,12 +46,15 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 }
 
 // Run implements pipeline.Stage.
-func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
+func (s Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
 	work, err := request(run)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	tuning, err := run.Backend.Tune(ctx, work)
+	if s.Search == nil {
+		s.Search = search
+	}
+	tuning, err := s.Search(ctx, run, work)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
@@ -58,6 +65,32 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		out.Files = append(out.Files, run.Work.Path(name))
 	}
 	return out, fileio.WriteJSON(run.Work.Tuning(), tuning)
+}
+
+func search(ctx context.Context, run *pipeline.Run, work backend.TuneRequest) (backend.Tuning, error) {
+	if run.Settings.Devices == "" {
+		return run.Backend.Tune(ctx, work)
+	}
+	devices, err := openDevices(ctx, run)
+	if err != nil {
+		return backend.Tuning{}, err
+	}
+	defer devices.Close()
+	return devices.Tune(ctx, work)
+}
+
+func openDevices(ctx context.Context, run *pipeline.Run) (*executor.Devices, error) {
+	s := run.Settings
+	return executor.OpenDevices(ctx, s.Backend, s.BackendOptions(run.Log), s.Devices, run.Backend.Machine())
+}
+
+// Check refuses --devices that are absent or unlike, before anything is fetched.
+func (Stage) Check(ctx context.Context, run *pipeline.Run) error {
+	devices, err := openDevices(ctx, run)
+	if err == nil {
+		devices.Close()
+	}
+	return err
 }
 
 // Preview says what the configs, as they stand, leave to tune. After a change in the log, provision says it.

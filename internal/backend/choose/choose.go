@@ -55,7 +55,7 @@ func Open(ctx context.Context, name string, options backend.Options) (backend.Ba
 		return cuda.Open(ctx, options)
 	case "cpu":
 		if options.Device != "" {
-			return nil, fault.Input("--device names a GPU, and this run is on the cpu back end; drop --device, or name a GPU's back end with --backend")
+			return nil, fault.Input("--device and --devices name GPUs, and this run is on the cpu back end; drop the flag, or name a GPU's back end with --backend")
 		}
 		return cpu.Open(ctx, options)
 	case "rocm":

@@ -137,6 +137,15 @@ func TestProblemsOfOneSizeKeepTheirOwnResults(t *testing.T) {
 	m.file(world.Calls).lacks(`data=hpl`)
 }
 
+func TestIntegersAreNeverFilledWithFractions(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "gfx908", 120)
+	m.write("app.log", "./rocblas-bench -f gemm_ex --a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r --compute_type i32_r -m 512 -n 512 -k 64\n")
+	m.run(0, "-i", "trig_float")
+	m.want(512, "tuned", "")
+	m.file(world.Calls).has(`Tensile \[512\] beta=0 data=3\n`, `data=rand_int`).lacks(`trig_float`)
+}
+
 func TestAWrongLibraryIsNeverCommitted(t *testing.T) {
 	t.Parallel()
 	m := newMachine(t, "gfx908", 120)

@@ -13,7 +13,6 @@ import (
 	"gemmtune/internal/backend/rocm/bench"
 	"gemmtune/internal/backend/rocm/driver"
 	"gemmtune/internal/backend/rocm/library"
-	"gemmtune/internal/backend/rocm/space"
 	"gemmtune/internal/backend/rocm/tuning"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
@@ -38,18 +37,15 @@ func (b *Backend) duel() bench.Duel {
 	}
 }
 
-func (b *Backend) tuner() (*tuning.Tuner, error) {
+func (b *Backend) tuner(part string) (*tuning.Tuner, error) {
 	label, err := b.generator.Label()
 	t := &tuning.Tuner{
 		Work: b.Work, Log: b.Log, Tools: b.tools(), Label: label, ChunkSize: cmp.Or(b.ROCm.ChunkSize, defaultChunkSize),
-		Tensile: b.sources.tensile, Duel: b.duel(),
+		Tensile: b.sources.tensile, Duel: b.duel(), Part: part,
 	}
 	t.Search = driver.Search{
 		GFX: b.gpu.GFX, Client: b.ROCm.TensileClient, Limit: t.Duel.Limit,
-		Cache: b.Work.Path("make", "tools-"+fileio.Key(fmt.Sprint(b.sources.tensile, b.hip, b.Work))),
-	}
-	if init := space.DataInit(b.Initialization); init != "" {
-		t.Settings = append(t.Settings, tensile.Setting{Name: "DataInitTypeAB", Value: init})
+		Cache: b.Work.Path("make", "tools-"+fileio.Key(fmt.Sprint(b.sources.tensile, b.hip, b.Work))+part),
 	}
 	if client, old := map[string]string{"old": "0", "both": "1"}[b.ROCm.Client]; old {
 		t.Settings = append(t.Settings, tensile.Setting{Name: "NewClient", Value: client})
@@ -59,7 +55,7 @@ func (b *Backend) tuner() (*tuning.Tuner, error) {
 
 // Preview implements backend.Backend.
 func (b *Backend) Preview(request backend.TuneRequest) ([]string, error) {
-	t, err := b.tuner()
+	t, err := b.tuner(request.Part)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +64,7 @@ func (b *Backend) Preview(request backend.TuneRequest) ([]string, error) {
 
 // Tune implements backend.Backend.
 func (b *Backend) Tune(ctx context.Context, request backend.TuneRequest) (backend.Tuning, error) {
-	t, err := b.tuner()
+	t, err := b.tuner(request.Part)
 	if err != nil {
 		return backend.Tuning{}, err
 	} else if t.Tensile == nil {

@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/kballard/go-shellquote"
+
+	"gemmtune/internal/blame"
 )
 
 // Command is one run of a program.
@@ -35,7 +37,7 @@ func (c Command) String() string { return shellquote.Join(c.Args...) }
 func (c Command) Output(ctx context.Context) (string, error) {
 	var out bytes.Buffer
 	if err := c.run(ctx, &out); err != nil {
-		return out.String(), explain(ctx, err, out.Bytes(), "")
+		return out.String(), blame.Output(ctx, err, out.Bytes())
 	}
 	return out.String(), nil
 }
@@ -54,7 +56,7 @@ func (c Command) Logged(ctx context.Context, path string) error {
 		return err
 	}
 	if err := c.run(ctx, log); err != nil {
-		return Blame(ctx, err, path)
+		return blame.Log(ctx, err, path)
 	}
 	return nil
 }

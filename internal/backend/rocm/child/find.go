@@ -10,13 +10,21 @@ import (
 // Roots are the ROCm installations: those in ROCM_PATH, or else the usual one.
 func Roots() []string { return filepath.SplitList(cmp.Or(os.Getenv("ROCM_PATH"), "/opt/rocm")) }
 
+// Folders are where the ROCm installations keep their programs.
+func Folders() (folders []string) {
+	for _, root := range Roots() {
+		for _, dir := range []string{"bin", "lib/llvm/bin", "llvm/bin"} {
+			folders = append(folders, filepath.Join(root, dir))
+		}
+	}
+	return folders
+}
+
 // Find looks for a program where Tensile does: in the ROCm installation, then on PATH. It gives "" for none.
 func Find(name string) string {
 	var places []string
-	for _, root := range Roots() {
-		for _, dir := range []string{"bin", "lib/llvm/bin", "llvm/bin"} {
-			places = append(places, filepath.Join(root, dir, name))
-		}
+	for _, folder := range Folders() {
+		places = append(places, filepath.Join(folder, name))
 	}
 	return First(append(places, name)...)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/blame"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/layout"
 )
@@ -50,9 +51,11 @@ func CheckPath(what, path string) error {
 func (t *Tensile) command(name string, args ...string) child.Command {
 	// The programs import an installed Tensile in preference to their own, and Python would write beside the source.
 	path := strings.TrimSuffix(t.Root+string(os.PathListSeparator)+os.Getenv("PYTHONPATH"), string(os.PathListSeparator))
+	// Tensile finds its compiler in the ROCm installation, and then starts it by its bare name.
+	programs := strings.Join(append(child.Folders(), os.Getenv("PATH")), string(os.PathListSeparator))
 	return child.Command{
 		Args: append([]string{t.program(name)}, args...),
-		Env:  []string{"PYTHONPATH=" + path, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1"},
+		Env:  []string{"PATH=" + programs, "PYTHONPATH=" + path, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1"},
 	}
 }
 
@@ -155,7 +158,7 @@ func (t *Tensile) CreateLibrary(ctx context.Context, logic, gfx, dir, log string
 	}
 	library := filepath.Join(out, "library")
 	if _, err := os.Stat(filepath.Join(library, Catalog)); err != nil {
-		return "", child.Blame(ctx, errors.New("TensileCreateLibrary ended without writing "+Catalog), log)
+		return "", blame.Log(ctx, errors.New("TensileCreateLibrary ended without writing "+Catalog), log)
 	}
 	return library, nil
 }

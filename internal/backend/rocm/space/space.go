@@ -114,4 +114,10 @@ func (g Generator) Label() (*yaml.Node, error) {
 }
 
 // DataInit is Tensile's DataInitTypeAB for an --initialization, or "" where the config's own stands.
-func DataInit(initialization string) string { return spaces().Initialization[initialization] }
+// The client has only random data for integers.
+func DataInit(initialization string, k gemm.Kind) string {
+	if k.AType == gemm.I8 {
+		return ""
+	}
+	return spaces().Initialization[initialization]
+}

@@ -100,7 +100,7 @@ func (t *Tuner) changeSince(old []backend.Fact) string {
 
 // writeLogic writes the winners of sizes to dir, in a file for each problem type. It replaces what dir held.
 func (t *Tuner) writeLogic(ctx context.Context, sizes []*size, dir string) ([]string, error) {
-	pieces := t.Work.Path("make", "pieces")
+	pieces := t.Work.Path("make", "pieces"+t.Part)
 	if err := errors.Join(os.RemoveAll(pieces), os.RemoveAll(dir), os.MkdirAll(pieces, 0o777)); err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package tuning
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"sync/atomic"
 
@@ -100,11 +101,11 @@ func (t *Tuner) confirm(ctx context.Context, families []*family) error {
 	}
 	t.Log.Printf("tune: building a trial library, to confirm %d winners against rocBLAS", len(winners))
 	duel := t.Duel
-	duel.Dir = t.Work.Path("make", "trial")
-	dir := t.Work.Path("make", "trial", "logic")
+	duel.Dir = t.Work.Path("make", "trial"+t.Part)
+	dir := filepath.Join(duel.Dir, "logic")
 	_, err := t.writeLogic(ctx, winners, dir)
 	if err == nil {
-		duel.Library, err = t.Tensile.CreateLibrary(ctx, dir, t.Search.GFX, t.Work.Path("make", "trial", "build"), t.Work.Path("logs", "trial-library.log"))
+		duel.Library, err = t.Tensile.CreateLibrary(ctx, dir, t.Search.GFX, filepath.Join(duel.Dir, "build"), t.Work.Path("logs", "trial-library"+t.Part+".log"))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot build the trial library: %w", err)

@@ -35,6 +35,8 @@ type Tuner struct {
 	Label     *yaml.Node
 	Settings  []tensile.Setting
 	ChunkSize int
+	// Part ends the names of scratch folders.
+	Part string
 
 	// A preview needs none of the rest.
 	Tensile *driver.Tensile
@@ -101,6 +103,9 @@ func (t *Tuner) plan(request backend.TuneRequest) ([]*size, error) {
 func (t *Tuner) newSpace(c tensile.Config, i int, readsC bool) (*searchSpace, error) {
 	g := c.Groups[i]
 	s := &searchSpace{config: c, group: g, name: cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)), settings: slices.Clone(t.Settings)}
+	if init := space.DataInit(t.Duel.Initialization, g.Kind); init != "" {
+		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeAB", Value: init})
+	}
 	// Tensile has one beta for a run, and reading C changes which kernel wins. Its 2 is the value two.
 	if yamlfile.Get(c.Global, "DataInitTypeBeta") == nil {
 		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeBeta", Value: map[bool]string{false: "0", true: "2"}[readsC]})

@@ -19,6 +19,11 @@ var w world.World
 
 func main() {
 	check(json.Unmarshal(must(os.ReadFile(inWorld(world.File))), &w))
+	if cus, onNode := w.NodeCUs[os.Getenv("SLURMD_NODENAME")]; onNode {
+		w.CUs = cus
+	} else if w.NodeCUs != nil {
+		w.GFX = ""
+	}
 	name, args := os.Args[1], os.Args[3:]
 	switch name {
 	case "Tensile":
@@ -68,7 +73,9 @@ func rocminfo() {
 	const agent = "*******\nAgent %d\n*******\n  Name:   %s   \n  Marketing Name:  %s\n  Device Type:   %s  \n" +
 		"  Max Clock Freq. (MHz):   %d\n  Compute Unit:    %d\n  Memory Properties:\n  ISA Info:\n    ISA 1\n      Name:  amdgcn-amd-amdhsa--%[2]s\n"
 	fmt.Printf(agent, 1, "A processor", "A processor", "CPU", 4500, 32)
-	fmt.Printf(agent, 2, w.GFX, "Stand-in", "GPU", w.MHz, w.CUs)
+	for i, cus := range append([]int{w.CUs}, w.MoreCUs...) {
+		fmt.Printf(agent, 2+i, w.GFX, "Stand-in", "GPU", w.MHz, cus)
+	}
 }
 
 // options splits arguments as argparse does. known says whether each flag takes a value.
@@ -92,6 +99,16 @@ func options(args []string, known map[string]bool, status int) (flags map[string
 }
 
 func inWorld(name string) string { return filepath.Join(os.Getenv(world.Variable), name) }
+
+// await holds a program for as long as the world gives a problem the fault Waits.
+func await(m int) {
+	for ; w.Faults[m] == world.Waits; time.Sleep(20 * time.Millisecond) {
+		var now world.World
+		if json.Unmarshal(must(os.ReadFile(inWorld(world.File))), &now) == nil { // The test may be writing it.
+			w.Faults = now.Faults
+		}
+	}
+}
 
 // note adds a line to the record of calls.
 func note(format string, args ...any) {

@@ -16,7 +16,7 @@ import (
 var parameters = strings.Fields(`KernelLanguage EdgeType PrefetchGlobalRead PrefetchLocalRead DepthU WorkGroupMapping VectorWidth
 	AssertFree0ElementMultiple ScheduleIterAlg 1LDSBuffer LdsPadA LdsPadB SourceSwap GlobalReadVectorWidth LocalReadVectorWidth
 	StoreVectorWidth TransposeLDS WavefrontSize GlobalSplitU GlobalSplitUAlgorithm MatrixInstruction ThreadTile WorkGroup StaggerU
-	ReplacementKernel LdcEqualsLdd AssertSizeMultiple`)
+	FractionalLoad ReplacementKernel LdcEqualsLdd AssertSizeMultiple`)
 
 var typeNumbers = map[any]int{"s": 0, "d": 1, "c": 2, "z": 3, "h": 4, "I": 6, "b": 7, "I8": 8}
 
@@ -39,6 +39,9 @@ func tensile(args []string) {
 	flags, paths := options(args, map[string]bool{"--arch": true, "--asm-cache": true, "--client-build-path": true, "--prebuilt-client": true}, 2)
 	if len(paths) != 2 || flags["--arch"] != w.GFX {
 		fail(2, "usage: Tensile config_file output_path")
+	}
+	if !slices.Contains(filepath.SplitList(os.Getenv("PATH")), filepath.Join(os.Getenv("ROCM_PATH"), "bin")) {
+		fail(1, "FileNotFoundError: [Errno 2] No such file or directory: 'amdclang++'")
 	}
 	leaveTrace()
 	var config struct {
@@ -84,7 +87,10 @@ func search(sizes []map[string][]int, global map[string]any) (rows []any, status
 		}
 	}
 	note("Tensile %v beta=%v data=%v", ms, global["DataInitTypeBeta"], global["DataInitTypeAB"])
+	note("parent on %s %d", os.Getenv("SLURMD_NODENAME"), os.Getppid())
+	note("place %v device=%v node=%s", ms, global["Device"], os.Getenv("SLURMD_NODENAME"))
 	for i, size := range sizes {
+		await(ms[i])
 		switch w.Faults[ms[i]] {
 		case world.Traceback:
 			fail(1, "Traceback (most recent call last):\nKeyError: 'the stand-in was told to fail'")

@@ -13,6 +13,10 @@ type World struct {
 	// GFX is empty on a machine without a GPU. CUs and MHz are 0 where rocminfo does not tell them.
 	GFX      string
 	CUs, MHz int
+	// MoreCUs are the compute units of further GPUs.
+	MoreCUs []int
+	// NodeCUs are the compute units on each of Slurm's nodes. Where it is set, a machine that it lacks has no GPU.
+	NodeCUs map[string]int
 	// SMIMHz is the top clock that rocm-smi gives.
 	SMIMHz int
 
@@ -35,6 +39,7 @@ type Fault string
 const (
 	Traceback  Fault = "traceback"
 	Hangs      Fault = "hangs"
+	Waits      Fault = "waits"
 	NoKernel   Fault = "no kernel"
 	ClientDies Fault = "client dies"
 

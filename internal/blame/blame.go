@@ -1,4 +1,5 @@
-package child
+// Package blame adds to an error the lines of another program's output that tell what went wrong.
+package blame
 
 import (
 	"context"
@@ -21,13 +22,18 @@ var (
 	control = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f]`)
 )
 
-// Blame adds to err the last lines of a log that tell of a fault, and where the log is.
-func Blame(ctx context.Context, err error, log string) error {
-	return explain(ctx, err, Tail(log), "\n    the whole log is "+log)
+// Log adds to err the last lines of a log that tell of a fault, and where the log is.
+func Log(ctx context.Context, err error, log string) error {
+	return explain(ctx, err, tail(log), "\n    the whole log is "+log)
 }
 
-// Tail is the end of a file, or nothing where it cannot be read.
-func Tail(path string) []byte {
+// Output is Log for output that was not kept.
+func Output(ctx context.Context, err error, output []byte) error {
+	return explain(ctx, err, output, "")
+}
+
+// tail is the end of a file, or nothing where it cannot be read.
+func tail(path string) []byte {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil

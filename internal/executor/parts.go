@@ -1,0 +1,131 @@
+// Package executor shares the tuning among several devices. Its packages slurm and cluster do so among machines.
+//
+// The problems are dealt to parts, and a back end tunes each as if it were all the work. Results are one file for each
+// unit of work, so parts need no lock, and a later run may deal them in another way.
+package executor
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tensile"
+)
+
+// family is what problems share that must be tuned together, since a Tensile library picks one kernel for them.
+func family(p gemm.Problem) gemm.Problem { return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K} }
+
+// Split deals a request to at most n parts, none of them empty, so that each gets its share of the heavy problems.
+func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
+	var jobs []gemm.Job
+	for _, c := range r.Configs {
+		jobs = append(jobs, c.Jobs()...)
+	}
+	// The log knows the calls, which some configs do not hold.
+	weights := map[gemm.Problem]float64{}
+	for _, j := range slices.Concat(jobs, r.Logged) {
+		weights[family(j.Problem)] += j.Weight()
+	}
+	whole := slices.Clone(jobs)
+	slices.SortStableFunc(jobs, func(a, b gemm.Job) int { return cmp.Compare(weights[family(b.Problem)], weights[family(a.Problem)]) })
+	home := map[gemm.Problem]int{}
+	for _, j := range jobs {
+		if _, dealt := home[family(j.Problem)]; !dealt {
+			turn := len(home) % (2 * n) // There and back again.
+			home[family(j.Problem)] = min(turn, 2*n-1-turn)
+		}
+	}
+	parts := make([]backend.TuneRequest, min(n, len(home)))
+	for i := range parts {
+		only := func(jobs []gemm.Job) []gemm.Job {
+			return slices.DeleteFunc(slices.Clone(jobs), func(j gemm.Job) bool { at, dealt := home[family(j.Problem)]; return !dealt || at != i })
+		}
+		parts[i] = backend.TuneRequest{Logged: only(r.Logged), Whole: whole, Budget: r.Budget, Part: fmt.Sprint(".part", i)}
+		for _, c := range r.Configs {
+			if c = partOf(c, parts[i].Part, only); len(c.Jobs()) > 0 {
+				parts[i].Configs = append(parts[i].Configs, c)
+			}
+		}
+	}
+	return parts
+}
+
+// partOf gives the part a name of its own, and with it a folder of its own for its logic.
+func partOf(c tensile.Config, suffix string, only func([]gemm.Job) []gemm.Job) tensile.Config {
+	c.Path = strings.TrimSuffix(c.Path, filepath.Ext(c.Path)) + suffix + filepath.Ext(c.Path)
+	c.Groups = slices.Clone(c.Groups)
+	for i, g := range c.Groups {
+		c.Groups[i].Jobs = only(g.Jobs)
+	}
+	return c
+}
+
+// Result is what came of a part.
+type Result struct {
+	// Name tells the user where it ran.
+	Name   string
+	Tuning backend.Tuning
+	// Err is set where the part gave nothing.
+	Err error
+}
+
+// Join gathers the parts' results. The problems of a part that failed are skipped, and it fails only if all did.
+func Join(parts []backend.TuneRequest, results []Result) (backend.Tuning, error) {
+	var all backend.Tuning
+	lost := 0
+	for i, r := range results {
+		if r.Err != nil {
+			lost, r.Tuning = lost+1, backend.Tuning{Failed: r.Err}
+			for _, j := range problemsOf(parts[i]) {
+				r.Tuning.Outcomes = append(r.Tuning.Outcomes, backend.Outcome{Job: j, Status: backend.Skipped, Reason: r.Name + " failed"})
+			}
+		}
+		all.Outcomes, all.Logic = append(all.Outcomes, r.Tuning.Outcomes...), append(all.Logic, r.Tuning.Logic...)
+		if r.Tuning.Failed != nil {
+			all.Failed = errors.Join(all.Failed, fmt.Errorf("%s: %w", r.Name, r.Tuning.Failed))
+		}
+		if r.Tuning.Pending != "" {
+			all.Pending = "some problems were left for the next run"
+		}
+	}
+	if lost > 0 && lost == len(parts) {
+		return all, all.Failed
+	}
+	return all, nil
+}
+
+// problemsOf lists the log's problems, and the sizes that the user has added to the configs.
+func problemsOf(r backend.TuneRequest) []gemm.Job {
+	jobs, logged := slices.Clone(r.Logged), map[gemm.Problem]bool{}
+	for _, j := range jobs {
+		logged[family(j.Problem)] = true
+	}
+	for _, c := range r.Configs {
+		jobs = append(jobs, slices.DeleteFunc(c.Jobs(), func(j gemm.Job) bool { return logged[family(j.Problem)] })...)
+	}
+	return jobs
+}
+
+// Alike fails unless a machine is the same kind as the one that a run is for.
+func Alike(want, got backend.Machine) error {
+	values := func(m backend.Machine) map[string]string {
+		all := map[string]string{}
+		for _, f := range m.All() {
+			all[f.Name] = f.Value
+		}
+		return all
+	}
+	a, b := values(want), values(got)
+	for _, f := range slices.Concat(want.All(), got.All()) {
+		if a[f.Name] != b[f.Name] {
+			return fault.Input("its %s is %q, and the run's is %q; results from unlike machines are never merged", f.Name, b[f.Name], a[f.Name])
+		}
+	}
+	return nil
+}

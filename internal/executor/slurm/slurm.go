@@ -1,0 +1,143 @@
+// Package slurm submits jobs, follows them and cancels them, through Slurm's own commands.
+//
+// A job is known by a name that is chosen before it is submitted, so a caller that dies at any moment finds it again.
+// Nothing here needs Slurm's accounting.
+package slurm
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"gemmtune/internal/fault"
+)
+
+// Name is the value of --executor.
+const Name = "slurm"
+
+// maxTasks is what Slurm allows in an array unless its site says otherwise.
+const maxTasks = 1000
+
+// Options are the flags that start with --slurm.
+type Options struct {
+	Partition, Time, Gres string
+	// Extra are further options of sbatch, as a shell would split them.
+	Extra string
+	Tasks int
+}
+
+// Check refuses values that are wrong on any cluster.
+func (o Options) Check() error {
+	if _, err := shellquote.Split(o.Extra); err != nil {
+		return fault.Input("--slurm-options: %w; write them as you would after sbatch", err)
+	}
+	if o.Tasks < 0 || o.Tasks > maxTasks {
+		return fault.Input("--slurm-tasks is %d; use a number from 1 to %d", o.Tasks, maxTasks)
+	}
+	return nil
+}
+
+// Job is one job, or an array of them.
+type Job struct {
+	Options
+	Name string
+	// Command is run on a node, with its task's index as a last argument.
+	Command []string
+	// Array is the number of tasks, or 0 for a single job.
+	Array int
+	// Logs is the path of each task's log, up to its index.
+	Logs string
+}
+
+// Log is the file that a task prints to. A single job is task 0.
+func (j Job) Log(task int) string { return j.Logs + strconv.Itoa(task) + ".log" }
+
+// Sbatch is the command that submits the job.
+func (j Job) Sbatch() []string {
+	args, index := []string{"sbatch", "--parsable", "--nodes=1", "--requeue"}, "0"
+	for _, option := range [][2]string{{"--partition=", j.Partition}, {"--time=", j.Time}, {"--gres=", j.Gres}} {
+		if option[1] != "" {
+			args = append(args, option[0]+option[1])
+		}
+	}
+	if j.Gres == "" { // The device is then the node, and a neighbour would spoil the timing.
+		args = append(args, "--exclusive")
+	}
+	extra, _ := shellquote.Split(j.Extra) // Check has seen them.
+	if args = append(args, extra...); j.Array > 0 {
+		args, index = append(args, fmt.Sprintf("--array=0-%d", j.Array-1)), "%a"
+	}
+	// These come last, so that they hold whatever the user's options say.
+	log := strings.ReplaceAll(j.Logs, "%", "%%") + index + ".log"
+	return append(args, "--job-name="+j.Name, "--open-mode=append", "--output="+log, "--error="+log)
+}
+
+// Submit hands the job to Slurm, and gives its number.
+func (j Job) Submit(ctx context.Context) (string, error) {
+	index := "0"
+	if j.Array > 0 {
+		index = `"$SLURM_ARRAY_TASK_ID"`
+	}
+	out, err := ask(ctx, "#!/bin/sh\nexec "+shellquote.Join(j.Command...)+" "+index+"\n", j.Sbatch()...)
+	if err != nil {
+		return "", fmt.Errorf("%w\ncheck the cluster, and the settings that start with slurm", err)
+	}
+	id, _, _ := strings.Cut(strings.TrimSpace(out), ";")
+	return id, nil
+}
+
+// Task is what Slurm knows of a task.
+type Task struct {
+	Index int
+	// State is such as RUNNING or TIMEOUT. Detail is the node, or why the task waits.
+	State, Detail string
+}
+
+// Ended reports whether the task will not run again.
+func (t Task) Ended() bool {
+	return slices.Contains([]string{
+		"COMPLETED", "FAILED", "CANCELLED", "TIMEOUT", "NODE_FAIL", "OUT_OF_MEMORY", "PREEMPTED", "BOOT_FAIL", "DEADLINE",
+	}, t.State)
+}
+
+// Tasks lists the tasks of the job with a name. Slurm forgets them some minutes after their end.
+func Tasks(ctx context.Context, name string) ([]Task, error) {
+	out, err := ask(ctx, "", "squeue", "--noheader", "--all", "--array", "--states=all", "--name="+name, "--format=%K|%T|%R")
+	var tasks []Task
+	for line := range strings.Lines(out) {
+		if fields := strings.SplitN(strings.TrimSpace(line), "|", 3); len(fields) == 3 {
+			index, _ := strconv.Atoi(fields[0]) // A single job has none.
+			tasks = append(tasks, Task{index, fields[1], strings.Trim(fields[2], "()")})
+		}
+	}
+	return tasks, err
+}
+
+// Cancel ends every task of the job with a name.
+func Cancel(ctx context.Context, name string) error {
+	_, err := ask(ctx, "", "scancel", "--name="+name)
+	return err
+}
+
+func ask(ctx context.Context, input string, args ...string) (string, error) {
+	var complaint bytes.Buffer
+	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
+	// Defaults that the user has set for these two would hide jobs, or ask questions.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
+	switch out, err := cmd.Output(); {
+	case errors.Is(err, exec.ErrNotFound):
+		return "", fault.Input("%s is not installed; run --executor slurm on a machine that can submit jobs", args[0])
+	case err != nil:
+		return "", fmt.Errorf("%s failed (%w): %s", args[0], err, strings.TrimSpace(complaint.String()))
+	default:
+		return string(out), nil
+	}
+}

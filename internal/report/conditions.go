@@ -1,0 +1,65 @@
+package report
+
+import (
+	"slices"
+	"strings"
+
+	"gemmtune/internal/fault"
+)
+
+// LibraryKey is the name of the condition that states the vendor library.
+const LibraryKey = "vendor_library"
+
+// conditionFacts are the facts that two runs must share to be compared. A cloud gives unlike CPUs one name.
+var conditionFacts = []string{"CPU model", "threads", "initialization"}
+
+func factKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
+
+// Conditions are what a run was measured under, by the names of their columns. Every run has the same names.
+func (r Run) Conditions() []Fact {
+	all := []Fact{{"backend", oneLine(r.Backend)}, {"device", oneLine(r.Device)}}
+	for _, name := range conditionFacts {
+		all = append(all, Fact{factKey(name), oneLine(Value(r.Facts, name))})
+	}
+	return append(all, Fact{LibraryKey, oneLine(r.Reference)})
+}
+
+// Value is that of the fact with a name, or "".
+func Value(facts []Fact, name string) string {
+	if at := slices.IndexFunc(facts, func(f Fact) bool { return f.Name == name }); at >= 0 {
+		return facts[at].Value
+	}
+	return ""
+}
+
+// allColumns are those of a problem, and then those that repeat the run's conditions and tags in each row.
+func (r Run) allColumns() []column {
+	all := slices.Clone(columns)
+	for _, f := range slices.Concat(r.Conditions(), r.Tags) {
+		all = append(all, part(f.Name, func(*entry) cell { return text(f.Value) }))
+	}
+	return all
+}
+
+// hasColumn takes a name as ReadCSV would.
+func (r Run) hasColumn(name string) bool {
+	return slices.ContainsFunc(r.allColumns(), func(c column) bool { return factKey(c.key) == factKey(name) })
+}
+
+// ParseTags reads the value of --tags.
+func ParseTags(list string) ([]Fact, error) {
+	var r Run
+	for item := range strings.SplitSeq(list, ",") {
+		name, value, paired := strings.Cut(item, ":")
+		switch name = oneLine(name); {
+		case name == "" && !paired:
+		case name == "" || !paired:
+			return nil, fault.Input("--tags has %q; write each tag as NAME:VALUE, with commas between them", item)
+		case r.hasColumn(name):
+			return nil, fault.Input("--tags: there is a column %q already; give the tag another name", name)
+		default:
+			r.Tags = append(r.Tags, Fact{name, oneLine(value)})
+		}
+	}
+	return r.Tags, nil
+}
