@@ -22,3 +22,13 @@ var CUDAGPUs []byte
 //
 //go:embed cuda/space.yaml
 var CUDASpace []byte
+
+// CPUSpecimens are the CPU kernels that verify runs.
+//
+//go:embed cpu/verify.yaml
+var CPUSpecimens []byte
+
+// CUDASpecimens are the CUDA kernels that verify runs.
+//
+//go:embed cuda/verify.yaml
+var CUDASpecimens []byte

@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
+	root.AddCommand(newVerifyCommand(), newDevicesCommand(), newBandwidthCommand())
 	return root
 }
 

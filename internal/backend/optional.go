@@ -21,6 +21,10 @@ type (
 	Provisioner interface {
 		Provision(context.Context) ([]string, error)
 	}
+	// Roofer measures the bytes a second at which the device reads its memory.
+	Roofer interface {
+		Bandwidth(context.Context) (float64, error)
+	}
 	// Concluder acts on the results once the reports are written. It returns the files that it wrote, even with
 	// an error.
 	Concluder interface {

@@ -109,8 +109,10 @@ type Check struct {
 type Timings struct {
 	Machine Machine `json:"machine"`
 	// Initialization is the setting that the operands were filled by.
-	Initialization string    `json:"initialization,omitempty"`
-	Problems       []Samples `json:"problems"`
+	Initialization string `json:"initialization,omitempty"`
+	// Bandwidth is the bytes a second at which the device read its memory, or 0.
+	Bandwidth float64   `json:"bandwidth,omitempty"`
+	Problems  []Samples `json:"problems"`
 }
 
 // Samples are the times of one problem on one side.

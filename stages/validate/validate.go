@@ -54,6 +54,15 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
+	if b, ok := run.Backend.(backend.Roofer); ok {
+		// Only the roofline needs it, so a machine that has no memory to spare does without.
+		if tuned.Bandwidth, err = b.Bandwidth(ctx); ctx.Err() != nil {
+			return pipeline.Outputs{}, ctx.Err()
+		} else if err != nil {
+			tuned.Bandwidth = 0
+			run.Log.Warnf("the memory's bandwidth is unknown: %v", err)
+		}
+	}
 	out := pipeline.Outputs{Files: []string{run.Work.ReferenceTimings(), run.Work.TunedTimings()}}
 	if len(wrong) > 0 {
 		out.Unfinished = fault.Gate("the library gave wrong results, so do not use it; tune again with --redo=tune:\n  %s",

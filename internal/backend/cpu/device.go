@@ -78,14 +78,16 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 	return flops / 1e9, err
 }
 
-func (d device) session(job gemm.Job) *worker.Session {
+func (d device) session(job gemm.Job) *worker.Session { return worker.NewSession(d.setup(job), job) }
+
+func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job.Problem)
-	return worker.NewSession(worker.Setup{
+	return worker.Setup{
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Library: d.LibraryPath(),
 		Threads: d.Threads, Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
 		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.Threads)*e.Call,
-	}, job)
+	}
 }
 
 // Guide implements tuner.Device.

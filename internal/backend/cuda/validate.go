@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/backend/transfer"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/search"
 )
@@ -66,4 +68,13 @@ func (b *Backend) validate(ctx context.Context, session *worker.Session, o backe
 		t.PeakGFlops = peak / 1e9
 	}
 	return t, err
+}
+
+// Bandwidth implements backend.Roofer.
+func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
+	kernels, err := kernel.StreamKernels(ctx, b.compiler, b.system)
+	if err != nil {
+		return 0, err
+	}
+	return transfer.Roof(ctx, b.compiler, 1, kernels, b.GPU.Index+1, min(transfer.Size(4*b.GPU.L2), 1024*int64(b.GPU.L2)))
 }

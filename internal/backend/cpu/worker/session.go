@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/pipe"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
@@ -153,6 +154,14 @@ func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error)
 func (r *Rival) Check(ctx context.Context) error {
 	_, err := r.ask(ctx, "check", "")
 	return err
+}
+
+// Examine is Check with the job's own scalars, and tells how near the result came to failing.
+func (r *Rival) Examine(ctx context.Context) (a backend.Accuracy, err error) {
+	if a.Error, err = r.ask(ctx, "examine", fmt.Sprint(r.session.job.Alpha, r.session.job.Beta)); err == nil {
+		a.Bound, err = r.ask(ctx, "bound", "")
+	}
+	return a, err
 }
 
 // Hot times back-to-back calls that last at least so long, after a warm-up.

@@ -24,6 +24,9 @@ type GPU struct {
 	Memory                  int64
 	// Hz is the top clock, and Bandwidth the memory's bytes a second.
 	Hz, Bandwidth float64
+	// Bus is its PCI address, and Peers are the GPUs whose memory it can reach.
+	Bus   string
+	Peers []int
 }
 
 // Rates are the fused multiply-adds of one processor in one clock.

@@ -99,6 +99,13 @@ func parse(output string) (s System, err error) {
 			_, err = fmt.Sscan(f[2], &g.Memory, &major, &minor, &g.Processors, &g.BlockShared, &g.Shared, &g.L2, &g.Hz, &memoryKHz, &bits)
 			g.Capability, g.Hz, g.Bandwidth = 10*major+minor, 1e3*g.Hz, 2*1e3*memoryKHz*bits/8
 			s.GPUs = append(s.GPUs, g)
+		case f[0] == "links" && len(s.GPUs) > 0:
+			g := &s.GPUs[len(s.GPUs)-1]
+			g.Bus = strings.ToLower(f[1])
+			for peer := range strings.FieldsSeq(f[2]) {
+				index, _ := strconv.Atoi(peer)
+				g.Peers = append(g.Peers, index)
+			}
 		case libraries[f[0]] != nil:
 			libraries[f[0]].Path = f[1]
 			libraries[f[0]].Version, err = strconv.Atoi(f[2])

@@ -89,3 +89,18 @@ func (g Generator) Build(ctx context.Context, u cc.Unit) (string, error) {
 	}
 	return g.nvrtc.Link(ctx, g.Name(u), []string{u.File}, append(flags, u.Flags...)...)
 }
+
+// StreamKernels builds the kernel that reads and writes memory for each GPU of a system, and returns their paths.
+func StreamKernels(ctx context.Context, compiler cc.Compiler, system gpu.System) ([]string, error) {
+	paths := make([]string, len(system.GPUs))
+	for i, device := range system.GPUs {
+		g, err := NewGenerator(ctx, compiler, system.NVRTC, device)
+		if err == nil {
+			paths[i], err = g.Build(ctx, cc.Unit{Tree: g.Sources, File: "stream.cu"})
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return paths, nil
+}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/search"
@@ -102,12 +103,21 @@ func (r *Rival) Host(ctx context.Context) (float64, error) { return r.time(ctx, 
 
 // Check runs the rival once, and inspects the result, the memory around it and the inputs.
 func (r *Rival) Check(ctx context.Context) error {
+	_, err := r.Examine(ctx)
+	return err
+}
+
+// Examine is Check, and tells how near the result came to failing.
+func (r *Rival) Examine(ctx context.Context) (a backend.Accuracy, err error) {
 	s := r.session
 	alpha, beta := s.scalars()
 	relative, absolute := Tolerance(s.job.Problem, alpha, beta, r.vendor)
 	// The product to compare with is the slow part, where f64 is slow.
 	const slowestFlops = 20e9
 	limit := s.limit(1) + time.Duration(s.job.Flops()/slowestFlops*float64(time.Second))
-	_, err := s.ask(ctx, limit, search.Wrong, fmt.Sprint("check ", relative, absolute, " ", r.text))
-	return err
+	answer, err := s.ask(ctx, limit, search.Wrong, fmt.Sprint("check ", relative, absolute, " ", r.text))
+	if err == nil {
+		_, err = fmt.Sscan(answer, &a.Error, &a.Bound)
+	}
+	return a, err
 }

@@ -46,6 +46,8 @@ type Session struct {
 	job    gemm.Job
 	loaded bool
 	call   float64
+	// once says that the job is only checked, and with its own scalars.
+	once bool
 }
 
 // Setup is what a worker is started with.
@@ -78,7 +80,13 @@ func NewSession(ctx context.Context, s Setup) (*Session, error) {
 }
 
 // Use makes a job the one that rivals compute.
-func (s *Session) Use(job gemm.Job) { s.job, s.loaded, s.call = job, false, 0 }
+func (s *Session) Use(job gemm.Job) { s.job, s.loaded, s.call, s.once = job, false, 0, false }
+
+// UseOnce is Use for a job that is not timed, and so may have any scalars.
+func (s *Session) UseOnce(job gemm.Job) {
+	s.Use(job)
+	s.once = true
+}
 
 // Start pays for starting CUDA and cuBLAS now, so that no problem's time does.
 func (s *Session) Start(ctx context.Context) error {
@@ -106,6 +114,9 @@ func (s *Session) Finish() error {
 
 // scalars are those that the job runs with.
 func (s *Session) scalars() (alpha, beta float64) {
+	if s.once {
+		return float64(s.job.Alpha), float64(s.job.Beta)
+	}
 	alpha, beta = s.job.TimingScalars()
 	if s.job.ComputeType == gemm.I32 && s.job.BetaClass == gemm.BetaOther {
 		beta = 2
@@ -124,7 +135,11 @@ func (s *Session) load(ctx context.Context) (err error) {
 		}
 	}
 	alpha, beta := s.scalars()
-	command := fmt.Sprintln("problem", words(tally.Codes(s.job.Problem)), words(launch.Sizes(s.job.Problem)), alpha, beta, kernel.Workspace(s.job.Problem), s.pattern)
+	sets := mostCalls
+	if s.once {
+		sets = 1
+	}
+	command := fmt.Sprintln("problem", words(tally.Codes(s.job.Problem)), words(launch.Sizes(s.job.Problem)), alpha, beta, kernel.Workspace(s.job.Problem), s.pattern, sets)
 	s.process.Send(strings.TrimSpace(command))
 	_, err = s.receive(ctx, setupLimit, search.Refused)
 	s.loaded = err == nil

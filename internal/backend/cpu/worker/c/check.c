@@ -23,6 +23,7 @@ struct expectation {
 
 static struct expectation *expected;
 static int64_t group_width, groups;
+struct accuracy nearest;
 
 static double sign(int64_t column) { return mix(column + 7) & 1 ? 1 : -1; }
 static int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
@@ -93,6 +94,7 @@ static const char *compare(int64_t member, int64_t group, int64_t first, int64_t
         const double storing = rounding[g->c_type] * fmin(6, sqrt(to - from)) * sqrt(got_squares) +
                                (g->c_type == GEMMTUNE_F16 ? 0x1p-24 * (to - from) : 0);
         const double bound = summing * (fabs(alpha) * e->size + fabs(beta) * sqrt(before_squares)) + storing;
+        if (bound > 0 && fabsl(got - want) * nearest.bound >= nearest.error * bound) nearest = (struct accuracy){fabsl(got - want), bound};
         if (isfinite(bound) && fabsl(got - want) <= bound) continue;
         snprintf(message, sizeof message, "row %lld, columns %lld to %lld of matrix %lld: got %.9Lg, expected %.9Lg within %.2g",
                  (long long)i, (long long)from, (long long)to - 1, (long long)member, got, want, bound);
@@ -116,16 +118,20 @@ static const char *inspect(double alpha, double beta) {
     return NULL;
 }
 
-const char *check(struct rival *r) {
-    const struct gt_call *g = &problem.call;
+const char *examine(struct rival *r, double alpha, double beta) {
     if (!expected && !expect()) _Exit(EXIT_NO_MEMORY);
-    /* An entry serves every alpha, and every beta of its class. A deep sum is scaled to fit in 16 bits. */
-    const double alpha = (float)(g->c_type == GEMMTUNE_F16 && g->k > 4096 ? -1.25 * 4096 / g->k : -1.25);
-    const double beta = g->beta == 0 || g->beta == 1 ? g->beta : 0.75;
     fill(&problem.c, beta != 0);
     take_turn(r->pool);
     run(r, alpha, beta, 1);
+    nearest = (struct accuracy){0};
     const char *wrong = inspect(alpha, beta);
-    if (g->beta != 0) fill(&problem.c, 1);
+    if (beta != 0) fill(&problem.c, 1);
     return wrong;
+}
+
+const char *check(struct rival *r) {
+    const struct gt_call *g = &problem.call;
+    /* An entry serves every alpha, and every beta of its class. A deep sum is scaled to fit in 16 bits. */
+    const double alpha = (float)(g->c_type == GEMMTUNE_F16 && g->k > 4096 ? -1.25 * 4096 / g->k : -1.25);
+    return examine(r, alpha, g->beta == 0 || g->beta == 1 ? g->beta : 0.75);
 }

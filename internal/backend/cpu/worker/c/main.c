@@ -9,6 +9,7 @@
  *     problem TYPES TRANSPOSITIONS M N K LDS STRIDES BATCH ALPHA BETA INITIALIZATION PLACEMENT
  *     blas | library FORWARDS | plan DRIVER PARAMS COUNT TILE...
  *     check RIVAL | hot RIVAL SECONDS | cold RIVAL | peak KERNEL THREADS
+ *     examine RIVAL ALPHA BETA, which gives the error | bound RIVAL, which gives that error's
  */
 #include "worker.h"
 
@@ -107,6 +108,12 @@ static double obey(const char *command, char **argv) {
     if (!strcmp(command, "blas")) return take_turn(BLAS_POOL), add(from_object(open_object(argv[2]), BLAS_POOL));
     if (!strcmp(command, "library")) return add(from_object(open_object(argv[3]), integer() ? BLAS_POOL : LIBRARY_POOL));
     if (!strcmp(command, "check")) return failure = check(read_rival()), 0;
+    if (!strcmp(command, "bound")) return read_rival(), nearest.bound;
+    if (!strcmp(command, "examine")) {
+        struct rival *r = read_rival();
+        const double alpha = number();
+        return failure = examine(r, alpha, number()), nearest.error;
+    }
     if (!strcmp(command, "cold")) return time_cold(read_rival());
     if (!strcmp(command, "hot")) {
         struct rival *r = read_rival();

@@ -58,6 +58,9 @@ uint64_t checksum(const struct matrix *x);
 
 /* check.c: NULL, or what is wrong. */
 const char *check(struct rival *r);
+/* The same with given scalars. It leaves in nearest the element that came nearest to its bound. */
+const char *examine(struct rival *r, double alpha, double beta);
+extern struct accuracy { double error, bound; } nearest;
 
 /* timing.c */
 void run(const struct rival *r, double alpha, double beta, int64_t times);

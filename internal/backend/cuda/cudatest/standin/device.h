@@ -21,6 +21,8 @@ inline double __dmul_rn(double a, double b) { return a * b; }
 inline double __dadd_rn(double a, double b) { return a + b; }
 inline float __uint_as_float(unsigned bits) { return __builtin_bit_cast(float, bits); }
 inline unsigned long long atomicAdd(unsigned long long *p, unsigned long long x) { return (*p += x) - x; }
+inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
+inline void atomicMax(unsigned long long *p, unsigned long long x) { *p = *p > x ? *p : x; }
 inline void __syncthreads() { standin_sync(BLOCK); }
 
 inline char *shared_memory() { return me.shared; }

@@ -156,12 +156,19 @@ int cuLaunchKernelEx(const Launch *launch, Kernel *k, void **arguments) {
 }
 
 int cuMemAlloc_v2(void **address, size_t bytes) { return bytes > MEMORY || posix_memalign(address, 512, bytes) ? 2 : 0; }
+int cuMemHostAlloc(void **address, size_t bytes, unsigned) { return cuMemAlloc_v2(address, bytes); }
+int cuMemFreeHost(void *address) { return free(address), 0; }
 int cuMemFree_v2(void *address) { return free(address), 0; }
 int cuMemAllocAsync(void **address, size_t bytes, void *) { return cuMemAlloc_v2(address, bytes); }
 int cuMemFreeAsync(void *address, void *stream) { return queue(stream, {[=] { free(address); }}); }
 int cuMemsetD8Async(void *address, unsigned char value, size_t bytes, void *stream) { return queue(stream, {[=] { memset(address, value, bytes); }}); }
 int cuMemcpyDtoH_v2(void *host, const void *device, size_t bytes) { return memcpy(host, device, bytes), 0; }
 int cuMemcpyHtoDAsync_v2(void *device, const void *host, size_t bytes, void *) { return memcpy(device, host, bytes), 0; }
+
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, void *stream) { return queue(stream, {[=] { memcpy(to, from, bytes - !!getenv("STANDIN_LOSSY")); }, bytes / 1e4}); }
+int cuCtxEnablePeerAccess(void *, unsigned) { return 0; }
+int cuDeviceCanAccessPeer(int *reaches, int, int) { return *reaches = 1, 0; }
+int cuDeviceGetPCIBusId(char *id, int size, int device) { return snprintf(id, size, "FFFF:%02X:00.0", device), 0; }
 
 int cuStreamCreate(Stream **stream, unsigned) { return *stream = new Stream(), 0; }
 int cuStreamIsCapturing(void *stream, int *status) { return *status = stream_of(stream).capture != nullptr, 0; }

@@ -48,6 +48,10 @@ int main(int argc, char **argv) {
             CALL(driver, "cuDeviceGetAttribute", int, &value, attributes[i], device);
             printf(" %d", value);
         }
+        CALL(driver, "cuDeviceGetPCIBusId", int, name, (int)sizeof name, device);
+        printf("\nlinks\t%s\t", name);
+        for (int other = 0, reaches = 0; other < count; other++)
+            if (other != device && !CALL(driver, "cuDeviceCanAccessPeer", int, &reaches, device, other) && reaches) printf("%d ", other);
         printf("\n");
     }
     void *cublas = open_first("cublas", argv + 1, "cublasGemmEx", &path);

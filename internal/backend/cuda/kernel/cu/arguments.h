@@ -47,9 +47,9 @@ struct gt_product_arguments {
     double alpha, beta;
 };
 
-/* The first result found outside its bound. */
+/* The first result found outside its bound. nearest is two f32: the largest share of a bound, and that bound. */
 struct gt_verdict {
-    unsigned long long wrong, index, digest;
+    unsigned long long wrong, index, digest, nearest;
     double got, want;
 };
 
@@ -64,6 +64,13 @@ struct gt_scan_arguments {
     const void *data;
     long long bytes;
     struct gt_verdict *verdict;
+};
+
+struct gt_stream_arguments {
+    void *data;
+    long long bytes;
+    unsigned fill;
+    int write;
 };
 
 #endif

@@ -109,8 +109,10 @@ extern "C" __global__ void __launch_bounds__(256) gemmtune_exact_product(const g
 extern "C" __global__ void gemmtune_compare(const gt_compare_arguments g) {
     EACH(i, count_of(g.d)) {
         long long at = place_of(g.d, i);
-        double got = get(g.d, at), want = g.product[i];
-        if (!(fabs(got - want) <= g.relative * fabs(want) + g.absolute) && !g.verdict->wrong && atomicAdd(&g.verdict->wrong, 1ull) == 0)
+        double got = get(g.d, at), want = g.product[i], bound = g.relative * fabs(want) + g.absolute;
+        unsigned long long share = bound > 0 ? __float_as_uint(fabs(got - want) / bound) : 0, both = share << 32 | __float_as_uint(bound);
+        if (both > g.verdict->nearest) atomicMax(&g.verdict->nearest, both);
+        if (!(fabs(got - want) <= bound) && !g.verdict->wrong && atomicAdd(&g.verdict->wrong, 1ull) == 0)
             g.verdict->index = i, g.verdict->got = got, g.verdict->want = want;
         for (int byte = 0; byte < bytes_of(g.d); byte++) ((unsigned char *)g.d.data)[at * bytes_of(g.d) + byte] = 0xff;
     }

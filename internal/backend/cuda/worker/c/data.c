@@ -4,7 +4,7 @@
 #include "worker.h"
 
 enum { A, B, BIAS, C, D, MATRICES };
-enum { GUARD = 1024, MOST_SETS = 256, THREADS = 256, PRODUCT_TILE = 64, PRODUCT_SHARED = 2 * 16 * 65 * 8 };
+enum { GUARD = 1024, THREADS = 256, PRODUCT_TILE = 64, PRODUCT_SHARED = 2 * 16 * 65 * 8 };
 
 static const char *folder;
 static void *fill_kernel, *compare_kernel, *scan_kernel, *product_kernels[2];
@@ -134,7 +134,7 @@ static void free_problem(void) {
     }
 }
 
-int set_problem(int pattern) {
+int set_problem(int pattern, int most_sets) {
     free_problem();
     double touched = lay_out(&bench.job), wanted = 4.0 * cache_bytes / touched + 2;
     size_t available, total, set_bytes = offsets[MATRICES];
@@ -142,7 +142,7 @@ int set_problem(int pattern) {
     MUST(cuMemGetInfo_v2, &available, &total);
     /* A call must not find its operands in the cache. Where memory is short, fewer sets and the emptying must do. */
     double room = (0.9 * available - product_bytes) / set_bytes - 1;
-    if (wanted > MOST_SETS) wanted = MOST_SETS;
+    if (wanted > most_sets) wanted = most_sets;
     bench.sets = room < wanted ? room : wanted;
     if (bench.sets < 1 || REAL(cuMemAlloc_v2)((void **)&memory, (bench.sets + 1) * set_bytes + product_bytes)) return memory = NULL, 1;
     product = (double *)(memory + (bench.sets + 1) * set_bytes);
@@ -179,9 +179,11 @@ void finish_check(double relative, double absolute) {
     run(compare_kernel, blocks_for(items_of(&g.d)), 0, &g);
     scan(memory + offsets[D], offsets[MATRICES] - offsets[D]);
     struct gt_verdict v = read_verdict();
+    float nearest[2];
+    memcpy(nearest, &v.nearest, sizeof nearest);
     scan(memory, offsets[D]);
     if (read_verdict().digest != inputs_digest) answer("no it changed its inputs\n");
     else if (v.digest) answer("no it wrote outside the result\n");
     else if (v.wrong) answer("no number %llu of the result is %.9g, not %.9g\n", v.index, v.got, v.want);
-    else answer("ok\n");
+    else answer("ok %.9g %.9g\n", (double)nearest[1] * nearest[0], nearest[0]);
 }

@@ -55,7 +55,8 @@ static void problem(char *text) {
     }
     bench.workspace_bytes = number(&text);
     forget_graphs();
-    answer(set_problem(number(&text)) ? "no out of memory\n" : "ok\n");
+    int pattern = number(&text);
+    answer(set_problem(pattern, number(&text)) ? "no out of memory\n" : "ok\n");
 }
 
 static void check(char *text) {

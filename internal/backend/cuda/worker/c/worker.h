@@ -24,7 +24,7 @@ extern struct bench {
 /* data.c */
 void *kernel_named(const char *key, const char *name);
 void open_data(const char *kernels, const char *harness);
-int set_problem(int pattern);
+int set_problem(int pattern, int most_sets);
 struct gt_operands operands_of(int set);
 void empty_cache(void);
 void run_empty_kernel(void);

@@ -1,0 +1,14 @@
+package cpu
+
+import (
+	"context"
+
+	"github.com/klauspost/cpuid/v2"
+
+	"gemmtune/internal/backend/transfer"
+)
+
+// Bandwidth implements backend.Roofer, on as many threads as the kernels have.
+func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
+	return transfer.Roof(ctx, b.generator.Compiler, b.Threads, nil, transfer.Host, transfer.Size(cpuid.CPU.Cache.L3))
+}

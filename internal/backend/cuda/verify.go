@@ -1,0 +1,61 @@
+package cuda
+
+import (
+	"context"
+
+	"gemmtune/configs"
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/backend/own"
+	"gemmtune/internal/gemm"
+)
+
+// Subjects implements backend.Verifier.
+func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
+	specimens, err := own.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
+	return b.SubjectsOf(specimens, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
+		l := plan.Layout(p)
+		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * plan.Kernel.SplitK)}
+	}), err
+}
+
+type examiner struct {
+	device
+	specimens own.Specimens
+}
+
+// Examiner implements backend.Verifier.
+func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
+	specimens, err := own.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
+	if err != nil {
+		return nil, err
+	}
+	session, err := b.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return examiner{device{b.GPU, session, newBuilds(ctx, session.Generator)}, specimens}, nil
+}
+
+func (e examiner) Close() {
+	e.session.Close()
+	e.builds.close()
+}
+
+func (e examiner) Examine(ctx context.Context, subject string, job gemm.Job) (backend.Accuracy, error) {
+	bench, _ := e.Open(ctx, job)
+	e.session.UseOnce(job)
+	if subject == backend.LibraryEntry || subject == backend.LibraryOther {
+		return e.session.Library(subject == backend.LibraryOther).Examine(ctx)
+	}
+	candidate, err := e.specimens.Candidate(subject)
+	if err != nil {
+		return backend.Accuracy{}, err
+	}
+	rival, err := bench.Prepare(ctx, candidate)
+	if err != nil {
+		return backend.Accuracy{}, err
+	}
+	return rival.(*worker.Rival).Examine(ctx)
+}
