@@ -37,8 +37,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand(),
-		newCompareCommand(), newTaskCommand())
+	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
+	root.AddCommand(newCompareCommand(), newVerifyCommand(), newDevicesCommand(), newBandwidthCommand(), newTaskCommand())
 	return root
 }
 
