@@ -50,6 +50,9 @@ func (p Pairs) Ahead() float64 {
 // Median is the middle of samples, of which there must be some.
 func Median(samples []float64) float64 { return summarize(slices.Clone(samples)).Median }
 
+// Summary is the middle of samples with its interval.
+func Summary(samples []float64) Interval { return summarize(slices.Clone(samples)) }
+
 func summarize(samples []float64) Interval {
 	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(samples, &benchmath.DefaultThresholds), Confidence)
 	return Interval{s.Center, math.Max(s.Lo, 0), s.Hi}

@@ -29,7 +29,7 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string) (blas B
 		return blas, "", err
 	}
 	defer os.RemoveAll(compiler.Dir)
-	tree := cc.NewTree(map[string][]byte{"probe.c": sources.File("probe.c"), "names.h": sources.File("names.h")})
+	tree := cc.NewTree(map[string][]byte{"probe.c": Sources.File("probe.c"), "names.h": Sources.File("names.h")})
 	object, err := compiler.Object(ctx, cc.Unit{Tree: tree, File: "probe.c"})
 	if err != nil {
 		return blas, "", err
@@ -40,7 +40,7 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string) (blas B
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, probe, names...)
-	cmd.Env, cmd.Stderr = environment(1), &stderr
+	cmd.Env, cmd.Stderr = Environment(1), &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return blas, "", fmt.Errorf("cannot load the BLAS: %w %s", err, stderr.String())

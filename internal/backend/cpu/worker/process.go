@@ -16,13 +16,14 @@ import (
 //go:embed c
 var embedded embed.FS
 
-var sources = shim.Sources.With(cc.Embedded(embedded))
+// Sources are the worker's files. Its timing loop serves other workers too.
+var Sources = shim.Sources.With(cc.Embedded(embedded))
 
 // Build compiles the worker, and returns its path.
 func Build(ctx context.Context, compiler cc.Compiler) (string, error) {
 	units := shim.Units()
-	for _, file := range []string{"main.c", "data.c", "check.c", "timing.c", "turns.c"} {
-		units = append(units, cc.Unit{Tree: sources, File: file})
+	for _, file := range []string{"main.c", "data.c", "check.c", "timing.c", "loop.c", "turns.c"} {
+		units = append(units, cc.Unit{Tree: Sources, File: file})
 	}
 	objects, err := compiler.Objects(ctx, units)
 	if err != nil {
@@ -31,8 +32,8 @@ func Build(ctx context.Context, compiler cc.Compiler) (string, error) {
 	return compiler.Link(ctx, "worker-"+compiler.Key(objects...), objects, append([]string{"-lm"}, shim.LinkFlags...)...)
 }
 
-// environment gives every BLAS the same number of threads.
-func environment(threads int) []string {
+// Environment gives every BLAS the same number of threads.
+func Environment(threads int) []string {
 	env := pipe.Environment()
 	for _, name := range []string{"GEMMTUNE", "OPENBLAS", "OMP", "MKL", "BLIS"} {
 		env = append(env, name+"_NUM_THREADS="+strconv.Itoa(threads))

@@ -106,7 +106,7 @@ func (s *Session) Peak(ctx context.Context, symbol string) (float64, error) {
 func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (_ float64, err error) {
 	if s.process == nil {
 		command := slices.Concat(s.setup.Command, []string{s.setup.Kernels, s.setup.BLAS, s.setup.Library})
-		if s.process, err = pipe.Start(command, environment(s.setup.Threads)); err != nil {
+		if s.process, err = pipe.Start(command, Environment(s.setup.Threads)); err != nil {
 			return 0, err
 		}
 		s.numbers = map[*Rival]int{}

@@ -27,7 +27,8 @@ import (
 //go:embed c
 var embedded embed.FS
 
-var sources = launch.Sources.With(cc.Embedded(embedded))
+// Sources are the worker's files. Its timing serves other workers too.
+var Sources = launch.Sources.With(cc.Embedded(embedded))
 
 // setupLimit bounds the steps that run none of a candidate's code.
 const setupLimit = 5 * time.Minute
@@ -59,7 +60,7 @@ type Setup struct {
 
 // NewSession builds the worker and its kernels, and starts nothing yet.
 func NewSession(ctx context.Context, s Setup) (*Session, error) {
-	units := launch.Units(sources, "main.c", "data.c", "rival.c", "survey.c", "timing.c", "describe.c", "launch.c", "find.c")
+	units := launch.Units(Sources, "main.c", "open.c", "data.c", "rival.c", "survey.c", "timing.c", "describe.c", "launch.c", "find.c")
 	program, err := s.Compiler.Program(ctx, "worker", units, shim.LinkFlags...)
 	if err != nil {
 		return nil, err

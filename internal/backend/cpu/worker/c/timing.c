@@ -30,25 +30,9 @@ void run(const struct rival *r, double alpha, double beta, int64_t times) {
     }
 }
 
-/* Seconds a call, over back-to-back calls that last at least so long. The clock is read seldom. */
-static double repeat(const struct rival *r, double length) {
-    const double start = seconds();
-    for (int64_t done = 0, times = 1;;) {
-        run(r, problem.call.alpha, problem.call.beta, times);
-        const double elapsed = seconds() - start, each = elapsed / (done += times);
-        if (elapsed >= length) return each;
-        times = elapsed * 4 < length ? 2 * done : (length - elapsed) / each + 1;
-    }
-}
+static double calls(const void *r, int64_t times) { return run(r, problem.call.alpha, problem.call.beta, times), 0; }
 
-double time_hot(struct rival *r, double length) {
-    /* Threads that have just woken need a while to spread over the cores, and a first call maps its workspace. */
-    const int switched = take_turn(r->pool), first = !r->has_run;
-    const double warm = repeat(r, switched ? 1e-3 : 2e-4);
-    r->has_run = 1;
-    /* In a long call none of that shows, so the warm-up will do as the sample. */
-    return warm > (first ? 0.2 : switched ? 0.05 : 0.004) ? warm : repeat(r, length);
-}
+double time_hot(struct rival *r, double length) { return time_calls(calls, r, r->pool, &r->has_run, length); }
 
 static void evict(const struct matrix *x) {
     for (const char *line = x->data; line < x->data + x->bytes; line += 64) {
@@ -69,7 +53,7 @@ double time_cold(struct rival *r) {
     take_turn(r->pool);
     for (size_t i = 0; i < sizeof other_work; i += 64) other_work[i]++;
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    return repeat(r, 0);
+    return repeat(calls, r, 0);
 }
 
 #define ROUNDS 300000

@@ -4,7 +4,7 @@
  * A BLAS spins for tens of milliseconds after a call. Its threads are held in a signal handler meanwhile, which works
  * for any BLAS and changes none of its settings. Our own threads block the signal and soon sleep by themselves.
  */
-#include "worker.h"
+#include "loop.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -12,6 +12,9 @@
 #include <linux/futex.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>

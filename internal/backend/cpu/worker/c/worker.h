@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "element.h"
+#include "loop.h"
 
 /* The exit status that the parent reads as a lack of memory, not as a crash. */
 #define EXIT_NO_MEMORY 12
@@ -32,9 +33,6 @@ struct problem {
     int initialization, placement;
     struct matrix a, b, c;
 };
-
-/* Whose threads a rival uses. */
-enum pool { NO_POOL, BLAS_POOL, OWN_POOL, LIBRARY_POOL };
 
 /* One way to compute the problem. Of its entry points, the first that it has for the type is called. */
 struct rival {
@@ -64,10 +62,5 @@ void run(const struct rival *r, double alpha, double beta, int64_t times);
 double time_hot(struct rival *r, double length);
 double time_cold(struct rival *r);
 double time_peak(double (*kernel)(int64_t), int threads);
-
-/* turns.c: reports whether other threads had the last turn. */
-int take_turn(enum pool pool);
-void silence(void);
-double seconds(void);
 
 #endif

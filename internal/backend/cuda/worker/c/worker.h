@@ -21,6 +21,9 @@ extern struct bench {
     int sets;
 } bench;
 
+/* open.c */
+void open_device(int device, const char *cublas);
+
 /* data.c */
 void *kernel_named(const char *key, const char *name);
 void open_data(const char *kernels, const char *harness);
