@@ -61,20 +61,41 @@ func Apply(path string, flags *pflag.FlagSet, check func() error) error {
 	}
 	for pair := range slices.Chunk(f.Root.Content, 2) {
 		flag, value := flags.Lookup(pair[0].Value), yamlfile.Resolve(pair[1])
-		if value.Kind != yaml.ScalarNode {
+		items, fits := items(flag, value)
+		if !fits {
 			return f.Errorf(pair[0], "%s takes a single value: %s", flag.Name, flag.Usage)
 		}
 		if flag.Changed || value.Tag == "!!null" {
 			continue
 		}
-		if err := flags.Set(flag.Name, text(flag, value, filepath.Dir(path))); err != nil {
-			return f.Errorf(value, "%s cannot be %q: %s", flag.Name, value.Value, explain(flag, err))
+		for _, item := range items {
+			if err := flags.Set(flag.Name, text(flag, item, filepath.Dir(path))); err != nil {
+				return f.Errorf(item, "%s cannot be %q: %s", flag.Name, item.Value, explain(flag, err))
+			}
 		}
 		if err := check(); err != nil {
 			return f.Errorf(value, "%w", err)
 		}
 	}
 	return nil
+}
+
+// items are the scalars of a value. Only a flag that holds a list takes several, as a sequence or between commas.
+func items(flag *pflag.Flag, value *yaml.Node) (scalars []*yaml.Node, fits bool) {
+	_, isList := flag.Value.(pflag.SliceValue)
+	switch {
+	case !isList:
+		return []*yaml.Node{value}, value.Kind == yaml.ScalarNode
+	case value.Kind == yaml.ScalarNode:
+		for part := range strings.SplitSeq(value.Value, ",") {
+			scalars = append(scalars, &yaml.Node{Kind: yaml.ScalarNode, Value: strings.TrimSpace(part), Line: value.Line})
+		}
+		return scalars, true
+	}
+	for _, item := range value.Content {
+		scalars = append(scalars, yamlfile.Resolve(item))
+	}
+	return scalars, value.Kind == yaml.SequenceNode && !slices.ContainsFunc(scalars, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode })
 }
 
 // text is a value as it would be typed on the command line.

@@ -9,22 +9,21 @@ import (
 // formulaStart finds where a spreadsheet would begin a formula. In many locales a semicolon starts a cell too.
 var formulaStart = regexp.MustCompile(`(^|;)([\s"]*[=+\-@])`)
 
-func (a analysis) csv() ([]byte, error) {
+// Field is one cell of a CSV file. Unless it is a number, a spreadsheet is kept from taking it for a formula.
+type Field struct {
+	Text   string
+	Number bool
+}
+
+// CSV writes rows.
+func CSV(rows ...[]Field) ([]byte, error) {
 	var out bytes.Buffer
 	w := csv.NewWriter(&out)
-	record := make([]string, len(columns))
-	for i, col := range columns {
-		record[i] = col.key
-	}
-	if err := w.Write(record); err != nil {
-		return nil, err
-	}
-	for row := range a.Entries {
-		for i, col := range columns {
-			c := col.of(&a.Entries[row])
-			record[i] = c.text
-			if c.number == nil {
-				record[i] = formulaStart.ReplaceAllString(c.text, "$1'$2")
+	for _, row := range rows {
+		record := make([]string, len(row))
+		for i, f := range row {
+			if record[i] = f.Text; !f.Number {
+				record[i] = formulaStart.ReplaceAllString(f.Text, "$1'$2")
 			}
 		}
 		if err := w.Write(record); err != nil {
@@ -33,4 +32,16 @@ func (a analysis) csv() ([]byte, error) {
 	}
 	w.Flush()
 	return out.Bytes(), w.Error()
+}
+
+func (a analysis) csv() ([]byte, error) {
+	rows := make([][]Field, 1+len(a.Entries))
+	for _, col := range columns {
+		rows[0] = append(rows[0], Field{Text: col.key})
+		for i := range a.Entries {
+			c := col.of(&a.Entries[i])
+			rows[1+i] = append(rows[1+i], Field{c.text, c.number != nil})
+		}
+	}
+	return CSV(rows...)
 }

@@ -33,18 +33,26 @@ func accumulator(t gemm.DType) gemm.DType {
 	return gemm.F32
 }
 
-// device builds the worker, and measures the peak for each accumulator that the problems use.
-func (b *Backend) device(ctx context.Context, problems []gemm.Problem) (device, error) {
-	d := device{Backend: b}
+// Memory is the most bytes that a problem may take.
+func Memory(ctx context.Context) (float64, error) {
 	system, err := mem.VirtualMemoryWithContext(ctx)
 	if err != nil {
-		return d, fmt.Errorf("cannot tell how much memory there is: %w", err)
+		return 0, fmt.Errorf("cannot tell how much memory there is: %w", err)
 	}
 	available := system.Available
 	if limit, err := memlimit.FromCgroup(); err == nil { // An error is a process with no limit.
 		available = min(available, limit)
 	}
-	d.memory = 0.7 * float64(available)
+	return 0.7 * float64(available), nil
+}
+
+// device builds the worker, and measures the peak for each accumulator that the problems use.
+func (b *Backend) device(ctx context.Context, problems []gemm.Problem) (device, error) {
+	d := device{Backend: b}
+	var err error
+	if d.memory, err = Memory(ctx); err != nil {
+		return d, err
+	}
 	program, err := worker.Build(ctx, b.generator.Compiler)
 	if err != nil {
 		return d, err

@@ -25,8 +25,15 @@ var (
 	synonyms = map[string]string{"norm-error": "norm_error_1", "norm_error": "norm_error_1", "batch": "batch_count"}
 )
 
-// Parse reads the results in the output of any release. Whatever else it holds is passed over.
+// Parse reads the results of GEMMs in the output of any release. Whatever else it holds is passed over.
 func Parse(output string) []Row {
+	return slices.DeleteFunc(table(output, "transa"), func(row Row) bool {
+		return !slices.Contains([]string{"n", "t", "c"}, row["transa"]) || !(row.Number("m") >= 0)
+	})
+}
+
+// table gives the lines that fit a header with the given column.
+func table(output, known string) []Row {
 	var rows []Row
 	var header []string
 	for line := range strings.Lines(strings.TrimPrefix(output, "\ufeff")) {
@@ -34,7 +41,7 @@ func Parse(output string) []Row {
 		for i := range fields {
 			fields[i] = strings.ToLower(strings.TrimSpace(fields[i]))
 		}
-		if slices.Contains(fields, "transa") {
+		if slices.Contains(fields, known) {
 			header = fields
 			continue
 		}
@@ -46,9 +53,7 @@ func Parse(output string) []Row {
 		for i, column := range slices.Backward(header) {
 			row[cmp.Or(synonyms[column], column)] = fields[i]
 		}
-		if slices.Contains([]string{"n", "t", "c"}, row["transa"]) && row.Number("m") >= 0 {
-			rows = append(rows, row)
-		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -154,3 +154,5 @@ int cublasLtMatmul(void *, Description *d, const void *alpha, const void *a, Lay
     return standin_queue(stream, multiply, &g, sizeof g, tile == 11 ? 10 : tile == 15 ? 8 : tile == 18 ? 6 : 5);
 }
 }
+
+#include "routines.h"
