@@ -78,7 +78,9 @@ func newBenchCommand() *cobra.Command {
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(strings.ToLower(name)) })
+	f.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(strings.ToLower(name))
+	})
 	for _, list := range sweepLists {
 		lists[list[0]] = f.StringSliceP(list[0], list[1], nil, list[2])
 	}

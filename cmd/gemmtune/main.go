@@ -38,12 +38,13 @@ func newRootCommand() *cobra.Command {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
+	root.AddCommand(newBenchCommand())
 	return root
 }
 
 // notReserved keeps the names of coming commands from being taken for a work folder, which would break a script later.
 func notReserved(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && slices.Contains([]string{"compare", "bench", "verify", "devices", "bandwidth"}, args[0]) {
+	if len(args) > 0 && slices.Contains([]string{"compare", "verify", "devices", "bandwidth"}, args[0]) {
 		return fault.Input("this release has no command %s; for a work folder of that name write ./%[1]s", args[0])
 	}
 	return nil

@@ -114,7 +114,7 @@ func (s settings) plot(m *machine, results []result) error {
 	}
 	// The legend stands beside the curves, and the picture grows to hold it.
 	const margin = 4 * vg.Millimeter
-	legend.Top, legend.Left = true, true
+	legend.Top, legend.Left, legend.Padding = true, true, vg.Millimeter
 	room := legend.Rectangle(draw.Canvas{}).Size()
 	canvas, err := draw.NewFormattedCanvas(18*vg.Centimeter+room.X+3*margin, min(max(12*vg.Centimeter, room.Y+4*margin), 100*vg.Centimeter),
 		strings.ToLower(filepath.Ext(s.Plot))[1:])

@@ -50,7 +50,9 @@ var cudaTypes = map[gemm.DType][2]int{
 }
 
 // cudaLetter is cuBLAS's number for a letter. Its enumerations have the order of blas.Letters.
-func cudaLetter(argument string, letter byte) int { return strings.IndexByte(blas.Letters[argument], letter) }
+func cudaLetter(argument string, letter byte) int {
+	return strings.IndexByte(blas.Letters[argument], letter)
+}
 
 // cudaRoutine calls gemm as validate does, and the typed routines of the classic interface otherwise.
 func cudaRoutine(c blas.Case) string {

@@ -132,7 +132,9 @@ func (w *Worker) Load(ctx context.Context, c blas.Case, data blas.Data) error {
 }
 
 // Once makes one call, right after Load, and gives its seconds by the host's clock.
-func (w *Worker) Once(ctx context.Context) (float64, error) { return w.ask(ctx, search.Refused, "once") }
+func (w *Worker) Once(ctx context.Context) (float64, error) {
+	return w.ask(ctx, search.Refused, "once")
+}
 
 // Verify checks what Once computed, with sums of about so many terms in all. It gives the largest error as a share
 // of its bound.

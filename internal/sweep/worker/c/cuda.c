@@ -6,6 +6,10 @@
 
 #include "worker.h"
 
+int cuMemHostAlloc(void **address, size_t bytes, unsigned flags);
+int cuMemFreeHost(void *address);
+int cuMemcpyAsync(void *to, const void *from, size_t bytes, void *stream);
+
 enum transfer { NO_TRANSFER, PAGEABLE, PINNED };
 enum { MOST_SETS = 256, MOST_CALLS = 256, PAGE = 4096, CUDA_F32 = 0 };
 
@@ -58,12 +62,12 @@ int make_room(void) {
     bench.sets = fmin(transfer ? 1 : fmin(4.0 * cache_bytes / test.bytes + 2, MOST_SETS), 0.9 * available / test.bytes - 1);
     if (bench.sets < 1 || REAL(cuMemAlloc_v2)((void **)&images, (bench.sets + 1) * test.bytes)) return images = NULL, 0;
     if (transfer != PINNED) test.before = aligned_alloc(PAGE, 2 * test.bytes / PAGE * PAGE + PAGE);
-    else if (REAL(cuMemAllocHost_v2)((void **)&test.before, 2 * test.bytes)) test.before = NULL;
+    else if (REAL(cuMemHostAlloc)((void **)&test.before, 2 * test.bytes, 0)) test.before = NULL;
     if (!test.before) return 0;
     test.after = test.before + test.bytes;
     fill_operands();
-    MUST(cuMemcpyHtoDAsync_v2, image(0), test.before, test.bytes, bench.stream);
-    for (int set = 1; set <= bench.sets; set++) MUST(cuMemcpyDtoDAsync_v2, image(set), image(0), test.bytes, bench.stream);
+    MUST(cuMemcpyAsync, image(0), test.before, test.bytes, bench.stream);
+    MUST(cuMemcpyAsync, image(1), image(0), test.bytes, bench.stream);
     MUST(cuStreamSynchronize, bench.stream);
     return 1;
 }
@@ -83,7 +87,7 @@ int call(struct rival *rival, int set) {
 void empty_cache(void) {
     const struct operand *x = &test.operands[test.result];
     for (int set = 1; test.drifts && set <= bench.sets; set++)
-        MUST(cuMemcpyDtoDAsync_v2, image(set) + x->begin, image(0) + x->begin, x->end - x->begin, bench.stream);
+        MUST(cuMemcpyAsync, image(set) + x->begin, image(0) + x->begin, x->end - x->begin, bench.stream);
     const int n = ballast_rows;
     float *vectors = ballast + (size_t)n * n;
     MUST(cublasGemmEx, bench.handle, 0, 0, n, 1, n, &(float){1}, ballast, CUDA_F32, n, vectors, CUDA_F32, n, &(float){0}, vectors + n, CUDA_F32, n,
@@ -98,11 +102,11 @@ static double trips(const void *copies, int64_t times) {
     for (int64_t t = 0; t < times; t++) {
         for (int which = A; copies && which < (test.beta == 0 ? C : OPERANDS); which++) {
             const struct operand *x = &test.operands[which];
-            if (x->rows) MUST(cuMemcpyHtoDAsync_v2, image(1) + x->first, test.before + x->first, x->stride * test.batch * test.element_bytes, bench.stream);
+            if (x->rows) MUST(cuMemcpyAsync, image(1) + x->first, test.before + x->first, x->stride * test.batch * test.element_bytes, bench.stream);
         }
         status_in_trip = call(NULL, 1) ?: status_in_trip;
         const struct operand *x = &test.operands[test.result];
-        if (copies) MUST(cuMemcpyDtoHAsync_v2, test.after + x->first, image(1) + x->first, x->stride * test.batch * test.element_bytes, bench.stream);
+        if (copies) MUST(cuMemcpyAsync, test.after + x->first, image(1) + x->first, x->stride * test.batch * test.element_bytes, bench.stream);
         MUST(cuStreamSynchronize, bench.stream);
     }
     return 0;
@@ -124,6 +128,7 @@ double take_sample(double length) {
     /* The first trip takes the device back from another library's process. */
     if (transfer) return time_trips(0), time_trips(length);
     if (!graph_calls) {
+        for (int set = 2; set <= bench.sets; set++) MUST(cuMemcpyAsync, image(set), image(0), test.bytes, bench.stream);
         /* Every call of a graph needs a result of its own where that drifts. */
         const double most = fmax(1, fmin(MOST_CALLS / routine.members, test.drifts ? bench.sets : MOST_CALLS));
         double each = time_graph("", 1, 0);
