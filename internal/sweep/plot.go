@@ -123,7 +123,7 @@ func (s settings) plot(m *machine, results []result) error {
 	}
 	whole := draw.New(canvas)
 	whole.SetColor(p.BackgroundColor)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	p.Draw(draw.Crop(whole, margin, -room.X-2*margin, margin, -margin))
 	legend.Draw(draw.Crop(whole, 18*vg.Centimeter+2*margin, 0, 0, -2*margin))
 	var data bytes.Buffer
