@@ -36,7 +36,7 @@ func CSV(rows ...[]Field) ([]byte, error) {
 
 func (a analysis) csv() ([]byte, error) {
 	rows := make([][]Field, 1+len(a.Entries))
-	for _, col := range columns {
+	for _, col := range a.columns {
 		rows[0] = append(rows[0], Field{Text: col.key})
 		for i := range a.Entries {
 			c := col.of(&a.Entries[i])
