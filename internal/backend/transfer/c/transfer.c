@@ -147,7 +147,7 @@ static void read_words(char *address, size_t length) {
 
 /* One thread's part of the moves that the host makes. */
 static void *host_part(void *index) {
-    size_t share = (bytes / threads + 4095) / 4096 * 4096 ?: bytes, first = share * (size_t)index;
+    size_t share = (bytes / threads / 64 + 1) * 64, first = share * (size_t)index;
     size_t length = first >= bytes ? 0 : bytes - first < share ? bytes - first : share;
     for (int round = 0; round < rounds && length; round++)
         for (struct move *m = moves; m < moves + count; m++) {
@@ -189,7 +189,7 @@ static double time_rounds(int host_clock) {
             start_on_gpu(m);
             if (round == rounds - 1) MUST(cuEventRecord, m->events[1], m->stream);
         }
-    while (on_host && ++parts < threads && bytes / threads >= 4096)
+    while (on_host && ++parts < threads && bytes * rounds / threads >= 1 << 20)
         if (pthread_create(&helpers[parts], NULL, host_part, (void *)(size_t)parts)) perror("pthread_create"), exit(1);
     /* A small move is not worth a thread's start. */
     for (size_t part = 0; on_host && part < (size_t)threads; part = part ? part + 1 : (size_t)parts) host_part((void *)part);
