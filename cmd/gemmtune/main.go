@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -32,22 +31,13 @@ func main() {
 func newRootCommand() *cobra.Command {
 	root := newRunCommand("gemmtune")
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.Args = cobra.MatchAll(notReserved, root.Args)
 	root.CompletionOptions.DisableDefaultCmd = true
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
-	root.AddCommand(newCompareCommand(), newVerifyCommand(), newDevicesCommand(), newBandwidthCommand(), newTaskCommand())
+	root.AddCommand(newCompareCommand(), newBenchCommand(), newVerifyCommand(), newDevicesCommand(), newBandwidthCommand(), newTaskCommand())
 	return root
-}
-
-// notReserved keeps the names of coming commands from being taken for a work folder, which would break a script later.
-func notReserved(_ *cobra.Command, args []string) error {
-	if len(args) > 0 && slices.Contains([]string{"bench", "verify", "devices", "bandwidth"}, args[0]) {
-		return fault.Input("this release has no command %s; for a work folder of that name write ./%[1]s", args[0])
-	}
-	return nil
 }
 
 // exactArgs is cobra.ExactArgs with the exit status of wrong usage.
