@@ -109,12 +109,16 @@ func newBenchCommand() *cobra.Command {
 	f.StringVarP(&o.Output, "output", "o", "", "CSV `file` with a row for each case and library")
 	f.BoolVar(&o.Append, "append", false, "add to that file")
 	f.StringVar(&o.Label, "label", "", "`text` for its label column")
+	f.StringVar(&o.Tags, "tags", "", "further columns, as `NAME:VALUE,...`")
 	f.StringVar(&o.Plot, "plot", "", "draw GFLOP/s against size in this .svg, .png or .pdf `file`")
+	f.StringVar(&o.Threshold, "threshold", "", "run the cases of this earlier `CSV` again, and exit 3 where one is slower, wrong or missing")
+	addGateFlags(f, &o.Gate)
+	o.Gate.Margin, f.Lookup("perf-margin").DefValue = 0.97, "0.97"
 	f.StringVar(&o.EmitLog, "emit-log", "", "write the gemm cases to this `file`, as a log to tune")
 	f.StringVar(&config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
 	f.StringVar(&saveConfig, "save-config", "", "write the settings to this `file`")
 	f.StringVar(&o.Cache, "cache", "", "`folder` for compiled code (default ~/.cache/gemmtune)")
-	flagfile.MarkPaths(f, "rocblas-bench", "workspace-dir", "output", "plot", "emit-log", "save-config", "cache")
+	flagfile.MarkPaths(f, "rocblas-bench", "workspace-dir", "output", "plot", "threshold", "markdown", "junit", "emit-log", "save-config", "cache")
 	flagfile.MarkLibraries(f, "library")
 	return cmd
 }

@@ -97,29 +97,41 @@ func newComparison(old, next report.Run, o Options) (comparison, error) {
 		}
 	}
 	var problems []gemm.Problem
-	index := map[gemm.Problem]int{}
-	at := func(p gemm.Problem) *pair {
-		if _, seen := index[p]; !seen {
-			index[p], problems, c.pairs = len(problems), append(problems, p), append(c.pairs, pair{})
+	type key struct {
+		gemm.Problem
+		name string
+	}
+	index := map[key]int{}
+	at := func(r report.Row) *pair {
+		k := key{r.Problem, r.Name}
+		if _, seen := index[k]; !seen {
+			index[k], problems, c.pairs = len(problems), append(problems, r.Problem), append(c.pairs, pair{label: r.Name})
 		}
-		return &c.pairs[index[p]]
+		return &c.pairs[index[k]]
 	}
 	for _, r := range next.Rows {
-		at(r.Problem).new = r
+		at(r).new = r
 	}
 	for _, r := range old.Rows {
-		at(r.Problem).old = r
+		at(r).old = r
 	}
 	usual := c.usualDrift()
 	for i, label := range report.Labels(problems) {
 		p := &c.pairs[i]
-		if p.label = label; !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
+		if p.label = cmp.Or(p.label, label); !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
 			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", label)
 		}
 		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw, usual)
 	}
 	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
 	return c, nil
+}
+
+// Slower reports whether the gate would find one problem slower, judged by itself.
+func (o Options) Slower(old, next report.Row) bool {
+	p := pair{old: old, new: next}
+	p.judge(o.Margin, o.Raw, p.drift())
+	return p.verdict == slower
 }
 
 // drift is the logarithm of how much longer the reference took in the new run.

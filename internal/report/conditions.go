@@ -47,19 +47,21 @@ func (r Run) hasColumn(name string) bool {
 }
 
 // ParseTags reads the value of --tags.
-func ParseTags(list string) ([]Fact, error) {
-	var r Run
+func ParseTags(list string) ([]Fact, error) { return ParseTagsBeside(list, Run{}.hasColumn) }
+
+// ParseTagsBeside is ParseTags for a file with other columns. taken is asked in lower case, with _ for a blank.
+func ParseTagsBeside(list string, taken func(column string) bool) (tags []Fact, err error) {
 	for item := range strings.SplitSeq(list, ",") {
 		name, value, paired := strings.Cut(item, ":")
 		switch name = oneLine(name); {
 		case name == "" && !paired:
 		case name == "" || !paired:
 			return nil, fault.Input("--tags has %q; write each tag as NAME:VALUE, with commas between them", item)
-		case r.hasColumn(name):
+		case taken(factKey(name)) || slices.ContainsFunc(tags, func(tag Fact) bool { return factKey(tag.Name) == factKey(name) }):
 			return nil, fault.Input("--tags: there is a column %q already; give the tag another name", name)
 		default:
-			r.Tags = append(r.Tags, Fact{name, oneLine(value)})
+			tags = append(tags, Fact{name, oneLine(value)})
 		}
 	}
-	return r.Tags, nil
+	return tags, nil
 }

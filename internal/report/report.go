@@ -34,6 +34,8 @@ const (
 // Row is the outcome for one problem.
 type Row struct {
 	gemm.Job
+	// Name stands in for the problem in a comparison, where the row is a case of a sweep.
+	Name   string
 	Status Status
 	// Reason says why the problem was skipped, or why the reference was kept.
 	Reason string

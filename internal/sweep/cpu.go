@@ -21,13 +21,18 @@ import (
 	"gemmtune/internal/sweep/worker"
 )
 
+// defaultSolution is the version of the reference where the BLAS lacks a type.
+const defaultSolution = "gemmtune's default solution"
+
 func (s settings) openCPU(ctx context.Context, m *machine, cases []blas.Case) error {
 	if s.Roundtrip || s.Device != "" {
 		return fault.Input("--roundtrip and --device are for a GPU, and the sweep is on the cpu back end; drop them, or use --backend cuda")
 	}
 	o := backend.Options{Log: s.log, Cache: s.Cache, Threads: s.Threads, Reference: backend.NoReference}
-	if slices.ContainsFunc(m.libraries, func(l *library) bool { return l.vendor == "" }) {
-		o.Reference = ""
+	for _, l := range m.libraries {
+		if o.Origin.BLAS = cmp.Or(o.Origin.BLAS, l.recorded); l.vendor == "" {
+			o.Reference = ""
+		}
 	}
 	b, err := cpu.Open(ctx, o)
 	if err != nil {
@@ -96,7 +101,7 @@ func (s settings) openBLAS(ctx context.Context, b *cpu.Backend, compiler cc.Comp
 	if l.name != "reference" || types == nil {
 		return nil
 	}
-	l.stand = &library{name: l.name, version: "gemmtune's default solution", takes: lacks}
+	l.stand = &library{name: l.name, version: defaultSolution, takes: lacks}
 	if setup.Front, err = b.DefaultLibrary(ctx, types); err != nil {
 		return err
 	}

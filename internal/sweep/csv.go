@@ -18,6 +18,8 @@ import (
 	"gemmtune/internal/sweep/blas"
 )
 
+var distributionColumns = []string{"dist_a", "dist_b", "dist_c"}
+
 // row is the cells of one result, with the names of their columns.
 type row struct{ names, cells []report.Field }
 
@@ -89,11 +91,22 @@ func (s settings) row(m *machine, x result) (r row) {
 	r.integer("threads", m.threads > 0, int64(m.threads))
 	r.text("memalloc", s.transfer)
 	r.text("execution_mode", s.Mode)
-	for i, name := range []string{"dist_a", "dist_b", "dist_c"} {
+	for i, name := range distributionColumns {
 		r.text(name, s.data.Distributions[i].String())
 	}
 	r.text("seed", strconv.FormatUint(s.Seed, 10))
+	for _, tag := range s.tags {
+		r.text(tag.Name, tag.Value)
+	}
 	return r
+}
+
+func (s settings) header() []report.Field {
+	return s.row(&machine{peak: func(blas.Case) float64 { return 0 }}, result{Case: blas.Case{Routine: blas.GEMM}, library: &library{}}).names
+}
+
+func isColumn(name string) bool {
+	return slices.Contains(settings{}.header(), report.Field{Text: name})
 }
 
 // csvFile takes each case's rows as soon as it is done, so that a stopped sweep keeps them.
@@ -106,8 +119,7 @@ type csvFile struct {
 
 // openCSV finds out whether the rows can go to the file. It changes nothing yet.
 func (s settings) openCSV() (*csvFile, error) {
-	blank := s.row(&machine{peak: func(blas.Case) float64 { return 0 }}, result{Case: blas.Case{Routine: blas.GEMM}, library: &library{}})
-	header, err := report.CSV(blank.names)
+	header, err := report.CSV(s.header())
 	file := &csvFile{settings: s, header: header}
 	if err != nil || !s.Append {
 		return file, err
@@ -131,7 +143,7 @@ func (s settings) openCSV() (*csvFile, error) {
 	if err == nil {
 		_, err = f.ReadAt(last, size-1)
 	}
-	if file.header, file.kept = nil, true; !slices.Equal(last, []byte("\n")) {
+	if file.header, file.kept = nil, true; last[0] != '\n' {
 		file.header = []byte("\n")
 	}
 	return file, err

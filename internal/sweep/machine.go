@@ -14,6 +14,7 @@ import (
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/sweep/blas"
+	"gemmtune/internal/workload"
 )
 
 // runner runs cases on one library, as worker.Worker does. A search.Failure costs only that case.
@@ -33,9 +34,10 @@ type library struct {
 	backend string
 	// vendor is the BLAS to load, or "" for the reference. tuned is the folder of a built library, or "".
 	vendor, tuned string
-	// threads and device are those that a work folder was tuned with.
-	threads int
-	device  string
+	// threads, device and the recorded program's own BLAS are those that a work folder was tuned with.
+	recorded string
+	threads  int
+	device   string
 
 	// version says what answers the calls.
 	version string
@@ -73,8 +75,8 @@ var referenceNames = map[string]string{"reference": "", "blas": "cpu", "cublas":
 // workFolder is as much as a sweep needs of what the pipeline keeps.
 type workFolder struct {
 	Settings struct {
-		Backend, Reference, Device string
-		Threads                    int
+		Backend, Reference, Device, Log, Network string
+		Threads                                  int
 	}
 }
 
@@ -106,6 +108,9 @@ func (l *library) readFolder(work layout.Work) error {
 		return fault.Input("--library %s is no work folder with a built library; run `gemmtune %[1]s LOG_PATH` first", l.name)
 	}
 	l.backend, l.vendor, l.tuned, l.threads, l.device = f.Settings.Backend, f.Settings.Reference, work.Library(), f.Settings.Threads, f.Settings.Device
+	if origin := workload.ReadOrigin(f.Settings.Log, f.Settings.Network); l.backend == "cpu" && origin.BLAS != "" && origin.Vouched() {
+		l.recorded = origin.BLAS
+	}
 	return nil
 }
 

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"gemmtune/internal/compare"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/progress"
+	"gemmtune/internal/report"
 	"gemmtune/internal/sweep/blas"
 	"gemmtune/internal/sweep/plan"
 	"gemmtune/internal/sweep/worker"
@@ -39,7 +41,8 @@ type Options struct {
 
 	Output, Label, Plot, EmitLog string
 	Append                       bool
-	Tags                         []string
+	Tags, Threshold              string
+	Gate                         compare.Options
 }
 
 // The execution modes.
@@ -56,7 +59,10 @@ type settings struct {
 	data  blas.Data
 	// transfer is one of worker.Transfers.
 	transfer string
-	log      *progress.Log
+	tags     []report.Fact
+	// old is nil without a threshold.
+	old *baseline
+	log *progress.Log
 }
 
 // Check reports a value that its flag does not take.
@@ -97,18 +103,32 @@ func (o Options) read() (s settings, err error) {
 	case o.Plot != "" && !slices.Contains([]string{".svg", ".png", ".pdf"}, strings.ToLower(filepath.Ext(o.Plot))):
 		return s, fault.Input("--plot is %q; end the name in .svg, .png or .pdf", o.Plot)
 	}
+	if s.tags, err = report.ParseTagsBeside(o.Tags, isColumn); err != nil {
+		return s, err
+	}
 	s.sweep, err = o.Lists.Parse()
-	return s, err
+	return s, cmp.Or(err, o.Gate.Check())
 }
 
 // settle also refuses flags that do not go together.
-func (o Options) settle() (settings, error) {
-	s, err := o.read()
-	switch {
+func (o Options) settle() (s settings, err error) {
+	var old *baseline
+	if o.Threshold != "" {
+		if old, err = readBaseline(o.Threshold); err != nil {
+			return s, err
+		}
+		o = old.complete(o)
+	}
+	s, err = o.read()
+	switch s.old = old; {
 	case err != nil:
 		return s, err
 	case o.Memalloc != "" && !o.Roundtrip:
 		return s, fault.Input("--memalloc chooses the memory that --roundtrip copies from; add --roundtrip")
+	case old == nil && (o.Gate.Raw || o.Gate.Markdown+o.Gate.JUnit != ""):
+		return s, fault.Input("--raw, --markdown and --junit need an earlier sweep; name its CSV with --threshold")
+	case old != nil && s.Mode != modeProfile:
+		return s, fault.Input("--threshold compares times, and only --execution-mode profile measures them; drop one of the two")
 	case o.Append && o.Output == "":
 		return s, fault.Input("--append adds to the file of --output; name one")
 	case s.Mode == modeVerify && (o.Plot != "" || o.Peak):

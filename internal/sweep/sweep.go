@@ -4,6 +4,7 @@
 package sweep
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,7 +29,7 @@ func Run(ctx context.Context, o Options, out, errOut io.Writer) error {
 		return err
 	}
 	s.log = progress.New(errOut)
-	p, err := s.sweep.Expand()
+	p, err := s.cases()
 	if err != nil {
 		return err
 	}
@@ -49,6 +50,11 @@ func Run(ctx context.Context, o Options, out, errOut io.Writer) error {
 		return err
 	}
 	defer m.close()
+	if s.old != nil {
+		if err := s.old.match(s, m); err != nil {
+			return err
+		}
+	}
 	results, err := s.runAll(ctx, m, p.Cases, file, out)
 	// What was measured before an interruption is still shown.
 	if s.Peak {
@@ -58,10 +64,11 @@ func Run(ctx context.Context, o Options, out, errOut io.Writer) error {
 	if s.Plot != "" {
 		err = errors.Join(err, s.plot(m, results))
 	}
-	if err != nil {
-		return err
+	if err == nil && s.old != nil {
+		fmt.Fprintln(out)
+		err = s.old.judge(results, out)
 	}
-	return verdict(results)
+	return cmp.Or(err, verdict(results))
 }
 
 func (s settings) runAll(ctx context.Context, m *machine, cases []blas.Case, file *csvFile, out io.Writer) (all []result, err error) {
@@ -79,6 +86,11 @@ func (s settings) runAll(ctx context.Context, m *machine, cases []blas.Case, fil
 			}
 		}
 		results, err := s.runCase(ctx, m, c)
+		for retry := 0; retry < retries && err == nil && s.old != nil && s.old.slower(results); retry++ {
+			s.log.Stepf("%s looks slower, and is timed again", c)
+			m.close()
+			results, err = s.runCase(ctx, m, c)
+		}
 		if err != nil {
 			return all, fmt.Errorf("%s: %w", c, err)
 		}
@@ -92,6 +104,18 @@ func (s settings) runAll(ctx context.Context, m *machine, cases []blas.Case, fil
 		}
 	}
 	return all, nil
+}
+
+// cases are those of the lists, after those of the earlier sweep. That one alone needs no lists.
+func (s settings) cases() (p plan.Plan, err error) {
+	if s.old == nil {
+		return s.sweep.Expand()
+	}
+	if s.Lists.Given() {
+		p, err = s.sweep.Expand()
+	}
+	p.Cases = slices.Concat(s.old.cases, slices.DeleteFunc(p.Cases, func(c blas.Case) bool { return s.old.rows[c] != nil }))
+	return p, err
 }
 
 func list(p plan.Plan, out io.Writer) error {
@@ -129,7 +153,7 @@ func verdict(results []result) error {
 		return fault.Gate("a library gave a wrong result; --save-workspace incorrect keeps the operands")
 	case has(hung, crashed):
 		return errors.New("a case hung or crashed")
-	case !has(passed):
+	case len(results) > 0 && !has(passed):
 		return fmt.Errorf("no case could run: %s", results[0].reason)
 	}
 	return nil

@@ -33,6 +33,16 @@ type grid map[string]numbers
 
 var sizeNames = []string{"m", "n", "k"}
 
+// Given reports whether any list has a value.
+func (l Lists) Given() bool {
+	for name := range l {
+		if l.items(name) != nil {
+			return true
+		}
+	}
+	return false
+}
+
 // items gives a flag's values, or else the defaults.
 func (l Lists) items(name string, defaults ...string) (items []string) {
 	for _, item := range l[name] {
