@@ -25,7 +25,12 @@ func TestCUDAScripts(t *testing.T) {
 			env.Setenv("PROGRAM", program)
 			return nil
 		},
-		Condition: func(string) (bool, error) { return hardware, nil },
-		Cmds:      map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Condition: func(name string) (bool, error) {
+			if name == "openblas" {
+				return hasOpenBLAS(t)
+			}
+			return hardware, nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})
 }

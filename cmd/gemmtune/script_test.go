@@ -32,6 +32,8 @@ func TestScripts(t *testing.T) {
 			switch name {
 			case "multicore":
 				return runtime.GOMAXPROCS(0) > 1, nil
+			case "openblas":
+				return hasOpenBLAS(t)
 			case "numpy":
 				return exec.CommandContext(t.Context(), "/usr/bin/python3", "-c", "import numpy").Run() == nil, nil
 			}
