@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gemmtune/internal/backend"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
@@ -61,8 +63,8 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	for _, note := range problems.Notes {
 		run.Log.Warnf("%s", note)
 	}
-	run.Log.Printf("provision: %d problems in %d configs; %d that this back end cannot tune",
-		len(problems.Jobs)-len(problems.Refused), len(configs), len(problems.Refused))
+	run.Log.Printf("provision: %s in %s; %d that this back end cannot tune",
+		english.Plural(len(problems.Jobs)-len(problems.Refused), "problem", ""), english.Plural(len(configs), "config", ""), len(problems.Refused))
 	script := filepath.Join(run.Work.Scripts(), run.Settings.Name()+".yaml")
 	out := pipeline.Outputs{Files: []string{run.Work.Problems(), script}}
 	for _, c := range configs {

@@ -97,13 +97,13 @@ func (d device) Guide(p gemm.Problem) search.Guide {
 func (d device) Estimate(p gemm.Problem) tuner.Estimate {
 	// The check keeps 32 bytes for each row and group of columns, and some lines of k.
 	check := 32*float64(p.M)*float64(p.Batch)*(1+float64(p.N)/256) + 160*float64(p.K)
-	if need := p.Bytes() + check; need > d.memory {
-		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory: it needs %s", humanize.SIWithDigits(need, 1, "B"))}
+	if p.Bytes()+check > d.memory {
+		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory, of which a problem may take %s", humanize.SIWithDigits(d.memory, 1, "B"))}
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
 	m, n, k, batch := float64(p.M), float64(p.N), float64(p.K), float64(p.Batch)
 	return tuner.Estimate{
-		Call:  seconds(p.Flops()/(0.7e9*max(1, d.peaks[accumulator(p.AType)])) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
+		Call:  seconds(p.Flops()/(0.6e9*max(1, d.peaks[accumulator(p.AType)])) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
 		Setup: seconds(p.Bytes()/1e9 + batch*(6*(m*k+k*n)+15*m*n+m*k*n/200)/1e9),
 	}
 }

@@ -21,9 +21,9 @@ const (
 	precision   = 0.012
 	problemTime = 3 * time.Second
 	// Speed depends on where buffers and threads happen to land, and on what else the host does for seconds on end.
-	// So a problem is timed in several visits, each in a new process, with those of its group in between.
-	visits    = 3
-	groupSize = 12
+	// So a problem is timed in several visits, each in a new process, and each lag problems behind the last.
+	visits = 3
+	lag    = 2
 )
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
@@ -39,16 +39,18 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	// A small budget asks for a quick run, so timing gets half of it.
 	limit := min(problemTime, cmp.Or(b.Budget, b.DefaultBudget())/time.Duration(2*max(1, len(outcomes))))
 	limit = max(limit, 300*time.Millisecond)
-	for group := range slices.Chunk(outcomes, groupSize) {
-		timings := make([]backend.Timing, len(group))
+	timings := make([]backend.Timing, len(outcomes))
+	for step := range len(outcomes) + (visits-1)*lag {
 		for visit := range visits {
-			for i, o := range group {
-				if err := d.visit(ctx, o, visit, limit, &timings[i]); err != nil {
-					return fmt.Errorf("%s: %w", o.Problem, err)
-				}
-				if visit == visits-1 {
-					done(timings[i])
-				}
+			i := step - visit*lag
+			if i < 0 || i >= len(outcomes) {
+				continue
+			}
+			if err := d.visit(ctx, outcomes[i], visit, limit, &timings[i]); err != nil {
+				return fmt.Errorf("%s: %w", outcomes[i].Problem, err)
+			}
+			if visit == visits-1 {
+				done(timings[i])
 			}
 		}
 	}
