@@ -26,8 +26,9 @@ import (
 )
 
 var (
-	budget = flag.Duration("budget", 5*time.Minute, "search time of the main run; the long search gets twice as much again")
-	keep   = flag.String("keep", "", "keep the work folders here, and go on from them")
+	budget     = flag.Duration("budget", 4*time.Minute, "search time of the main run; the long search adds one and a half times that")
+	peerPrefix = flag.String("peers", "", "a prefix whose lib/ has OpenBLAS, MKL, BLIS and oneDNN")
+	keep       = flag.String("keep", "", "keep the work folders here, and go on from them")
 )
 
 const openBLAS = "libopenblas.so.0"
@@ -44,7 +45,7 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 // run takes jobs through the pipeline.
 func run(b *testing.B, jobs []gemm.Job, s pipeline.Settings) layout.Work {
-	s.LogPath, s.Cache, s.Backend = s.WorkDir+".yaml", testenv.Cache(), "cpu"
+	s.LogPath, s.Cache, s.Backend, s.Reference = s.WorkDir+".yaml", testenv.Cache(), "cpu", openBLAS
 	if err := fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")); err != nil {
 		b.Fatal(err)
 	}
@@ -62,7 +63,26 @@ func geomean(values []float64) float64 {
 	return math.Exp(sum / float64(len(values)))
 }
 
+// compile builds a source of testdata.
+func compile(b *testing.B, output, source string, flags ...string) string {
+	if out, err := exec.Command("cc", append([]string{"-O2", "-o", output, filepath.Join("testdata", source)}, flags...)...).CombinedOutput(); err != nil {
+		b.Fatalf("%v: %s", err, out)
+	}
+	return output
+}
+
+func readRows(b *testing.B, work layout.Work) map[gemm.Problem]report.Row {
+	summary := must(report.ReadSummary(filepath.Join(work.Analysis(), report.SummaryFile)))(b)
+	fmt.Printf("%s against %s; %v\n", summary.Device, summary.Reference, summary.Facts)
+	rows := map[gemm.Problem]report.Row{}
+	for _, row := range summary.Rows {
+		rows[row.Problem] = row
+	}
+	return rows
+}
+
 // BenchmarkCPU tunes the shapes against OpenBLAS, and then puts the report to the test.
+// With -keep, its parts can run one at a time, and a search that is stopped goes on.
 func BenchmarkCPU(b *testing.B) {
 	dir := *keep
 	if dir == "" {
@@ -72,30 +92,43 @@ func BenchmarkCPU(b *testing.B) {
 	for _, g := range groups {
 		jobs = append(jobs, g.jobs()...)
 	}
-	settings := pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Reference: openBLAS, Budget: *budget}
-	work := run(b, jobs, settings)
-	summary := must(report.ReadSummary(filepath.Join(work.Analysis(), report.SummaryFile)))(b)
-	fmt.Printf("%s against %s; %v\n", summary.Device, summary.Reference, summary.Facts)
-	rows := map[gemm.Problem]report.Row{}
-	for _, row := range summary.Rows {
-		rows[row.Problem] = row
+	large := groups[0].jobs()
+	all := func(b *testing.B) layout.Work {
+		return run(b, jobs, pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Budget: *budget})
 	}
-	caller := filepath.Join(dir, "caller")
-	if out, err := exec.Command("cc", "-O2", "-o", caller, filepath.Join("testdata", "caller.c"), "-ldl").CombinedOutput(); err != nil {
-		b.Fatalf("%v: %s", err, out)
-	}
-
-	b.Run("Report", func(b *testing.B) { printReport(b, rows, outside(b, caller, work, jobs)) })
-	b.Run("OwnKernels", func(b *testing.B) {
-		// A search of its own, with no reference to fall back on.
-		large := groups[0].jobs()
-		own := run(b, large, pipeline.Settings{WorkDir: filepath.Join(dir, "own"), Reference: "none", Budget: *budget / 4, Until: "tune"})
-		printOwn(b, own, large)
+	b.Run("Report", func(b *testing.B) {
+		work := all(b)
+		printReport(b, readRows(b, work), outside(b, compile(b, filepath.Join(dir, "caller"), "caller.c", "-ldl"), work, jobs))
+	})
+	b.Run("OwnKernels", func(b *testing.B) { printOwn(b, readTuned(b, all(b)), large) })
+	b.Run("Peers", func(b *testing.B) {
+		if *peerPrefix == "" {
+			b.Skip("it needs -peers")
+		}
+		printPeers(b, readTuned(b, all(b)), findPeers(b, *peerPrefix))
+	})
+	b.Run("OneThread", func(b *testing.B) {
+		printShares(b, readRows(b, run(b, large, pipeline.Settings{WorkDir: filepath.Join(dir, "one"), Threads: 1, Budget: *budget / 4})))
 	})
 	b.Run("Convergence", func(b *testing.B) {
-		settings.Budget, settings.Until = 2**budget, "tune"
-		printConvergence(b, run(b, jobs, settings))
+		// The long search goes on from a copy of the main one.
+		long := filepath.Join(dir, "long")
+		if _, err := os.Stat(long); err != nil {
+			must(0, os.CopyFS(long, os.DirFS(all(b).Path())))(b)
+		}
+		printConvergence(b, readTuned(b, run(b, jobs, pipeline.Settings{WorkDir: long, Budget: *budget * 3 / 2, Until: "tune"})), jobs)
 	})
+}
+
+// printShares gives how much of the peak each side reaches.
+func printShares(b *testing.B, rows map[gemm.Problem]report.Row) {
+	var before, after []float64
+	for p, row := range rows {
+		atPeak := p.Flops() / row.PeakGFlops / 1e3
+		before, after = append(before, 100*atPeak/row.ReferenceUS), append(after, 100*atPeak/row.TunedUS)
+	}
+	b.ReportMetric(geomean(before), "openblas-peak-%")
+	b.ReportMetric(geomean(after), "tuned-peak-%")
 }
 
 // outside times each job in a separate C program, in several processes.

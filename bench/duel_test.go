@@ -3,6 +3,7 @@ package bench
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"testing"
@@ -22,30 +23,29 @@ import (
 	"gemmtune/internal/tuner"
 )
 
-// duel gives the speed-up of the second of two rivals, over several processes.
-func duel(b *testing.B, job gemm.Job, rivals func(*worker.Session) (old, challenger *worker.Rival)) float64 {
+// duel gives the speed-up of the second of two rivals, over some processes that have a BLAS to hand.
+func duel(b *testing.B, job gemm.Job, blas string, processes int, rivals func(*worker.Session) (old, challenger *worker.Rival)) float64 {
 	var all measure.Pairs
-	for range 3 {
+	for range processes {
 		session := worker.NewSession(worker.Setup{
-			Command: []string{must(worker.Build(b.Context(), testenv.Compiler(b)))(b)}, Kernels: testenv.Cache(), BLAS: openBLAS,
+			Command: []string{must(worker.Build(b.Context(), testenv.Compiler(b)))(b)}, Kernels: testenv.Cache(), BLAS: blas,
 			Threads: runtime.GOMAXPROCS(0), Limit: time.Minute,
 		}, job)
 		old, challenger := rivals(session)
-		pairs := must(measure.Compare(b.Context(), old.Hot(2*time.Millisecond), challenger.Hot(2*time.Millisecond), measure.Precise(0.005, 700*time.Millisecond)))(b)
+		const sample, limit = 2 * time.Millisecond, 600 * time.Millisecond
+		pairs := must(measure.Compare(b.Context(), old.Hot(sample), challenger.Hot(sample), measure.Precise(0.005, limit)))(b)
 		session.Close()
 		all.Old, all.New = append(all.Old, pairs.Old...), append(all.New, pairs.New...)
 	}
 	return all.Speedup().Median
 }
 
-// printOwn times the winners of a search that had no BLAS to fall back on.
-func printOwn(b *testing.B, work layout.Work, jobs []gemm.Job) {
+// printOwn times the best of our own kernels, whether or not it beat the reference in tuning.
+func printOwn(b *testing.B, t tuned, jobs []gemm.Job) {
 	var speedups []float64
-	results := readResults(b, work)
 	for _, j := range jobs {
-		r := results[slices.IndexFunc(results, func(r tuner.Result) bool { return r.Of == j.Problem })]
-		plan := code(b, work, r.Of, r.Trials)
-		speedups = append(speedups, duel(b, j, func(s *worker.Session) (_, _ *worker.Rival) { return s.BLAS(), s.Plan(plan) }))
+		plan := t.best(b, j.Problem, math.MaxInt)
+		speedups = append(speedups, duel(b, j, openBLAS, 5, func(s *worker.Session) (_, _ *worker.Rival) { return s.BLAS(), s.Plan(plan) }))
 		fmt.Printf("%-32s own kernel %.3fx\n", j.Problem, speedups[len(speedups)-1])
 	}
 	b.ReportMetric(geomean(speedups), "geomean")
@@ -53,42 +53,53 @@ func printOwn(b *testing.B, work layout.Work, jobs []gemm.Job) {
 }
 
 // printConvergence times the best of the first candidates against the best of all, afresh.
-func printConvergence(b *testing.B, work layout.Work) {
+func printConvergence(b *testing.B, t tuned, jobs []gemm.Job) {
 	const early = 40
 	var gaps, lengths []float64
-	for _, r := range readResults(b, work) {
-		job := gemm.Job{Problem: r.Of, Alpha: 1, Beta: map[gemm.BetaClass]gemm.Scalar{gemm.BetaOne: 1}[r.Of.BetaClass]}
-		first, last := code(b, work, r.Of, r.Trials[:min(early, len(r.Trials))]), code(b, work, r.Of, r.Trials)
-		gain := duel(b, job, func(s *worker.Session) (_, _ *worker.Rival) { return s.Plan(first), s.Plan(last) })
-		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(r.Trials)))
-		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", r.Of, len(r.Trials), 100*(gain-1), early)
+	for _, j := range jobs {
+		first, last := t.best(b, j.Problem, early), t.best(b, j.Problem, math.MaxInt)
+		gain := duel(b, j, openBLAS, 3, func(s *worker.Session) (_, _ *worker.Rival) { return s.Plan(first), s.Plan(last) })
+		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(t.trials[j.Problem])))
+		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", j.Problem, len(t.trials[j.Problem]), 100*(gain-1), early)
 	}
 	b.ReportMetric(measure.Median(gaps), "median-gap-%")
 	b.ReportMetric(slices.Max(gaps), "worst-gap-%")
 	b.ReportMetric(measure.Median(lengths), "median-candidates")
 }
 
-func readResults(b *testing.B, work layout.Work) []tuner.Result {
-	var results []tuner.Result
-	for _, path := range must(layout.Files(work.Results()))(b) {
-		if r := must(fileio.ReadJSON[tuner.Result](path))(b); len(r.Trials) > 0 {
-			results = append(results, r)
-		}
-	}
-	return results
+// tuned is what a work folder's searches found.
+type tuned struct {
+	space  search.Space
+	trials map[gemm.Problem][]search.Trial
 }
 
-// code builds the best of some trials.
-func code(b *testing.B, work layout.Work, p gemm.Problem, trials []search.Trial) shim.Plan {
-	trials = slices.DeleteFunc(slices.Clone(trials), func(t search.Trial) bool { return t.Barred != "" })
-	best := slices.MaxFunc(trials, func(a, b search.Trial) int { return cmp.Compare(a.Score, b.Score) })
+func readTuned(b *testing.B, work layout.Work) tuned {
 	config := must(tensile.ReadConfig(must(layout.YAMLFiles(work.Configs()))(b)[0]))(b)
-	s := must(space.Parse(config.Path, config.Groups[0].Parameters()))(b)
+	t := tuned{must(space.Parse(config.Path, config.Groups[0].Parameters()))(b), map[gemm.Problem][]search.Trial{}}
+	for _, path := range must(layout.Files(work.Results()))(b) {
+		r := must(fileio.ReadJSON[tuner.Result](path))(b)
+		t.trials[r.Of] = r.Trials
+	}
+	return t
+}
+
+// best builds the best of a problem's first trials.
+func (t tuned) best(b *testing.B, p gemm.Problem, among int) shim.Plan {
+	trials := t.trials[p][:min(among, len(t.trials[p]))]
+	if len(trials) == 0 {
+		b.Fatalf("%s was not searched; give a larger -budget", p)
+	}
+	// One that may not win counts only if all are like that.
+	merit := func(t search.Trial) float64 {
+		if t.Barred != "" {
+			return t.Score / 1e6
+		}
+		return t.Score
+	}
+	best := slices.MaxFunc(trials, func(a, b search.Trial) int { return cmp.Compare(merit(a), merit(b)) })
 	generator := kernel.Generator{Compiler: testenv.Compiler(b), ISA: must(kernel.FindISA(""))(b)}
 	guide := space.Guide{Machine: space.Machine{ISA: generator.ISA, Threads: runtime.GOMAXPROCS(0)}, Problem: p}
-	built := generator.Generate(p, must(guide.Fit(s.Candidate(best.Point)))(b))
-	if err := generator.Loadable(b.Context(), built.Units); err != nil {
-		b.Fatal(err)
-	}
+	built := generator.Generate(p, must(guide.Fit(t.space.Candidate(best.Point)))(b))
+	must(0, generator.Loadable(b.Context(), built.Units))(b)
 	return built.Plan
 }

@@ -26,7 +26,7 @@ import (
 
 // systemBLAS lists the names that the system's BLAS goes by. The tuned ones come first, so that a slow
 // libblas beside them cannot flatter the result.
-var systemBLAS = []string{"libopenblas.so.0", "libopenblas.so", "libmkl_rt.so.2", "libmkl_rt.so", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"}
+var systemBLAS = []string{"libopenblas.so.0", "libopenblas.so", "libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"}
 
 // ownReference stands where there is no BLAS.
 const ownReference = "gemmtune's default solution"

@@ -26,6 +26,9 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 		for _, across := range pieces(v.Cols, p.ThreadTile[1]) {
 			h, w := float64(kernel.CeilDiv(down.size, p.RowUnit(v))), float64(across.size)
 			step := max(h*w/perCycle, (h+w)/perCycle, latency) + 0.04*(h+w)
+			if p.Form == kernel.Outer && p.VectorBits == 512 {
+				step += 0.08 * h // Each vector is a line from the second-level cache.
+			}
 			step *= g.crowding(p, v, down.size, across.size)
 			tile := depth*step + blocks*(h*w+10)
 			if p.Form == kernel.Dot {

@@ -1,0 +1,90 @@
+package bench
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/gemm"
+)
+
+// peer is another library behind the BLAS's names.
+type peer struct {
+	name, path string
+	// serves is nil for a whole BLAS. Otherwise the peer is behind an adapter, whose results are checked.
+	serves func(gemm.Problem) bool
+}
+
+// findPeers takes the libraries under a prefix, and the system's LIBXSMM. The first is that prefix's OpenBLAS.
+func findPeers(b *testing.B, prefix string) []peer {
+	lib, dir := filepath.Join(prefix, "lib"), b.TempDir()
+	adapter := func(name string, flags ...string) string {
+		return compile(b, filepath.Join(dir, name+".so"), name+".c", append(flags, "-shared", "-fPIC")...)
+	}
+	return []peer{
+		{"OpenBLAS", filepath.Join(lib, openBLAS), nil},
+		{"MKL", filepath.Join(lib, "libmkl_rt.so"), nil},
+		{"BLIS", filepath.Join(lib, "libblis.so"), nil},
+		{"oneDNN", adapter("onednn", "-L"+lib, "-Wl,-rpath,"+lib, "-ldnnl"), func(p gemm.Problem) bool { return p.AType == gemm.F32 }},
+		// It has no transposed A, and neither blocks nor threads for a large product.
+		{"LIBXSMM", adapter("libxsmm", "-lxsmm", "-lxsmmnoblas", "-lm", "-ldl", "-pthread"), func(p gemm.Problem) bool {
+			return p.TransA == gemm.NoTrans && p.M*p.N*p.K < 1<<26
+		}},
+	}
+}
+
+// printPeers times our own kernels, with no BLAS to fall back on, against each peer.
+func printPeers(b *testing.B, t tuned, peers []peer) {
+	var table strings.Builder
+	// Speed-ups by peer, and under "" over the best peer of each shape.
+	all := map[string][]float64{}
+	line := func(name string, speedups map[string][]float64) {
+		fmt.Fprintf(&table, "| %s (%d) |", name, len(speedups[""]))
+		for _, p := range append(peers, peer{}) {
+			if s := speedups[p.name]; len(s) > 0 {
+				fmt.Fprintf(&table, " %.2f |", geomean(s))
+			} else {
+				fmt.Fprint(&table, " |")
+			}
+		}
+		fmt.Fprintln(&table)
+	}
+	for _, g := range groups {
+		some := map[string][]float64{}
+		for _, j := range g.jobs() {
+			plan, least := t.best(b, j.Problem, math.MaxInt), math.Inf(1)
+			fmt.Printf("%-32s", j.Problem)
+			for _, p := range peers {
+				if p.serves != nil && !p.serves(j.Problem) {
+					continue
+				}
+				speedup := duel(b, j, p.path, 1, func(s *worker.Session) (_, _ *worker.Rival) {
+					rival := s.BLAS()
+					if p.serves != nil {
+						must(0, rival.Check(b.Context()))(b)
+					}
+					return rival, s.Plan(plan)
+				})
+				some[p.name], least = append(some[p.name], speedup), min(least, speedup)
+				fmt.Printf(" %s %.2f", p.name, speedup)
+			}
+			fmt.Println()
+			some[""] = append(some[""], least)
+		}
+		line(g.name, some)
+		for name, speedups := range some {
+			all[name] = append(all[name], speedups...)
+		}
+	}
+	line("all", all)
+	fmt.Print("\n| group (shapes) |")
+	for _, p := range peers {
+		fmt.Printf(" %s |", p.name)
+	}
+	fmt.Printf(" best of them |\n|%s\n%s\n", strings.Repeat(" --- |", len(peers)+2), table.String())
+	b.ReportMetric(geomean(all[peers[0].name]), "over-openblas")
+	b.ReportMetric(geomean(all[""]), "over-best")
+}
