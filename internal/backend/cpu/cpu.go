@@ -65,18 +65,25 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		generator: kernel.Generator{Compiler: compiler, ISA: isa},
 		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 	}
-	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse}
+	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General}
 	return b, b.findReference(ctx)
 }
 
 func (b *Backend) findReference(ctx context.Context) (err error) {
 	names, why := systemBLAS, ""
-	if b.Reference == backend.NoReference {
+	switch {
+	case b.Reference == backend.NoReference:
 		return nil
-	} else if b.Reference != "" {
+	case b.Reference != "":
 		names = []string{b.Reference}
+	case b.Origin.BLAS != "" && b.Origin.Vouched():
+		names = append([]string{b.Origin.BLAS}, names...)
 	}
-	if b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names); err != nil || b.blas.Name != "" {
+	b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names)
+	if err == nil && b.Reference == "" && b.Origin.BLAS != "" && b.blas.Name != b.Origin.BLAS {
+		b.Log.Warnf("the program's own BLAS is not the reference, since it was not recorded here or does not load alone; the log names %q for --reference", b.Origin.BLAS)
+	}
+	if err != nil || b.blas.Name != "" {
 		return err
 	}
 	if b.Reference != "" {

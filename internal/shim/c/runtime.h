@@ -68,7 +68,8 @@ struct gt_entry {
 
 struct gt_library {
     const struct gt_entry *entries;
-    int32_t count;
+    /* The entries after the exact ones come of ranges. */
+    int32_t count, exact;
     /* Room for a hash table: a power of two above count. */
     const struct gt_entry **slots;
     uint32_t slot_count;
@@ -79,7 +80,7 @@ struct gt_library {
     int (*cpu_fits)(void);
 };
 
-extern struct gt_library gt_library;
+extern struct gt_library gt_library __attribute__((visibility("hidden")));
 extern const struct gt_services gt_services;
 
 void gt_index(void);
@@ -88,12 +89,13 @@ void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
 
 int gt_load_blas(void);
-int gt_blas_is_newer(void);
+__attribute__((cold)) int gt_blas_is_newer(void);
 
 enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
 
-typedef void gt_cblas_sgemm(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int);
-typedef void gt_cblas_dgemm(int, int, int, int, int, int, double, const double *, int, const double *, int, double, double *, int);
+/* Integers are whole words, which a 32-bit and a 64-bit BLAS both take. */
+typedef void gt_cblas_sgemm(int, int, int, int64_t, int64_t, int64_t, float, const void *, int64_t, const void *, int64_t, float, void *, int64_t);
+typedef void gt_cblas_dgemm(int, int, int, int64_t, int64_t, int64_t, double, const void *, int64_t, const void *, int64_t, double, void *, int64_t);
 /* The last two are the lengths of the letters, which a BLAS built from Fortran may read. */
 typedef void gt_fortran_gemm(const char *, const char *, const int *, const int *, const int *, const void *, const void *,
                              const int *, const void *, const int *, const void *, void *, const int *, size_t, size_t);
