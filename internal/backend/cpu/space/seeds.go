@@ -114,6 +114,10 @@ func (g Guide) blockings(s start) []search.Candidate {
 	classic := with(s.candidate, set{"PackX": "packed", "PackY": packY, "DepthU": "384", "BlockRows": itoa(room / min(384, v.Depth)), "BlockCols": "4096"})
 	if s.plan.VectorBits == 512 {
 		classic["PrefetchX"] = "-4" // A step takes several cache lines, which is more than the hardware fetches ahead.
+		if v.Real == 4 && v.Depth <= 864 && v.YAlongK {
+			// All of k at once, so that C is passed over once.
+			classic["DepthU"], classic["BlockRows"] = "768", itoa(room/v.Depth)
+		}
 	}
 	// All of x stays packed, deep, while y is read once where it lies.
 	deep := min(16384, max(256, room/kernel.RoundUp(kernel.CeilDiv(v.Rows, s.plan.Tasks[0]), s.plan.TileRows(v))))
@@ -131,7 +135,8 @@ func (g Guide) blockings(s start) []search.Candidate {
 	case (v.Rows+v.Cols)*v.Depth <= room:
 		fused := with(panel, set{"PackY": "none", "PrefetchX": "0"})
 		if v.Cols > 8*s.plan.ThreadTile[1] {
-			return []set{classic, fused, bare} // x is read so often that an aligned copy pays.
+			// x is read so often that an aligned copy pays.
+			return []set{with(fused, set{"PackY": s.candidate["PackY"], "PrefetchX": classic["PrefetchX"]}), classic, bare}
 		}
 		return []set{bare, fused, classic}
 	case streams && v.Cols <= s.plan.ThreadTile[1]:
