@@ -28,7 +28,7 @@ func newVerifyCommand() *cobra.Command {
 	f.StringSliceVarP(&o.Types, "types", "r", nil, "only these input types: s, d, h, bf16")
 	f.IntVar(&o.Percent, "fast-random", 100, "run this percentage of the cases, from 5 to 100")
 	f.Uint64Var(&o.Seed, "seed", 1, "the seed that draws them")
-	f.StringVar(&o.Case, "case", "", "run the case with this name alone")
+	f.StringVar(&o.Case, "case", "", "run the case, or the group of cases, with this name alone")
 	f.IntVar(&o.Processes, "nproc", 0, "processes side by side (default: one for each core)")
 	f.StringVar(&o.Memory, "mem", "", "the memory that they may take, such as 512MB; a bare number is GiB (default: half of what is free)")
 	f.StringVarP(&o.Output, "output", "o", "verify-report", "the folder for the results and the page")

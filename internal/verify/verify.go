@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -32,7 +33,8 @@ type Suite struct {
 	// Library says that the work folder's library is examined, not the kernels. Identity tells it from others.
 	Library  bool
 	Identity string
-	// Types are the input types to take, or none for all. Only is the ID of a case to run alone, or "".
+	// Types are the input types to take, or none for all. Only is the ID of a case to run alone, or the start of
+	// some IDs up to a slash, or "".
 	Types []gemm.DType
 	Only  string
 	// Percent of the cases are drawn with Seed.
@@ -67,7 +69,8 @@ func (s Suite) groups() ([]group, error) {
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	for i := range groups {
 		groups[i] = slices.DeleteFunc(groups[i], func(c Case) bool {
-			return s.Only != "" && c.ID != s.Only || s.Only == "" && random.IntN(100) >= s.Percent
+			drawn := random.IntN(100) < s.Percent
+			return c.ID != s.Only && (!drawn || s.Only != "" && !strings.HasPrefix(c.ID, s.Only+"/"))
 		})
 	}
 	groups = slices.DeleteFunc(groups, func(g group) bool { return len(g) == 0 })
@@ -111,7 +114,7 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 		return err
 	} else if s.DryRun {
 		return printPlan(out, groups, processes)
-	} else if s.Only != "" {
+	} else if s.Only == groups[0][0].ID {
 		return s.repeat(ctx, groups[0][0], out)
 	}
 	j, err := openJournal(s)

@@ -109,11 +109,15 @@ func (p Plan) Check(problem gemm.Problem, g gpu.GPU) error {
 	return l.check(problem, t.SplitK, g)
 }
 
-// Copied is about the bytes that padding copies.
+// Copied is the bytes of the padded copies, whose columns are rounded up as launch.c does it.
 func (l Layout) Copied(p gemm.Problem) (bytes float64) {
 	for i, x := range []gemm.Matrix{p.A(), p.B()} {
 		if []Operand{l.A, l.B}[i].Padded {
-			bytes += float64(x.Rows) * float64(x.Cols) * float64(p.AType.Size()) * float64(max(1, min(x.Stride, 1)*x.Batch))
+			column, line := int(x.Rows*p.AType.Size()), 128
+			if column < 256 {
+				line = widest
+			}
+			bytes += 256 + float64(CeilDiv(column, line)*line)*float64(x.Cols)*float64(max(1, min(x.Stride, 1)*x.Batch))
 		}
 	}
 	return bytes
