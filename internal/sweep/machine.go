@@ -118,6 +118,9 @@ func (l *library) readFolder(work layout.Work) error {
 func (s settings) open(ctx context.Context, cases []blas.Case) (m *machine, err error) {
 	m = &machine{backend: s.Backend, refuse: func(blas.Case) string { return "" }}
 	reason, reference := "asked for with --backend", ""
+	if s.RocBLASBench != "" && m.backend == choose.Auto {
+		m.backend, reason = "rocm", "--rocblas-bench selects it"
+	}
 	for _, name := range s.libraryNames() {
 		l, err := findLibrary(name)
 		switch {
@@ -148,6 +151,9 @@ func (s settings) open(ctx context.Context, cases []blas.Case) (m *machine, err 
 		}
 	}
 	s.log.Printf("back end: %s (%s)", m.backend, reason)
+	if m.backend != "cpu" && s.Threads != 0 {
+		s.log.Warnf("--threads has no effect on the %s back end; add --backend cpu to measure the CPU", m.backend)
+	}
 	if s.Cache == "" {
 		if s.Cache, err = os.UserCacheDir(); err != nil {
 			return nil, fault.Input("%w; name a folder for compiled code with --cache", err)

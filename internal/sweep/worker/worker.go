@@ -29,8 +29,8 @@ var embedded embed.FS
 var Transfers = []string{"", "pageable", "pinned"}
 
 const (
-	// startLimit bounds the loading of a library, which is no part of any case.
-	startLimit = 5 * time.Minute
+	// ownLimit bounds the steps that call no routine, so that a short Limit does not blame a library for them.
+	ownLimit = 30 * time.Minute
 	// sampleLength is the least length of one sample on the CPU, and about that of a graph on a GPU.
 	sampleLength = 2 * time.Millisecond
 )
@@ -45,7 +45,7 @@ type Setup struct {
 	Transfer        string
 	// Folder takes saved operands.
 	Folder string
-	// Limit bounds each step of a case.
+	// Limit bounds the first call of a case, and each sample.
 	Limit time.Duration
 }
 
@@ -90,7 +90,7 @@ func (w *Worker) start(ctx context.Context) (err error) {
 	if w.process, err = pipe.Start(command, cpuworker.Environment(max(1, s.Threads))); err != nil {
 		return err
 	}
-	if _, err = w.process.Ask(ctx, startLimit, "ready"); err != nil {
+	if _, err = w.process.Ask(ctx, ownLimit, "ready"); err != nil {
 		w.Close()
 	}
 	// No case is to blame, and the next would fare no better.
@@ -101,8 +101,8 @@ func (w *Worker) start(ctx context.Context) (err error) {
 }
 
 // ask gives the answer to a command. A "no" is a failure of the given kind.
-func (w *Worker) ask(ctx context.Context, kind search.FailureKind, command string) (float64, error) {
-	answer, err := w.process.Ask(ctx, w.setup.Limit, command)
+func (w *Worker) ask(ctx context.Context, limit time.Duration, kind search.FailureKind, command string) (float64, error) {
+	answer, err := w.process.Ask(ctx, limit, command)
 	if no := pipe.Refusal(""); errors.As(err, &no) {
 		return 0, &search.Failure{Kind: kind, Reason: string(no)}
 	} else if err != nil {
@@ -124,32 +124,32 @@ func (w *Worker) Load(ctx context.Context, c blas.Case, data blas.Data) error {
 	if w.setup.CUDA {
 		routine = cudaRoutine
 	}
-	_, err := w.ask(ctx, search.Refused, routine(c))
+	_, err := w.ask(ctx, ownLimit, search.Refused, routine(c))
 	if err == nil {
-		_, err = w.ask(ctx, search.Refused, caseCommand(c, data))
+		_, err = w.ask(ctx, ownLimit, search.Refused, caseCommand(c, data))
 	}
 	return err
 }
 
 // Once makes one call, right after Load, and gives its seconds by the host's clock.
 func (w *Worker) Once(ctx context.Context) (float64, error) {
-	return w.ask(ctx, search.Refused, "once")
+	return w.ask(ctx, w.setup.Limit, search.Refused, "once")
 }
 
 // Verify checks what Once computed, with sums of about so many terms in all. It gives the largest error as a share
 // of its bound.
 func (w *Worker) Verify(ctx context.Context, terms float64) (float64, error) {
-	return w.ask(ctx, search.Wrong, verifyCommand(w.loaded, terms, w.setup.CUDA))
+	return w.ask(ctx, ownLimit, search.Wrong, verifyCommand(w.loaded, terms, w.setup.CUDA))
 }
 
 // Sample is a measure.Timer.
 func (w *Worker) Sample(ctx context.Context) (float64, error) {
-	return w.ask(ctx, search.Refused, fmt.Sprint("sample ", sampleLength.Seconds()))
+	return w.ask(ctx, w.setup.Limit, search.Refused, fmt.Sprint("sample ", sampleLength.Seconds()))
 }
 
 // Save writes the operands and what Once computed into the folder, as name-A.npy and so on. The name has no blanks.
 func (w *Worker) Save(ctx context.Context, name string) error {
-	_, err := w.ask(ctx, search.Refused, "save "+name)
+	_, err := w.ask(ctx, ownLimit, search.Refused, "save "+name)
 	if failure := new(search.Failure); errors.As(err, &failure) {
 		return fmt.Errorf("cannot save the operands in %s: %s", w.setup.Folder, failure.Reason)
 	}

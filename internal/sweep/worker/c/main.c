@@ -43,7 +43,7 @@ static const char *read_routine(void) {
         else if (*word == '&') numbers[i] = atoll(word + 1), routine.words[i] = (intptr_t)&numbers[i];
         else routine.words[i] = atoll(word);
     }
-    return routine.address ? NULL : missing;
+    return routine.address ? NULL : strstr(missing, "gemmtune_gemm") ? "a BLAS has no 16-bit gemm" : missing;
 }
 
 static double complex read_scalar(int which) {

@@ -76,8 +76,10 @@ static int is_wrong(int64_t member, int64_t i, int64_t j, double *worst) {
     const double bound = rule.sum * s.size + rule.result * cabs(s.value) + (rule.spread ? rule.spread * sqrt(s.squares) : 0) + rule.floor;
     const double share = cabsl(s.value - got) / bound;
     if (share <= 1) return *worst = fmax(*worst, share), 0;
+    /* A result beyond the type's range rightly overflows. */
+    if (isinf(cabs(got)) && cabsl(s.value) + bound >= rule.largest) return 0;
     snprintf(complaint, sizeof complaint, "%s (%ld, %ld) of member %ld is off by %.3g, and the bound is %.3g%s", test.solves ? "the residual at" : "element",
-             (long)i, (long)j, (long)member, (double)cabsl(s.value - got), bound, s.size < rule.largest ? "" : "; the data overflows the type");
+             (long)i, (long)j, (long)member, isnan(share) ? NAN : (double)cabsl(s.value - got), bound, s.size < rule.largest ? "" : "; the data may overflow the type");
     return 1;
 }
 
