@@ -53,8 +53,28 @@ func at(layer gemm.Job, sizes []int64) (jobs []gemm.Job) {
 	return jobs
 }
 
-// library tunes jobs, and opens the back end on what it built.
-func library(b *testing.B, jobs []gemm.Job, noRanges bool) backend.Backend {
+// library is a back end that is open on a built library, with what tuning found.
+type library struct {
+	backend.Backend
+	tuning backend.Tuning
+}
+
+// status tells validate whether the library will hand a problem on, so that the right threads are let run.
+func (l library) status(p gemm.Problem) backend.Status {
+	for _, o := range l.tuning.Outcomes {
+		if o.Problem == p {
+			return o.Status
+		}
+		for _, r := range o.Below {
+			if r.From > 0 && r.Holds(p) && p.N >= r.From {
+				return backend.Tuned
+			}
+		}
+	}
+	return backend.Reference
+}
+
+func tune(b *testing.B, jobs []gemm.Job, noRanges bool) library {
 	dir := b.TempDir()
 	s := pipeline.Settings{
 		WorkDir: filepath.Join(dir, "work"), LogPath: filepath.Join(dir, "log.yaml"), Backend: *name, Cache: testenv.Cache(),
@@ -64,18 +84,19 @@ func library(b *testing.B, jobs []gemm.Job, noRanges bool) backend.Backend {
 	check(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
 	opened, err := choose.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 10 * *each})
 	check(b, err)
-	return opened
+	tuning, err := fileio.ReadJSON[backend.Tuning](layout.Work(s.WorkDir).Tuning())
+	check(b, err)
+	return library{opened, tuning}
 }
 
 // speedups checks and times a library on jobs, as validate does.
-func speedups(b *testing.B, library backend.Backend, jobs []gemm.Job) map[gemm.Problem]float64 {
+func speedups(b *testing.B, l library, jobs []gemm.Job) map[gemm.Problem]float64 {
 	var outcomes []backend.Outcome
 	for _, j := range jobs {
-		// The library may hand any of them on, which must not be held against it.
-		outcomes = append(outcomes, backend.Outcome{Job: j, Status: backend.Reference})
+		outcomes = append(outcomes, backend.Outcome{Job: j, Status: l.status(j.Problem)})
 	}
 	found := map[gemm.Problem]float64{}
-	check(b, library.Validate(b.Context(), outcomes, func(t backend.Timing) {
+	check(b, l.Validate(b.Context(), outcomes, func(t backend.Timing) {
 		if t.Wrong+t.Invalid != "" {
 			b.Fatalf("%s: %s%s", t.Problem, t.Wrong, t.Invalid)
 		}
@@ -89,7 +110,7 @@ func BenchmarkRanges(b *testing.B) {
 	for _, layer := range layers[*name] {
 		b.Run(layer.Name(), func(b *testing.B) {
 			jobs := at(layer, unlogged)
-			ranged, exact := library(b, at(layer, logged), false), library(b, jobs, true)
+			ranged, exact := tune(b, at(layer, logged), false), tune(b, jobs, true)
 			byRange, byTuning := speedups(b, ranged, jobs), speedups(b, exact, jobs)
 			fmt.Println("\n| problem | by its range | tuned itself | share of the gain |\n" + strings.Repeat("| --- ", 4) + "|")
 			for _, j := range jobs {
@@ -97,6 +118,9 @@ func BenchmarkRanges(b *testing.B) {
 				share := "no gain to keep"
 				if t > 1.02 {
 					share = fmt.Sprintf("%.0f%%", 100*(r-1)/(t-1))
+				}
+				if ranged.status(j.Problem) != backend.Tuned {
+					share += ", not served"
 				}
 				fmt.Printf("| %s | %.2f× | %.2f× | %s |\n", j.Problem, r, t, share)
 			}

@@ -2,14 +2,11 @@ package tuner
 
 import (
 	"context"
-	"errors"
 	"math/bits"
 	"slices"
 	"time"
 
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/search"
 )
 
 const (
@@ -17,8 +14,6 @@ const (
 	// that goes to the search of its largest size.
 	rangeShare  = 1.0 / 3
 	searchShare = 0.7
-	// probeLimit is about the most that one probe is timed for.
-	probeLimit = 150 * time.Millisecond
 )
 
 // probes are the sizes that a range's winner must hold on, largest first: all of a short range, and otherwise an
@@ -86,51 +81,4 @@ func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
 		t.Log.Stepf("tune: range %d/%d %s: %s", i+1, len(open), u.Range, u.summary())
 	}
 	return nil
-}
-
-// probe finds how far down its range a winner is right and beats the reference.
-func (t *Tuner) probe(ctx context.Context, u *unit) error {
-	if u.Winner == nil || u.Winner.Low > 0 {
-		return nil
-	}
-	low := u.Range.High()
-	for _, size := range probes(*u.Range) {
-		job := u.Job
-		job.Problem = u.Range.At(size)
-		holds, err := t.holds(ctx, job, u.Winner.Candidate)
-		if failure := new(search.Failure); errors.As(err, &failure) {
-			// A kernel that fails on one size is not trusted on any.
-			u.Winner, u.Reason = nil, "the best candidate, on "+job.Problem.String()+", "+failure.Error()
-			return nil
-		} else if err != nil {
-			return err
-		} else if !holds {
-			break
-		}
-		low = size
-	}
-	u.Winner.Low = low
-	return nil
-}
-
-func (t *Tuner) holds(ctx context.Context, job gemm.Job, candidate search.Candidate) (bool, error) {
-	if _, fits := t.Device.Guide(job.Problem).Assess(candidate); !fits {
-		return false, nil
-	}
-	bench, err := t.Device.Open(ctx, job)
-	if err != nil {
-		return false, err
-	}
-	defer bench.Close()
-	rival, err := bench.Prepare(ctx, candidate)
-	if err != nil {
-		return false, err
-	}
-	hot, err := measure.Compare(ctx, bench.Reference().Hot(provingSample), rival.Hot(provingSample), measure.Precise(0.02, probeLimit))
-	if failure := new(search.Failure); errors.As(err, &failure) && failure.Kind == search.Refused {
-		return false, nil
-	} else if err != nil || !hot.Speedup().Wins() {
-		return false, err
-	}
-	return true, rival.Check(ctx)
 }

@@ -31,7 +31,7 @@ func TestProbesAndTheUnseenSize(t *testing.T) {
 }
 
 func (f fixture) runRange(budget time.Duration, r gemm.Range, logged gemm.Job) Outcome {
-	space := search.Space{{Name: "which", Values: []string{"0"}}}
+	space := search.Space{{Name: "which", Values: []string{"0", "1"}[:len(f.candidates)]}}
 	tasks := []Task{{Job: logged, Space: space}, {Job: job(r.High(), 1), Space: space, Range: &r}}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
 	outcomes, err := (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(f.t.Context(), tasks)
@@ -74,6 +74,20 @@ func TestRangesYieldToTheLogsOwnProblems(t *testing.T) {
 	inBubble(t, []behaviour{{hot: 0.5, cold: 0.5}}, func(f fixture) {
 		if o := f.runRange(time.Second, span(17, 32), job(64, 1)); o.Winner != nil || !slices.Equal(f.opened, []int64{64}) {
 			t.Errorf("opened %v for %+v", f.opened, o)
+		}
+	})
+}
+
+func TestAnotherFamilyTakesOverWhereTheWinnerFades(t *testing.T) {
+	inBubble(t, []behaviour{{hot: 0.5, cold: 0.5}, {hot: 0.55, cold: 0.55}}, func(f fixture) {
+		f.families = true
+		f.onOpen = func() {
+			if f.candidates[0].hot = 0.5; f.opened[len(f.opened)-1] == 17 {
+				f.candidates[0].hot = 0.9
+			}
+		}
+		if o := f.runRange(time.Minute, span(17, 32), job(64, 1)); o.Winner == nil || o.Winner.ID != "1" || o.Winner.Low != 17 {
+			t.Errorf("got %+v", o.Winner)
 		}
 	})
 }

@@ -35,13 +35,19 @@ type rig struct {
 	spent  map[int64]time.Duration
 	// onOpen may end the run.
 	onOpen func()
+	// families puts each candidate in its own.
+	families bool
 }
 
 func (r *rig) Seeds() []search.Candidate       { return []search.Candidate{{"which": "0"}} }
 func (r *rig) Guide(gemm.Problem) search.Guide { return r }
 
 func (r *rig) Assess(c search.Candidate) (search.Assessment, bool) {
-	return search.Assessment{ID: c["which"], Cost: 1}, true
+	a := search.Assessment{ID: c["which"], Cost: 1}
+	if r.families {
+		a.Family = a.ID
+	}
+	return a, true
 }
 
 func (r *rig) Estimate(p gemm.Problem) Estimate {
