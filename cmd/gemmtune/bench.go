@@ -68,7 +68,7 @@ func newBenchCommand() *cobra.Command {
 				err = flagfile.Apply(config, cmd.Flags(), check)
 			}
 			if err == nil && saveConfig != "" {
-				err = flagfile.Save(saveConfig, cmd.Flags(), "save-config", "dry-run")
+				err = flagfile.Save(saveConfig, cmd.Flags(), "save-config", "dry-run", "emit-log")
 			}
 			if err != nil {
 				return err
