@@ -62,7 +62,7 @@ func (o Options) check() error {
 		if m.flag != "-d" || len(o.Sources) == 0 {
 			flags = append(flags, m.flag)
 		}
-		if strings.Contains("-k -K -r -w", m.flag) && (len(m.devices)%2 != 0 || len(m.devices) > transfer.MostMoves) {
+		if slices.Contains([]string{"-k", "-K", "-r", "-w"}, m.flag) && (len(m.devices)%2 != 0 || len(m.devices) > transfer.MostMoves) {
 			return fault.Input("%s takes from 1 to %d pairs of devices, such as %[1]s 0,1", m.flag, transfer.MostMoves/2)
 		}
 	}

@@ -48,8 +48,8 @@ func openJournal(s Suite) (*journal, error) {
 		return nil, errors.Join(fmt.Errorf("another verify is writing to %s; wait for it, or give another --output", s.Dir), err)
 	}
 	ours := head{journalFormat, fileio.Key(fmt.Sprint(s.Machine.All()), s.Identity)}
-	first, err := json.Marshal(ours)
-	kept := append(first, '\n')
+	kept, err := json.Marshal(ours)
+	kept = append(kept, '\n')
 	if s.Skip && err == nil {
 		kept, err = j.resume(path, ours, kept)
 	}

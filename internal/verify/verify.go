@@ -110,11 +110,12 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	processes, err := s.processes(groups)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	} else if s.DryRun {
+	case s.DryRun:
 		return printPlan(out, groups, processes)
-	} else if s.Only == groups[0][0].ID {
+	case s.Only == groups[0][0].ID:
 		return s.repeat(ctx, groups[0][0], out)
 	}
 	j, err := openJournal(s)

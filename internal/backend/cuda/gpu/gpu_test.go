@@ -44,7 +44,7 @@ func TestPeakAndRoofline(t *testing.T) {
 }
 
 func TestPick(t *testing.T) {
-	for wish, want := range map[string]int{"": 0, "1": 1, "h100": 0, " rtx ": 1, "5090": 1, "2": -1, "9": -1, "-1": -1, "A100": -1} {
+	for wish, want := range map[string]int{"": 0, "1": 1, "h100": 0, "ce rtx": 1, "5090": 1, "2": -1, "9": -1, "-1": -1, "A100": -1} {
 		g, err := Pick(system(t).GPUs, wish)
 		if want >= 0 && (err != nil || g.Index != want) || want < 0 && (err == nil || !strings.Contains(err.Error(), "1 (NVIDIA GeForce RTX 5090)")) {
 			t.Errorf("%q: got GPU %d, %v", wish, g.Index, err)
