@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/report"
 )
 
 // Status is what became of a problem.
@@ -26,6 +27,8 @@ type Outcome struct {
 	Reason string `json:"reason,omitempty"`
 	// Solution gives the winner's parameters, for people.
 	Solution string `json:"solution,omitempty"`
+	// Search has a step for each gain of the search, and one for its end. A back end need not tell.
+	Search []report.Step `json:"search,omitempty"`
 	// Below are the ranges of sizes between this problem and the next smaller one of its series.
 	Below []Range `json:"below,omitempty"`
 }

@@ -30,6 +30,7 @@ type analysis struct {
 	wrongBetween int
 
 	library          string
+	bandwidth        float64
 	vendor, fallback comparison
 }
 
@@ -53,7 +54,7 @@ type skip struct {
 func analyze(r Run) analysis {
 	a := analysis{
 		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
-		Tags: r.Tags, columns: r.allColumns(),
+		Tags: r.Tags, bandwidth: r.Bandwidth, columns: r.allColumns(),
 		Facts: []Fact{}, Notes: []string{}, Entries: make([]entry, len(r.Rows)),
 	}
 	for _, f := range r.Facts {

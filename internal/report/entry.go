@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"gemmtune/internal/gemm"
 )
@@ -35,6 +36,7 @@ type entry struct {
 	ReferenceShare  *float64 `json:"reference_peak_share"`
 	TunedShare      *float64 `json:"tuned_peak_share"`
 	Solution        string   `json:"solution,omitempty"`
+	Search          []Step   `json:"search,omitempty"`
 	Label           string   `json:"problem"`
 }
 
@@ -55,6 +57,9 @@ func newEntry(r Row) entry {
 		return e
 	}
 	e.ReferenceUS, e.TunedUS, e.Speedup = new(r.ReferenceUS), new(r.TunedUS), new(r.Speedup)
+	if !slices.ContainsFunc(r.Search, func(s Step) bool { return s.Candidates < 1 || !plausible(s.Gain) }) {
+		e.Search = r.Search
+	}
 	e.SavedUS = new(float64(r.Calls) * (r.ReferenceUS - r.TunedUS))
 	e.ReferenceGFlops, e.TunedGFlops = new(r.gflops(r.ReferenceUS)), new(r.gflops(r.TunedUS))
 	if plausible(r.SpeedupLow) && plausible(r.SpeedupHigh) {
@@ -92,7 +97,7 @@ func (e entry) row() Row {
 		Job: e.Job, Status: e.Status, Reason: e.Reason, AgainstDefault: e.AgainstDefault, Verified: e.Verified,
 		ReferenceUS: orZero(e.ReferenceUS), TunedUS: orZero(e.TunedUS), Speedup: orZero(e.Speedup),
 		SpeedupLow: orZero(e.SpeedupLow), SpeedupHigh: orZero(e.SpeedupHigh),
-		PeakGFlops: orZero(e.PeakGFlops), Solution: e.Solution,
+		PeakGFlops: orZero(e.PeakGFlops), Solution: e.Solution, Search: e.Search,
 	}
 }
 

@@ -2,10 +2,13 @@ package report
 
 import (
 	"bytes"
+	"crypto/sha256"
 	_ "embed" // for the template
+	"encoding/base64"
 	"fmt"
 	"html/template"
 	"math"
+	"strconv"
 
 	"github.com/dustin/go-humanize"
 )
@@ -13,10 +16,17 @@ import (
 //go:embed page.html
 var pageSource string
 
+//go:embed page.js
+var pageScript string
+
 func (a analysis) page() ([]byte, error) {
+	hash := sha256.Sum256([]byte(pageScript)) // The page lets no other script run.
 	page, err := template.New(PageFile).Funcs(template.FuncMap{
 		"amount": amount, "duration": duration, "ratio": ratio, "percent": percent,
 		"comma": humanize.Comma, "problems": problems, "plot": newPlot,
+		"key":        func(x *float64) string { return strconv.FormatFloat(orZero(x), 'g', 5, 64) },
+		"script":     func() template.JS { return template.JS(pageScript) },
+		"scriptHash": func() string { return "sha256-" + base64.StdEncoding.EncodeToString(hash[:]) },
 	}).Parse(pageSource)
 	if err != nil {
 		return nil, err

@@ -50,6 +50,8 @@ type Row struct {
 	PeakGFlops float64
 	// Solution holds the winning parameters.
 	Solution string
+	// Search tells how the search went. It may be empty.
+	Search []Step
 	// ReferenceData and TunedData name the data that each side was timed on, such as rand_int. Where they
 	// differ the row is invalid. Both may be empty where the sides share their buffers.
 	ReferenceData, TunedData string
@@ -66,6 +68,8 @@ type Run struct {
 	// Reference names the vendor library.
 	Backend, Device, Reference string
 	Facts                      []Fact
+	// Bandwidth is the bytes a second at which the device reads its memory, or 0.
+	Bandwidth float64
 	// Tags are the user's own columns.
 	Tags []Fact
 	Rows []Row

@@ -21,6 +21,7 @@ type summary struct {
 	DefaultWeighted *float64 `json:"default_speedup_weighted"`
 	DefaultGeomean  *float64 `json:"default_speedup_geomean"`
 	WrongResults    int      `json:"wrong_results"`
+	Bandwidth       float64  `json:"bandwidth_bytes_per_second,omitempty"`
 	Facts           []Fact   `json:"facts"`
 	Tags            []Fact   `json:"tags,omitempty"`
 	Notes           []string `json:"notes"`
@@ -34,7 +35,7 @@ func (a analysis) summary() ([]byte, error) {
 		AgainstDefault: a.Headline.Default, Verdict: a.Verdict(),
 		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
-		WrongResults: len(a.Wrong), Facts: a.Facts, Tags: a.Tags, Notes: a.Notes, Problems: a.Entries, Between: a.between,
+		WrongResults: len(a.Wrong), Bandwidth: a.bandwidth, Facts: a.Facts, Tags: a.Tags, Notes: a.Notes, Problems: a.Entries, Between: a.between,
 	}, "", " ")
 	return append(data, '\n'), err
 }
@@ -50,7 +51,7 @@ func ReadSummary(path string) (Run, error) {
 	if s.Problems == nil {
 		return Run{}, fault.Input("%s has no list of problems, so it is not a gemmtune summary; %s", path, remedy)
 	}
-	r := Run{Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Facts: s.Facts, Tags: s.Tags, Notes: s.Notes}
+	r := Run{Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Bandwidth: s.Bandwidth, Facts: s.Facts, Tags: s.Tags, Notes: s.Notes}
 	for i, e := range s.Problems {
 		if !slices.Contains([]Status{Tuned, Reference, Skipped}, e.Status) {
 			return Run{}, fault.Input("%s: problem %d has the unknown status %q; %s", path, i+1, e.Status, remedy)

@@ -1,6 +1,7 @@
 package tuner
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,6 +14,7 @@ import (
 	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
+	"gemmtune/internal/report"
 	"gemmtune/internal/search"
 )
 
@@ -73,6 +75,7 @@ type Outcome struct {
 
 func (u *unit) outcome() Outcome {
 	o := Outcome{Outcome: backend.Outcome{Job: u.Job, Status: backend.Reference, Reason: u.Reason}, Winner: u.Winner, Seconds: u.Seconds, Range: u.Range, Above: u.Above}
+	o.Search = progressOf(u.Trials)
 	switch {
 	case u.Range != nil && u.Winner != nil && u.Winner.Low == 0:
 		o.Status, o.Winner, o.Reason = backend.Skipped, nil, u.skipped
@@ -82,6 +85,18 @@ func (u *unit) outcome() Outcome {
 		o.Status, o.Reason = backend.Skipped, u.skipped
 	}
 	return o
+}
+
+// progressOf gives the best score so far wherever it rose, and at the end, as a multiple of the first.
+func progressOf(trials []search.Trial) (steps []report.Step) {
+	var first, best float64
+	for i, t := range trials {
+		rose := t.Score > best
+		if first, best = cmp.Or(first, t.Score), max(best, t.Score); best > 0 && (rose || i == len(trials)-1) {
+			steps = append(steps, report.Step{Candidates: i + 1, Gain: math.Round(1000*best/first) / 1000})
+		}
+	}
+	return steps
 }
 
 func (u *unit) searched() bool { return len(u.Trials) > 0 }

@@ -48,7 +48,7 @@ func rows(outcomes []backend.Outcome, reference, tuned backend.Timings) []report
 	rows := make([]report.Row, len(outcomes))
 	for i, o := range outcomes {
 		b, a := before[o.Problem], after[o.Problem]
-		row := report.Row{Job: o.Job, Status: report.Status(o.Status), Reason: o.Reason, Solution: o.Solution}
+		row := report.Row{Job: o.Job, Status: report.Status(o.Status), Reason: o.Reason, Solution: o.Solution, Search: o.Search}
 		switch {
 		case o.Status == backend.Skipped:
 		case a.Wrong != "":
