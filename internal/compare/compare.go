@@ -12,7 +12,6 @@ import (
 
 	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
 	"gemmtune/internal/report"
 )
 
@@ -110,41 +109,23 @@ func newComparison(old, next report.Run, o Options) (comparison, error) {
 	for _, r := range old.Rows {
 		at(r.Problem).old = r
 	}
-	usual := c.usualDrift()
 	for i, label := range report.Labels(problems) {
 		p := &c.pairs[i]
 		if p.label = label; !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
 			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", label)
 		}
-		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw, usual)
+		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw)
 	}
 	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
 	return c, nil
 }
 
-// drift is the logarithm of how much longer the reference took in the new run.
-func (p pair) drift() float64 { return math.Log(p.new.ReferenceUS / p.old.ReferenceUS) }
-
-// usualDrift is what the machine as a whole has changed by, which pairing cancels.
-func (c comparison) usualDrift() float64 {
-	var drifts []float64
-	for _, p := range c.pairs {
-		if p.old.Verified && p.new.Verified {
-			drifts = append(drifts, p.drift())
-		}
-	}
-	if drifts == nil {
-		return 0
-	}
-	return measure.Median(drifts)
-}
-
-func (p *pair) judge(margin float64, raw bool, usualDrift float64) {
+func (p *pair) judge(margin float64, raw bool) {
 	switch {
 	case !p.new.Verified && (p.new.Status == report.Tuned || p.new.Status == report.Reference):
 		p.verdict = wrong
 	case p.old.Verified && p.new.Verified:
-		switch p.measure(raw, usualDrift); {
+		switch p.measure(raw); {
 		case p.high < margin:
 			p.verdict = slower
 		case p.change < margin:
@@ -163,14 +144,10 @@ func (p *pair) judge(margin float64, raw bool, usualDrift float64) {
 	}
 }
 
-// measure works out the change. Its errors are independent, so their logarithms add in quadrature.
-func (p *pair) measure(raw bool, usualDrift float64) {
-	// The reference is the same code in both runs. Where it has moved unlike the other problems' references, something
-	// else was going on while this one was timed, and neither run's interval knows of that.
-	p.change = p.new.Speedup / p.old.Speedup
-	disturbance := p.drift() - usualDrift
-	if raw {
-		p.change, disturbance = p.old.TunedUS/p.new.TunedUS, 0
+// measure works out the change. The runs' errors are independent, so their logarithms add in quadrature.
+func (p *pair) measure(raw bool) {
+	if p.change = p.new.Speedup / p.old.Speedup; raw {
+		p.change = p.old.TunedUS / p.new.TunedUS
 	}
 	reach := func(from, to float64) float64 {
 		if from == 0 || to == 0 { // There were too few samples for an interval.
@@ -178,9 +155,8 @@ func (p *pair) measure(raw bool, usualDrift float64) {
 		}
 		return max(0, math.Log(to/from))
 	}
-	factor := func(a, b float64) float64 { return math.Exp(math.Sqrt(a*a + b*b + disturbance*disturbance)) }
-	p.low = p.change / factor(reach(p.new.SpeedupLow, p.new.Speedup), reach(p.old.Speedup, p.old.SpeedupHigh))
-	p.high = p.change * factor(reach(p.new.Speedup, p.new.SpeedupHigh), reach(p.old.SpeedupLow, p.old.Speedup))
+	p.low = p.change / math.Exp(math.Hypot(reach(p.new.SpeedupLow, p.new.Speedup), reach(p.old.Speedup, p.old.SpeedupHigh)))
+	p.high = p.change * math.Exp(math.Hypot(reach(p.new.Speedup, p.new.SpeedupHigh), reach(p.old.SpeedupLow, p.old.Speedup)))
 }
 
 // why explains a verdict that its figures do not.

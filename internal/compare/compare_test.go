@@ -62,15 +62,6 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
-func TestADisturbedReferenceIsNoiseButADriftingMachineIsNot(t *testing.T) {
-	next := runOf(timed(1, 1.8, 1.01), timed(2, 1.8, 1.01), timed(3, 2, 1.01))
-	next.Rows[0].ReferenceUS, next.Rows[1].ReferenceUS, next.Rows[2].ReferenceUS = 150, 300, 150
-	c, _ := newComparison(runOf(timed(1, 2, 1.01), timed(2, 2, 1.01), timed(3, 2, 1.01)), next, Options{})
-	if p := c.pairs; p[0].verdict != slower || p[0].new.M != 1 || p[1].verdict != unsure || p[2].verdict != same {
-		t.Errorf("got %+v", p)
-	}
-}
-
 func TestUnlikeRunsAreRefused(t *testing.T) {
 	for want, edit := range map[string]func(*report.Run){
 		"differ in device, A CPU before and B now": func(r *report.Run) { r.Device = "B" },
