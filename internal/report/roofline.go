@@ -80,6 +80,9 @@ func (a analysis) Roofline() *roofline {
 		xs, ys = append(xs, intensity(e.Problem)), append(ys, *e.ReferenceGFlops, *e.TunedGFlops, *e.PeakGFlops)
 		peaks[e.AType] = max(peaks[e.AType], *e.PeakGFlops)
 	}
+	if a.bandwidth > 0 { // The axis goes on until every roof has reached its peak.
+		xs = append(xs, slices.Max(ys)*1e9/a.bandwidth)
+	}
 	x, y := newLogAxis(xs, 0, roofWidth), newLogAxis(ys, roofHeight, 0)
 	r := &roofline{XTicks: x.ticks(), YTicks: y.ticks()}
 	names := map[float64]string{}
