@@ -49,6 +49,13 @@ func (c *contest) confirm(ctx context.Context, result *Result, limit time.Durati
 	return nil
 }
 
+// unlessPromising gives a clear but unproven gain some pairs more: among the fewest, one disturbed pair spoils the interval.
+func unlessPromising(enough measure.Rule) measure.Rule {
+	return func(p measure.Pairs, elapsed time.Duration) bool {
+		return enough(p, elapsed) && (p.Len() >= 2*measure.MinPairs || p.Speedup().Median < 1.05 || p.Speedup().Wins())
+	}
+}
+
 // prove makes the trial the result's winner if it earns that. Where it fails or is barred, the next best gets a turn.
 func (c *contest) prove(ctx context.Context, trial, holder *search.Trial, result *Result, limit time.Duration) error {
 	if err := c.check(ctx, *trial); err != nil {
@@ -65,7 +72,7 @@ func (c *contest) prove(ctx context.Context, trial, holder *search.Trial, result
 			return err
 		}
 	}
-	hot, err := measure.Compare(ctx, c.bench.Reference().Hot(provingSample), challenger.Hot(provingSample), measure.Precise(0.01, limit))
+	hot, err := measure.Compare(ctx, c.bench.Reference().Hot(provingSample), challenger.Hot(provingSample), unlessPromising(measure.Precise(0.01, limit)))
 	if err != nil {
 		return err
 	}

@@ -131,6 +131,19 @@ func (t *Tuner) skip(u *unit, format string, args ...any) {
 	t.skips[u.key] = skip{u.skipped, t.Budget}
 }
 
+// bargains are the problems with the most calls for the cost of their pass, up to a third of the budget, and that cost.
+// They would come last or never, although small problems gain the most.
+func (t *Tuner) bargains(queue []*unit) (chosen map[*unit]bool, cost time.Duration) {
+	yield := func(u *unit) float64 { return float64(u.Calls) / (u.least() + overhead).Seconds() }
+	chosen = map[*unit]bool{}
+	for _, u := range slices.SortedStableFunc(slices.Values(queue), func(a, b *unit) int { return cmp.Compare(yield(b), yield(a)) }) {
+		if more := cost + u.least() + overhead; more <= t.Budget/3 {
+			chosen[u], cost = true, more
+		}
+	}
+	return chosen, cost
+}
+
 func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 	var queue []*unit
 	var needed time.Duration
@@ -148,8 +161,14 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 	if needed > t.Budget && len(queue) > 1 {
 		most = max(t.Budget/4, min(t.Budget, 5*time.Second))
 	}
+	bargains, reserve := t.bargains(queue)
 	for i, u := range queue {
 		least := u.least()
+		// A bargain may use whatever is left, and the others must leave the bargains their time.
+		room := t.left() - reserve
+		if bargains[u] {
+			room, reserve = t.left(), reserve-least-overhead
+		}
 		// Half of what the shortest passes leave over is shared equally; the long passes get the rest.
 		spare := max(0, t.left()-needed-max(0, t.Budget-t.reserved-needed)/2) / time.Duration(len(queue)-i)
 		if least <= t.Budget {
@@ -158,7 +177,7 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 		switch {
 		case least > most:
 			t.skip(u, "too big for the budget of %s; give a larger --budget", t.Budget)
-		case least > t.left() && len(queue) > 1:
+		case least > room && len(queue) > 1:
 			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
 		default:
 			if err := t.pass(ctx, u, t.capped(u, least+overhead+spare), true); err != nil {

@@ -211,18 +211,45 @@ func TestSkips(t *testing.T) {
 			jobs = append(jobs, job(100-m, 1))
 		}
 		o := f.run(5*time.Second, jobs...)
-		for i, want := range map[int]string{0: "too big for the budget", 1: "too big for the memory", 2: "", 101: "ran out"} {
+		for i, want := range map[int]string{0: "too big for the budget", 1: "too big for the memory", 2: "", 80: "ran out"} {
 			if !strings.Contains(o[i].Reason, want) || (o[i].Status == backend.Skipped) != (want != "") {
 				f.t.Errorf("%s: %s, %q; want %q", o[i].Problem, o[i].Status, o[i].Reason, want)
 			}
 		}
-		if again := f.run(5*time.Second, jobs...); len(f.opened) > 0 || again[101].Reason != o[101].Reason {
+		if again := f.run(5*time.Second, jobs...); len(f.opened) > 0 || again[80].Reason != o[80].Reason {
 			f.t.Errorf("the same budget opened %v", f.opened)
 		}
-		if larger := f.run(5*time.Minute, jobs...); larger[101].Status != backend.Tuned {
-			f.t.Errorf("a larger budget left %+v", larger[101].Outcome)
+		if larger := f.run(5*time.Minute, jobs...); larger[80].Status != backend.Tuned {
+			f.t.Errorf("a larger budget left %+v", larger[80].Outcome)
 		}
 	})
+}
+
+func TestHeavyProblemsLeaveRoomForCheapOnes(t *testing.T) {
+	inBubble(t, []behaviour{{0.9, 0.9, ""}}, func(f fixture) {
+		var jobs []gemm.Job
+		for m := range int64(200) {
+			jobs = append(jobs, job(60000-m, 1))
+		}
+		for m := range int64(20) {
+			jobs = append(jobs, job(100-m, 1))
+		}
+		o := f.run(time.Minute, jobs...)
+		if o[0].Status != backend.Tuned || o[100].Status != backend.Skipped || o[219].Status != backend.Tuned {
+			f.t.Errorf("the heaviest is %s, a later heavy one %s and the lightest %s", o[0].Status, o[100].Status, o[219].Status)
+		}
+	})
+}
+
+func TestOneDisturbedPairDoesNotEndAProof(t *testing.T) {
+	p := measure.Pairs{Old: []float64{1.2, 1.2, 0.9, 1.2, 1.2, 1.2}, New: []float64{1, 1, 1, 1, 1, 1}}
+	rule := unlessPromising(measure.Precise(0.01, 0))
+	for !rule(p, time.Second) {
+		p.Old, p.New = append(p.Old, 1.2), append(p.New, 1)
+	}
+	if !p.Speedup().Wins() {
+		t.Errorf("it stopped at %+v after %d pairs", p.Speedup(), p.Len())
+	}
 }
 
 func TestInterruptionLosesOnePass(t *testing.T) {
