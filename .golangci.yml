@@ -1,6 +1,7 @@
 version: "2"
 linters:
   default: standard
+  disable: [govet] # make lint has just run it.
   enable: [errorlint, gocritic, misspell, nolintlint, revive, unconvert, unparam, usetesting]
   exclusions:
     presets: [std-error-handling]

@@ -8,8 +8,9 @@ build:
 demo: build
 	bin/gemmtune build/demo examples/demo.log --budget 60s
 
+# The commands' tests mostly wait for timings, so more of them run at once than there are cores.
 test:
-	go test ./...
+	go test -parallel 4 ./...
 
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
 test-slurm:
