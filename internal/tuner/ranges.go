@@ -57,7 +57,9 @@ func (t *Tuner) reserve(logged, ranges []*unit) time.Duration {
 func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
 	for i, u := range open {
 		least := 3 * (u.least() + overhead)
-		allowance := t.capped(u, time.Duration(searchShare*float64(max(least, t.left()/time.Duration(len(open)-i)))))
+		// The probes cost about as much as the least, however short the search.
+		share := t.left() / time.Duration(len(open)-i)
+		allowance := t.capped(u, max(least/3, min(share-least, time.Duration(searchShare*float64(share)))))
 		start := time.Now()
 		if least > t.left() {
 			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
