@@ -85,19 +85,21 @@ func TransCode(op gemm.Op) int {
 	return 1
 }
 
+// Slots is the size of a hash table that is at most a quarter full, so that a miss seldom looks at an entry.
+func Slots(entries int) int {
+	slots := 4
+	for slots < 4*entries {
+		slots *= 2
+	}
+	return slots
+}
+
 var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{
 	"type": TypeCode, "trans": TransCode,
 	"beta": func(c gemm.BetaClass) int {
 		return slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, c)
 	},
-	// At most a quarter full, so that a miss seldom looks at an entry.
-	"slots": func(entries []Entry) int {
-		slots := 4
-		for slots < 4*len(entries) {
-			slots *= 2
-		}
-		return slots
-	},
+	"slots": func(entries []Entry) int { return Slots(len(entries)) },
 }).Parse(string(Sources.File("table.c.tmpl"))))
 
 // Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.

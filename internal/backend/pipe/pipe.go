@@ -30,6 +30,11 @@ func Environment() []string {
 	})
 }
 
+// Pattern is a worker's number for a way to fill operands. The default is hpl.
+func Pattern(initialization string) int {
+	return max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, initialization))
+}
+
 // Process is one running worker.
 type Process struct {
 	cmd               *exec.Cmd

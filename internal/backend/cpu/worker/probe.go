@@ -30,11 +30,7 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string) (blas B
 	}
 	defer os.RemoveAll(compiler.Dir)
 	tree := cc.NewTree(map[string][]byte{"probe.c": Sources.File("probe.c"), "names.h": Sources.File("names.h")})
-	object, err := compiler.Object(ctx, cc.Unit{Tree: tree, File: "probe.c"})
-	if err != nil {
-		return blas, "", err
-	}
-	probe, err := compiler.Link(ctx, "probe", []string{object}, "-ldl")
+	probe, err := compiler.Program(ctx, "probe", []cc.Unit{{Tree: tree, File: "probe.c"}}, "-ldl")
 	if err != nil {
 		return blas, "", err
 	}

@@ -25,11 +25,7 @@ func Build(ctx context.Context, compiler cc.Compiler) (string, error) {
 	for _, file := range []string{"main.c", "data.c", "check.c", "timing.c", "loop.c", "turns.c"} {
 		units = append(units, cc.Unit{Tree: Sources, File: file})
 	}
-	objects, err := compiler.Objects(ctx, units)
-	if err != nil {
-		return "", err
-	}
-	return compiler.Link(ctx, "worker-"+compiler.Key(objects...), objects, append([]string{"-lm"}, shim.LinkFlags...)...)
+	return compiler.Program(ctx, "worker", units, append([]string{"-lm"}, shim.LinkFlags...)...)
 }
 
 // Environment gives every BLAS the same number of threads.

@@ -127,7 +127,7 @@ func (s *Session) ask(ctx context.Context, limit time.Duration, command string) 
 func (s *Session) problemCommand() string {
 	j := s.job
 	alpha, beta := j.TimingScalars()
-	data := max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, s.setup.Initialization))
+	data := pipe.Pattern(s.setup.Initialization)
 	return strings.TrimSpace(fmt.Sprintln("problem", shim.TypeCode(j.AType), shim.TypeCode(j.CType), shim.TransCode(j.TransA), shim.TransCode(j.TransB),
 		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement)))
 }

@@ -63,14 +63,8 @@ func (e entry) Job() string {
 	return fmt.Sprintf("{GT_CUDA, %s, {1}, {%g}}", strings.Join(numbers, ", "), beta)
 }
 
-// Slots leaves the hash table at most a quarter full.
-func (t table) Slots() int {
-	slots := 4
-	for slots < 4*len(t.Entries) {
-		slots *= 2
-	}
-	return slots
-}
+// Slots is the size of the hash table.
+func (t table) Slots() int { return shim.Slots(len(t.Entries)) }
 
 // literal spells any bytes as a C string.
 func literal(text string) string {

@@ -76,7 +76,7 @@ func NewSession(ctx context.Context, s Setup) (*Session, error) {
 	return &Session{
 		Command: []string{program, strconv.Itoa(g.GPU.Index), s.CuBLAS, g.Dir(), g.Name(g.Harness()), s.Library},
 		Grace:   10 * time.Second, Generator: g,
-		pattern: max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, s.Initialization)),
+		pattern: pipe.Pattern(s.Initialization),
 	}, nil
 }
 
