@@ -106,6 +106,10 @@ type Check struct {
 	AgainstDefault bool `json:"against_default,omitempty"`
 	// PeakGFlops is the device's peak for the problem's type, or 0.
 	PeakGFlops float64 `json:"peak_gflops,omitempty"`
+	// Visits counts the pairs of each occasion on which some were taken. Without it, every pair stands by itself.
+	Visits []int `json:"visits,omitempty"`
+	// Disturbed marks times that were taken while other work had the cores.
+	Disturbed bool `json:"disturbed,omitempty"`
 }
 
 // Timings is one side of the record of the validate stage.
@@ -116,6 +120,16 @@ type Timings struct {
 	// Bandwidth is the bytes a second at which the device read its memory, or 0.
 	Bandwidth float64   `json:"bandwidth,omitempty"`
 	Problems  []Samples `json:"problems"`
+}
+
+// Doubt tells of the problems that were timed on a busy machine, or is "".
+func (t Timings) Doubt() string {
+	disturbed := len(slices.DeleteFunc(slices.Clone(t.Problems), func(s Samples) bool { return !s.Disturbed }))
+	if disturbed == 0 {
+		return ""
+	}
+	return fmt.Sprintf("other work had the cores while %d of %d problems were timed; run --redo=validate on an idle machine, or tune with fewer --threads",
+		disturbed, len(t.Problems))
 }
 
 // Samples are the times of one problem on one side.

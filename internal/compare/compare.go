@@ -12,11 +12,15 @@ import (
 
 	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/measure"
 	"gemmtune/internal/report"
 )
 
 // usualMargin tells a change from none where there is no gate.
 const usualMargin = 0.97
+
+// falseAlarms is the most often that noise alone may fail a run, even at a margin of 1.
+const falseAlarms = 0.05
 
 // Options are the flags of those names.
 type Options struct {
@@ -114,30 +118,36 @@ func newComparison(old, next report.Run, o Options) (comparison, error) {
 	for _, r := range old.Rows {
 		at(r).old = r
 	}
+	stretch := stretchFor(len(slices.DeleteFunc(slices.Clone(c.pairs), func(p pair) bool { return !p.old.Verified || !p.new.Verified })))
 	for i, label := range report.Labels(problems) {
 		p := &c.pairs[i]
 		if p.label = cmp.Or(p.label, label); !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
 			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", label)
 		}
-		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw)
+		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw, stretch)
 	}
 	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
 	return c, nil
 }
 
-// Slower reports whether the gate would find one problem slower.
+// stretchFor widens 95% intervals for so many problems, each of which is a chance of a false alarm (Bonferroni).
+func stretchFor(problems int) float64 {
+	return max(1, math.Erfcinv(2*falseAlarms/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
+}
+
+// Slower reports whether the gate would find a problem slower, were it the only one.
 func (o Options) Slower(old, next report.Row) bool {
 	p := pair{old: old, new: next}
-	p.judge(o.Margin, o.Raw)
+	p.judge(o.Margin, o.Raw, 1)
 	return p.verdict == slower
 }
 
-func (p *pair) judge(margin float64, raw bool) {
+func (p *pair) judge(margin float64, raw bool, stretch float64) {
 	switch {
 	case !p.new.Verified && (p.new.Status == report.Tuned || p.new.Status == report.Reference):
 		p.verdict = wrong
 	case p.old.Verified && p.new.Verified:
-		switch p.measure(raw); {
+		switch p.measure(raw, stretch); {
 		case p.high < margin:
 			p.verdict = slower
 		case p.change < margin:
@@ -157,7 +167,7 @@ func (p *pair) judge(margin float64, raw bool) {
 }
 
 // measure works out the change. The runs' errors are independent, so their logarithms add in quadrature.
-func (p *pair) measure(raw bool) {
+func (p *pair) measure(raw bool, stretch float64) {
 	if p.change = p.new.Speedup / p.old.Speedup; raw {
 		p.change = p.old.TunedUS / p.new.TunedUS
 	}
@@ -165,7 +175,7 @@ func (p *pair) measure(raw bool) {
 		if from == 0 || to == 0 { // There were too few samples for an interval.
 			return 0
 		}
-		return max(0, math.Log(to/from))
+		return stretch * max(0, math.Log(to/from))
 	}
 	p.low = p.change / math.Exp(math.Hypot(reach(p.new.SpeedupLow, p.new.Speedup), reach(p.old.Speedup, p.old.SpeedupHigh)))
 	p.high = p.change * math.Exp(math.Hypot(reach(p.new.Speedup, p.new.SpeedupHigh), reach(p.old.SpeedupLow, p.old.Speedup)))

@@ -40,6 +40,9 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	r := heading(run.Settings, tuned.Machine, tuned.Initialization)
 	r.Rows, r.Notes = rows(outcomes(problems, tuning), reference, tuned), problems.Notes
 	r.Between, r.Notes = rows(tuning.Samples(), reference, tuned), append(r.Notes, unserved(tuning)...)
+	if doubt := tuned.Doubt(); doubt != "" {
+		r.Notes = append(r.Notes, "The timings are in doubt: "+doubt+".")
+	}
 	r.Bandwidth = tuned.Bandwidth
 	if tuning.Budget > 0 {
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})

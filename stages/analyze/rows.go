@@ -44,8 +44,8 @@ func byProblem(timings backend.Timings) map[gemm.Problem]backend.Samples {
 
 // speedupOf keeps noise out of the headline. Where the reference is kept, both sides run the same kernel, so only a
 // sure loss is a difference: the cost of handing the call on.
-func speedupOf(status backend.Status, pairs measure.Pairs) measure.Interval {
-	s := pairs.Speedup()
+func speedupOf(status backend.Status, visits measure.Visits) measure.Interval {
+	s := visits.Speedup()
 	if status == backend.Reference && s.High >= 1 {
 		s.Median, s.Low = 1, min(s.Low, 1)
 	}
@@ -66,7 +66,7 @@ func rows(outcomes []backend.Outcome, reference, tuned backend.Timings) []report
 		case a.Invalid != "" || len(a.Seconds) == 0 || len(a.Seconds) != len(b.Seconds):
 			row.Status, row.Reason = report.Skipped, cmp.Or(a.Invalid, "validate has no paired samples of it")
 		default:
-			speedup := speedupOf(o.Status, measure.Pairs{Old: b.Seconds, New: a.Seconds})
+			speedup := speedupOf(o.Status, measure.Pairs{Old: b.Seconds, New: a.Seconds}.Split(a.Visits))
 			row.ReferenceUS = measure.Median(b.Seconds) * 1e6
 			row.TunedUS = row.ReferenceUS / speedup.Median
 			row.Speedup, row.SpeedupLow, row.SpeedupHigh = speedup.Median, speedup.Low, speedup.High

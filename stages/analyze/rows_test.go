@@ -20,7 +20,7 @@ func TestSpeedupOf(t *testing.T) {
 		{"the reference cannot beat itself", backend.Reference, noisy, measure.Interval{Median: 1, Low: 0.9, High: 1.75}},
 		{"a sure loss stands", backend.Reference, behind, measure.Interval{Median: 0.75, Low: 0.7, High: 0.8}},
 	} {
-		if got := speedupOf(tc.status, measure.Pairs{Old: tc.ratios, New: ones}); got != tc.want {
+		if got := speedupOf(tc.status, measure.Visits{{Old: tc.ratios, New: ones}}); got != tc.want {
 			t.Errorf("%s: got %+v, want %+v", tc.name, got, tc.want)
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/fault"
@@ -41,18 +40,19 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	reference := backend.Timings{Machine: run.Backend.Machine(), Initialization: run.Settings.Initialization}
 	tuned := reference
 	var wrong []string
-	var done atomic.Int64
-	defer run.Log.Bar("validate", func() float64 { return float64(done.Load()) / float64(max(1, len(outcomes))) })()
 	err = run.Backend.Validate(ctx, outcomes, func(t backend.Timing) {
 		reference.Problems = append(reference.Problems, backend.Samples{Problem: t.Problem, Seconds: t.Reference})
 		tuned.Problems = append(tuned.Problems, backend.Samples{Problem: t.Problem, Seconds: t.Tuned, Check: t.Check})
 		if t.Wrong != "" {
 			wrong = append(wrong, t.Problem.String()+": "+t.Wrong)
 		}
-		run.Log.Stepf("validate: %d/%d %s: %s", done.Add(1), len(outcomes), t.Problem, cmp.Or(t.Wrong, t.Invalid, "right"))
+		run.Log.Stepf("validate: %d/%d %s: %s", len(tuned.Problems), len(outcomes), t.Problem, cmp.Or(t.Wrong, t.Invalid, "right"))
 	})
 	if err != nil {
 		return pipeline.Outputs{}, err
+	}
+	if doubt := tuned.Doubt(); doubt != "" {
+		run.Log.Warnf("%s", doubt)
 	}
 	if b, ok := run.Backend.(backend.Roofer); ok {
 		// Only the roofline needs it, so a machine that has no memory to spare does without.

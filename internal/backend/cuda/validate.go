@@ -3,24 +3,18 @@ package cuda
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/backend/own"
 	"gemmtune/internal/backend/transfer"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/search"
 )
 
-const (
-	// sampleLength is about the length of one graph of calls.
-	sampleLength = 2 * time.Millisecond
-	// A problem is timed until its interval is within precision of the median, or for problemTime.
-	precision   = 0.004
-	problemTime = time.Second
-)
+// sampleLength is about the length of one graph of calls.
+const sampleLength = 2 * time.Millisecond
 
 // Validate implements backend.Backend. A new worker loads libgemmtune.so, and calls it as a program calls cuBLAS.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
@@ -32,42 +26,35 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	if err := session.Start(ctx); err != nil {
 		return err
 	}
-	for _, o := range outcomes {
-		t, err := b.validate(ctx, session, o)
-		if err != nil {
-			return fmt.Errorf("%s: %w", o.Problem, err)
-		}
-		done(t)
-	}
-	return nil
+	return b.ValidateWith(ctx, own.Validator{Precision: 0.004, Time: 1500 * time.Millisecond, Visit: device{gpu: b.GPU, session: session}.visit}, outcomes, done)
 }
 
-func (b *Backend) validate(ctx context.Context, session *worker.Session, o backend.Outcome) (backend.Timing, error) {
-	t := backend.Timing{Problem: o.Problem, Check: backend.Check{Invalid: estimate(b.GPU, o.Problem).Refusal}}
-	if t.Invalid != "" {
-		return t, nil
+func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
+	if check.Invalid = d.Estimate(o.Problem).Refusal; check.Invalid != "" {
+		return v, nil
 	}
-	session.Use(o.Job)
+	d.session.Use(o.Job)
 	var failure *search.Failure
-	if err := session.Calibrate(ctx); errors.As(err, &failure) {
-		t.Invalid = "the reference " + failure.Error()
-		return t, nil
+	if err := d.session.Calibrate(ctx); errors.As(err, &failure) {
+		check.Invalid = "the reference " + failure.Error()
+		return v, nil
 	} else if err != nil {
-		return t, err
+		return v, err
 	}
-	tuned := session.Library(o.Status != backend.Tuned)
-	if err := tuned.Check(ctx); errors.As(err, &failure) {
-		t.Wrong = "the library " + failure.Error()
-		return t, nil
-	} else if err != nil {
-		return t, err
+	tuned := d.session.Library(o.Status != backend.Tuned)
+	if first {
+		if err := tuned.Check(ctx); errors.As(err, &failure) {
+			check.Wrong = "the library " + failure.Error()
+			return v, nil
+		} else if err != nil {
+			return v, err
+		}
 	}
-	pairs, err := measure.Compare(ctx, session.Reference().Hot(sampleLength), tuned.Hot(sampleLength), measure.Precise(precision, problemTime))
-	t.Reference, t.Tuned = pairs.Old, pairs.New
-	if peak, known := b.GPU.Peak(o.Kind); known {
-		t.PeakGFlops = peak / 1e9
+	if peak, known := d.gpu.Peak(o.Kind); known {
+		check.PeakGFlops = peak / 1e9
 	}
-	return t, err
+	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(sampleLength), tuned.Hot(sampleLength), measure.Brief)
+	return v, err
 }
 
 // Bandwidth implements backend.Roofer.

@@ -68,6 +68,9 @@ func Start(command, environment []string) (*Process, error) {
 	return p, nil
 }
 
+// ID is the process's.
+func (p *Process) ID() int { return p.cmd.Process.Pid }
+
 // Refusal is the worker's "no". After any other error the process is no longer of use.
 type Refusal string
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+	"sync/atomic"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/bench"
@@ -127,7 +128,10 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	}
 	d := b.duel()
 	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
+	var timed atomic.Int64
+	defer b.Log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()
 	return d.Run(ctx, jobs, func(r bench.Result) error {
+		timed.Add(1)
 		done(r.Timing)
 		return nil
 	})
