@@ -114,6 +114,11 @@ func (c Compiler) Key(inputs ...string) string {
 	return fileio.Key(parts...)
 }
 
+// listed is the most arguments that go on a command line. The objects of a large library would pass the system's limit.
+const listed = 200
+
+var responseEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
+
 func (c Compiler) make(ctx context.Context, path string, args []string) error {
 	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
 		return nil
@@ -125,6 +130,18 @@ func (c Compiler) make(ctx context.Context, path string, args []string) error {
 	defer os.Remove(aside.Name())
 	if err := aside.Close(); err != nil {
 		return err
+	}
+	if len(args) > listed {
+		var text []byte
+		for _, arg := range args {
+			text = fmt.Appendf(text, "\"%s\"\n", responseEscapes.Replace(arg))
+		}
+		list := aside.Name() + ".args"
+		defer os.Remove(list)
+		if err := os.WriteFile(list, text, 0o666); err != nil {
+			return err
+		}
+		args = []string{"@" + list}
 	}
 	if _, err := c.run(ctx, append(args, "-o", aside.Name())...); err != nil {
 		return err

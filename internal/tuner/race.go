@@ -55,7 +55,7 @@ func (t *Tuner) search(ctx context.Context, u *unit, deadline time.Time, short b
 	result := u.Result
 	var similar []search.Candidate
 	if short {
-		similar = hints(u, t.units)
+		similar = t.shelf.hints(u)
 	}
 	guide := t.Device.Guide(u.Problem)
 	c := contest{

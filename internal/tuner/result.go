@@ -152,32 +152,3 @@ func (u *unit) sound() bool {
 	return u.Of == u.Problem && u.Seconds > 0 &&
 		!slices.ContainsFunc(u.Trials, func(t search.Trial) bool { return !u.Space.Holds(t.Point) })
 }
-
-// hints are the winners of the problems most like u.
-func hints(u *unit, all []*unit) []search.Candidate {
-	const wanted, furthest = 2, 3.0
-	type neighbour struct {
-		distance float64
-		winner   search.Candidate
-	}
-	var nearest []neighbour
-	gap := func(a, b int64) float64 { return math.Abs(math.Log(float64(a) / float64(b))) }
-	for _, other := range all {
-		if other == u || other.Winner == nil || other.Kind != u.Kind {
-			continue
-		}
-		n := neighbour{gap(u.M, other.M) + gap(u.N, other.N) + gap(u.K, other.K), other.Winner.Candidate}
-		at := len(nearest)
-		for at > 0 && nearest[at-1].distance > n.distance {
-			at--
-		}
-		if at < wanted && n.distance < furthest {
-			nearest = slices.Insert(nearest, at, n)
-		}
-	}
-	var winners []search.Candidate
-	for _, n := range nearest[:min(wanted, len(nearest))] {
-		winners = append(winners, n.winner)
-	}
-	return winners
-}

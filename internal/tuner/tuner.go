@@ -36,6 +36,7 @@ type Tuner struct {
 	Conditions []string
 
 	units []*unit
+	shelf shelf
 	skips map[string]skip
 	start time.Time
 	// reserved is the part of the budget that waits for the ranges.
@@ -58,6 +59,7 @@ func (t *Tuner) left() time.Duration { return t.Budget - t.reserved - time.Since
 // A result is saved after each pass, so stopping loses only the pass under way.
 func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	t.units, t.skips = t.load(tasks)
+	t.shelf = newShelf(t.units)
 	var open, ranges []*unit
 	var carried time.Duration
 	logged := 0

@@ -12,16 +12,20 @@ import (
 	"gemmtune/internal/search"
 )
 
+var (
+	// slots leave cores for the workers, whose timing of the host would suffer. The GPUs of --devices share them.
+	slots   = make(chan struct{}, max(2, min(32, runtime.GOMAXPROCS(0)-2)))
+	sharers atomic.Int64
+)
+
 // builds compiles kernels in the background while the GPU times others. One goroutine asks for them.
 type builds struct {
 	generator kernel.Generator
 	ctx       context.Context
 	cancel    context.CancelFunc
-	// slots leaves cores for the worker, whose timing of the host would suffer.
-	slots   chan struct{}
-	started map[string]*build
-	running sync.WaitGroup
-	open    atomic.Int64
+	started   map[string]*build
+	running   sync.WaitGroup
+	open      atomic.Int64
 }
 
 // build has its error once done is closed.
@@ -31,8 +35,9 @@ type build struct {
 }
 
 func newBuilds(ctx context.Context, g kernel.Generator) *builds {
-	b := &builds{generator: g, slots: make(chan struct{}, max(2, min(32, runtime.GOMAXPROCS(0)-2))), started: map[string]*build{}}
+	b := &builds{generator: g, started: map[string]*build{}}
 	b.ctx, b.cancel = context.WithCancel(ctx)
+	sharers.Add(1)
 	return b
 }
 
@@ -45,8 +50,8 @@ func (b *builds) start(u cc.Unit) *build {
 		b.running.Go(func() {
 			defer close(this.done)
 			defer b.open.Add(-1)
-			b.slots <- struct{}{}
-			defer func() { <-b.slots }()
+			slots <- struct{}{}
+			defer func() { <-slots }()
 			_, this.err = b.generator.Build(b.ctx, u)
 			if refused := new(cc.Error); errors.As(this.err, &refused) {
 				this.err = &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
@@ -57,7 +62,7 @@ func (b *builds) start(u cc.Unit) *build {
 }
 
 // room keeps a few builds waiting, so that no core is idle until the next batch.
-func (b *builds) room() int { return cap(b.slots)*5/4 + 1 - int(b.open.Load()) }
+func (b *builds) room() int { return cap(slots)*5/4/int(sharers.Load()) + 1 - int(b.open.Load()) }
 
 func (b *build) finished() bool {
 	select {
@@ -72,4 +77,5 @@ func (b *build) finished() bool {
 func (b *builds) close() {
 	b.cancel()
 	b.running.Wait()
+	sharers.Add(-1)
 }

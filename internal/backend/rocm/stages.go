@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 	"sync/atomic"
+	"time"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/bench"

@@ -108,7 +108,7 @@ int cuInit(unsigned) { return getenv("STANDIN_NO_DEVICE") ? 100 : 0; }
 int cuGetErrorString(int status, const char **text) { return *text = status == 2 ? "out of memory" : "the stand-in refuses", 0; }
 int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int *count) { return *count = 2, 0; }
-int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, size, device ? "Stand-in \"B200\"" : "Stand-in H100"), 0; }
+int cuDeviceGetName(char *name, int size, int device) { return snprintf(name, size, device && !getenv("STANDIN_TWINS") ? "Stand-in \"B200\"" : "Stand-in H100"), 0; }
 int cuDeviceTotalMem_v2(size_t *bytes, int) { return *bytes = 4ul * MEMORY, 0; }
 int cuMemGetInfo_v2(size_t *available, size_t *total) { return *available = MEMORY, *total = 4ul * MEMORY, 0; }
 
