@@ -14,7 +14,7 @@ test:
 
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
 test-slurm:
-	GEMMTUNE_TEST_SLURM=1 go test -count=1 -run Slurm ./internal/backend/rocm
+	GEMMTUNE_TEST_SLURM=1 go test -count=1 -run Slurm ./internal/backend/rocm ./cmd/gemmtune
 
 lint:
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }

@@ -114,7 +114,7 @@ func (s *subject) add(v Visit, precision float64) {
 	}
 	reach := math.Inf(1)
 	if len(s.speedups) >= leastVisits {
-		i := Summary(s.speedups)
+		i := overTime(s.speedups)
 		reach = max(i.High-i.Median, i.Median-i.Low) / i.Median
 	}
 	s.ended = reach <= precision
@@ -128,8 +128,11 @@ func (s subject) finding() (f Finding) {
 	if kept < MinPairs {
 		kept = min(len(s.visits), max(MinPairs, len(s.visits)/2))
 	}
-	for _, v := range slices.SortedStableFunc(slices.Values(s.visits), func(a, b Visit) int { return cmp.Compare(a.Lost, b.Lost) })[:kept] {
-		f.Visits = append(f.Visits, v.Pairs)
+	byLoss := slices.SortedStableFunc(slices.Values(s.visits), func(a, b Visit) int { return cmp.Compare(a.Lost, b.Lost) })
+	for _, v := range s.visits {
+		if v.Lost <= byLoss[kept-1].Lost {
+			f.Visits = append(f.Visits, v.Pairs)
+		}
 	}
 	f.Disturbed = 2*len(s.speedups) < kept
 	return f

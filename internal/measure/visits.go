@@ -37,9 +37,19 @@ func (v Visits) Speedup() Interval {
 		medians[i] = p.Speedup().Median
 	}
 	if len(v) >= MinPairs {
-		return summarize(medians)
+		return overTime(medians)
 	}
 	all, _ := v.Join()
-	s := all.Speedup()
-	return Interval{s.Median, min(s.Low, slices.Min(medians)), max(s.High, slices.Max(medians))}
+	return all.Speedup().holding(medians...)
+}
+
+// overTime summarizes samples that came in this order. A neighbour's load can shift them all for a while, so the
+// interval takes in the median of each third.
+func overTime(samples []float64) Interval {
+	n := len(samples)
+	return Summary(samples).holding(Median(samples[:n/3]), Median(samples[n/3:n-n/3]), Median(samples[n-n/3:]))
+}
+
+func (s Interval) holding(values ...float64) Interval {
+	return Interval{s.Median, min(s.Low, slices.Min(values)), max(s.High, slices.Max(values))}
 }

@@ -26,7 +26,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	if err != nil {
 		return err
 	}
-	return b.ValidateWith(ctx, own.Validator{Precision: 0.012, Time: 5 * time.Second, Visit: d.visit}, outcomes, done)
+	return b.ValidateWith(ctx, own.Validator{Precision: 0.012, Time: 8 * time.Second, Visit: d.visit}, outcomes, done)
 }
 
 // visit has a process of its own, since speed depends on where buffers and threads happen to land.

@@ -18,7 +18,7 @@ const (
 	// leastTime is what a problem gets however small the budget: enough for an interval from its visits.
 	leastTime = 300 * time.Millisecond
 	// overtime multiplies a problem's time, to outlast a spell of other work.
-	overtime = 3
+	overtime = 2
 )
 
 // Validator is how a back end times the built library against the reference.
@@ -37,7 +37,8 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 		return nil
 	}
 	// A small budget asks for a quick run, so timing gets half of it.
-	most := max(leastTime, min(overtime*v.Time, cmp.Or(c.Budget, c.DefaultBudget())/time.Duration(2*len(outcomes))))
+	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(len(outcomes))
+	most := max(leastTime, min(overtime*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
 	var share atomic.Pointer[float64]
 	share.Store(new(0.0))
 	defer c.Log.Bar("validate", func() float64 { return *share.Load() })()
