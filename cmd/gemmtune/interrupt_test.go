@@ -49,7 +49,7 @@ func TestAStoppedRunGoesOn(t *testing.T) {
 	if err := errors.Join(exec.CommandContext(t.Context(), "gemmtune", work, log, "--backend=cpu", "--until=provision").Run(), testenv.NarrowSpaces(work)); err != nil {
 		t.Fatal(err)
 	}
-	args := []string{work, log, "--cache", testenv.Cache(), "--redo=tune"}
+	args := []string{work, log, "--cache", testenv.Cache(), "--redo=tune", "--problem-budget=1s"}
 
 	first := until(t, args, "tune: 1/4 sgemm_nn 24x8x8")
 	// Held still, so that it cannot finish while the second run starts.

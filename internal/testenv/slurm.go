@@ -15,7 +15,8 @@ import (
 	"github.com/shirou/gopsutil/v4/process"
 )
 
-// Slurm is a private cluster on loopback, with the nodes n1 and n2 in the partition "tuning". A node runs one job at a time.
+// Slurm is a private cluster on loopback, with the nodes n1 and n2 in the partition "tuning". A node runs one job at a
+// time, and lists one GPU.
 type Slurm struct {
 	t testing.TB
 	// Conf is the value for SLURM_CONF.
@@ -43,8 +44,9 @@ SelectType=select/cons_tres
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
 ReturnToService=2
 KillWait=2
-NodeName=n1 NodeHostname=%[1]s NodeAddr=127.0.0.1 Port=%[4]d CPUs=1
-NodeName=n2 NodeHostname=%[1]s NodeAddr=127.0.0.1 Port=%[5]d CPUs=1
+GresTypes=gpu
+NodeName=n1 NodeHostname=%[1]s NodeAddr=127.0.0.1 Port=%[4]d CPUs=1 Gres=gpu:1
+NodeName=n2 NodeHostname=%[1]s NodeAddr=127.0.0.1 Port=%[5]d CPUs=1 Gres=gpu:1
 PartitionName=tuning Nodes=n1,n2 Default=YES MaxTime=60 State=UP
 `
 
@@ -62,6 +64,8 @@ func StartSlurm(t testing.TB) *Slurm {
 	s.must(err)
 	host, _, _ = strings.Cut(host, ".")
 	s.must(os.WriteFile(s.Conf, fmt.Appendf(nil, slurmConf, host, dir, s.port(), s.port(), s.port()), 0o644))
+	// Slurm wants a device file, but with no cgroups it only tells a job its index.
+	s.must(os.WriteFile(dir+"/gres.conf", []byte("Name=gpu File=/dev/null\n"), 0o644))
 	s.must(os.WriteFile(dir+"/munge.key", []byte(strings.Repeat(dir, 8)), 0o600))
 
 	s.start("munged", "munged", "--foreground", "--force", "--socket="+dir+"/munge.socket", "--key-file="+dir+"/munge.key",

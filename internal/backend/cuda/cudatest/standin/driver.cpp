@@ -104,7 +104,10 @@ int standin_queue(void *stream, void (*work)(void *), const void *argument, unsi
 }
 
 extern "C" {
-int cuInit(unsigned) { return getenv("STANDIN_NO_DEVICE") ? 100 : 0; }
+int cuInit(unsigned) {
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    return visible && !*visible ? 100 : 0;
+}
 int cuGetErrorString(int status, const char **text) { return *text = status == 2 ? "out of memory" : "the stand-in refuses", 0; }
 int cuDriverGetVersion(int *version) { return *version = 13000, 0; }
 int cuDeviceGetCount(int *count) { return *count = 2, 0; }
