@@ -66,6 +66,8 @@ func StartSlurm(t testing.TB) *Slurm {
 	s.must(os.WriteFile(s.Conf, fmt.Appendf(nil, slurmConf, host, dir, s.port(), s.port(), s.port()), 0o644))
 	// Slurm wants a device file, but with no cgroups it only tells a job its index.
 	s.must(os.WriteFile(dir+"/gres.conf", []byte("Name=gpu File=/dev/null\n"), 0o644))
+	// No cgroup is used, but the plugin for version 2 would ask systemd for one.
+	s.must(os.WriteFile(dir+"/cgroup.conf", []byte("CgroupPlugin=cgroup/v1\n"), 0o644))
 	s.must(os.WriteFile(dir+"/munge.key", []byte(strings.Repeat(dir, 8)), 0o600))
 
 	s.start("munged", "munged", "--foreground", "--force", "--socket="+dir+"/munge.socket", "--key-file="+dir+"/munge.key",

@@ -68,8 +68,12 @@ func (c *contest) prove(ctx context.Context, trial, holder *search.Trial, result
 			return err
 		}
 		duel, err := measure.Compare(ctx, old.Hot(provingSample), challenger.Hot(provingSample), measure.Precise(0.01, limit/2))
-		if err != nil || duel.Speedup().Median <= 1 {
+		if err != nil {
 			return err
+		}
+		// Within a run the likelier one will do; what users already have gives way only to a sure gain.
+		if s := duel.Speedup(); s.Median <= 1 || result.Held != nil && s.Low <= 1 {
+			return nil
 		}
 	}
 	hot, err := measure.Compare(ctx, c.bench.Reference().Hot(provingSample), challenger.Hot(provingSample), unlessPromising(measure.Precise(0.01, limit)))

@@ -76,7 +76,7 @@ func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
 		if err := t.probe(ctx, u); err != nil {
 			return err
 		}
-		u.Finished = t.Budget
+		u.finish(t.Budget)
 		if err := t.save(u); err != nil {
 			return err
 		}

@@ -31,7 +31,7 @@ func TestProbesAndTheUnseenSize(t *testing.T) {
 }
 
 func (f fixture) runRange(budget time.Duration, r gemm.Range, logged gemm.Job) Outcome {
-	space := search.Space{{Name: "which", Values: []string{"0", "1"}[:len(f.candidates)]}}
+	space := f.space()
 	tasks := []Task{{Job: logged, Space: space}, {Job: job(r.High(), 1), Space: space, Range: &r}}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
 	outcomes, err := (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(f.t.Context(), tasks)

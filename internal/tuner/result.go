@@ -29,6 +29,8 @@ type Result struct {
 	// Winner is nil where the reference stays, and Reason then says why.
 	Winner *Winner `json:"winner,omitempty"`
 	Reason string  `json:"reason,omitempty"`
+	// Held is the winner that a reopened problem was last finished with.
+	Held *Held `json:"held,omitempty"`
 	// Settled says that the search ran out of ideas before it ran out of time.
 	Settled bool `json:"settled,omitempty"`
 	// Finished is the budget under which the problem was finished, or 0 while it is open.
@@ -44,6 +46,28 @@ type Winner struct {
 	Speedup   measure.Interval `json:"speedup"`
 	// Low is the smallest size of its range that it was found to hold on, or 0 if it has not been probed.
 	Low int64 `json:"low,omitempty"`
+}
+
+// Held is a winner that users have had, with its time. A larger budget must not end with less.
+type Held struct {
+	Winner
+	Seconds float64 `json:"seconds"`
+}
+
+// reopen lets a finished problem's search go on.
+func (r *Result) reopen() {
+	if r.Finished, r.Spent, r.Settled = 0, 0, false; r.Winner != nil {
+		r.Held = &Held{*r.Winner, r.Seconds}
+	}
+}
+
+// finish gives a range its earlier winner back where the new one does not reach as far.
+func (r *Result) finish(budget time.Duration) {
+	failed := func(t search.Trial) bool { return t.ID == r.Held.ID && t.Failure != nil }
+	if r.Held != nil && (r.Winner == nil || r.Winner.Low > r.Held.Low) && !slices.ContainsFunc(r.Trials, failed) {
+		r.Winner, r.Seconds, r.Reason = &r.Held.Winner, r.Held.Seconds, ""
+	}
+	r.Finished, r.Held = budget, nil
 }
 
 // skip is why a problem was not reached. It stands until the budget is larger.

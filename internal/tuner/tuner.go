@@ -75,7 +75,7 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 			continue
 		}
 		if u.Finished > 0 {
-			u.Finished, u.Spent, u.Settled = 0, 0, false
+			u.reopen()
 		}
 		if carried += u.Spent; u.Range != nil {
 			ranges = append(ranges, u)
@@ -215,7 +215,7 @@ func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
 			}
 			t.Log.Stepf("tune: further %s: %s", u.Problem, u.summary())
 		}
-		u.Finished = t.Budget
+		u.finish(t.Budget)
 		if err := t.save(u); err != nil {
 			return err
 		}

@@ -37,6 +37,8 @@ type rig struct {
 	onOpen func()
 	// families puts each candidate in its own.
 	families bool
+	// jitter multiplies a hot sample.
+	jitter func(length time.Duration, b behaviour) float64
 }
 
 func (r *rig) Seeds() []search.Candidate       { return []search.Candidate{{"which": "0"}} }
@@ -103,7 +105,12 @@ func (r rival) run(ctx context.Context, share float64, length time.Duration) (fl
 func (r rival) Cold(ctx context.Context) (float64, error) { return r.run(ctx, r.cold, 0) }
 
 func (r rival) Hot(length time.Duration) measure.Timer {
-	return func(ctx context.Context) (float64, error) { return r.run(ctx, r.hot, length) }
+	return func(ctx context.Context) (float64, error) {
+		if r.rig.jitter != nil {
+			return r.run(ctx, r.hot*r.rig.jitter(length, r.behaviour), length)
+		}
+		return r.run(ctx, r.hot, length)
+	}
 }
 
 type fixture struct {
@@ -122,14 +129,18 @@ func job(m, calls int64) gemm.Job {
 	return j
 }
 
-func (f fixture) try(ctx context.Context, budget time.Duration, jobs ...gemm.Job) ([]Outcome, error) {
+func (f fixture) space() search.Space {
 	axis := search.Axis{Name: "which"}
 	for i := range f.candidates {
 		axis.Values = append(axis.Values, strconv.Itoa(i))
 	}
+	return search.Space{axis}
+}
+
+func (f fixture) try(ctx context.Context, budget time.Duration, jobs ...gemm.Job) ([]Outcome, error) {
 	var tasks []Task
 	for _, j := range jobs {
-		tasks = append(tasks, Task{Job: j, Space: search.Space{axis}})
+		tasks = append(tasks, Task{Job: j, Space: f.space()})
 	}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
 	return (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(ctx, tasks)
