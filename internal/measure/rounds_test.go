@@ -37,7 +37,9 @@ func runRounds(t *testing.T, subjects ...func(elapsed time.Duration) Visit) (fin
 
 func noisy(seed uint64, spread float64) func(time.Duration) Visit {
 	random := rand.New(rand.NewPCG(seed, 1))
-	return func(time.Duration) Visit { return visitOf(2*math.Exp(spread*random.NormFloat64()), 10*time.Millisecond) }
+	return func(time.Duration) Visit {
+		return visitOf(2*math.Exp(spread*random.NormFloat64()), 10*time.Millisecond)
+	}
 }
 
 func TestTimeGoesWhereTheNoiseIs(t *testing.T) {

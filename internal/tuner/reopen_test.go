@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"gemmtune/internal/gemm"
 )
 
 func TestALargerBudgetKeepsTheWinnerAgainstAnUnsureGain(t *testing.T) {
@@ -37,6 +39,16 @@ func TestALargerBudgetNeverShortensARange(t *testing.T) {
 		later := f.runRange(30*time.Second, span(17, 32), job(64, 1))
 		if !slices.Contains(f.opened, 17) || later.Winner.ID != first.Winner.ID || later.Winner.Low != 17 || later.Seconds != first.Seconds {
 			t.Errorf("opened %v; %+v became %+v", f.opened, first.Winner, later.Winner)
+		}
+	})
+}
+
+func TestAResultStoredUnderWiderConditionsStillHolds(t *testing.T) {
+	inBubble(t, slope(), func(f fixture) {
+		f.run(time.Second, job(100, 1))
+		tuner := Tuner{Work: f.work, Budget: time.Second, Narrower: func(gemm.Kind) []string { return []string{"other"} }}
+		if n := tuner.Pending([]Task{{Job: job(100, 1), Space: f.space()}}); n != 0 {
+			t.Errorf("%d problems would be tuned again", n)
 		}
 	})
 }

@@ -146,22 +146,13 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 	}
 	units := make([]*unit, len(tasks))
 	for i, task := range tasks {
-		parts := append([]string{task.ID()}, t.Conditions...)
-		if task.Range != nil {
-			parts = append(parts, task.Range.String())
-		}
-		for _, axis := range task.Space {
-			parts = append(parts, axis.Name, fmt.Sprint(axis.Values))
-		}
-		u := &unit{Task: task, key: fileio.Key(parts...)}
-		if u.Result, err = fileio.ReadJSON[Result](t.path(u)); err == nil && !u.sound() {
-			err = fmt.Errorf("%s does not fit its problem", t.path(u))
-		}
-		if err != nil {
-			if !errors.Is(err, fs.ErrNotExist) {
-				t.Log.Warnf("%v; that problem is tuned again", err)
+		u := t.read(task, t.Conditions)
+		if t.Narrower != nil && !slices.Equal(t.Narrower(task.Kind), t.Conditions) {
+			// A result that was stored under all the conditions still holds.
+			wide := u
+			if u = t.read(task, t.Narrower(task.Kind)); !u.searched() {
+				u.Result = wide.Result
 			}
-			u.Result = Result{Of: task.Problem}
 		}
 		if s := skips[u.key]; !u.searched() && s.Budget >= t.Budget {
 			u.skipped = s.Reason
@@ -170,6 +161,29 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 	}
 	slices.SortFunc(units, func(a, b *unit) int { return gemm.HeavierFirst(a.Job, b.Job) })
 	return units, skips
+}
+
+// read gives a task with the result that it has under some conditions, if any.
+func (t *Tuner) read(task Task, conditions []string) *unit {
+	parts := append([]string{task.ID()}, conditions...)
+	if task.Range != nil {
+		parts = append(parts, task.Range.String())
+	}
+	for _, axis := range task.Space {
+		parts = append(parts, axis.Name, fmt.Sprint(axis.Values))
+	}
+	u := &unit{Task: task, key: fileio.Key(parts...)}
+	var err error
+	if u.Result, err = fileio.ReadJSON[Result](t.path(u)); err == nil && !u.sound() {
+		err = fmt.Errorf("%s does not fit its problem", t.path(u))
+	}
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			t.Log.Warnf("%v; that problem is tuned again", err)
+		}
+		u.Result = Result{Of: task.Problem}
+	}
+	return u
 }
 
 func (u *unit) sound() bool {

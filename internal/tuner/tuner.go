@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"gemmtune/internal/fileio"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
 )
@@ -34,6 +35,8 @@ type Tuner struct {
 	ProblemBudget time.Duration
 	// Conditions are what results depend on besides the problem and the space: device, tools, reference.
 	Conditions []string
+	// Narrower gives the conditions of a kind that depends on less. It may be nil.
+	Narrower func(gemm.Kind) []string
 
 	units []*unit
 	shelf shelf

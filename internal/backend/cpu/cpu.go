@@ -65,7 +65,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		generator: kernel.Generator{Compiler: compiler, ISA: isa},
 		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 	}
-	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General}
+	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General, MachineFor: b.machineFor}
 	return b, b.findReference(ctx)
 }
 
@@ -108,6 +108,15 @@ func (b *Backend) Machine() backend.Machine {
 			{Name: "compiler", Value: b.generator.Compiler.Version},
 		},
 	}
+}
+
+// machineFor leaves out a BLAS that lacks the kind, so that a new one does not make those results stale.
+func (b *Backend) machineFor(k gemm.Kind) backend.Machine {
+	m := b.Machine()
+	if !b.hasBLAS(k) {
+		m.Reference = ownReference
+	}
+	return m
 }
 
 // Target implements own.Hardware.

@@ -51,16 +51,5 @@ func (e examiner) Examine(ctx context.Context, subject string, job gemm.Job) (ba
 	setup.Placement = []worker.Placement{worker.FenceAfter, worker.FenceBefore}[(job.M+job.N+job.K)%2]
 	b := &bench{device: e.device, problem: job.Problem, Session: worker.NewSession(setup, job)}
 	defer b.Close()
-	if subject == backend.LibraryEntry || subject == backend.LibraryOther {
-		return b.Library(subject == backend.LibraryOther && e.hasBLAS(job.Kind)).Examine(ctx)
-	}
-	candidate, err := e.specimens.Candidate(subject)
-	if err != nil {
-		return backend.Accuracy{}, err
-	}
-	rival, err := b.Prepare(ctx, candidate)
-	if err != nil {
-		return backend.Accuracy{}, err
-	}
-	return rival.(*worker.Rival).Examine(ctx)
+	return e.specimens.Examine(ctx, subject, b, b.Library(subject == backend.LibraryOther && e.hasBLAS(job.Kind)))
 }

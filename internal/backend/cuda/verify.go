@@ -6,7 +6,6 @@ import (
 	"gemmtune/configs"
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/backend/own"
 	"gemmtune/internal/gemm"
 )
@@ -46,16 +45,5 @@ func (e examiner) Close() {
 func (e examiner) Examine(ctx context.Context, subject string, job gemm.Job) (backend.Accuracy, error) {
 	bench, _ := e.Open(ctx, job)
 	e.session.UseOnce(job)
-	if subject == backend.LibraryEntry || subject == backend.LibraryOther {
-		return e.session.Library(subject == backend.LibraryOther).Examine(ctx)
-	}
-	candidate, err := e.specimens.Candidate(subject)
-	if err != nil {
-		return backend.Accuracy{}, err
-	}
-	rival, err := bench.Prepare(ctx, candidate)
-	if err != nil {
-		return backend.Accuracy{}, err
-	}
-	return rival.(*worker.Rival).Examine(ctx)
+	return e.specimens.Examine(ctx, subject, bench, e.session.Library(subject == backend.LibraryOther))
 }

@@ -38,6 +38,8 @@ type Core[P Plan] struct {
 	ParseSpace SpaceParser
 	// General takes the candidates out of a space that need a kernel for each size. It is nil where there are none.
 	General func(search.Space) search.Space
+	// MachineFor is as much of the machine as a kind's results depend on. It is nil where that is always all of it.
+	MachineFor func(gemm.Kind) backend.Machine
 }
 
 // DefaultBudget implements backend.Backend.

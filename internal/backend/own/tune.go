@@ -13,12 +13,19 @@ import (
 )
 
 func (c *Core[P]) tuner(r backend.TuneRequest) *tuner.Tuner {
+	conditions := func(m backend.Machine) []string {
+		values := []string{cmp.Or(c.Initialization, "hpl")}
+		for _, fact := range m.All() {
+			values = append(values, fact.Value)
+		}
+		return values
+	}
 	t := &tuner.Tuner{
 		Work: c.Work, Log: c.Log, Budget: cmp.Or(r.Budget, c.DefaultBudget()), ProblemBudget: c.ProblemBudget,
-		Conditions: []string{cmp.Or(c.Initialization, "hpl")},
+		Conditions: conditions(c.Hardware.Machine()),
 	}
-	for _, fact := range c.Hardware.Machine().All() {
-		t.Conditions = append(t.Conditions, fact.Value)
+	if c.MachineFor != nil {
+		t.Narrower = func(k gemm.Kind) []string { return conditions(c.MachineFor(k)) }
 	}
 	return t
 }

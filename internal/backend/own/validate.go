@@ -10,6 +10,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/measure"
+	"gemmtune/internal/whole"
 )
 
 const (
@@ -43,8 +44,8 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 	share.Store(new(0.0))
 	defer c.Log.Bar("validate", func() float64 { return *share.Load() })()
 	// Groups of like size, since the visits of a last small one would lie close together.
-	groups, before := (len(outcomes)+together-1)/together, 0
-	for group := range slices.Chunk(outcomes, (len(outcomes)+groups-1)/groups) {
+	groups, before := whole.CeilDiv(len(outcomes), together), 0
+	for group := range slices.Chunk(outcomes, whole.CeilDiv(len(outcomes), groups)) {
 		rounds := measure.Rounds{Precision: v.Precision, Each: min(v.Time, most), Most: most, Progress: func(used float64) {
 			share.Store(new((float64(before) + used*float64(len(group))) / float64(len(outcomes))))
 		}}

@@ -1,7 +1,9 @@
 package own
 
 import (
+	"context"
 	"fmt"
+	"slices"
 
 	"gopkg.in/yaml.v3"
 
@@ -9,6 +11,7 @@ import (
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/layout"
 	"gemmtune/internal/search"
+	"gemmtune/internal/tuner"
 )
 
 // specimen is a named candidate.
@@ -29,14 +32,25 @@ func ReadSpecimens(text []byte, parse SpaceParser) (all Specimens, err error) {
 	return all, err
 }
 
-// Candidate is that of a subject.
-func (s Specimens) Candidate(name string) (search.Candidate, error) {
-	for _, x := range s {
-		if x.Name == name {
-			return x.Candidate, nil
-		}
+// Examinee is a rival that tells how near its result came to failing. Those of a back end's bench must be such.
+type Examinee interface {
+	Examine(context.Context) (backend.Accuracy, error)
+}
+
+// Examine runs a subject once: a specimen on the bench, or the library.
+func (s Specimens) Examine(ctx context.Context, subject string, bench tuner.Bench, library Examinee) (backend.Accuracy, error) {
+	if subject == backend.LibraryEntry || subject == backend.LibraryOther {
+		return library.Examine(ctx)
 	}
-	return nil, fmt.Errorf("there is no kernel %s to verify", name)
+	i := slices.IndexFunc(s, func(x specimen) bool { return x.Name == subject })
+	if i < 0 {
+		return backend.Accuracy{}, fmt.Errorf("there is no kernel %s to verify", subject)
+	}
+	rival, err := bench.Prepare(ctx, s[i].Candidate)
+	if err != nil {
+		return backend.Accuracy{}, err
+	}
+	return rival.(Examinee).Examine(ctx)
 }
 
 // SubjectsOf gives the specimens that have a kernel for a kind. edges are the sizes of a plan's tile.

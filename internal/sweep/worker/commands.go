@@ -8,6 +8,7 @@ import (
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/shim"
 	"gemmtune/internal/sweep/blas"
+	"gemmtune/internal/whole"
 )
 
 // spell gives a case's arguments in the BLAS's order. Numbers go through format, and letters through code too.
@@ -74,16 +75,9 @@ func cudaRoutine(c blas.Case) string {
 		head+fmt.Sprintln("A", t, a.LD, a.Stride, "B", t, b.LD, b.Stride, "beta C", t, out.LD, out.Stride, c.Batch, compute, defaultAlgorithm))
 }
 
-func bit(on bool) int {
-	if on {
-		return 1
-	}
-	return 0
-}
-
 func caseCommand(c blas.Case, data blas.Data) string {
-	text := fmt.Sprintln("case", shim.TypeCode(blas.Real(c.Type)), 1+bit(c.Type.Complex()), c.Result(), bit(c.Routine.Solves), bit(c.Drifts()),
-		bit(c.Uplo == 'U'), bit(c.Diag == 'U'), c.Batch, data.Seed, real(c.Alpha), imag(c.Alpha), real(c.Beta), imag(c.Beta))
+	text := fmt.Sprintln("case", shim.TypeCode(blas.Real(c.Type)), 1+whole.Bit(c.Type.Complex()), c.Result(), whole.Bit(c.Routine.Solves), whole.Bit(c.Drifts()),
+		whole.Bit(c.Uplo == 'U'), whole.Bit(c.Diag == 'U'), c.Batch, data.Seed, real(c.Alpha), imag(c.Alpha), real(c.Beta), imag(c.Beta))
 	for which, shape := range [3]blas.Shape{c.Routine.A, blas.General, c.Routine.C} {
 		x, d := c.Operand(which), data.Distributions[which]
 		text += fmt.Sprintln(x.Rows, x.Cols, x.LD, x.Stride, c.Offset[which], int(shape), d.Kind, d.Parameters[0], d.Parameters[1], d.Parameters[2])
@@ -101,7 +95,7 @@ var formats = map[gemm.DType]struct{ roundoff, least, largest float64 }{
 // and any order of summation, with truncation as in tensor cores too.
 func SumRoundoff(c blas.Case) float64 {
 	_, _, depth := c.Extent()
-	terms := float64(depth) * float64(len(c.Products())*(1+bit(c.Type.Complex())))
+	terms := float64(depth) * float64(len(c.Products())*(1+whole.Bit(c.Type.Complex())))
 	return 2 * (terms + 4) * formats[blas.Real(c.Kind().ComputeType)].roundoff
 }
 

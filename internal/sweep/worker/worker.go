@@ -20,6 +20,7 @@ import (
 	"gemmtune/internal/search"
 	"gemmtune/internal/shim"
 	"gemmtune/internal/sweep/blas"
+	"gemmtune/internal/whole"
 )
 
 //go:embed c
@@ -159,7 +160,7 @@ func (w *Worker) Save(ctx context.Context, name string) error {
 // HostBytes is the memory that so many workers need for a case, while one of them checks it.
 func HostBytes(c blas.Case, workers int) float64 {
 	rows, cols, depth := c.Extent()
-	images := 2 + bit(c.Drifts())
-	factors := 8 * float64(len(c.Products())*(1+bit(c.Type.Complex()))) * float64(rows+cols) * float64(depth)
+	images := 2 + whole.Bit(c.Drifts())
+	factors := 8 * float64(len(c.Products())*(1+whole.Bit(c.Type.Complex()))) * float64(rows+cols) * float64(depth)
 	return float64(workers*images)*c.Bytes() + factors
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/whole"
 )
 
 // Form is the way that a micro-kernel sums.
@@ -123,12 +124,6 @@ func Default(isa ISA, kind gemm.Kind, threads int) Plan {
 		p.ThreadTile[0] = 4
 	}
 	v := ViewOf(gemm.Problem{Kind: kind}, false)
-	p.BlockRows = RoundUp(768/v.Real, p.TileRows(v))
+	p.BlockRows = whole.RoundUp(768/v.Real, p.TileRows(v))
 	return p
 }
-
-// CeilDiv is a/b, rounded up.
-func CeilDiv(a, b int) int { return (a + b - 1) / b }
-
-// RoundUp is the least multiple of unit that is not below a.
-func RoundUp(a, unit int) int { return CeilDiv(a, unit) * unit }

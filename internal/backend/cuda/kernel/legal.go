@@ -6,6 +6,7 @@ import (
 
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/whole"
 )
 
 // Limits of the hardware, and of what is worth compiling.
@@ -117,7 +118,7 @@ func (l Layout) Copied(p gemm.Problem) (bytes float64) {
 			if column < 256 {
 				line = widest
 			}
-			bytes += 256 + float64(CeilDiv(column, line)*line)*float64(x.Cols)*float64(max(1, min(x.Stride, 1)*x.Batch))
+			bytes += 256 + float64(whole.CeilDiv(column, line)*line)*float64(x.Cols)*float64(max(1, min(x.Stride, 1)*x.Batch))
 		}
 	}
 	return bytes
@@ -129,9 +130,9 @@ func (l Layout) check(p gemm.Problem, split int, g gpu.GPU) error {
 		l.A.Copies(l.BlockM, l.BlockK, size, l.Threads)+l.B.Copies(l.BlockN, l.BlockK, size, l.Threads) > mostCopies {
 		return errResources
 	}
-	slow := CeilDiv(int(p.N), l.BlockN)
+	slow := whole.CeilDiv(int(p.N), l.BlockN)
 	if p.N < p.M {
-		slow = CeilDiv(int(p.M), l.BlockM)
+		slow = whole.CeilDiv(int(p.M), l.BlockM)
 	}
 	if slow > mostGrid || p.Batch > mostGrid || max(p.M, p.N, p.K) > 1<<26 || (split-1)*l.Tiles*l.BlockK >= int(p.K) {
 		return errGrid

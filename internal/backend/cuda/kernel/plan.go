@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/whole"
 )
 
 // Family is whose kernel a plan runs.
@@ -105,7 +106,7 @@ func (p Plan) String() string {
 func (p Plan) Numbers(problem gemm.Problem) []int {
 	l := p.Layout(problem)
 	numbers := []int{
-		bit(l.A.Padded), bit(l.B.Padded), l.A.Alignment, l.B.Alignment, l.BytesD,
+		whole.Bit(l.A.Padded), whole.Bit(l.B.Padded), l.A.Alignment, l.B.Alignment, l.BytesD,
 		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.Shared, p.Kernel.SplitK, max(0, slices.Index(overlaps, p.Kernel.Overlap)), p.Kernel.Prefetch * l.BlockK,
 	}
 	for _, attribute := range p.Lt.Attributes() {
@@ -113,13 +114,3 @@ func (p Plan) Numbers(problem gemm.Problem) []int {
 	}
 	return numbers
 }
-
-func bit(b bool) int {
-	if b {
-		return 1
-	}
-	return 0
-}
-
-// CeilDiv is a/b, rounded up.
-func CeilDiv(a, b int) int { return (a + b - 1) / b }
