@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test test-slurm lint bench bench-cuda
+.PHONY: build demo test test-slurm lint bench bench-scale bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -21,12 +21,17 @@ lint:
 	go vet ./...
 	$(LINT) run
 
-# About 25 minutes, on an otherwise idle machine with OpenBLAS.
+# About 45 minutes, on an otherwise idle machine with OpenBLAS.
 bench:
 	go test -run '^$$' -bench AgainstSort ./internal/workload
 	go test -run '^$$' -bench . -benchtime 1x ./internal/shim
 	go test -run '^$$' -bench Numpy -benchtime 1x ./cmd/gemmtune
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate
+
+# About 70 minutes.
+bench-scale:
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/scale
 
 # About 7 seconds a shape, on an otherwise idle NVIDIA GPU. LOGS names the logs to tune.
 LOGS ?= $(or $(wildcard ../shared/bench/gpu-*.log),examples/bert-base.log examples/llama-decode.log)

@@ -54,7 +54,7 @@ func newRunCommand(name string) *cobra.Command {
 	f.StringVar(&s.Backend, "backend", "auto", "auto, cpu, cuda or rocm")
 	f.StringVar(&s.Device, "device", "", "the `GPU` to tune on: its index, or part of its name")
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
-	f.DurationVar(&s.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, and twice the most that it is validated for; on cpu and cuda")
+	f.DurationVar(&s.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, on cpu and cuda")
 	f.BoolVar(&s.NoRanges, "no-ranges", false, "tune the log's sizes alone, not those between them")
 	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
 	f.StringVar(&s.Redo, "redo", "", "run again from merge on, or with --redo=`STAGE` from there; tune discards its results")
