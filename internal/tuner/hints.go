@@ -13,7 +13,7 @@ type shelf []*unit
 
 func byVolume(a, b *unit) int {
 	volume := func(u *unit) float64 { return float64(u.M) * float64(u.N) * float64(u.K) }
-	return cmp.Or(cmp.Compare(a.Kind.Name(), b.Kind.Name()), cmp.Compare(volume(a), volume(b)))
+	return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(volume(a), volume(b)))
 }
 
 func newShelf(units []*unit) shelf { return slices.SortedStableFunc(slices.Values(units), byVolume) }
