@@ -9,7 +9,7 @@ import (
 )
 
 func TestLinksMoreObjectsThanACommandLineHolds(t *testing.T) {
-	c, err := Find(t.Context(), filepath.Join(t.TempDir(), `a "b" 'c' \d $e `+strings.Repeat("f", 200), strings.Repeat("g", 250)))
+	c, err := Find(t.Context(), filepath.Join(t.TempDir(), `a "b" 'c' \d $e`, strings.Repeat(strings.Repeat("f", 249)+"/", 12)))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -18,7 +18,7 @@ func TestLinksMoreObjectsThanACommandLineHolds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	program, err := c.Link(t.Context(), "program", append(objects, slices.Repeat(objects[1:], 4500)...))
+	program, err := c.Link(t.Context(), "program", append(objects, slices.Repeat(objects[1:], 800)...))
 	if err != nil {
 		t.Fatal(err)
 	}
