@@ -51,16 +51,17 @@ type Finding struct {
 type subject struct {
 	visits []Visit
 	pairs  int
-	// speedups are those of its undisturbed visits.
-	speedups []float64
-	ended    bool
+	// calm is what its undisturbed visits say.
+	calm []reading
+	// A void subject cannot be timed.
+	precise, void bool
 	// last is the length of its last visit, and due its place in the queue.
 	last time.Duration
 	due  float64
 }
 
-// Run visits each of n subjects until it is precise or time is up, and a noisy one more often. Each gets MinPairs,
-// however slow it is. visit is told whether it is the subject's first.
+// Run visits n subjects until all are precise or time is up, and a noisy one more often. One that is precise early goes on,
+// since it may only have met a steady spell. Each gets MinPairs, however slow. visit is told whether it is the subject's first.
 func (r Rounds) Run(n int, visit func(i int, first bool) (Visit, error)) ([]Finding, error) {
 	subjects := make([]subject, n)
 	var calm, all time.Duration
@@ -95,36 +96,42 @@ func (r Rounds) Run(n int, visit func(i int, first bool) (Visit, error)) ([]Find
 
 // next is the subject whose turn it is, or -1.
 func next(subjects []subject, left time.Duration) int {
-	first := -1
+	first, wanted := -1, false
 	for i, s := range subjects {
-		if !s.ended && (s.pairs < MinPairs || s.last <= left) && (first < 0 || s.due < subjects[first].due) {
+		if s.void || s.pairs >= MinPairs && s.last > left {
+			continue
+		}
+		if wanted = wanted || !s.precise; first < 0 || s.due < subjects[first].due {
 			first = i
 		}
+	}
+	if !wanted {
+		return -1
 	}
 	return first
 }
 
 func (s *subject) add(v Visit, precision float64) {
 	if v.Len() == 0 {
-		*s = subject{ended: true}
+		*s = subject{void: true}
 		return
 	}
 	if s.visits, s.pairs = append(s.visits, v), s.pairs+v.Len(); !v.disturbed() {
-		s.speedups = append(s.speedups, v.Speedup().Median)
+		s.calm = append(s.calm, read(v.Pairs))
 	}
 	reach := math.Inf(1)
-	if len(s.speedups) >= leastVisits {
-		i := overTime(s.speedups)
+	if len(s.calm) >= leastVisits {
+		i := summarizeVisits(s.calm)
 		reach = max(i.High-i.Median, i.Median-i.Low) / i.Median
 	}
-	s.ended = reach <= precision
-	s.due += s.last.Seconds() / min(reach, widest)
+	s.precise = reach <= precision
+	s.due += s.last.Seconds() / min(max(reach, precision), widest)
 }
 
 // finding keeps the undisturbed visits or, where they give no interval, the less disturbed half. Times play no part in
 // the choice, so it favours neither rival.
 func (s subject) finding() (f Finding) {
-	kept := len(s.speedups)
+	kept := len(s.calm)
 	if kept < MinPairs {
 		kept = min(len(s.visits), max(MinPairs, len(s.visits)/2))
 	}
@@ -134,6 +141,6 @@ func (s subject) finding() (f Finding) {
 			f.Visits = append(f.Visits, v.Pairs)
 		}
 	}
-	f.Disturbed = 2*len(s.speedups) < kept
+	f.Disturbed = 2*len(s.calm) < kept
 	return f
 }

@@ -44,7 +44,7 @@ func noisy(seed uint64, spread float64) func(time.Duration) Visit {
 
 func TestTimeGoesWhereTheNoiseIs(t *testing.T) {
 	f, elapsed := runRounds(t, noisy(1, 0), noisy(2, 0.06), noisy(3, 0.3))
-	if steady, mild, wild := len(f[0].Visits), len(f[1].Visits), len(f[2].Visits); steady != leastVisits || mild < 30 || wild < 3*mild/2 || elapsed != 3*time.Second {
+	if steady, mild, wild := len(f[0].Visits), len(f[1].Visits), len(f[2].Visits); steady <= leastVisits || mild < 2*steady || wild <= mild || elapsed != 3*time.Second {
 		t.Errorf("%d, %d and %d visits in %s", steady, mild, wild, elapsed)
 	}
 }

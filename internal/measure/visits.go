@@ -1,6 +1,9 @@
 package measure
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Visits are pairs by the occasion on which they were taken. The pairs of one visit share their buffers and the
 // machine's load, so they agree with each other far better than with the next run. Only visits count as independent.
@@ -32,22 +35,39 @@ func (v Visits) Join() (all Pairs, lengths []int) {
 // Speedup is the median of the visits' own. Where they are too few for an interval, it is that of all pairs, and its
 // interval takes in every visit's.
 func (v Visits) Speedup() Interval {
-	medians := make([]float64, len(v))
+	readings := make([]reading, len(v))
 	for i, p := range v {
-		medians[i] = p.Speedup().Median
+		readings[i] = read(p)
 	}
 	if len(v) >= MinPairs {
-		return overTime(medians)
+		return summarizeVisits(readings)
 	}
 	all, _ := v.Join()
-	return all.Speedup().holding(medians...)
+	return all.Speedup().holding(speedups(readings)...)
 }
 
-// overTime summarizes samples that came in this order. A neighbour's load can shift them all for a while, so the
-// interval takes in the median of each third.
-func overTime(samples []float64) Interval {
-	n := len(samples)
-	return Summary(samples).holding(Median(samples[:n/3]), Median(samples[n/3:n-n/3]), Median(samples[n-n/3:]))
+// reading is what one visit says. pace is the product of the rivals' times, so that it favours neither.
+type reading struct{ speedup, pace float64 }
+
+func read(p Pairs) reading { return reading{p.Speedup().Median, Median(p.Old) * Median(p.New)} }
+
+func speedups(readings []reading) (all []float64) {
+	for _, r := range readings {
+		all = append(all, r.speedup)
+	}
+	return all
+}
+
+// summarizeVisits takes readings in the order of their time. A neighbour on a core's other thread slows the rivals unequally,
+// for minutes on end, and the next run may meet it more or less. So the interval takes in each third of the time, and
+// the quarters in which the machine was fastest and slowest.
+func summarizeVisits(readings []reading) Interval {
+	byTime := speedups(readings)
+	byPace := speedups(slices.SortedStableFunc(slices.Values(readings), func(a, b reading) int { return cmp.Compare(a.pace, b.pace) }))
+	n := len(readings)
+	third, quarter := n/3, max(3, n/4)
+	return Summary(byTime).holding(Median(byTime[:third]), Median(byTime[third:n-third]), Median(byTime[n-third:]),
+		Median(byPace[:quarter]), Median(byPace[n-quarter:]))
 }
 
 func (s Interval) holding(values ...float64) Interval {

@@ -1,6 +1,7 @@
 package measure
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -20,6 +21,14 @@ func TestTheIntervalOfVisits(t *testing.T) {
 	for i := range 8 {
 		strays[5*i], shifted[i] = 3, 3
 	}
+	// level takes the difference in pace out of visits.
+	level := func(speedups []float64) (v Visits) {
+		for i, s := range speedups {
+			tuned := (1 + float64(i%7)/1000) / math.Sqrt(s)
+			v = append(v, Pairs{[]float64{s * tuned}, []float64{tuned}})
+		}
+		return v
+	}
 	for _, tc := range []struct {
 		name   string
 		visits Visits
@@ -27,10 +36,11 @@ func TestTheIntervalOfVisits(t *testing.T) {
 	}{
 		{"many pairs do not outvote one of few visits", visitsOf(2, 2, 2, 2, 3), Interval{2, 2, 3}},
 		{"six visits span theirs", visitsOf(1, 2, 2, 2, 2, 4), Interval{2, 1, 4}},
-		{"stray visits do not count", visitsOf(strays...), Interval{2, 2, 2}},
-		{"as many in a row do", visitsOf(shifted...), Interval{2, 2, 3}},
+		{"stray visits do not count", level(strays), Interval{2, 2, 2}},
+		{"unless the machine was slow in them", visitsOf(strays...), Interval{2, 2, 3}},
+		{"or they came in a row", level(shifted), Interval{2, 2, 3}},
 	} {
-		if got := tc.visits.Speedup(); got != tc.want {
+		if got := tc.visits.Speedup(); math.Abs(got.Median-tc.want.Median)+math.Abs(got.Low-tc.want.Low)+math.Abs(got.High-tc.want.High) > 1e-9 {
 			t.Errorf("%s: got %+v, want %+v", tc.name, got, tc.want)
 		}
 	}
