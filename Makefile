@@ -21,7 +21,7 @@ lint:
 	go vet ./...
 	$(LINT) run
 
-# About 45 minutes, on an otherwise idle machine with OpenBLAS.
+# About 40 minutes, on an otherwise idle machine with OpenBLAS.
 bench:
 	go test -run '^$$' -bench AgainstSort ./internal/workload
 	go test -run '^$$' -bench . -benchtime 1x ./internal/shim
