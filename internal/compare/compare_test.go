@@ -62,6 +62,19 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestTheSameLossIsLessSureAmongMoreProblems(t *testing.T) {
+	for problems, want := range map[int64]verdict{1: slower, 10: slower, 5000: unsure} {
+		old, next := runOf(timed(1, 2, 1.03)), runOf(timed(1, 1.8, 1.03))
+		for m := range problems - 1 {
+			old.Rows, next.Rows = append(old.Rows, timed(m+2, 2, 1.03)), append(next.Rows, timed(m+2, 2, 1.03))
+		}
+		c, _ := newComparison(old, next, Options{Margin: 0.97})
+		if c.pairs[0].verdict != want || strings.Contains(c.headline(), "idle machine") != (want == unsure) {
+			t.Errorf("among %d: got %v, want %v. %s", problems, c.pairs[0].verdict, want, c.headline())
+		}
+	}
+}
+
 func TestUnlikeRunsAreRefused(t *testing.T) {
 	for want, edit := range map[string]func(*report.Run){
 		"differ in device, A CPU before and B now": func(r *report.Run) { r.Device = "B" },

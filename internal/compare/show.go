@@ -72,6 +72,9 @@ func (c comparison) headline() string {
 	if overall := c.overall(); overall > 0 {
 		text += fmt.Sprintf(" Weighted by calls, the new run is %.2f× as fast as the old.", overall)
 	}
+	if c.tally(func(v verdict) bool { return v == unsure }) != "" {
+		text += " What is unsure looks slower, but within the noise; time both runs on an idle machine to tell."
+	}
 	switch {
 	case c.Margin == 0:
 		return text + " There is no gate without --perf-margin."
