@@ -24,6 +24,7 @@ import (
 	"gemmtune/internal/measure"
 	"gemmtune/internal/progress"
 	"gemmtune/internal/report"
+	"gemmtune/internal/testenv"
 	"gemmtune/internal/tuner"
 )
 
@@ -33,13 +34,6 @@ var (
 	each    = flag.Duration("each", 5*time.Second, "search time for one shape")
 	keep    = flag.String("keep", "", "keep the work folders here, and go on from them")
 )
-
-func check(tb testing.TB, err error) {
-	tb.Helper()
-	if err != nil {
-		tb.Fatal(err)
-	}
-}
 
 func folder(b *testing.B) string {
 	if *keep != "" {
@@ -53,7 +47,7 @@ func command(b *testing.B, name string, args ...string) string {
 	cmd := exec.CommandContext(b.Context(), name, args...)
 	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
-	check(b, err)
+	testenv.Must(b, err)
 	return string(output)
 }
 
@@ -84,12 +78,12 @@ type result struct {
 
 func measureAll(b *testing.B, work layout.Work) (results []result) {
 	summary, err := report.ReadSummary(filepath.Join(work.Analysis(), report.SummaryFile))
-	check(b, err)
+	testenv.Must(b, err)
 	fmt.Printf("%s against %s; %v\n", summary.Device, summary.Reference, summary.Facts)
 	device, err := cuda.Open(b.Context(), backend.Options{Work: work, Log: progress.New(io.Discard)})
-	check(b, err)
+	testenv.Must(b, err)
 	s, err := device.Session(b.Context())
-	check(b, err)
+	testenv.Must(b, err)
 	defer s.Close()
 	for _, row := range summary.Rows {
 		if !row.Verified {
@@ -108,19 +102,19 @@ func measureAll(b *testing.B, work layout.Work) (results []result) {
 
 func gain(b *testing.B, old, challenger measure.Timer) float64 {
 	pairs, err := measure.Compare(b.Context(), old, challenger, measure.Precise(0.01, 100*time.Millisecond))
-	check(b, err)
+	testenv.Must(b, err)
 	return pairs.Speedup().Median
 }
 
 // bestHeuristic is the fastest of the default and of all that cuBLASLt proposes.
 func bestHeuristic(b *testing.B, s *worker.Session) *worker.Rival {
 	heuristics, _, err := s.Survey(b.Context(), 0)
-	check(b, err)
+	testenv.Must(b, err)
 	best := s.Reference()
 	for _, a := range heuristics {
 		next := s.Plan(kernel.Plan{Family: kernel.Lt, Lt: a})
 		pairs, err := measure.Compare(b.Context(), best.Hot(500*time.Microsecond), next.Hot(500*time.Microsecond), measure.Race(50*time.Millisecond))
-		if check(b, err); pairs.Speedup().Median > 1 {
+		if testenv.Must(b, err); pairs.Speedup().Median > 1 {
 			best = next
 		}
 	}
@@ -129,10 +123,10 @@ func bestHeuristic(b *testing.B, s *worker.Session) *worker.Rival {
 
 func longestSearch(b *testing.B, work layout.Work) (longest time.Duration) {
 	paths, err := layout.Files(work.Results())
-	check(b, err)
+	testenv.Must(b, err)
 	for _, path := range paths {
 		r, err := fileio.ReadJSON[tuner.Result](path)
-		check(b, err)
+		testenv.Must(b, err)
 		longest = max(longest, r.Spent)
 	}
 	return longest

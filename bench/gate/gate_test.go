@@ -13,6 +13,7 @@ import (
 	"gemmtune/internal/compare"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/report"
+	"gemmtune/internal/testenv"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )
@@ -26,13 +27,6 @@ var (
 	keep    = flag.String("keep", "", "keep the work folder and each run's summary here, and go on from them")
 )
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // timed tunes once, and gives the reports of one library that was validated again and again.
 func timed(b *testing.B) (all []report.Run) {
 	dir := *keep
@@ -45,11 +39,11 @@ func timed(b *testing.B) (all []report.Run) {
 	for i := range *runs {
 		path := filepath.Join(dir, fmt.Sprint(i, ".json"))
 		if _, err := os.Stat(path); err != nil {
-			check(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
-			check(b, os.Rename(filepath.Join(s.WorkDir, "analysis", report.SummaryFile), path))
+			testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
+			testenv.Must(b, os.Rename(filepath.Join(s.WorkDir, "analysis", report.SummaryFile), path))
 		}
 		r, err := report.ReadSummary(path)
-		check(b, err)
+		testenv.Must(b, err)
 		all = append(all, r)
 	}
 	return all
@@ -75,7 +69,7 @@ func BenchmarkGate(b *testing.B) {
 				if err := compare.Show(old, slowed(next, chosen), compare.Options{Margin: 0.97}, io.Discard); fault.ExitStatus(err) == fault.ExitGate {
 					percent += 100 / float64(len(all)*(len(all)-1))
 				} else {
-					check(b, err)
+					testenv.Must(b, err)
 				}
 			}
 		}

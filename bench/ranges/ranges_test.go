@@ -35,13 +35,6 @@ var layers = map[string][]gemm.Job{
 	"cuda": {testenv.Job(gemm.BF16, "TN", 4096, 1, 4096), testenv.Job(gemm.F32, "NN", 1024, 1, 1024)},
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 func at(layer gemm.Job, sizes []int64) (jobs []gemm.Job) {
 	if layer.AType.Size() == 2 {
 		layer.ComputeType = gemm.F32
@@ -80,12 +73,12 @@ func tune(b *testing.B, jobs []gemm.Job, noRanges bool) library {
 		WorkDir: filepath.Join(dir, "work"), LogPath: filepath.Join(dir, "log.yaml"), Backend: *name, Cache: testenv.Cache(),
 		Budget: time.Hour, ProblemBudget: *each, NoRanges: noRanges, Until: "merge",
 	}
-	check(b, fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")))
-	check(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
+	testenv.Must(b, fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")))
+	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
 	opened, err := choose.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 10 * *each})
-	check(b, err)
+	testenv.Must(b, err)
 	tuning, err := fileio.ReadJSON[backend.Tuning](layout.Work(s.WorkDir).Tuning())
-	check(b, err)
+	testenv.Must(b, err)
 	return library{opened, tuning}
 }
 
@@ -96,7 +89,7 @@ func speedups(b *testing.B, l library, jobs []gemm.Job) map[gemm.Problem]float64
 		outcomes = append(outcomes, backend.Outcome{Job: j, Status: l.status(j.Problem)})
 	}
 	found := map[gemm.Problem]float64{}
-	check(b, l.Validate(b.Context(), outcomes, func(t backend.Timing) {
+	testenv.Must(b, l.Validate(b.Context(), outcomes, func(t backend.Timing) {
 		if t.Wrong+t.Invalid != "" {
 			b.Fatalf("%s: %s%s", t.Problem, t.Wrong, t.Invalid)
 		}

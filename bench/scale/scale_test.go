@@ -67,13 +67,6 @@ func step(dir, until, count string) error {
 	return json.NewEncoder(os.Stdout).Encode(cost{time.Duration(used.Utime.Nano() + used.Stime.Nano()), used.Maxrss})
 }
 
-func check(b *testing.B, err error) {
-	b.Helper()
-	if err != nil {
-		b.Fatal(err)
-	}
-}
-
 // logOf has distinct small problems.
 func logOf(n int) (text []byte) {
 	for _, i := range rand.New(rand.NewPCG(1, 2)).Perm(8000)[:n] {
@@ -86,27 +79,27 @@ func logOf(n int) (text []byte) {
 func BenchmarkScale(b *testing.B) {
 	for count := range strings.SplitSeq(*counts, ",") {
 		n, err := strconv.Atoi(count)
-		check(b, err)
+		testenv.Must(b, err)
 		dir := filepath.Join(*keep, count)
 		if *keep == "" {
 			dir = b.TempDir()
 		}
-		check(b, os.MkdirAll(dir, 0o777))
-		check(b, os.WriteFile(filepath.Join(dir, "app.log"), logOf(n), 0o666))
+		testenv.Must(b, os.MkdirAll(dir, 0o777))
+		testenv.Must(b, os.WriteFile(filepath.Join(dir, "app.log"), logOf(n), 0o666))
 		for _, until := range []string{"provision", "tune", "merge", "validate", "analyze", ""} {
 			cmd, start := exec.CommandContext(b.Context(), os.Args[0], child, dir, until, count), time.Now()
 			cmd.Stderr = os.Stderr
 			answer, err := cmd.Output()
-			check(b, err)
+			testenv.Must(b, err)
 			var c cost
-			check(b, json.Unmarshal(answer, &c))
+			testenv.Must(b, json.Unmarshal(answer, &c))
 			fmt.Printf("%5d problems, %-10s %7.2f s in all, %6.2f s of our own, %4d MB\n", n, cmp.Or(until, "rerun"), time.Since(start).Seconds(), c.Own.Seconds(), c.PeakKB>>10)
 			if until == "provision" {
-				check(b, testenv.NarrowSpaces(filepath.Join(dir, "work")))
+				testenv.Must(b, testenv.NarrowSpaces(filepath.Join(dir, "work")))
 			}
 		}
 		r, err := report.ReadSummary(filepath.Join(dir, "work", "analysis", report.SummaryFile))
-		check(b, err)
+		testenv.Must(b, err)
 		statuses := map[report.Status]int{}
 		for _, row := range r.Rows {
 			statuses[row.Status]++

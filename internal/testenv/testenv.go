@@ -31,6 +31,14 @@ func Compiler(t testing.TB) cc.Compiler {
 	return c
 }
 
+// Must ends a test or a benchmark at an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 // Need skips a test where a program is not installed.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
