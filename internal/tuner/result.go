@@ -147,12 +147,8 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 	units := make([]*unit, len(tasks))
 	for i, task := range tasks {
 		u := t.read(task, t.Conditions)
-		if t.Narrower != nil && !slices.Equal(t.Narrower(task.Kind), t.Conditions) {
-			// A result that was stored under all the conditions still holds.
-			wide := u
-			if u = t.read(task, t.Narrower(task.Kind)); !u.searched() {
-				u.Result = wide.Result
-			}
+		if t.Narrower != nil {
+			u = t.narrow(u)
 		}
 		if s := skips[u.key]; !u.searched() && s.Budget >= t.Budget {
 			u.skipped = s.Reason
@@ -161,6 +157,19 @@ func (t *Tuner) load(tasks []Task) ([]*unit, map[string]skip) {
 	}
 	slices.SortFunc(units, func(a, b *unit) int { return gemm.HeavierFirst(a.Job, b.Job) })
 	return units, skips
+}
+
+// narrow moves a unit to its kind's own conditions. A result that was stored under all of them still holds.
+func (t *Tuner) narrow(wide *unit) *unit {
+	conditions := t.Narrower(wide.Kind)
+	if slices.Equal(conditions, t.Conditions) {
+		return wide
+	}
+	u := t.read(wide.Task, conditions)
+	if !u.searched() {
+		u.Result = wide.Result
+	}
+	return u
 }
 
 // read gives a task with the result that it has under some conditions, if any.

@@ -2,7 +2,6 @@ package cpu
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -10,7 +9,6 @@ import (
 	"gemmtune/internal/backend/own"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
-	"gemmtune/internal/search"
 )
 
 // sampleLength is the least length of one sample.
@@ -41,11 +39,7 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	defer b.Close()
 	tuned := b.Library(o.Status != backend.Tuned && d.hasBLAS(o.Kind))
 	if first {
-		var failure *search.Failure
-		if err := tuned.Check(ctx); errors.As(err, &failure) {
-			check.Wrong = "the library " + failure.Error()
-			return v, nil
-		} else if err != nil {
+		if err := own.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
 			return v, err
 		}
 	}

@@ -43,10 +43,7 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	}
 	tuned := d.session.Library(o.Status != backend.Tuned)
 	if first {
-		if err := tuned.Check(ctx); errors.As(err, &failure) {
-			check.Wrong = "the library " + failure.Error()
-			return v, nil
-		} else if err != nil {
+		if err := own.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
 			return v, err
 		}
 	}

@@ -3,6 +3,7 @@ package own
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -10,6 +11,8 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/measure"
+	"gemmtune/internal/search"
+	"gemmtune/internal/tuner"
 	"gemmtune/internal/whole"
 )
 
@@ -24,12 +27,21 @@ const (
 
 // Validator is how a back end times the built library against the reference.
 type Validator struct {
-	// A problem is timed until its interval is within Precision of the median, or for about Time.
+	// Problems take turns until every interval is within Precision of its median, or for about Time each.
 	Precision float64
 	Time      time.Duration
 	// Visit takes a few pairs on new buffers. The first visit checks the result too. One that finds the problem wrong
 	// or invalid says so in the check, and gives no pairs.
 	Visit func(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (measure.Visit, error)
+}
+
+// CheckLibrary notes a wrong result in the check. Only an error that is not the library's fault comes back.
+func CheckLibrary(ctx context.Context, library tuner.Rival, check *backend.Check) error {
+	err := library.Check(ctx)
+	if failure := new(search.Failure); errors.As(err, &failure) {
+		check.Wrong, err = "the library "+failure.Error(), nil
+	}
+	return err
 }
 
 // ValidateWith is backend.Backend's Validate.
