@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test test-slurm lint bench bench-scale bench-cuda
+.PHONY: build demo test test-slurm lint bench bench-programs bench-scale bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -25,9 +25,20 @@ lint:
 bench:
 	go test -run '^$$' -bench AgainstSort ./internal/workload
 	go test -run '^$$' -bench . -benchtime 1x ./internal/shim
-	go test -run '^$$' -bench Numpy -benchtime 1x ./cmd/gemmtune
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate
+
+# About 30 minutes. Programs that the machine lacks are skipped: R and Octave come from the system, and the rest from the Pythons.
+PYTHON ?= $(if $(shell command -v micromamba),$(CURDIR)/build/python/bin/python,python3)
+MKL_PYTHON ?= $(if $(shell command -v micromamba),$(CURDIR)/build/mkl-python/bin/python)
+bench-programs: build $(filter $(CURDIR)/build/%,$(PYTHON) $(MKL_PYTHON))
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/programs -python '$(PYTHON)' -mkl-python '$(MKL_PYTHON)'
+
+$(CURDIR)/build/python/bin/python:
+	micromamba create -y -p $(CURDIR)/build/python -c conda-forge python=3.12 'libblas=*=*openblas' 'libopenblas=*=*pthreads*' scikit-learn pyscf
+
+$(CURDIR)/build/mkl-python/bin/python:
+	micromamba create -y -p $(CURDIR)/build/mkl-python -c conda-forge python=3.12 'libblas=*=*mkl' numpy 'pytorch=*=cpu_mkl*'
 
 # About 70 minutes.
 bench-scale:

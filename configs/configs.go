@@ -32,3 +32,8 @@ var CPUSpecimens []byte
 //
 //go:embed cuda/verify.yaml
 var CUDASpecimens []byte
+
+// CPULesserKernels lists the kernels of other libraries that do not use all of a CPU.
+//
+//go:embed cpu/blas.yaml
+var CPULesserKernels []byte

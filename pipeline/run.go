@@ -120,31 +120,51 @@ func redo(run *Run, stages []Stage) error {
 	return nil
 }
 
+// runStage runs one of the stages unless it is done.
+func runStage(ctx context.Context, run *Run, stage Stage, stages []Stage) (Outputs, error) {
+	s := judge(run, stage)
+	if err := cmp.Or(ctx.Err(), s.err); err != nil {
+		return Outputs{}, err
+	}
+	if s.why == "" {
+		run.Log.Printf("%s: up to date", stage.Name())
+		return Outputs{}, nil
+	}
+	run.Log.Printf("%s: running, since %s", stage.Name(), s.why)
+	start := time.Now()
+	if err := markPending(run.Work, stage, "its last run did not finish"); err != nil {
+		return Outputs{}, err
+	}
+	out, err := stage.Run(ctx, run)
+	if err == nil && out.Rerun != "" {
+		earlier := slices.IndexFunc(stages, func(s Stage) bool { return s.Name() == out.Rerun })
+		if earlier < 0 {
+			return out, fmt.Errorf("%s: the stage %s must run again, and is not among the stages", stage.Name(), out.Rerun)
+		}
+		if _, err := runStage(ctx, run, stages[earlier], stages); err != nil {
+			return out, err
+		}
+		s = judge(run, stage)
+		out, err = out.Continue(ctx)
+	}
+	if err := cmp.Or(err, s.err); err != nil {
+		return out, fmt.Errorf("%s: %w", stage.Name(), err)
+	}
+	if err := commit(run.Work, stage, s.inputs, out); err != nil {
+		return out, err
+	}
+	run.Log.Printf("%s: done in %s", stage.Name(), time.Since(start).Round(100*time.Millisecond))
+	return out, nil
+}
+
 func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) error {
 	var unfinished error
 	for _, stage := range stages {
-		s := judge(run, stage)
-		if err := cmp.Or(ctx.Err(), s.err); err != nil {
-			return err
-		}
-		if s.why == "" {
-			run.Log.Printf("%s: up to date", stage.Name())
-			continue
-		}
-		run.Log.Printf("%s: running, since %s", stage.Name(), s.why)
-		start := time.Now()
-		if err := markPending(run.Work, stage, "its last run did not finish"); err != nil {
-			return err
-		}
-		out, err := stage.Run(ctx, run)
+		out, err := runStage(ctx, run, stage, stages)
 		if err != nil {
-			return fmt.Errorf("%s: %w", stage.Name(), err)
-		}
-		if err := commit(run.Work, stage, s.inputs, out); err != nil {
 			return err
 		}
 		unfinished = errors.Join(out.Unfinished, unfinished)
-		run.Log.Printf("%s: done in %s", stage.Name(), time.Since(start).Round(100*time.Millisecond))
 	}
 	for _, stage := range stages {
 		if p, ok := stage.(presenter); ok {

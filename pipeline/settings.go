@@ -18,11 +18,9 @@ import (
 	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
 	"gemmtune/internal/report"
+	"gemmtune/internal/shim"
 	"gemmtune/internal/workload"
 )
-
-// maxThreads is the size of the library's thread pool.
-const maxThreads = 512
 
 // Settings are the user's choices for one run. Each is the flag of that name, and its zero value is the default.
 type Settings struct {
@@ -103,8 +101,8 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		return s, fault.Input("--budget is %s; use a positive time such as 10m", s.Budget)
 	case s.ProblemBudget < 0:
 		return s, fault.Input("--problem-budget is %s; use a positive time such as 5s", s.ProblemBudget)
-	case s.Threads < 0 || s.Threads > maxThreads:
-		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, maxThreads)
+	case s.Threads < 0 || s.Threads > shim.MaxThreads:
+		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, shim.MaxThreads)
 	case s.Devices != "" && s.Device != "":
 		return s, fault.Input("--device and --devices are both given; drop one of the two")
 	case s.Devices != "" && s.Executor == slurm.Name:

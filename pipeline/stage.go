@@ -63,4 +63,8 @@ type Outputs struct {
 	Unfinished error
 	// Pending says what is left to do. The run succeeds, and the stage runs again next time.
 	Pending string
+	// Rerun names an earlier stage whose inputs this one has changed. That stage runs again, and Continue then does the
+	// rest of this one's work and gives its outputs.
+	Rerun    string
+	Continue func(context.Context) (Outputs, error)
 }

@@ -19,20 +19,20 @@ func newExecCommand() *cobra.Command {
 		Example:               "  gemmtune exec --stats work -- python3 app.py\n  eval \"$(gemmtune exec --print work)\"",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			switch {
-			case printOnly && (len(args) != 1 || e.Stats || e.Misses != ""):
+			if printOnly && (len(args) != 1 || e.Stats || e.Misses != "") {
 				return fault.Input("--print takes a work folder and nothing else\nusage: %s --print WORKING_DIR", cmd.CommandPath())
-			case !printOnly && (len(args) < 2 || cmd.ArgsLenAtDash() != 1 && cmd.ArgsLenAtDash() != -1):
-				return fault.Input("expected a work folder, then -- and a command to run\nusage: %s", cmd.UseLine())
 			}
+			if err := folderAndCommand(cmd, args); err != nil && !printOnly {
+				return err
+			}
+			e.Command, e.Log = args[1:], progress.New(cmd.ErrOrStderr())
 			if e.Library, err = program.OpenLibrary(args[0]); err != nil {
 				return err
 			}
 			if printOnly {
-				_, err := io.WriteString(cmd.OutOrStdout(), e.Script())
+				_, err := io.WriteString(cmd.OutOrStdout(), e.Environment().Script())
 				return err
 			}
-			e.Command, e.Log = args[1:], progress.New(cmd.ErrOrStderr())
 			return e.Run(cmd.Context())
 		},
 	}

@@ -35,7 +35,8 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
 	})
-	root.AddCommand(newRunCommand("run"), newStatusCommand(), newSizesCommand(), newRecordCommand(), newExecCommand(), newLogicCommand())
+	root.AddCommand(newAutoCommand(), newRecordCommand(), newRunCommand("run"), newTryCommand(), newExecCommand())
+	root.AddCommand(newStatusCommand(), newSizesCommand(), newLogicCommand())
 	root.AddCommand(newCompareCommand(), newBenchCommand(), newVerifyCommand(), newDevicesCommand(), newBandwidthCommand(), newTaskCommand())
 	return root
 }

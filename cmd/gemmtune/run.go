@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,8 +17,7 @@ import (
 )
 
 func newRunCommand(name string) *cobra.Command {
-	var s pipeline.Settings
-	var config string
+	var r runFlags
 	cmd := &cobra.Command{
 		Use:   name + " WORKING_DIR LOG_PATH",
 		Short: "Tune the GEMMs of a log, build a library of the winners and report the gain",
@@ -26,31 +27,49 @@ func newRunCommand(name string) *cobra.Command {
 		Example: "  gemmtune work app.log --budget 3m",
 		Args:    exactArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			check := func() error {
-				if cmd.Flags().Changed("budget") && s.Budget == 0 {
-					return fault.Input("--budget is 0; use a positive time such as 10m")
-				}
-				_, err := s.Normal(stages.All())
+			if err := r.read(cmd, func(s pipeline.Settings) pipeline.Settings { return s }); err != nil {
 				return err
 			}
-			if err := check(); err != nil {
-				return err
-			}
-			if config != "" {
-				if err := flagfile.Apply(config, cmd.Flags(), check); err != nil {
-					return err
-				}
-			}
-			s.WorkDir, s.LogPath = args[0], args[1]
-			if strings.EqualFold(s.Executor, slurm.Name) {
-				return cluster.Execute(cmd.Context(), s, cmd.OutOrStdout(), cmd.ErrOrStderr())
-			}
-			return pipeline.Execute(cmd.Context(), s, stages.All(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			r.WorkDir, r.LogPath = args[0], args[1]
+			return execute(cmd.Context(), r.Settings, cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
-	f := cmd.Flags()
+	r.add(cmd.Flags())
+	return cmd
+}
+
+func execute(ctx context.Context, s pipeline.Settings, stdout, stderr io.Writer) error {
+	if strings.EqualFold(s.Executor, slurm.Name) {
+		return cluster.Execute(ctx, s, stdout, stderr)
+	}
+	return pipeline.Execute(ctx, s, stages.All(), stdout, stderr)
+}
+
+// runFlags are the flags that run and auto share.
+type runFlags struct {
+	pipeline.Settings
+	config string
+}
+
+// read checks the flags and adds the settings of --config. forPipeline takes out what the command handles itself.
+func (r *runFlags) read(cmd *cobra.Command, forPipeline func(pipeline.Settings) pipeline.Settings) error {
+	check := func() error {
+		if cmd.Flags().Changed("budget") && r.Budget == 0 {
+			return fault.Input("--budget is 0; use a positive time such as 10m")
+		}
+		_, err := forPipeline(r.Settings).Normal(stages.All())
+		return err
+	}
+	if err := check(); err != nil || r.config == "" {
+		return err
+	}
+	return flagfile.Apply(r.config, cmd.Flags(), check)
+}
+
+func (r *runFlags) add(f *pflag.FlagSet) {
+	s := &r.Settings
 	f.SortFlags = false
-	f.StringVar(&config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
+	f.StringVar(&r.config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
 	f.StringVar(&s.Backend, "backend", "auto", "auto, cpu, cuda or rocm")
 	f.StringVar(&s.Device, "device", "", "the `GPU` to tune on: its index, or part of its name")
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
@@ -62,19 +81,18 @@ func newRunCommand(name string) *cobra.Command {
 	f.BoolVar(&s.DryRun, "dry-run", false, "say what would run and why, and change nothing")
 	f.StringVar(&s.Base, "base", "", "merge into the logic of this `folder`")
 	f.StringVarP(&s.Initialization, "initialization", "i", "", "operands' data: rand_int, trig_float or hpl (default hpl)")
-	addLogFlags(f, &s)
-	f.IntVar(&s.Threads, "threads", 0, "threads for the tuned kernels and the reference alike (default: all cores)")
-	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the system's)")
+	addLogFlags(f, s)
+	f.IntVar(&s.Threads, "threads", 0, "threads for the tuned kernels and the reference alike (default: the recorded program's, else all cores)")
+	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the recorded program's, else the system's)")
 	f.StringVar(&s.ISA, "isa", "", "avx512, avx2, neon or portable (default: the best that the CPU has)")
 	f.StringVar(&s.Cache, "cache", "", "`folder` for compiled kernels, which runs may share (default WORKING_DIR/make/cache)")
 	f.StringVar(&s.Tags, "tags", "", "further columns for the reports, as `NAME:VALUE,...`")
 	f.StringVar(&s.Threshold, "threshold", "", "compare the result with this earlier `run`: a work folder or its CSV")
 	addGateFlags(f, &s.Gate)
-	addExecutorFlags(f, &s)
+	addExecutorFlags(f, s)
 	addROCmFlags(f, &s.ROCm)
 	flagfile.MarkPaths(f, "base", "cache", "threshold", "markdown", "junit")
 	flagfile.MarkLibraries(f, "reference")
-	return cmd
 }
 
 // addLogFlags adds the flags that say how a log is read.

@@ -78,6 +78,8 @@ type Machine struct {
 	Reference string `json:"reference"`
 	// Facts are the rest: a change in any of them makes results stale.
 	Facts []Fact `json:"facts"`
+	// Doubts are sentences on why a gain over this reference may not be the program's. They make no result stale.
+	Doubts []string `json:"doubts,omitempty"`
 }
 
 // Fact is one named thing about a machine.

@@ -3,6 +3,7 @@ package backend
 import (
 	"context"
 
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
 )
 
@@ -20,6 +21,10 @@ type (
 	// existing for the stage to count as done. They are never deleted.
 	Provisioner interface {
 		Provision(context.Context) ([]string, error)
+	}
+	// EntryKeyer is a back end whose library tells fewer problems apart than a log does. Those of one key share an entry.
+	EntryKeyer interface {
+		EntryKey(gemm.Problem) gemm.Problem
 	}
 	// Roofer measures the bytes a second at which the device reads its memory.
 	Roofer interface {

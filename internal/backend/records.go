@@ -7,6 +7,7 @@ import (
 
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
+	"gemmtune/internal/workload"
 )
 
 // Status is what became of a problem.
@@ -52,6 +53,8 @@ type Problems struct {
 	Refused []Outcome `json:"refused"`
 	// Notes tell of lines of the log that gave no problem.
 	Notes []string `json:"notes"`
+	// Origin is what the log says of its program.
+	Origin workload.Origin `json:"origin,omitzero"`
 }
 
 // Accepted are the jobs that the configs were written for.
@@ -74,6 +77,8 @@ type Tuning struct {
 	Failed error `json:"-"`
 	// Pending says what is left for the next run, where nothing failed.
 	Pending string `json:"-"`
+	// Withdrawn are the problems, and the tops of ranges, whose winners are in Logic but must not be in the library.
+	Withdrawn []gemm.Problem `json:"-"`
 }
 
 // Samples gives the ranges' samples as outcomes.

@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"fmt"
 	"os"
 	"strings"
 )
@@ -12,4 +13,12 @@ const NoReference = "none"
 func NamesFile(reference string) bool {
 	_, err := os.Stat(reference)
 	return reference != NoReference && (err == nil || strings.Contains(reference, "/"))
+}
+
+// NotRecordedHere is why the library that a log names is not loaded on the log's word alone.
+const NotRecordedHere = "it was not recorded here; name it with --reference if you trust it"
+
+// NotProgramsLibrary is the doubt about a reference that stands in for the recorded program's library.
+func NotProgramsLibrary(programs, reference, why string) string {
+	return fmt.Sprintf("The program's own BLAS is not the reference: it calls %s, and %s stands in for that (%s).", programs, reference, why)
 }

@@ -28,7 +28,11 @@ func (c comparison) markdown() ([]byte, error) {
 		row(cells...)
 		text.WriteString(strings.Repeat("| --- ", len(cells)) + "|\n")
 	}
-	fmt.Fprintf(&text, "## gemmtune\n\n**%s**\n\n", c.headline())
+	text.WriteString("## gemmtune\n\n")
+	if c.new.Program != nil || c.new.Recording != nil || len(c.new.Doubts) > 0 {
+		fmt.Fprintf(&text, "%s\n\n", markup.ReplaceAllString(c.new.Lead(), `\$0`))
+	}
+	fmt.Fprintf(&text, "**%s**\n\n", c.headline())
 
 	var tags []string
 	for _, tag := range slices.Concat(c.new.Tags, c.old.Tags) {

@@ -46,6 +46,8 @@ type Job struct {
 	AlphaImag Scalar `json:"alpha_imag,omitempty"`
 	BetaImag  Scalar `json:"beta_imag,omitempty"`
 	Calls     int64  `json:"calls"`
+	// RecordedSeconds is how much of the recorded run's wall time the calls took, or 0 where the log does not say.
+	RecordedSeconds float64 `json:"recorded_seconds,omitempty"`
 }
 
 // Weight is the job's share of the work before anything is timed.
@@ -79,6 +81,7 @@ func Sum(jobs []Job) []Job {
 	for _, j := range jobs {
 		if i, seen := index[j.Problem]; seen {
 			sums[i].Calls += min(j.Calls, math.MaxInt64-sums[i].Calls)
+			sums[i].RecordedSeconds += j.RecordedSeconds
 			continue
 		}
 		index[j.Problem] = len(sums)

@@ -81,5 +81,14 @@ func (w Work) ReferenceTimings() string { return w.Path("benchmarks", "reference
 // TunedTimings is the tuned side of validate's samples.
 func (w Work) TunedTimings() string { return w.Path("benchmarks", "tuned", "timings.json") }
 
+// Withdrawn lists the winners that validate took out of the library.
+func (w Work) Withdrawn() string { return w.Path("benchmarks", "withdrawn.json") }
+
+// Tried is what `gemmtune try` last measured.
+func (w Work) Tried() string { return w.Path("benchmarks", "program.json") }
+
+// RecordedLog is the log that `gemmtune auto` records.
+func (w Work) RecordedLog() string { return w.Path("recorded.log") }
+
 // Analysis holds the reports.
 func (w Work) Analysis() string { return w.Path("analysis") }

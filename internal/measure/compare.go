@@ -65,11 +65,11 @@ func Precise(margin float64, limit time.Duration) Rule {
 	}
 }
 
-// minGain is the least gain worth an entry: less does not survive a move to another process and other buffers.
-const minGain = 1.02
+// MinGain is the least gain worth an entry: less does not survive a move to another process and other buffers.
+const MinGain = 1.02
 
 // Wins reports a gain that is beyond the noise.
-func (s Interval) Wins() bool { return s.Low > 1 && s.Median >= minGain }
+func (s Interval) Wins() bool { return s.Low > 1 && s.Median >= MinGain }
 
 // Loses reports a loss that is beyond the noise.
-func (s Interval) Loses() bool { return s.High < 1 && s.Median <= 1/minGain }
+func (s Interval) Loses() bool { return s.High < 1 && s.Median <= 1/MinGain }

@@ -57,3 +57,14 @@ func summarize(samples []float64) Interval {
 	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(samples, &benchmath.DefaultThresholds), Confidence)
 	return Interval{s.Center, math.Max(s.Lo, 0), s.Hi}
 }
+
+// MeanSpeedup is the geometric mean of the ratios, with Student's interval. It suits a few long samples, such as whole
+// runs of a program, of which a rank interval would need many more. After one pair the interval is 0 to infinity.
+func (p Pairs) MeanSpeedup(confidence float64) Interval {
+	logs := p.Ratios()
+	for i, ratio := range logs {
+		logs[i] = math.Log(ratio)
+	}
+	s := benchmath.AssumeNormal.Summary(benchmath.NewSample(logs, &benchmath.DefaultThresholds), confidence)
+	return Interval{math.Exp(s.Center), math.Exp(s.Lo), math.Exp(s.Hi)}
+}

@@ -5,12 +5,14 @@
 package program
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"os/signal"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -79,9 +81,16 @@ func become(command []string, env Environment) error {
 	return fault.Input("cannot run %s: %w", command[0], syscall.Exec(path, command, env.applied()))
 }
 
-// run runs the command to its end, and calls then with how it ended: nil or an *Ended. Signals are held off until then
-// has returned, so that what was counted is not lost.
-func run(command []string, env Environment, then func(ended error) error) error {
+// Streams are a program's standard input, output and error. One that is nil is our own.
+type Streams struct{ In, Out, Err *os.File }
+
+func (s Streams) files() []*os.File {
+	return []*os.File{cmp.Or(s.In, os.Stdin), cmp.Or(s.Out, os.Stdout), cmp.Or(s.Err, os.Stderr)}
+}
+
+// run runs the command to its end, and calls then with its time and how it ended: nil or an *Ended. Signals are held off
+// until then has returned, so that what was counted is not lost.
+func run(command []string, env Environment, streams Streams, then func(wall time.Duration, ended error) error) error {
 	path, err := find(command[0])
 	if err != nil {
 		return err
@@ -91,7 +100,9 @@ func run(command []string, env Environment, then func(ended error) error) error 
 	keepIgnoring()
 	defer close(signals)
 	defer signal.Stop(signals)
-	child, err := os.StartProcess(path, command, &os.ProcAttr{Env: env.applied(), Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
+	attributes := &os.ProcAttr{Env: env.applied(), Files: streams.files()}
+	start := time.Now()
+	child, err := os.StartProcess(path, command, attributes)
 	if err != nil {
 		return fault.Input("cannot run %s: %w", command[0], errors.Unwrap(err))
 	}
@@ -104,6 +115,7 @@ func run(command []string, env Environment, then func(ended error) error) error 
 		}
 	}()
 	state, err := child.Wait()
+	wall := time.Since(start)
 	if err != nil {
 		return err
 	}
@@ -111,7 +123,7 @@ func run(command []string, env Environment, then func(ended error) error) error 
 	if !state.Success() {
 		ended = &Ended{state.Sys().(syscall.WaitStatus)}
 	}
-	if err := then(ended); err != nil {
+	if err := then(wall, ended); err != nil {
 		return err
 	}
 	return ended

@@ -17,6 +17,8 @@ type Variable struct {
 	Name, Value string
 	// Prepend puts the value at the head of a list that the variable may already hold.
 	Prepend bool
+	// Unset takes the variable out.
+	Unset bool
 }
 
 // Environment is the changes that a program is run with.
@@ -27,9 +29,12 @@ func preload(path string) (Environment, error) {
 	// The loader splits LD_PRELOAD at blanks and colons, and LD_LIBRARY_PATH at colons and semicolons. Neither has an escape.
 	switch {
 	case !strings.ContainsAny(path, " :"):
-		return Environment{{"LD_PRELOAD", path, true}}, nil
+		return Environment{{Name: "LD_PRELOAD", Value: path, Prepend: true}}, nil
 	case !strings.ContainsAny(path, ":;"):
-		return Environment{{"LD_LIBRARY_PATH", filepath.Dir(path), true}, {"LD_PRELOAD", filepath.Base(path), true}}, nil
+		return Environment{
+			{Name: "LD_LIBRARY_PATH", Value: filepath.Dir(path), Prepend: true},
+			{Name: "LD_PRELOAD", Value: filepath.Base(path), Prepend: true},
+		}, nil
 	}
 	return nil, fault.Input("the loader cannot preload %s, because of the colon or semicolon in its path; use another folder", path)
 }
@@ -38,11 +43,14 @@ func preload(path string) (Environment, error) {
 func (e Environment) applied() []string {
 	all := os.Environ()
 	for _, v := range e {
-		if old := os.Getenv(v.Name); v.Prepend && old != "" {
-			v.Value += ":" + old
+		isIt := func(pair string) bool { return strings.HasPrefix(pair, v.Name+"=") }
+		if at := slices.IndexFunc(all, isIt); v.Prepend && at >= 0 && all[at] != v.Name+"=" {
+			v.Value += ":" + strings.TrimPrefix(all[at], v.Name+"=")
 		}
-		all = slices.DeleteFunc(all, func(pair string) bool { return strings.HasPrefix(pair, v.Name+"=") })
-		all = append(all, v.Name+"="+v.Value)
+		all = slices.DeleteFunc(all, isIt)
+		if !v.Unset {
+			all = append(all, v.Name+"="+v.Value)
+		}
 	}
 	return all
 }

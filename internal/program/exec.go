@@ -2,61 +2,14 @@ package program
 
 import (
 	"context"
-	"path/filepath"
 	"slices"
+	"time"
 
-	"gemmtune/internal/backend"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
 	"gemmtune/internal/progress"
+	"gemmtune/internal/report"
 	"gemmtune/internal/shim"
-	"gemmtune/internal/tensile/catalog"
 	"gemmtune/internal/workload"
 )
-
-// Library is the built library of a work folder.
-type Library struct {
-	// Environment makes a program use it.
-	Environment
-	work layout.Work
-	// tensile marks a library that rocBLAS loads. Any other is preloaded.
-	tensile bool
-}
-
-// OpenLibrary goes by the library's files, so it needs no device, and works on a folder that was copied.
-func OpenLibrary(dir string) (Library, error) {
-	path, err := filepath.Abs(dir)
-	if err != nil {
-		return Library{}, err
-	}
-	l := Library{work: layout.Work(path)}
-	files, _ := layout.Files(l.work.Library())
-	shared, header := filepath.Join(l.work.Library(), shim.LibraryFile), filepath.Join(l.work.Library(), shim.HeaderFile)
-	switch {
-	case slices.Contains(files, shared):
-		if l.Environment, err = preload(shared); err != nil {
-			return l, err
-		}
-	case slices.ContainsFunc(files, catalog.IsMain) && !slices.Contains(files, header):
-		// On some GPUs rocBLAS would hand its GEMMs to hipBLASLt.
-		l.tensile, l.Environment = true, Environment{{Name: "ROCBLAS_TENSILE_LIBPATH", Value: l.work.Library()}, {Name: "ROCBLAS_USE_HIPBLASLT", Value: "0"}}
-	default:
-		return l, fault.Input("%s holds no built library; make one with `gemmtune %[1]s LOG_PATH`", dir)
-	}
-	return l, l.checkResults()
-}
-
-// checkResults refuses a library that validate found wrong.
-func (l Library) checkResults() error {
-	timings, _ := fileio.ReadJSON[backend.Timings](l.work.TunedTimings())
-	wrong := slices.IndexFunc(timings.Problems, func(s backend.Samples) bool { return s.Wrong != "" })
-	if wrong < 0 {
-		return nil
-	}
-	return fault.Gate("the library of %s gave a wrong result for %s, so it is not used; run the pipeline again with --redo=tune",
-		l.work, timings.Problems[wrong].Problem)
-}
 
 // Execution is one run of `gemmtune exec`.
 type Execution struct {
@@ -68,23 +21,47 @@ type Execution struct {
 	Log    *progress.Log
 }
 
+func (e Execution) counts() bool { return e.Stats || e.Misses != "" }
+
+// Environment makes a program use the library, less what the last try found to slow a program down.
+func (e Execution) Environment() Environment {
+	tried := LastTry(e.work)
+	if tried == nil {
+		return e.env
+	}
+	if tried.Verdict != report.Slower {
+		return e.without(tried.EntriesOff)
+	}
+	if e.counts() {
+		e.Log.Warnf("the library made the program of the last `gemmtune try` slower, and is used only to count its hits")
+		return e.env
+	}
+	e.Log.Warnf("the library is not used, since it made the program of the last `gemmtune try` slower; try again, or delete %s", e.work.Tried())
+	return nil
+}
+
 // Run runs the command on the library. With nothing to count, the command takes the place of this process. Otherwise
 // one that fails gives an *Ended.
 func (e Execution) Run(ctx context.Context) error {
-	if !e.Stats && e.Misses == "" {
-		return become(e.Command, e.Environment)
+	if !e.counts() {
+		return become(e.Command, e.Environment())
 	}
 	if e.Misses != "" {
 		if err := checkWritable(e.Misses); err != nil {
 			return err
 		}
 	}
+	return e.runCounted(ctx, e.Command, e.Environment(), Streams{}, func(s seen, _ time.Duration) error { return e.conclude(s) })
+}
+
+// runCounted runs a command on the library, and calls then with its hits and misses, however it ended.
+func (l Library) runCounted(ctx context.Context, command []string, env Environment, streams Streams, then func(seen, time.Duration) error) error {
 	w, err := newWatch()
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	if e.tensile {
+	if l.tensile {
 		err = w.listen()
 	} else {
 		err = w.count(shim.StatsVariable)
@@ -92,15 +69,15 @@ func (e Execution) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return run(e.Command, slices.Concat(e.Environment, w.env), func(error) error {
+	return run(command, slices.Concat(env, w.env), streams, func(wall time.Duration, _ error) error {
 		s, err := w.finish(ctx)
-		if err == nil && e.tensile {
-			err = e.findHits(&s)
+		if err == nil && l.tensile {
+			err = l.findHits(&s)
 		}
 		if err != nil {
 			return err
 		}
-		return e.conclude(s)
+		return then(s, wall)
 	})
 }
 
@@ -115,7 +92,13 @@ func (e Execution) conclude(s seen) error {
 	if e.Misses == "" {
 		return nil
 	}
-	if err := s.writeLog(e.Misses, workload.Origin{Backend: name}); err != nil {
+	// Tuned in this folder, the misses must meet the same BLAS and threads, or the earlier entries would be left out.
+	origin := e.origin()
+	if origin.Backend != name {
+		origin = workload.Origin{Backend: name}
+	}
+	origin.Program, origin.WallSeconds, origin.GEMMSeconds = "", 0, 0
+	if err := s.writeLog(e.Misses, origin); err != nil {
 		return err
 	}
 	e.Log.Printf("gemmtune: the misses, %s, are in %s", describe(s.Calls[name].Jobs), e.Misses)

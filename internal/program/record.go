@@ -2,16 +2,21 @@ package program
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"gemmtune/internal/cc"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/progress"
 	"gemmtune/internal/shim"
+	"gemmtune/internal/tally"
 	"gemmtune/internal/workload"
 )
 
@@ -29,8 +34,9 @@ type Recording struct {
 	// Backend is the one whose calls are wanted, or auto for the one that does the most work.
 	Backend string
 	// Hooks are the recorder's units.
-	Hooks []cc.Unit
-	Log   *progress.Log
+	Hooks   []cc.Unit
+	Log     *progress.Log
+	Streams Streams
 }
 
 // Run runs the command and writes its log, however it ends. A command that fails gives an *Ended.
@@ -59,12 +65,16 @@ func (r Recording) Run(ctx context.Context) error {
 			return err
 		}
 	}
-	return run(r.Command, w.env, func(ended error) error {
+	return run(r.Command, w.env, r.Streams, func(wall time.Duration, ended error) error {
 		s, err := w.finish(ctx)
 		if err != nil {
 			return err
 		}
-		return r.conclude(s, ended)
+		origin, err := r.origin(w, s, wall)
+		if err != nil {
+			return err
+		}
+		return r.conclude(s, origin, ended)
 	})
 }
 
@@ -85,27 +95,54 @@ func (r Recording) hook(ctx context.Context, w *watch) error {
 	if w.env, err = preload(recorder); err != nil {
 		return err
 	}
-	return w.count(shim.RecordVariable)
+	return errors.Join(w.count(shim.RecordVariable), w.profile())
 }
 
-// blasName tells a BLAS from a large library that has one inside, which tuning could not load again and again.
-var blasName = regexp.MustCompile(`blas|blis|mkl`)
+// origin describes the run, and scales its problems' times so that they add up to its wall time in GEMMs.
+func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin, error) {
+	const longestCommand = 2000
+	origin := workload.Origin{
+		Backend: r.Backend, WallSeconds: wall.Seconds(), Program: fmt.Sprintf("%.*s", longestCommand, shellescape.QuoteCommand(r.Command)),
+	}
+	if r.Backend == auto {
+		origin.Backend = s.busiest()
+	}
+	if origin.Backend == rocm || origin.Backend == "" {
+		return origin, nil
+	}
+	profile, err := tally.ReadProfile(w.profilePath(), origin.Backend)
+	if err != nil {
+		return origin, err
+	}
+	origin.GEMMSeconds = min(profile.GEMMTime, wall).Seconds()
+	jobs, sum := s.Calls[origin.Backend].Jobs, 0.0
+	for _, j := range jobs {
+		sum += j.RecordedSeconds
+	}
+	if sum > origin.GEMMSeconds {
+		for i := range jobs {
+			jobs[i].RecordedSeconds *= origin.GEMMSeconds / sum
+		}
+	}
+	if len(profile.Libraries) == 0 {
+		return origin, nil
+	}
+	origin = withBLAS(origin, profile.Libraries[0])
+	_ = origin.Vouch() // Without a cache, tuning asks for --reference instead.
+	for _, other := range profile.Libraries[1:] {
+		r.Log.Printf("gemmtune: the program also calls %s; the reference is %s, which took more time", other.Path, origin.BLAS)
+	}
+	return origin, nil
+}
 
-func (r Recording) conclude(s seen, ended error) error {
-	backend := r.Backend
-	if backend == auto {
-		backend = s.busiest()
-	}
-	origin := workload.Origin{Backend: backend}
-	if backend == "cpu" && blasName.MatchString(filepath.Base(s.BLAS)) {
-		origin.BLAS = s.BLAS
-		_ = origin.Vouch() // Without a cache, tuning asks for --reference instead.
-	}
+func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
+	backend := origin.Backend
 	if err := s.writeLog(r.Output, origin); err != nil {
 		return err
 	}
 	if calls, found := s.Calls[backend]; found {
 		r.Log.Printf("gemmtune: recorded %s on %s in %s", describe(calls.Jobs), backend, r.Output)
+		defer r.Log.Printf("gemmtune: %s", mostToGain(origin))
 	} else {
 		r.Log.Warnf("no GEMM call was seen, so %s has nothing to tune: %s", r.Output, r.likelyCause(s, ended))
 	}
@@ -116,6 +153,19 @@ func (r Recording) conclude(s seen, ended error) error {
 		}
 	}
 	return nil
+}
+
+// mostToGain says what share of a run was in GEMMs.
+func mostToGain(o workload.Origin) string {
+	ran := fmt.Sprintf("the program ran for %.3g s", o.WallSeconds)
+	switch share := o.GEMMShare(); {
+	case share == nil:
+		return ran + "; its calls were not timed, so the report estimates their share from the reference's timings"
+	case *share > 0.99:
+		return ran + ", over 99% of it in GEMMs"
+	default:
+		return fmt.Sprintf("%s, %.2g%% of it in GEMMs, so tuning can make it at most %.2fx as fast", ran, 100**share, 1/(1-*share))
+	}
 }
 
 const notLoaded = "it is linked statically or set-user-ID, or it ran in a container or on another machine"
@@ -132,5 +182,6 @@ func (r Recording) likelyCause(s seen, ended error) string {
 		return "the program did not load the recorder; " + notLoaded
 	}
 	return "the program may have its BLAS linked in statically or look it up with dlsym, use other routines (gemv, syrk) or other " +
-		"libraries (oneDNN, Eigen, hipBLASLt), or start its workers without LD_PRELOAD"
+		"libraries (oneDNN, Eigen, hipBLASLt), call LAPACK inside OpenBLAS or MKL, whose GEMMs stay in that library, " +
+		"or start its workers without LD_PRELOAD"
 }

@@ -8,22 +8,19 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tally"
+	"gemmtune/internal/tensile"
 	"gemmtune/internal/workload"
 )
 
 // findHits moves rocBLAS's calls of tuned sizes from the misses to the entries. rocBLAS does not say what it picked.
 func (l Library) findHits(s *seen) error {
-	tuning, err := fileio.ReadJSON[backend.Tuning](l.work.Tuning())
+	tuning, err := backend.ReadTuning(l.work)
 	if err != nil {
 		return fmt.Errorf("cannot tell hits from misses: %w", err)
 	}
-	// This is all that Tensile picks a kernel by.
-	key := func(p gemm.Problem) gemm.Problem {
-		return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K, Batch: p.Batch}
-	}
+	key := tensile.SelectionKey
 	entries := map[gemm.Problem]int{}
 	for _, o := range tuning.Outcomes {
 		if _, known := entries[key(o.Problem)]; !known && o.Status == backend.Tuned {
@@ -43,15 +40,20 @@ func (l Library) findHits(s *seen) error {
 	return nil
 }
 
+func totalMisses(misses tally.Calls) (calls int64, flops float64) {
+	calls, flops = total(misses.Jobs)
+	for _, others := range misses.Others {
+		calls += others
+	}
+	return calls, flops
+}
+
 // statistics is the report of --stats. Its lists are heaviest first.
 func statistics(entries []gemm.Job, misses tally.Calls) string {
 	unused := slices.DeleteFunc(slices.Clone(entries), func(j gemm.Job) bool { return j.Calls > 0 })
 	used := slices.DeleteFunc(slices.Clone(entries), func(j gemm.Job) bool { return j.Calls == 0 })
 	hit, hitFlops := total(used)
-	missed, missedFlops := total(misses.Jobs)
-	for _, calls := range misses.Others {
-		missed += calls
-	}
+	missed, missedFlops := totalMisses(misses)
 	var out strings.Builder
 	fmt.Fprintf(&out, "gemmtune: %s, %s, %d of %s unused", count(hit, "hit"), count(missed, "miss"), len(unused), count(int64(len(entries)), "entry"))
 	if hit > 0 {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"gemmtune/internal/shim"
 	"gemmtune/internal/tally"
 	"gemmtune/internal/workload"
 )
@@ -49,6 +50,14 @@ func (w *watch) tallyPath() string { return filepath.Join(w.dir, "tally") }
 func (w *watch) count(variable string) error {
 	w.env, w.counted = append(w.env, Variable{Name: variable, Value: w.tallyPath()}), true
 	return tally.Create(w.tallyPath())
+}
+
+func (w *watch) profilePath() string { return filepath.Join(w.dir, "profile") }
+
+// profile has the recorder time the calls, and note the libraries that get them.
+func (w *watch) profile() error {
+	w.env = append(w.env, Variable{Name: shim.ProfileVariable, Value: w.profilePath()})
+	return tally.CreateProfile(w.profilePath())
 }
 
 // endOfLog is our own last line. A process that outlives the program would keep the pipe from ending.

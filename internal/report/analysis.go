@@ -12,7 +12,11 @@ const defaultSolution = "gemmtune's default solution"
 type analysis struct {
 	Backend, Device string
 	Facts, Tags     []Fact
-	Notes           []string
+	// Notes are folded, and allNotes are not.
+	Notes, allNotes []string
+	Doubts          []string
+	recording       *Recording
+	program         *Program
 	columns         []column
 
 	// Entries keep the order of the run's rows.
@@ -55,13 +59,17 @@ func analyze(r Run) analysis {
 	a := analysis{
 		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
 		Tags: r.Tags, bandwidth: r.Bandwidth, columns: r.allColumns(),
-		Facts: []Fact{}, Notes: []string{}, Entries: make([]entry, len(r.Rows)),
+		Facts: []Fact{}, recording: r.Recording, program: r.Program, Entries: make([]entry, len(r.Rows)),
 	}
 	for _, f := range r.Facts {
 		a.Facts = append(a.Facts, Fact{oneLine(f.Name), oneLine(f.Value)})
 	}
 	for _, note := range r.Notes {
-		a.Notes = append(a.Notes, oneLine(note))
+		a.allNotes = append(a.allNotes, oneLine(note))
+	}
+	a.Notes = fold(a.allNotes)
+	for _, doubt := range r.Doubts {
+		a.Doubts = append(a.Doubts, oneLine(doubt))
 	}
 	for i, row := range r.Rows {
 		a.Entries[i] = newEntry(row)

@@ -104,6 +104,11 @@ func (e entry) row() Row {
 // spentUS is the time that all the calls took before tuning.
 func (e entry) spentUS() float64 { return float64(e.Calls) * orZero(e.ReferenceUS) }
 
+// median, low and high are the speed-up and the ends of its interval, where it has one.
+func (e entry) median() float64 { return *e.Speedup }
+func (e entry) low() float64    { return min(*e.Speedup, *cmp.Or(e.SpeedupLow, e.Speedup)) }
+func (e entry) high() float64   { return max(*e.Speedup, *cmp.Or(e.SpeedupHigh, e.Speedup)) }
+
 // changed reports whether the speed-up can be told from 1.
 func (e entry) changed() bool {
 	if e.SpeedupLow == nil {

@@ -59,8 +59,7 @@ func newPlot(c comparison) plot {
 	// The axis is in powers of two, and always holds 1× and 2×.
 	low, high := 0.0, 1.0
 	for _, e := range entries {
-		from, to := e.bounds()
-		low, high = min(low, math.Log2(from)), max(high, math.Log2(to))
+		low, high = min(low, math.Log2(e.low())), max(high, math.Log2(e.high()))
 	}
 	low, high = low-margin, high+margin
 	place := func(x float64) string { return fmt.Sprintf("%.2f", 100*(math.Log2(x)-low)/(high-low)) }
@@ -72,8 +71,7 @@ func newPlot(c comparison) plot {
 		p.Ticks = append(p.Ticks, tick{fmt.Sprintf("%.4g×", x), place(x)})
 	}
 	for _, e := range entries {
-		from, to := e.bounds()
-		m := mark{Entry: e, At: place(*e.Speedup), From: place(from), To: place(to), Class: "level"}
+		m := mark{Entry: e, At: place(*e.Speedup), From: place(e.low()), To: place(e.high()), Class: "level"}
 		switch {
 		case e.changed() && *e.Speedup < 1:
 			m.Class = "loss"
@@ -83,12 +81,4 @@ func newPlot(c comparison) plot {
 		p.Marks = append(p.Marks, m)
 	}
 	return p
-}
-
-// bounds spans the speed-up and its interval.
-func (e entry) bounds() (from, to float64) {
-	if e.SpeedupLow == nil {
-		return *e.Speedup, *e.Speedup
-	}
-	return min(*e.SpeedupLow, *e.Speedup), max(*e.SpeedupHigh, *e.Speedup)
 }

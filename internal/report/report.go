@@ -79,6 +79,11 @@ type Run struct {
 	Between []Row
 	// Notes are further lines for the reader, such as the log lines that were skipped.
 	Notes []string
+	// Doubts are sentences on why the figures may mislead. They stand in the headline.
+	Doubts []string
+	// Recording is nil where the log does not say how long its program ran, and Program where nothing was measured.
+	Recording *Recording
+	Program   *Program
 }
 
 // Write puts the four reports in dir and returns their paths. The same Run gives the same bytes.

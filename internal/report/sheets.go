@@ -61,7 +61,13 @@ func (b *book) summary(a analysis) {
 	b.check(b.SetSheetView(s.name, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
 	s.sentence("gemmtune on "+a.Device, excelize.Font{Bold: true, Size: 12, Color: accent})
 	s.sentence(a.Alarm(), excelize.Font{Bold: true, Size: 12, Color: alarm})
-	s.sentence(a.Verdict(), excelize.Font{Bold: true, Size: 12})
+	s.sentence(a.ProgramSentence(), excelize.Font{Bold: true, Size: 12})
+	s.sentence(a.Advice(), excelize.Font{Bold: true})
+	for _, doubt := range a.Doubts {
+		s.sentence(doubt, excelize.Font{Bold: true, Color: alarm})
+	}
+	s.sentence(a.Verdict(), excelize.Font{})
+	s.sentence(a.Scope(), excelize.Font{})
 	s.sentence(a.Apart(), excelize.Font{})
 	s.sentence(a.Tally(), excelize.Font{})
 	ratios, times := b.numberStyle(asRatio), b.numberStyle("#,##0.000")

@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"gemmtune/internal/fault"
 	"gemmtune/internal/fileio"
@@ -10,29 +11,41 @@ import (
 
 // summary is the content of summary.json.
 type summary struct {
-	Backend         string   `json:"backend"`
-	Device          string   `json:"device"`
-	Reference       string   `json:"reference"`
-	VendorLibrary   string   `json:"vendor_library"`
-	AgainstDefault  bool     `json:"against_default"`
-	Verdict         string   `json:"verdict"`
-	Weighted        *float64 `json:"speedup_weighted"`
-	Geomean         *float64 `json:"speedup_geomean"`
-	DefaultWeighted *float64 `json:"default_speedup_weighted"`
-	DefaultGeomean  *float64 `json:"default_speedup_geomean"`
-	WrongResults    int      `json:"wrong_results"`
-	Bandwidth       float64  `json:"bandwidth_bytes_per_second,omitempty"`
-	Facts           []Fact   `json:"facts"`
-	Tags            []Fact   `json:"tags,omitempty"`
-	Notes           []string `json:"notes"`
-	Problems        []entry  `json:"problems"`
-	Between         []entry  `json:"between,omitempty"`
+	Headline        string     `json:"headline"`
+	Doubts          []string   `json:"doubts,omitempty"`
+	Program         *Program   `json:"program,omitempty"`
+	Estimate        *estimate  `json:"program_estimate,omitempty"`
+	Recording       *Recording `json:"recording,omitempty"`
+	Backend         string     `json:"backend"`
+	Device          string     `json:"device"`
+	Reference       string     `json:"reference"`
+	VendorLibrary   string     `json:"vendor_library"`
+	AgainstDefault  bool       `json:"against_default"`
+	Verdict         string     `json:"verdict"`
+	Weighted        *float64   `json:"speedup_weighted"`
+	WeightedLow     *float64   `json:"speedup_weighted_low"`
+	WeightedHigh    *float64   `json:"speedup_weighted_high"`
+	Geomean         *float64   `json:"speedup_geomean"`
+	Covered         *float64   `json:"covered_share"`
+	DefaultWeighted *float64   `json:"default_speedup_weighted"`
+	DefaultGeomean  *float64   `json:"default_speedup_geomean"`
+	WrongResults    int        `json:"wrong_results"`
+	Bandwidth       float64    `json:"bandwidth_bytes_per_second,omitempty"`
+	Facts           []Fact     `json:"facts"`
+	Tags            []Fact     `json:"tags,omitempty"`
+	Notes           []string   `json:"notes"`
+	AllNotes        []string   `json:"all_notes,omitempty"`
+	Problems        []entry    `json:"problems"`
+	Between         []entry    `json:"between,omitempty"`
 }
 
 func (a analysis) summary() ([]byte, error) {
+	low, high := a.Headline.weightedInterval()
 	data, err := json.MarshalIndent(summary{
+		Headline: strings.Join(a.Lead(), " "), Doubts: a.Doubts, Program: a.program, Estimate: a.estimate(), Recording: a.recording,
+		WeightedLow: low, WeightedHigh: high, Covered: a.covered(), AllNotes: a.UnfoldedNotes(),
 		Backend: a.Backend, Device: a.Device, Reference: a.Headline.Against, VendorLibrary: a.library,
-		AgainstDefault: a.Headline.Default, Verdict: a.Verdict(),
+		AgainstDefault: a.Headline.Default, Verdict: strings.Join(append([]string{a.GEMMSentences()}, a.Doubts...), " "),
 		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
 		WrongResults: len(a.Wrong), Bandwidth: a.bandwidth, Facts: a.Facts, Tags: a.Tags, Notes: a.Notes, Problems: a.Entries, Between: a.between,
@@ -52,6 +65,10 @@ func ReadSummary(path string) (Run, error) {
 		return Run{}, fault.Input("%s has no list of problems, so it is not a gemmtune summary; %s", path, remedy)
 	}
 	r := Run{Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Bandwidth: s.Bandwidth, Facts: s.Facts, Tags: s.Tags, Notes: s.Notes}
+	r.Doubts, r.Recording, r.Program = s.Doubts, s.Recording, s.Program
+	if s.AllNotes != nil {
+		r.Notes = s.AllNotes
+	}
 	for i, e := range s.Problems {
 		if !slices.Contains([]Status{Tuned, Reference, Skipped}, e.Status) {
 			return Run{}, fault.Input("%s: problem %d has the unknown status %q; %s", path, i+1, e.Status, remedy)

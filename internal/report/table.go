@@ -18,11 +18,15 @@ const (
 	keptMark                = "*"
 )
 
-// WriteTable prints the run for a terminal: before and after for the problems that take most time, what was
-// skipped, and the headline last.
+// WriteTable prints the run for a terminal: the program's gain, before and after for the problems that take most time,
+// what was skipped, and the GEMM figure last.
 func (r Run) WriteTable(out io.Writer) error {
 	a := analyze(r)
 	var s screen
+	for _, sentence := range a.Lead() {
+		s.paragraph("", sentence)
+	}
+	fmt.Fprintln(&s)
 	for _, c := range a.Comparisons() {
 		s.comparison(c, a.Device)
 	}
@@ -45,7 +49,10 @@ func (r Run) WriteTable(out io.Writer) error {
 	if apart := a.Apart(); apart != "" {
 		s.paragraph("", apart)
 	}
-	// The headline is not wrapped, so that the last line holds all of it.
+	if scope := a.Scope(); scope != "" {
+		s.paragraph("", scope)
+	}
+	// The GEMM figure is not wrapped, so that the last line holds all of it.
 	fmt.Fprintln(&s, a.Verdict())
 	_, err := io.WriteString(out, s.String())
 	return err

@@ -18,7 +18,7 @@ const (
 	absent = "–"
 )
 
-// Verdict is the headline in one sentence.
+// Verdict is the GEMM figure in one sentence.
 func (a analysis) Verdict() string {
 	c := a.Headline
 	if len(c.Entries) == 0 {

@@ -6,18 +6,19 @@ import (
 	"gemmtune/internal/cc"
 )
 
-// The variables that name a tally's file to the recorder and to libgemmtune.so.
+// The variables that name a tally's file to the recorder and to libgemmtune.so, and a profile's file to the recorder.
 const (
-	RecordVariable = "GEMMTUNE_RECORD"
-	StatsVariable  = "GEMMTUNE_STATS"
+	ProfileVariable = "GEMMTUNE_PROFILE"
+	RecordVariable  = "GEMMTUNE_RECORD"
+	StatsVariable   = "GEMMTUNE_STATS"
 )
 
 // BLASHooks is the recorder's unit for CBLAS and Fortran calls.
 func BLASHooks() cc.Unit { return unit("recorder.c") }
 
-// BuildRecorder links units of hooks with what find.h and tally.h declare. It returns the library's path in the cache.
+// BuildRecorder links units of hooks with what find.h, route.h, profile.h and tally.h declare. It returns the library's path in the cache.
 func BuildRecorder(ctx context.Context, compiler cc.Compiler, hooks []cc.Unit) (string, error) {
-	common := []cc.Unit{unit("find.c"), unit("tally.c", `-DVARIABLE="`+RecordVariable+`"`)}
+	common := []cc.Unit{unit("find.c"), unit("route.c"), unit("vendor_blas.c"), unit("profile.c"), unit("tally.c", `-DVARIABLE="`+RecordVariable+`"`)}
 	objects, err := compiler.Objects(ctx, append(common, hooks...))
 	if err != nil {
 		return "", err

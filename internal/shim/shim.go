@@ -6,7 +6,9 @@ import (
 	"bytes"
 	"context"
 	"embed"
+	"fmt"
 	"slices"
+	"strings"
 	"text/template"
 
 	"gemmtune/internal/cc"
@@ -25,8 +27,19 @@ const (
 	HeaderFile  = "gemmtune.h"
 )
 
-// LinkFlags are what the run time needs from the system.
-var LinkFlags = []string{"-pthread", "-ldl"}
+// MaxThreads is GT_MAX_THREADS, the most threads that one call runs on.
+const MaxThreads = 512
+
+// OffVariable lists the entries that a library is not to use, by their OffName and with commas between them.
+const OffVariable = "GEMMTUNE_OFF"
+
+// OffName is the name that turns off the entries with a problem's transpositions and sizes.
+func OffName(p gemm.Problem) string {
+	return strings.ToLower(fmt.Sprintf("%s%s_%dx%dx%d", p.TransA, p.TransB, p.M, p.N, p.K))
+}
+
+// LinkFlags are what the run time needs from the system. Binding lazily would take kilobytes of a caller's stack.
+var LinkFlags = []string{"-pthread", "-ldl", "-Wl,-z,now"}
 
 func unit(file string, flags ...string) cc.Unit {
 	return cc.Unit{Tree: Sources, File: file, Flags: append([]string{"-fvisibility=hidden"}, flags...)}
@@ -37,7 +50,11 @@ func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")}
 
 // Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
 func Units() []cc.Unit {
-	return append(CommonUnits(), unit("dispatch.c"), unit("pool.c"), unit("workspace.c"), unit("real.c"), unit("plain.c"))
+	units := CommonUnits()
+	for _, file := range []string{"dispatch.c", "admit.c", "route.c", "vendor_blas.c", "parallel.c", "borrow.c", "pool.c", "workspace.c", "plain.c"} {
+		units = append(units, unit(file))
+	}
+	return units
 }
 
 // Plan is a struct gt_plan.
@@ -70,6 +87,8 @@ type Table struct {
 	Features []string
 	// OpenBLAS is the version that the entries were timed against, or zeros.
 	OpenBLAS [3]int
+	// Threads are those that both sides had then, or 0.
+	Threads int
 }
 
 // TypeCode is the gemmtune_type of a type, or -1.

@@ -30,7 +30,10 @@ func (s settings) openCPU(ctx context.Context, m *machine, cases []blas.Case) er
 	}
 	o := backend.Options{Log: s.log, Cache: s.Cache, Threads: s.Threads, Reference: backend.NoReference}
 	for _, l := range m.libraries {
-		if o.Origin.BLAS = cmp.Or(o.Origin.BLAS, l.recorded); l.vendor == "" {
+		if o.Origin.BLAS == "" {
+			o.Origin = l.recorded
+		}
+		if l.vendor == "" {
 			o.Reference = ""
 		}
 	}
@@ -84,7 +87,7 @@ func (s settings) openBLAS(ctx context.Context, b *cpu.Backend, compiler cc.Comp
 		}
 	}
 	setup := s.workerSetup(l, vendor.Name, cmp.Or(vendor.Description, "no BLAS"))
-	setup.Threads = b.Threads
+	setup.Threads, setup.Settings = b.Threads, vendor.Settings
 	if l.runner, err = worker.New(ctx, compiler, setup); err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ type library struct {
 	// vendor is the BLAS to load, or "" for the reference. tuned is the folder of a built library, or "".
 	vendor, tuned string
 	// threads, device and the recorded program's own BLAS are those that a work folder was tuned with.
-	recorded string
+	recorded workload.Origin
 	threads  int
 	device   string
 
@@ -108,8 +108,8 @@ func (l *library) readFolder(work layout.Work) error {
 		return fault.Input("--library %s is no work folder with a built library; run `gemmtune %[1]s LOG_PATH` first", l.name)
 	}
 	l.backend, l.vendor, l.tuned, l.threads, l.device = f.Settings.Backend, f.Settings.Reference, work.Library(), f.Settings.Threads, f.Settings.Device
-	if origin := workload.ReadOrigin(f.Settings.Log, f.Settings.Network); l.backend == "cpu" && origin.BLAS != "" && origin.Vouched() {
-		l.recorded = origin.BLAS
+	if origin := workload.ReadOrigin(f.Settings.Log, f.Settings.Network); l.backend == "cpu" && origin.Vouched() {
+		l.recorded, l.threads = origin, cmp.Or(l.threads, origin.Threads)
 	}
 	return nil
 }

@@ -1,6 +1,6 @@
-// Package tally makes and reads the file in which a running program's GEMM calls are counted.
+// Package tally makes and reads the files in which a running program's GEMM calls are counted and timed.
 //
-// The counting is done by tally.c of package shim, whose layout this package mirrors.
+// That is done by tally.c and profile.c of package shim, whose layouts this package mirrors.
 package tally
 
 import (
@@ -19,12 +19,12 @@ const MaxRecords = 100_000
 
 const (
 	magic        = 0x67740002
-	blasStart    = 64
-	slotsStart   = blasStart + 4096
+	slotsStart   = 64 + 4096
 	recordsStart = slotsStart + 4<<18
 	recordBytes  = 192
-	// bodyStart is where a record's job or reason lies.
+	// bodyStart is where a record's job or reason lies, and timeStart its nanoseconds.
 	bodyStart = 16
+	timeStart = 184
 )
 
 // The kinds of record.
@@ -60,8 +60,6 @@ type Tally struct {
 	Calls map[string]Calls
 	// Entries are a tuned library's, heaviest first, with their hits as Calls.
 	Entries []gemm.Job
-	// BLAS is the file of the CPU library that got the first call, or "".
-	BLAS string
 	// Lost counts the calls that came after MaxRecords was reached.
 	Lost int64
 }
@@ -83,7 +81,7 @@ func Read(path string) (Tally, error) {
 	if _, err := binary.Decode(data, binary.NativeEndian, &h); err != nil || h.Magic != magic || len(data) != recordsStart+MaxRecords*recordBytes {
 		return Tally{}, fmt.Errorf("the counts in %s were overwritten", path)
 	}
-	t := Tally{Processes: int(h.Processes), Calls: map[string]Calls{}, Lost: h.Lost, BLAS: unix.ByteSliceToString(data[blasStart:slotsStart])}
+	t := Tally{Processes: int(h.Processes), Calls: map[string]Calls{}, Lost: h.Lost}
 	for i := range min(h.Used, MaxRecords) {
 		if err := t.add(data[recordsStart+i*recordBytes:][:recordBytes]); err != nil {
 			return t, err
@@ -105,6 +103,7 @@ func (t *Tally) add(record []byte) error {
 		return err
 	}
 	j, reason := raw.convert(head.Count)
+	j.RecordedSeconds = float64(binary.NativeEndian.Uint64(record[timeStart:])) / 1e9
 	switch {
 	case head.Kind == kindEntry && reason == "":
 		t.Entries = append(t.Entries, j)

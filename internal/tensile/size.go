@@ -82,3 +82,8 @@ func sizeNode(j gemm.Job, plain bool) (*yaml.Node, error) {
 	}
 	return Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
 }
+
+// SelectionKey is as much of a problem as a Tensile library picks a kernel by.
+func SelectionKey(p gemm.Problem) gemm.Problem {
+	return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K, Batch: p.Batch}
+}

@@ -50,6 +50,10 @@ func (t *Tuner) reserve(logged, ranges []*unit) time.Duration {
 		spare -= 2 * (u.least() + overhead)
 	}
 	share := min(rangeShare, float64(len(ranges))/float64(max(1, len(ranges)+len(logged))))
+	if slices.ContainsFunc(logged, isRecorded) {
+		// A range has the time of the logged problem above it.
+		share *= min(1, totalTime(ranges)/totalTime(logged))
+	}
 	return max(0, min(spare, time.Duration(share*float64(t.Budget))))
 }
 
@@ -60,15 +64,10 @@ func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
 		// The probes cost about as much as the least, however short the search.
 		share := t.left() / time.Duration(len(open)-i)
 		allowance := t.capped(u, max(least/3, min(share-least, time.Duration(searchShare*float64(share)))))
-		start := time.Now()
 		if least > t.left() {
-			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
-		} else if err := t.pass(ctx, u, allowance, true); err != nil {
+			t.skip(u, ranOut, t.Budget)
+		} else if err := t.passFor(ctx, u, allowance, least); err != nil {
 			return err
-		} else if rest := allowance - time.Since(start); u.skipped == "" && !u.Settled && rest > least {
-			if err := t.pass(ctx, u, rest, false); err != nil {
-				return err
-			}
 		}
 		if t.passes.Add(2); !u.searched() {
 			continue

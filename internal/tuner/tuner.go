@@ -25,6 +25,12 @@ const (
 	patience    = 60
 )
 
+// The reasons for a skip. Each takes the budget.
+const (
+	tooBig = "too big for the budget of %s; give a larger --budget"
+	ranOut = "the budget of %s ran out before its turn; give a larger --budget"
+)
+
 // Tuner holds the settings of one run.
 type Tuner struct {
 	Device Device
@@ -95,7 +101,11 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	defer t.Log.Bar("tune", func() float64 {
 		return max(time.Since(begun).Seconds()/t.Budget.Seconds(), float64(t.passes.Load())/float64(2*(len(open)+len(ranges))+1))
 	})()
-	if err := t.shortPasses(ctx, open); err != nil {
+	firstRound := t.shortPasses
+	if slices.ContainsFunc(open, isRecorded) {
+		firstRound = t.passesByTime
+	}
+	if err := firstRound(ctx, open); err != nil {
 		return nil, err
 	}
 	// What an interrupted run has spent is not spent again.
@@ -181,9 +191,9 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 		}
 		switch {
 		case least > most:
-			t.skip(u, "too big for the budget of %s; give a larger --budget", t.Budget)
+			t.skip(u, tooBig, t.Budget)
 		case least > room && len(queue) > 1:
-			t.skip(u, "the budget of %s ran out before its turn; give a larger --budget", t.Budget)
+			t.skip(u, ranOut, t.Budget)
 		default:
 			if err := t.pass(ctx, u, t.capped(u, least+overhead+spare), true); err != nil {
 				return err
@@ -196,8 +206,8 @@ func (t *Tuner) shortPasses(ctx context.Context, open []*unit) error {
 }
 
 func (t *Tuner) longPasses(ctx context.Context, open []*unit) error {
-	weight := func(u *unit) float64 { return float64(u.Calls) * u.Seconds }
-	slices.SortStableFunc(open, func(a, b *unit) int { return cmp.Compare(weight(b), weight(a)) })
+	weight := (*unit).programTime
+	slices.SortStableFunc(open, mostTimeFirst)
 	share := func(u *unit, total float64) time.Duration {
 		return t.capped(u, time.Duration(float64(t.left())*weight(u)/total))
 	}
@@ -239,7 +249,7 @@ func (t *Tuner) pass(ctx context.Context, u *unit, allowance time.Duration, shor
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errTooSlow):
-		t.skip(u, "too big for the budget of %s; give a larger --budget", t.Budget)
+		t.skip(u, tooBig, t.Budget)
 		return nil
 	case errors.As(err, &unusable):
 		u.skipped = unusable.Error()

@@ -19,7 +19,7 @@ func UnrecordedLine(reason string, calls int64) string {
 	return fmt.Sprintf("%s%s (%s)", unrecordedMarker, strings.Join(strings.Fields(reason), " "), plural(calls, "call"))
 }
 
-// BenchLine is the rocblas-bench command for a job, with its calls as the iterations.
+// BenchLine is the rocblas-bench command for a job, with its calls as the iterations and their time as a comment.
 func BenchLine(j gemm.Job) string {
 	var out strings.Builder
 	name, r := benchRoutine(j.Problem)
@@ -56,5 +56,16 @@ func BenchLine(j gemm.Job) string {
 	flag(j.MathMode == gemm.MathXF32, "math_mode", "1")
 	flag(j.Epilogue != "", "epilogue", j.Epilogue)
 	fmt.Fprintf(&out, " -i %d", j.Calls)
+	if j.RecordedSeconds > 0 {
+		fmt.Fprintf(&out, " %s%.4g", secondsMarker, j.RecordedSeconds)
+	}
 	return out.String()
+}
+
+// secondsMarker starts the comment in which a bench line gives the time of its calls.
+const secondsMarker = "# seconds: "
+
+func recordedSeconds(line string) float64 {
+	_, seconds, _ := strings.Cut(line, secondsMarker)
+	return parseSeconds(strings.TrimSpace(seconds))
 }

@@ -44,7 +44,7 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 			}
 			t.ids[e.job.Problem] = id
 			t.jobs = append(t.jobs, e.job)
-			t.jobs[id].Calls = 0
+			t.jobs[id].Calls, t.jobs[id].RecordedSeconds = 0, 0
 			t.layers = append(t.layers, [numLayers]int64{})
 		}
 		if e.caveat != "" {
@@ -53,6 +53,7 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 		e.id = id
 	}
 	t.jobs[e.id].Calls = addCounts(t.jobs[e.id].Calls, calls)
+	t.jobs[e.id].RecordedSeconds += e.job.RecordedSeconds * float64(calls) / float64(e.job.Calls)
 	t.layers[e.id][e.layer] = addCounts(t.layers[e.id][e.layer], calls)
 	switch e.layer {
 	case benchLayer:

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strings"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/compare"
 	"gemmtune/internal/fileio"
+	"gemmtune/internal/program"
 	"gemmtune/internal/report"
 	"gemmtune/pipeline"
 )
@@ -25,13 +27,14 @@ func (Stage) Name() string { return "analyze" }
 // Inputs implements pipeline.Stage.
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Value("--tags", run.Settings.Tags)
-	f.Files(run.Work.Problems(), run.Work.Tuning(), run.Work.ReferenceTimings(), run.Work.TunedTimings())
+	f.Value("the doubts about the reference", strings.Join(run.Backend.Machine().Doubts, " "))
+	f.Files(run.Work.Problems(), run.Work.Tuning(), run.Work.Withdrawn(), run.Work.ReferenceTimings(), run.Work.TunedTimings(), run.Work.Tried())
 }
 
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
 	problems, errProblems := fileio.ReadJSON[backend.Problems](run.Work.Problems())
-	tuning, errTuning := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
+	tuning, errTuning := backend.ReadTuning(run.Work)
 	reference, errReference := fileio.ReadJSON[backend.Timings](run.Work.ReferenceTimings())
 	tuned, errTuned := fileio.ReadJSON[backend.Timings](run.Work.TunedTimings())
 	if err := errors.Join(errProblems, errTuning, errReference, errTuned); err != nil {
@@ -41,8 +44,13 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	r.Rows, r.Notes = rows(outcomes(problems, tuning), reference, tuned), problems.Notes
 	r.Between, r.Notes = rows(tuning.Samples(), reference, tuned), append(r.Notes, unserved(tuning)...)
 	if doubt := tuned.Doubt(); doubt != "" {
-		r.Notes = append(r.Notes, "The timings are in doubt: "+doubt+".")
+		r.Doubts = append(r.Doubts, "The timings are in doubt: "+doubt+".")
 	}
+	r.Doubts = append(r.Doubts, run.Backend.Machine().Doubts...)
+	if o := problems.Origin; o.WallSeconds > 0 {
+		r.Recording = &report.Recording{Command: o.Program, WallSeconds: o.WallSeconds, GEMMShare: o.GEMMShare()}
+	}
+	r.Program = program.LastTry(run.Work)
 	r.Bandwidth = tuned.Bandwidth
 	if tuning.Budget > 0 {
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})

@@ -28,7 +28,7 @@ func (Stage) Check(_ context.Context, run *pipeline.Run) error {
 // Inputs implements pipeline.Stage.
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Machine()
-	f.Files(run.Work.Tuning())
+	f.Files(run.Work.Tuning(), run.Work.Withdrawn())
 	if tuning, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning()); err == nil {
 		for _, name := range tuning.Logic {
 			f.Files(run.Work.Path(name))
@@ -43,7 +43,7 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
-	tuning, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning())
+	tuning, err := backend.ReadTuning(run.Work)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}

@@ -116,7 +116,7 @@ func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.C
 	if err != nil {
 		return backend.Problems{}, nil, err
 	}
-	problems := backend.Problems{Jobs: log.Problems, Notes: notes(log)}
+	problems := backend.Problems{Jobs: log.Problems, Notes: notes(log), Origin: workload.ReadOrigin(run.Settings.LogPath, run.Settings.Network)}
 	var kinds []gemm.Kind
 	byKind := map[gemm.Kind][]gemm.Job{}
 	for _, j := range log.Problems {

@@ -27,3 +27,6 @@ func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
 	}
 	return plan.Check(p, b.machine.ISA)
 }
+
+// EntryKey implements backend.EntryKeyer.
+func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return library.Call(p) }

@@ -20,16 +20,9 @@ import (
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/backend/own"
 	"gemmtune/internal/cc"
-	"gemmtune/internal/fault"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/shim"
 )
-
-// systemBLAS lists the names that the system's BLAS goes by. The tuned ones come first, so that a slow
-// libblas beside them cannot flatter the result.
-var systemBLAS = []string{"libopenblas.so.0", "libopenblas.so", "libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"}
-
-// ownReference stands where there is no BLAS.
-const ownReference = "gemmtune's default solution"
 
 // Backend is the CPU back end.
 type Backend struct {
@@ -53,12 +46,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	// GOMAXPROCS heeds both the affinity mask and a container's CPU limit.
-	o.Threads = cmp.Or(o.Threads, runtime.GOMAXPROCS(0))
-	if o.Threads > runtime.NumCPU() {
-		o.Log.Warnf("--threads is %d, but this process has %d cores, so both sides use %[2]d", o.Threads, runtime.NumCPU())
-		o.Threads = runtime.NumCPU()
-	}
+	o.Threads = threads(o)
 	// Where the CPU does not tell, as on arm64, a common size will do: it only steers the first guesses.
 	l2 := cmp.Or(max(0, cpuid.CPU.Cache.L2), 1<<20)
 	b := &Backend{
@@ -69,28 +57,19 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	return b, b.findReference(ctx)
 }
 
-func (b *Backend) findReference(ctx context.Context) (err error) {
-	names, why := systemBLAS, ""
+// threads are those of --threads, else those that the recorded program allowed its BLAS, else all cores.
+func threads(o backend.Options) int {
+	// GOMAXPROCS heeds both the affinity mask and a container's CPU limit.
+	wanted, cores := cmp.Or(o.Threads, o.Origin.Threads, runtime.GOMAXPROCS(0)), runtime.NumCPU()
 	switch {
-	case b.Reference == backend.NoReference:
-		return nil
-	case b.Reference != "":
-		names = []string{b.Reference}
-	case b.Origin.BLAS != "" && b.Origin.Vouched():
-		names = append([]string{b.Origin.BLAS}, names...)
+	case wanted > cores && o.Threads > 0:
+		o.Log.Warnf("--threads is %d, but this process has %d cores, so both sides use %[2]d", wanted, cores)
+	case wanted > cores:
+		o.Log.Warnf("the program's BLAS had %d threads, but this process has %d cores, so both sides use %[2]d", wanted, cores)
+	case o.Threads == 0 && wanted != runtime.GOMAXPROCS(0):
+		o.Log.Printf("threads: %d (the recorded program allowed its BLAS so many)", wanted)
 	}
-	b.blas, why, err = worker.FindBLAS(ctx, b.generator.Compiler, names)
-	if err == nil && b.Reference == "" && b.Origin.BLAS != "" && b.blas.Name != b.Origin.BLAS {
-		b.Log.Warnf("the program's own BLAS is not the reference, since it was not recorded here or does not load alone; the log names %q for --reference", b.Origin.BLAS)
-	}
-	if err != nil || b.blas.Name != "" {
-		return err
-	}
-	if b.Reference != "" {
-		return fault.Input("--reference %s is no BLAS: %s; name a shared library such as libopenblas.so.0", b.Reference, why)
-	}
-	b.Log.Warnf("no system BLAS was found, so the reference is %s; install one (libopenblas0-pthread on Debian) or give --reference", ownReference)
-	return nil
+	return min(wanted, cores, shim.MaxThreads)
 }
 
 // hasBLAS reports whether the reference for a kind is the vendor's.
@@ -101,6 +80,7 @@ func (b *Backend) Machine() backend.Machine {
 	return backend.Machine{
 		Device:    cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH+" CPU"),
 		Reference: cmp.Or(b.blas.Description, ownReference),
+		Doubts:    b.Doubts,
 		Facts: []backend.Fact{
 			{Name: "CPU model", Value: fmt.Sprintf("family %d, model %d", cpuid.CPU.Family, cpuid.CPU.Model)},
 			{Name: "instruction set", Value: b.machine.ISA.Name},

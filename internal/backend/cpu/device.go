@@ -91,7 +91,7 @@ func (d device) session(job gemm.Job) *worker.Session { return worker.NewSession
 func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job.Problem)
 	return worker.Setup{
-		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Library: d.LibraryPath(),
+		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
 		Threads: d.Threads, Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
 		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.Threads)*e.Call,

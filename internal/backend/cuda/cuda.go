@@ -48,7 +48,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	}
 	b := &Backend{compiler: compiler, sources: kernel.Sources}
 	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: space.Parse}
-	b.system, err = gpu.Probe(ctx, compiler, o.Reference)
+	err = b.probe(ctx)
 	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
 		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)
 	} else if err != nil {
@@ -56,6 +56,27 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	}
 	b.GPU, err = gpu.Pick(b.system.GPUs, o.Device)
 	return b, err
+}
+
+// probe takes the cuBLAS that --reference names, else the recorded program's, else the system's.
+func (b *Backend) probe(ctx context.Context) (err error) {
+	programs, whyNot := b.Origin.BLAS, backend.NotRecordedHere
+	if b.Origin.Backend != "cuda" {
+		programs = ""
+	}
+	if b.Reference != "" {
+		whyNot = "--reference names another"
+	} else if programs != "" && b.Origin.Vouched() {
+		if b.system, err = gpu.Probe(ctx, b.compiler, programs); err == nil {
+			return nil
+		}
+		whyNot = "it does not load outside the program"
+	}
+	b.system, err = gpu.Probe(ctx, b.compiler, b.Reference)
+	if err == nil && programs != "" && b.system.CuBLAS.Path != programs {
+		b.Doubt(backend.NotProgramsLibrary(programs, b.system.CuBLAS.Path, whyNot))
+	}
+	return err
 }
 
 // Usable reports whether this machine has all that the back end needs. Where it has a GPU but no more, why says so.
@@ -76,6 +97,7 @@ func (b *Backend) Machine() backend.Machine {
 	return backend.Machine{
 		Device:    b.GPU.Name,
 		Reference: fmt.Sprintf("cuBLAS %d.%d.%d", v/10000, v/100%100, v%100),
+		Doubts:    b.Doubts,
 		Facts: []backend.Fact{
 			{Name: "multiprocessors", Value: fmt.Sprintf("%d of compute capability %d.%d", b.GPU.Processors, b.GPU.Capability/10, b.GPU.Capability%10)},
 			{Name: "driver", Value: fmt.Sprintf("%s, for CUDA %s", s.Driver.FileVersion(), s.Driver.Release())},

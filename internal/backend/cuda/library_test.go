@@ -133,9 +133,16 @@ func TestRecorderDescribesCalls(t *testing.T) {
 	for scene, want := range map[string]gemm.Job{"plain": plain, "rows": plain, "bias": biased(), "tf32": tf32} {
 		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)
 		want.Alpha, want.Calls = 2, rounds
-		if jobs := seen.Calls["cuda"].Jobs; len(jobs) != 1 || jobs[0] != want {
+		jobs := seen.Calls["cuda"].Jobs
+		if len(jobs) == 1 {
+			want.RecordedSeconds = jobs[0].RecordedSeconds
+		}
+		if len(jobs) != 1 || jobs[0] != want || want.RecordedSeconds <= 0 {
 			t.Errorf("%s: want %+v, got %+v", scene, want, jobs)
 		}
+	}
+	if seen, _ := play(t, b, recorder, shim.RecordVariable, "graph"); seen.Calls["cuda"].Jobs[0].RecordedSeconds != 0 {
+		t.Errorf("a captured call must not be timed: %+v", seen)
 	}
 	if seen, _ := play(t, b, recorder, shim.RecordVariable, "pedantic"); len(seen.Calls["cuda"].Others) != 1 || len(seen.Calls["cuda"].Jobs) != 0 {
 		t.Errorf("a pedantic call must be noted, not logged: %+v", seen)

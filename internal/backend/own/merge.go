@@ -44,6 +44,10 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 		}
 	}
 	c.dropRanges(merged, r.Tuning.Outcomes)
+	for _, p := range r.Tuning.Withdrawn {
+		delete(merged[p.Kind], p)
+		delete(exact[p.Kind], p)
+	}
 	merged.Add(exact)
 
 	exactFiles, err := exact.Write(c.Work.Exact(), c.Hardware.Target())

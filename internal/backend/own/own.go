@@ -40,6 +40,17 @@ type Core[P Plan] struct {
 	General func(search.Space) search.Space
 	// MachineFor is as much of the machine as a kind's results depend on. It is nil where that is always all of it.
 	MachineFor func(gemm.Kind) backend.Machine
+	// Doubts are those of backend.Machine.
+	Doubts []string
+
+	// mostValidated is the most problems that one call has validated.
+	mostValidated int
+}
+
+// Doubt warns of a doubt about the reference, and keeps it for the reports.
+func (c *Core[P]) Doubt(sentence string) {
+	c.Log.Warnf("%s", sentence)
+	c.Doubts = append(c.Doubts, sentence)
 }
 
 // DefaultBudget implements backend.Backend.

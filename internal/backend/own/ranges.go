@@ -77,7 +77,7 @@ func rangeOutcome(o tuner.Outcome) backend.Range {
 		served.Low = r.From
 		if size := tuner.Unseen(served); size > 0 {
 			r.Sample = new(o.Job)
-			r.Sample.Problem, r.Sample.Calls = r.At(size), 1
+			r.Sample.Problem, r.Sample.Calls, r.Sample.RecordedSeconds = r.At(size), 1, 0
 		}
 	}
 	return r

@@ -52,9 +52,13 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if err != nil {
 		return backend.Tuning{}, err
 	}
+	recorded := map[gemm.Problem]float64{}
+	for _, j := range r.Logged {
+		recorded[j.Problem] = j.RecordedSeconds
+	}
 	problems := make([]gemm.Problem, len(tasks))
 	for i, task := range tasks {
-		problems[i] = task.Problem
+		problems[i], tasks[i].RecordedSeconds = task.Problem, recorded[task.Problem]
 	}
 	t := c.tuner(r)
 	if t.Device, err = open(problems); err != nil {

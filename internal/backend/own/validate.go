@@ -49,8 +49,9 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 	if len(outcomes) == 0 {
 		return nil
 	}
-	// A small budget asks for a quick run, so timing gets half of it.
-	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(len(outcomes))
+	// A small budget asks for a quick run, so timing gets half of it. A few that are timed again get no more than before.
+	c.mostValidated = max(c.mostValidated, len(outcomes))
+	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(c.mostValidated)
 	most := max(leastTime, min(overtime*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
 	var share atomic.Pointer[float64]
 	share.Store(new(0.0))

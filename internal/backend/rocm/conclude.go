@@ -11,7 +11,6 @@ import (
 	"gemmtune/internal/backend/rocm/efficiency"
 	"gemmtune/internal/backend/rocm/library"
 	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/measure"
 	"gemmtune/internal/report"
@@ -30,7 +29,7 @@ func (b *Backend) Conclude(_ context.Context, rows []report.Row) ([]string, erro
 // gains lists the tuned problems for a commit message. It fails unless validate passed: every result was right,
 // every tuned problem was timed, and no problem got slower.
 func (b *Backend) gains(rows []report.Row) ([]string, error) {
-	tuning, err := fileio.ReadJSON[backend.Tuning](b.Work.Tuning())
+	tuning, err := backend.ReadTuning(b.Work)
 	if err != nil {
 		return nil, err
 	}

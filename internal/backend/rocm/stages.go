@@ -87,7 +87,7 @@ func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]st
 	for _, name := range request.Tuning.Logic {
 		tuned = append(tuned, b.Work.Path(name))
 	}
-	m := library.Merger{Work: b.Work, Log: b.Log, GPU: b.gpu.GPU, Base: base}
+	m := library.Merger{Work: b.Work, Log: b.Log, GPU: b.gpu.GPU, Base: base, Withdrawn: request.Tuning.Withdrawn}
 	files, err := m.Merge(ctx, tuned)
 	if err != nil {
 		return nil, err
@@ -119,6 +119,9 @@ func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]st
 	shipped, err := layout.Files(b.Work.Library())
 	return append(files, shipped...), errors.Join(err, os.RemoveAll(scratch))
 }
+
+// EntryKey implements backend.EntryKeyer.
+func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return tensile.SelectionKey(p) }
 
 // Validate implements backend.Backend.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {

@@ -34,6 +34,10 @@
 #define GT_FORTRAN_FORWARD(real, int_t, real_t)                                                                         \
     ((void (*)(GT_FORTRAN_PARAMETERS(int_t, real_t), size_t, size_t))real)(GT_FORTRAN_ARGUMENTS, 1, 1)
 
+/* An integer of a name whose own type is int_t. Under a plain name it has 64 bits where the BLAS is ILP64. */
+#define GT_BY_VALUE(int_t, ilp64, x) ((ilp64) ? (x) : (int64_t)(int_t)(x))
+#define GT_BY_ADDRESS(ilp64, x) ((ilp64) ? *(const int64_t *)(x) : (int64_t)*(x))
+
 /* An enum gt_op, or -1. */
 GT_INLINE int gt_letter_op(char letter) {
     return (letter |= 32) == 'n' ? GT_OP_N : letter == 't' ? GT_OP_T : letter == 'c' ? GT_OP_C : -1;

@@ -1,14 +1,15 @@
 /* The exported entry points: a tuned call runs its plan, and any other goes to the program's own BLAS. */
+#include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "admit.h"
 #include "blas.h"
 #include "element.h"
-#include "find.h"
 #include "lookup.h"
-
-const struct gt_services gt_services = {gt_parallel, gt_workspace};
+#include "off.h"
+#include "route.h"
 
 static int cpu_fits, indexed;
 
@@ -38,19 +39,12 @@ __attribute__((constructor)) void gt_index(void) {
     for (int i = 0; gt_counting() && i < gt_library.exact; i++) count_hits(&gt_library.entries[i], 0);
     if (!(cpu_fits = gt_library.cpu_fits())) return;
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
+        if (gt_is_off(e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
         sieve[sieve_place(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
         while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
         gt_library.slots[i & (gt_library.slot_count - 1)] = e;
     }
-}
-
-/* Asked at the first hit, not at load, since the program may load its BLAS late. */
-GT_INLINE int entries_hold(void) {
-    static atomic_int verdict;
-    int known = atomic_load_explicit(&verdict, memory_order_relaxed);
-    if (__builtin_expect(!known, 0)) atomic_store(&verdict, known = gt_blas_is_newer() ? -1 : 1);
-    return known > 0;
 }
 
 /* A real type has no conjugate. */
@@ -69,71 +63,108 @@ __attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
     return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
 }
 
-static int run_fortran(const struct gt_call *g) {
-    int single = g->ab_type == GEMMTUNE_F32;
-    if ((!single && g->ab_type != GEMMTUNE_F64) || (g->m | g->n | g->k | g->lda | g->ldb | g->ldc) > INT_MAX) return 0;
-    static struct gt_symbol sgemm = {"sgemm_"}, dgemm = {"dgemm_"};
-    gt_fortran_gemm *real = gt_real(single ? &sgemm : &dgemm);
-    if (!real) return 0;
-    int m = g->m, n = g->n, k = g->k, lda = g->lda, ldb = g->ldb, ldc = g->ldc;
-    float alpha = g->alpha, beta = g->beta;
-    real(g->trans_a ? "T" : "N", g->trans_b ? "T" : "N", &m, &n, &k, single ? (const void *)&alpha : &g->alpha, g->a, &lda,
-         g->b, &ldb, single ? (const void *)&beta : &g->beta, g->c, &ldc, 1, 1);
+/* The Fortran names, for calls that have no routine of their own name to go to. */
+static struct gt_routes *fallback_routes(int type) {
+    static struct gt_routes sgemm = {"sgemm_"}, dgemm = {"dgemm_"};
+    return type == GEMMTUNE_F64 ? &dgemm : &sgemm;
+}
+
+static int run_fortran(const struct gt_call *g, const void *caller) {
+    if (gt_size(g->ab_type) == 2) return 0;
+    const struct gt_route *route = gt_route_to_blas(fallback_routes(g->ab_type), caller);
+    gt_fortran_gemm *real = route->targets[0];
+    if (!real || (!route->blas.ilp64 && (g->m | g->n | g->k | g->lda | g->ldb | g->ldc) > INT_MAX)) return 0;
+    const int single = g->ab_type == GEMMTUNE_F32;
+    const float alpha = g->alpha, beta = g->beta;
+    real(g->trans_a ? "T" : "N", g->trans_b ? "T" : "N", &g->m, &g->n, &g->k, single ? (const void *)&alpha : &g->alpha, g->a, &g->lda,
+         g->b, &g->ldb, single ? (const void *)&beta : &g->beta, g->c, &g->ldc, 1, 1);
     return 1;
+}
+
+/* For a program that is linked to us alone. Reports whether the system has a BLAS. */
+static int load_system_blas(void) {
+    static atomic_int state;
+    if (!atomic_load(&state))
+        atomic_store(&state, dlopen("libblas.so.3", RTLD_LAZY) || dlopen("libopenblas.so.0", RTLD_LAZY) ? 1 : -1);
+    return atomic_load(&state) > 0;
+}
+
+GT_INLINE int run_plan(const struct gt_plan *plan, const struct gt_call *g, const struct gt_route *route) {
+    const struct gt_services services = {&route->blas, gt_parallel, gt_workspace};
+    return plan->run(plan, g, &services);
 }
 
 /* A legal call that has no entry, and no routine of its own name to go to. */
-static void run_untuned(const struct gt_call *g) {
-    if (run_fortran(g)) return;
+static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
+    const void *caller = (const void *)route->start;
+    if (run_fortran(g, caller)) return;
     const struct gt_plan *plan = cpu_fits && g->m && g->n && g->k && g->alpha != 0 ? gt_library.defaults[g->ab_type][g->trans_b] : NULL;
-    if (plan && plan->run(plan, g, &gt_services)) return;
-    if (gt_size(g->ab_type) == 2 || !gt_load_blas() || !run_fortran(g)) gt_plain(g);
+    if (plan && run_plan(plan, g, route)) return;
+    if (gt_size(g->ab_type) == 2 || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
 }
 
-/* Once it has an entry it never gives the call back, so a hit need not keep the arguments. */
-GT_INLINE int run_tuned(const struct gt_call *g) {
+/* Returns 0, with C untouched, where the call is the BLAS's. */
+GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
     if (__builtin_expect(g->alpha == 0, 0)) return !bad_argument(g) && (gt_plain(g), 1);
     const struct gt_entry *e = lookup(g);
-    if (__builtin_expect(!e || !entries_hold(), 0)) return 0;
-    if (!e->plan->run(e->plan, g, &gt_services)) run_untuned(g);
-    else if (gt_counting()) count_hits(e, 1);
+    if (__builtin_expect(!e || !admits(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
+    if (gt_counting()) count_hits(e, 1);
     return 1;
 }
 
-__attribute__((noinline)) static void stand_in(const char *routine, const struct gt_call *g) {
+__attribute__((noinline)) static void stand_in(const char *routine, const struct gt_call *g, const struct gt_route *route) {
     if (bad_argument(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
-    else run_untuned(g);
+    else run_untuned(g, route);
 }
 
+/* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */
+#ifdef __SANITIZE_THREAD__
+#define DEPENDENCY_ORDER __ATOMIC_ACQUIRE
+#else
+#define DEPENDENCY_ORDER __ATOMIC_RELAXED
+#endif
+
 /*
- * Each name is a front that jumps to way[0], the BLAS once it is known, or to way[1] where the call may be ours. It has no
- * branch, since gcc then leaves the arguments on the stack alone. Behind it, the call is spelled out and looked up.
+ * Each name is a front that jumps to the BLAS on the route of the last miss, unless the call may be a hit or comes from
+ * another object. It has no branch, since gcc then leaves the arguments on the stack alone. Behind it, the call is
+ * spelled out and looked up.
  */
 #define FRONT(name, parameters, arguments, may_be_ours)                                                                 \
     static void name##_behind(parameters);                                                                              \
-    static __typeof__(name##_behind) *name##_way[2] = {name##_behind, name##_behind};                                   \
-    GT_EXPORT void name(parameters) { name##_way[may_be_ours](arguments); }
+    static struct gt_routes name##_routes = {#name, name##_behind};                                                     \
+    static const struct gt_route name##_unknown = {.targets = {name##_behind, name##_behind}};                          \
+    static const struct gt_route *name##_last = &name##_unknown;                                                        \
+    GT_EXPORT void name(parameters) {                                                                                   \
+        const struct gt_route *last = __atomic_load_n(&name##_last, DEPENDENCY_ORDER);                                  \
+        const int behind = (may_be_ours) | gt_is_outside(last, __builtin_return_address(0));                            \
+        ((__typeof__(name) *)last->targets[behind])(arguments);                                                         \
+    }
 
 #define BEHIND(name, forward)                                                                                           \
-    static struct gt_symbol symbol = {#name};                                                                           \
-    if (run_tuned(&g)) return;                                                                                          \
-    void *real = gt_real(&symbol);                                                                                      \
+    if (run_tuned(&g, route)) return;                                                                                   \
+    if (!route->targets[0]) route = gt_route_to_blas(&name##_routes, __builtin_return_address(0));                      \
+    void *real = route->targets[0];                                                                                     \
     const int counting = gt_counting();                                                                                 \
     if (counting) begin_miss(&g);                                                                                       \
-    else if (real && indexed && name##_way[0] != real) __atomic_store_n(&name##_way[0], real, __ATOMIC_RELEASE);        \
+    else if (real && indexed && __atomic_load_n(&name##_last, __ATOMIC_RELAXED) != route)                               \
+        __atomic_store_n(&name##_last, route, __ATOMIC_RELEASE);                                                        \
     if (real) forward;                                                                                                  \
-    else stand_in(#name, &g);                                                                                           \
+    else stand_in(#name, &g, route);                                                                                    \
     if (counting) gt_unmute();
 
 /* A row-major product is the column-major one with its operands exchanged. */
 #define CBLAS(name, int_t, real_t, type)                                                                                \
     FRONT(name, GT_CBLAS_PARAMETERS(real_t), GT_CBLAS_ARGUMENTS, (alpha == 0) | may_hit(m, n, k, beta == 0))            \
     static void name##_behind(GT_CBLAS_PARAMETERS(real_t)) {                                                            \
-        const int row = order == CblasRowMajor, op_a = row || order == CblasColMajor ? from_cblas(ta) : -1, op_b = from_cblas(tb); \
-        const struct gt_call g = {type, type, row ? op_b : op_a, row ? op_a : op_b, (int_t)(row ? n : m), (int_t)(row ? m : n), \
-                                  (int_t)k, (int_t)(row ? ldb : lda), (int_t)(row ? lda : ldb), (int_t)ldc, row ? b : a, row ? a : b, \
-                                  c, alpha, beta};                                                                      \
+        const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
+        const int wide = route->blas.ilp64, row = order == CblasRowMajor;                                               \
+        const int op_a = row || order == CblasColMajor ? from_cblas(ta) : -1, op_b = from_cblas(tb);                    \
+        const struct gt_call g = {                                                                                      \
+            type, type, row ? op_b : op_a, row ? op_a : op_b,                                                           \
+            GT_BY_VALUE(int_t, wide, row ? n : m), GT_BY_VALUE(int_t, wide, row ? m : n), GT_BY_VALUE(int_t, wide, k),  \
+            GT_BY_VALUE(int_t, wide, row ? ldb : lda), GT_BY_VALUE(int_t, wide, row ? lda : ldb),                       \
+            GT_BY_VALUE(int_t, wide, ldc), row ? b : a, row ? a : b, c, alpha, beta};                                   \
         BEHIND(name, GT_CBLAS_FORWARD(real, real_t))                                                                    \
     }
 
@@ -144,8 +175,12 @@ __attribute__((noinline)) static void stand_in(const char *routine, const struct
     FRONT(name, WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t)), WITH_LENGTHS(, GT_FORTRAN_ARGUMENTS),       \
           (*alpha == 0) | may_hit(*m, *n, *k, *beta == 0))                                                              \
     static void name##_behind(WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t))) {                             \
-        const struct gt_call g = {type, type, from_letter(*ta), from_letter(*tb), *m, *n, *k, *lda, *ldb, *ldc,         \
-                                  a, b, c, *alpha, *beta};                                                              \
+        const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
+        const int wide = route->blas.ilp64;                                                                             \
+        const struct gt_call g = {                                                                                      \
+            type, type, from_letter(*ta), from_letter(*tb),                                                             \
+            GT_BY_ADDRESS(wide, m), GT_BY_ADDRESS(wide, n), GT_BY_ADDRESS(wide, k),                                     \
+            GT_BY_ADDRESS(wide, lda), GT_BY_ADDRESS(wide, ldb), GT_BY_ADDRESS(wide, ldc), a, b, c, *alpha, *beta};      \
         BEHIND(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                           \
     }
 
@@ -158,13 +193,14 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
     struct gt_call g = {ab_type, c_type, from_letter(trans_a), from_letter(trans_b), m, n, k, lda, ldb, ldc, a, b, c, alpha, beta};
     int bad = bad_argument(&g);
     if (bad || batch < 0) return bad ? bad : 19;
+    const struct gt_route *route = gt_route_of(fallback_routes(ab_type), __builtin_return_address(0));
     for (int64_t i = 0; i < batch; i++) {
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);
         g.b = (const char *)b + i * stride_b * gt_size(ab_type);
         g.c = (char *)c + i * stride_c * gt_size(c_type);
-        if (run_tuned(&g)) continue;
+        if (run_tuned(&g, route)) continue;
         begin_miss(&g);
-        run_untuned(&g);
+        run_untuned(&g, route);
         gt_unmute();
     }
     return 0;

@@ -2,63 +2,151 @@
 #include "find.h"
 
 #include <dlfcn.h>
+#include <errno.h>
+#include <gnu/libc-version.h>
 #include <link.h>
-#include <stdio.h>
+#include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
-struct object {
-    int index;
-    char name[4096];
-};
+/*
+ * dl_iterate_phdr holds a lock that fork does not reset. So a fork waits for our walks, and a child, in which another
+ * thread of the parent may have left the lock taken, reads the loader's list directly.
+ */
+static pthread_mutex_t walk_lock = PTHREAD_MUTEX_INITIALIZER;
+static int forked;
 
-/* Only the name is taken here: dlopen inside the loader's walk can deadlock. */
-static int visit(struct dl_phdr_info *info, size_t size, void *arg) {
-    struct object *o = arg;
+static void lock_walks(void) { pthread_mutex_lock(&walk_lock); }
+
+static void unlock_walks(void) { pthread_mutex_unlock(&walk_lock); }
+
+static void enter_child(void) {
+    forked = 1;
+    unlock_walks();
+}
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock_walks, unlock_walks, enter_child); }
+
+static void walk(int (*visit)(struct dl_phdr_info *, size_t, void *), void *arg) {
+    lock_walks();
+    if (!forked) dl_iterate_phdr(visit, arg);
+    for (struct link_map *map = forked ? _r_debug.r_map : NULL; map; map = map->l_next)
+        visit(&(struct dl_phdr_info){.dlpi_addr = map->l_addr, .dlpi_name = map->l_name}, 0, arg);
+    unlock_walks();
+}
+
+/* Only the path is taken here: dlopen inside the loader's walk can deadlock. */
+static int add_path(struct dl_phdr_info *info, size_t size, void *arg) {
+    struct gt_objects *objects = arg;
+    char **paths = realloc(objects->paths, (objects->count + 1) * sizeof *paths);
     (void)size;
-    if (o->index-- > 0) return 0;
-    snprintf(o->name, sizeof o->name, "%s", info->dlpi_name);
-    return 1;
+    if (!paths) return 1;
+    objects->paths = paths;
+    paths[objects->count] = strdup(info->dlpi_name);
+    if (paths[objects->count]) objects->count++;
+    return 0;
 }
 
-static int count_loads(struct dl_phdr_info *info, size_t size, void *loads) {
+struct gt_objects gt_list_objects(void) {
+    struct gt_objects objects = {0};
+    walk(add_path, &objects);
+    return objects;
+}
+
+void gt_free_objects(struct gt_objects objects) {
+    for (int i = 0; i < objects.count; i++) free(objects.paths[i]);
+    free(objects.paths);
+}
+
+static int add_to_stamp(struct dl_phdr_info *info, size_t size, void *arg) {
+    uint64_t *stamp = arg;
     (void)size;
-    *(unsigned long long *)loads = info->dlpi_adds;
-    return 1;
+    *stamp = (*stamp + info->dlpi_addr + info->dlpi_adds) * 0x9e3779b97f4a7c15 | 1;
+    return 0;
 }
 
-/* This library, another libgemmtune or the recorder would hand the call back. */
-static int is_ours(void *handle, void *address) {
-    Dl_info found, ours;
-    if (!dladdr(address, &found)) return 0;
-    if (strstr(found.dli_fname, "/gemmtune-recorder-")) return 1;
-    if (dladdr((void *)is_ours, &ours) && found.dli_fbase == ours.dli_fbase) return 1;
-    void *marker = dlsym(handle, "gemmtune_gemm");
-    return marker && dladdr(marker, &ours) && found.dli_fbase == ours.dli_fbase;
+uint64_t gt_load_stamp(void) {
+    uint64_t stamp = 1;
+    walk(add_to_stamp, &stamp);
+    return stamp;
 }
 
-/* RTLD_NEXT misses a library that came with a plug-in, as under Python, so every loaded object is asked too. */
-static void *search(const char *name) {
-    void *address = dlsym(RTLD_NEXT, name);
-    struct object o;
-    Dl_info next;
-    if (address && dladdr(address, &next)) dlopen(next.dli_fname, RTLD_LAZY | RTLD_NOLOAD); /* It must outlast a dlclose. */
-    for (int i = 1; !address && (o.index = i, dl_iterate_phdr(visit, &o)); i++) {
-        void *handle = dlopen(o.name, RTLD_LAZY | RTLD_NOLOAD);
-        if (!handle) continue;
-        address = dlsym(handle, name);
-        if (address && is_ours(handle, address)) address = NULL;
-        if (!address) dlclose(handle); /* The one that we call stays open. */
+const char *gt_object_path(const void *address) {
+    Dl_info info;
+    struct link_map *map;
+    return address && dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ? map->l_name : NULL;
+}
+
+void *gt_object_handle(const void *address) {
+    const char *path = gt_object_path(address);
+    return path ? dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+}
+
+int gt_is_ours(const void *routine) {
+    const char *path = gt_object_path(routine);
+    if (!path) return 0;
+    if (path == gt_object_path(&forked) || strstr(path, "/gemmtune-recorder-")) return 1;
+    void *handle = gt_object_handle(routine);
+    return handle && gt_object_path(dlsym(handle, "gemmtune_gemm")) == path;
+}
+
+/* The place in the list of the object that holds an address. It is past the end where there is none. */
+static int place_of(struct gt_objects objects, const void *address) {
+    const char *path = gt_object_path(address);
+    int place = path ? 0 : objects.count;
+    while (place < objects.count && strcmp(objects.paths[place], path)) place++;
+    return place;
+}
+
+/* Looks in an object and its dependencies. A definition before the place `first` would hand the call back. */
+static void *definition_in(void *handle, const char *name, struct gt_objects objects, int first) {
+    void *address = handle ? dlsym(handle, name) : NULL;
+    return address && place_of(objects, address) >= first && !gt_is_ours(address) ? address : NULL;
+}
+
+static void *first_definition(const char *name, struct gt_objects objects, int first) {
+    void *address = NULL;
+    for (int i = first; !address && i < objects.count; i++) {
+        void *handle = dlopen(objects.paths[i], RTLD_LAZY | RTLD_NOLOAD);
+        address = definition_in(handle, name, objects, first);
+        if (handle) dlclose(handle);
     }
+    return address;
+}
+
+/* Keeps a definition's object loaded past a dlclose. */
+static void *keep(void *address, struct gt_objects objects) {
+    gt_object_handle(address);
+    gt_free_objects(objects);
     dlerror(); /* Our failures are not the program's. */
     return address;
 }
 
+void *gt_definition(const char *name, const void *caller) {
+    const struct gt_objects objects = gt_list_objects();
+    const int own_place = place_of(objects, &forked);
+    /* Only preloaded and linked objects come before the C library. What is ahead of those has had the call already. */
+    const int first = own_place < place_of(objects, (void *)gnu_get_libc_version) ? own_place + 1 : 1;
+    /* RTLD_NEXT misses a library that came with a plug-in, as under Python. */
+    void *global = dlsym(RTLD_NEXT, name);
+    void *private = definition_in(gt_object_handle(caller), name, objects, first);
+    /* A plug-in was bound to its own library before a later one became global. */
+    void *address = place_of(objects, private) < place_of(objects, global) ? private : global;
+    return keep(address ? address : first_definition(name, objects, first), objects);
+}
+
+void *gt_definition_behind(const char *name, const void *wrapper) {
+    const struct gt_objects objects = gt_list_objects();
+    return keep(first_definition(name, objects, place_of(objects, wrapper) + 1), objects);
+}
+
 void *gt_find(struct gt_symbol *symbol) {
-    unsigned long long loads;
-    dl_iterate_phdr(count_loads, &loads);
-    if (loads == atomic_load(&symbol->absent_at)) return NULL;
-    void *address = search(symbol->name);
+    const uint64_t stamp = gt_load_stamp();
+    if (stamp == atomic_load(&symbol->absent_at)) return NULL;
+    const int program_errno = errno;
+    void *address = gt_definition(symbol->name, NULL);
     if (address) atomic_store(&symbol->address, address);
-    else atomic_store(&symbol->absent_at, loads);
+    else atomic_store(&symbol->absent_at, stamp);
+    errno = program_errno;
     return address;
 }

@@ -23,10 +23,14 @@ struct gt_call {
 /* thread is below the number of threads asked for, and no two running tasks share it. */
 typedef void gt_task(void *arg, int task, int thread);
 
+struct gt_blas;
+
 /* Handed to kernels, so that one can be loaded on its own. */
 struct gt_services {
-    /* Runs every task. A brief job is not worth waking a thread for. */
-    void (*parallel)(int threads, int tasks, int brief, gt_task *task, void *arg);
+    /* The caller's BLAS, whose threads the tasks run on. */
+    const struct gt_blas *blas;
+    /* Runs every task. A brief step is not worth waking a thread for. */
+    void (*parallel)(const struct gt_blas *blas, int threads, int tasks, int brief, gt_task *task, void *arg);
     /* Page-aligned memory that is the calling thread's until its next call, or NULL. */
     void *(*workspace)(size_t bytes);
 };
@@ -77,27 +81,25 @@ struct gt_library {
     const struct gt_plan *defaults[4][2];
     /* The OpenBLAS that the entries beat, or zeros. */
     int openblas[3];
+    /* The threads that the BLAS had then, or 0. */
+    int threads;
     int (*cpu_fits)(void);
 };
 
 extern struct gt_library gt_library __attribute__((visibility("hidden")));
-extern const struct gt_services gt_services;
 
 void gt_index(void);
-void gt_parallel(int threads, int tasks, int brief, gt_task *task, void *arg);
+void gt_parallel(const struct gt_blas *blas, int threads, int tasks, int brief, gt_task *task, void *arg);
 void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
-
-int gt_load_blas(void);
-__attribute__((cold)) int gt_blas_is_newer(void);
 
 enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
 
 /* Integers are whole words, which a 32-bit and a 64-bit BLAS both take. */
 typedef void gt_cblas_sgemm(int, int, int, int64_t, int64_t, int64_t, float, const void *, int64_t, const void *, int64_t, float, void *, int64_t);
 typedef void gt_cblas_dgemm(int, int, int, int64_t, int64_t, int64_t, double, const void *, int64_t, const void *, int64_t, double, void *, int64_t);
-/* The last two are the lengths of the letters, which a BLAS built from Fortran may read. */
-typedef void gt_fortran_gemm(const char *, const char *, const int *, const int *, const int *, const void *, const void *,
-                             const int *, const void *, const int *, const void *, void *, const int *, size_t, size_t);
+/* A 32-bit BLAS reads the low half of each integer. The last two are the lengths of the letters, which Fortran may read. */
+typedef void gt_fortran_gemm(const char *, const char *, const int64_t *, const int64_t *, const int64_t *, const void *, const void *,
+                             const int64_t *, const void *, const int64_t *, const void *, void *, const int64_t *, size_t, size_t);
 
 #endif

@@ -1,8 +1,7 @@
-/* A hash table in a shared file. A record is written whole before a slot points to it, and only its count changes then. */
+/* A hash table in a shared file. A record is written whole before a slot points to it, and only its sums change then. */
 #define _GNU_SOURCE
 #include "tally.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -35,9 +34,10 @@ struct key {
 /* Alpha and beta do not tell problems apart. */
 #define COMPARED offsetof(struct key, job.alpha)
 
-struct record {
+struct gt_record {
     _Alignas(64) atomic_ullong count;
     struct key key;
+    atomic_ullong nanoseconds;
 };
 
 struct gt_tally {
@@ -45,26 +45,29 @@ struct gt_tally {
     atomic_uint processes;
     /* lost counts the calls that found no room. */
     atomic_ullong used, lost;
-    atomic_int blas_claimed;
-    _Alignas(64) char blas[4096];
+    /* Keeps the layout that every released library has. */
+    _Alignas(64) char reserved[4096];
     _Alignas(64) atomic_uint slots[SLOTS];
-    struct record records[RECORDS];
+    struct gt_record records[RECORDS];
 };
 
 struct gt_tally *gt_tally;
 static __thread int muted;
 
-__attribute__((constructor(101))) static void map_file(void) {
-    const char *path = secure_getenv(VARIABLE);
+void *gt_map_shared(const char *variable, size_t bytes, uint32_t magic) {
+    const char *path = secure_getenv(variable);
     int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (fd < 0) return;
+    if (fd < 0) return NULL;
     struct stat file;
-    struct gt_tally *t = MAP_FAILED;
-    if (!fstat(fd, &file) && file.st_size == sizeof *t) t = mmap(NULL, sizeof *t, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    uint32_t *start = MAP_FAILED;
+    if (!fstat(fd, &file) && (size_t)file.st_size == bytes) start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
-    if (t == MAP_FAILED || t->magic != MAGIC) return;
-    atomic_fetch_add(&t->processes, 1);
-    gt_tally = t;
+    return start != MAP_FAILED && *start == magic ? start : NULL;
+}
+
+__attribute__((constructor(101))) static void map_tally(void) {
+    gt_tally = gt_map_shared(VARIABLE, sizeof *gt_tally, MAGIC);
+    if (gt_tally) atomic_fetch_add(&gt_tally->processes, 1);
 }
 
 static uint32_t hash(const struct key *key) {
@@ -77,29 +80,38 @@ static uint32_t hash(const struct key *key) {
 }
 
 /* Slots hold a record's number from 1. The loser of a race for a slot leaves a record that keeps the count 0. */
-static atomic_ullong *counter(struct gt_tally *t, const struct key *key) {
+static struct gt_record *record_of(struct gt_tally *t, const struct key *key) {
     uint64_t mine = 0;
     for (uint32_t i = hash(key);; i++) {
         atomic_uint *slot = &t->slots[i % SLOTS];
         unsigned found = atomic_load_explicit(slot, memory_order_acquire);
         if (!found) {
-            if (!mine && (mine = atomic_fetch_add(&t->used, 1) + 1) > RECORDS) return &t->lost;
+            if (!mine && (mine = atomic_fetch_add(&t->used, 1) + 1) > RECORDS) return NULL;
             t->records[mine - 1].key = *key;
             if (atomic_compare_exchange_strong(slot, &found, mine)) found = mine;
         }
-        if (!memcmp(&t->records[found - 1].key, key, COMPARED)) return &t->records[found - 1].count;
+        if (!memcmp(&t->records[found - 1].key, key, COMPARED)) return &t->records[found - 1];
     }
 }
 
-static void add(const struct key *key, uint64_t count) {
-    if (gt_tally && !muted) atomic_fetch_add_explicit(counter(gt_tally, key), count, memory_order_relaxed);
+static struct gt_record *add(const struct key *key, uint64_t count) {
+    if (!gt_tally || muted) return NULL;
+    struct gt_record *record = record_of(gt_tally, key);
+    atomic_fetch_add_explicit(record ? &record->count : &gt_tally->lost, count, memory_order_relaxed);
+    return record;
 }
 
-static void add_job(int kind, const struct gt_job *j, uint64_t count) {
-    add(&(struct key){kind, j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2, {*j}}, count);
+static struct gt_record *add_job(int kind, const struct gt_job *j, uint64_t count) {
+    return add(&(struct key){kind, j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2, {*j}}, count);
 }
 
-void gt_count_call(const struct gt_job *call) { add_job(CALL, call, 1); }
+struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, call, 1); }
+
+uint64_t gt_calls_so_far(const struct gt_record *record) { return atomic_load_explicit(&record->count, memory_order_relaxed); }
+
+void gt_add_time(struct gt_record *record, int64_t nanoseconds) {
+    atomic_fetch_add_explicit(&record->nanoseconds, nanoseconds, memory_order_relaxed);
+}
 
 void gt_count_hits(const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, entry, hits); }
 
@@ -107,12 +119,6 @@ void gt_count_other(enum gt_backend backend, const char *reason) {
     struct key key = {.kind = OTHER, .other.backend = backend};
     memcpy(key.other.reason, reason, strnlen(reason, sizeof key.other.reason - 1));
     add(&key, 1);
-}
-
-void gt_note_blas(void *routine) {
-    Dl_info file;
-    if (!gt_tally || atomic_load(&gt_tally->blas_claimed) || atomic_exchange(&gt_tally->blas_claimed, 1)) return;
-    if (dladdr(routine, &file) && !realpath(file.dli_fname, gt_tally->blas)) gt_tally->blas[0] = 0;
 }
 
 void gt_mute(void) { muted++; }

@@ -7,6 +7,7 @@
 #ifndef GT_TALLY_H
 #define GT_TALLY_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* Package tally mirrors these codes and struct gt_job. The first four types are those of gemmtune_type. */
@@ -33,17 +34,23 @@ extern struct gt_tally *gt_tally __attribute__((visibility("hidden")));
 /* One load. It is settled before any constructor of this library that has no priority. */
 static inline int gt_counting(void) { return __builtin_expect(gt_tally != 0, 0); }
 
-/* A call that goes to the vendor's library: any call in the recorder, a miss in libgemmtune.so. */
-void gt_count_call(const struct gt_job *call);
+/* The calls of one problem. */
+struct gt_record;
+
+/* A call that goes to the vendor's library: any call in the recorder, a miss in libgemmtune.so. NULL if it was not counted. */
+struct gt_record *gt_count_call(const struct gt_job *call);
+
+uint64_t gt_calls_so_far(const struct gt_record *record);
+void gt_add_time(struct gt_record *record, int64_t nanoseconds);
+
+/* Maps the file that a variable names, if it has this size and starts with this number. */
+void *gt_map_shared(const char *variable, size_t bytes, uint32_t magic);
 
 /* A GEMM call that no job describes. The first 131 bytes of the reason are kept. */
 void gt_count_other(enum gt_backend backend, const char *reason);
 
 /* Hits of the entry that was tuned for a job. Give each entry 0 hits at load, so that unused ones are known. */
 void gt_count_hits(const struct gt_job *entry, uint64_t hits);
-
-/* Notes the file that holds a BLAS routine of the program. The first such file is kept. */
-void gt_note_blas(void *routine);
 
 /*
  * One routine may call another that is hooked too, as CBLAS calls Fortran. Nothing that a thread counts between these

@@ -40,7 +40,9 @@ const (
 type Setup struct {
 	// Vendor and Front are for dlopen, and may be empty on the CPU. Front gets the calls that it has names for.
 	Vendor, Front string
-	CUDA          bool
+	// Settings are the variables that Vendor is loaded with.
+	Settings []string
+	CUDA     bool
 	// Threads is for the CPU; Device and Transfer are for CUDA.
 	Threads, Device int
 	Transfer        string
@@ -88,7 +90,7 @@ func (w *Worker) Close() {
 func (w *Worker) start(ctx context.Context) (err error) {
 	s := w.setup
 	command := []string{w.program, s.Folder, s.Vendor, s.Front, strconv.Itoa(s.Device), strconv.Itoa(slices.Index(Transfers, s.Transfer))}
-	if w.process, err = pipe.Start(command, cpuworker.Environment(max(1, s.Threads))); err != nil {
+	if w.process, err = pipe.Start(command, cpuworker.Environment(max(1, s.Threads), s.Settings...)); err != nil {
 		return err
 	}
 	if _, err = w.process.Ask(ctx, ownLimit, "ready"); err != nil {

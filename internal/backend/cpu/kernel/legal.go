@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/shim"
 	"gemmtune/internal/whole"
 )
 
@@ -14,14 +15,12 @@ const (
 	MaxWorkspace = 32 << 20
 	// MaxTile bounds each side of the register tile.
 	MaxTile = 16
-	// maxBaked bounds the bytes of A in a baked kernel, which may copy it to the stack.
+	// maxBaked bounds the bytes of A in a baked kernel, which may copy it whole.
 	maxBaked = 32 << 10
 	// stagedRows is STAGED_ROWS of the driver.
 	stagedRows = 1024
 	// minPart is the least share of k that a thread gets.
 	minPart = 32
-	// maxThreads is GT_MAX_THREADS of the run time.
-	maxThreads = 512
 )
 
 // Check says why the plan cannot run the problem, or gives nil. Every plan passes here before it is built,
@@ -81,7 +80,7 @@ func (p Plan) checkBlocks(v View) error {
 
 func (p Plan) checkTasks(v View) error {
 	switch {
-	case p.Threads < 1 || p.Threads > maxThreads:
+	case p.Threads < 1 || p.Threads > shim.MaxThreads:
 		return errors.New("the number of threads is out of range")
 	case p.Tasks == [3]int{}:
 		return nil

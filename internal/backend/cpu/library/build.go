@@ -54,8 +54,8 @@ func (b Builder) Build(ctx context.Context, plans own.Table[kernel.Plan]) (map[s
 	return files, err
 }
 
-// call is as much of a problem as one plain call shows.
-func call(p gemm.Problem) gemm.Problem {
+// Call is as much of a problem as one plain call shows.
+func Call(p gemm.Problem) gemm.Problem {
 	return gemm.Problem{
 		Kind: gemm.Kind{AType: p.AType, CType: p.CType, TransA: p.TransA, TransB: p.TransB},
 		M:    p.M, N: p.N, K: p.K, LDA: p.LDA, LDB: p.LDB, LDC: p.LDC, BetaClass: p.BetaClass,
@@ -63,14 +63,14 @@ func call(p gemm.Problem) gemm.Problem {
 }
 
 func (b Builder) table(plans own.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
-	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
+	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS, Threads: b.Threads}, map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
 	add := func(l Logic) {
 		for _, kind := range l.Kinds() {
 			// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
 			for _, p := range l.Problems(kind) {
-				if !served[call(p)] {
-					served[call(p)] = true
+				if !served[Call(p)] {
+					served[Call(p)] = true
 					code := b.Generate(p, l[kind][p].Plan)
 					table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan})
 					maps.Copy(units, code.Units)

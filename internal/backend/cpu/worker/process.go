@@ -22,15 +22,15 @@ var Sources = shim.Sources.With(cc.Embedded(embedded))
 // Build compiles the worker, and returns its path.
 func Build(ctx context.Context, compiler cc.Compiler) (string, error) {
 	units := shim.Units()
-	for _, file := range []string{"main.c", "data.c", "check.c", "timing.c", "loop.c", "turns.c"} {
+	for _, file := range []string{"main.c", "data.c", "check.c", "timing.c", "loop.c"} {
 		units = append(units, cc.Unit{Tree: Sources, File: file})
 	}
 	return compiler.Program(ctx, "worker", units, append([]string{"-lm"}, shim.LinkFlags...)...)
 }
 
-// Environment gives every BLAS the same number of threads.
-func Environment(threads int) []string {
-	env := pipe.Environment()
+// Environment gives every BLAS the same number of threads. settings are further variables, as NAME=VALUE.
+func Environment(threads int, settings ...string) []string {
+	env := append(pipe.Environment(), settings...)
 	for _, name := range []string{"GEMMTUNE", "OPENBLAS", "OMP", "MKL", "BLIS"} {
 		env = append(env, name+"_NUM_THREADS="+strconv.Itoa(threads))
 	}

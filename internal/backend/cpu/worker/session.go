@@ -34,9 +34,11 @@ type Setup struct {
 	Command []string
 	// Kernels is the folder of loadable kernels. BLAS and Library are for dlopen, and may be empty.
 	Kernels, BLAS, Library string
-	Threads                int
-	Initialization         string
-	Placement              Placement
+	// Settings are the variables that the BLAS is loaded with.
+	Settings       []string
+	Threads        int
+	Initialization string
+	Placement      Placement
 	// Limit is how long a kernel may take over one request. The vendor's BLAS gets far longer.
 	Limit time.Duration
 }
@@ -64,27 +66,23 @@ func (s *Session) Close() {
 // Rival is one way to compute a session's problem.
 type Rival struct {
 	session *Session
-	// commands make it, the last one giving its number.
-	commands []string
-	limit    time.Duration
+	// command makes it, and gives its number.
+	command string
+	limit   time.Duration
 }
 
 // patience multiplies the limit for a BLAS: the netlib one is a hundred times slower than any kernel of ours.
 const patience = 30
 
 // BLAS is the reference.
-func (s *Session) BLAS() *Rival { return &Rival{s, []string{"blas"}, patience * s.setup.Limit} }
+func (s *Session) BLAS() *Rival { return &Rival{s, "blas", patience * s.setup.Limit} }
 
-// Library is the built library, in a process that has the BLAS loaded as a program would.
-// forwards says that it will hand this problem to the BLAS, whose threads must then be let run.
+// Library is the built library. forwards says that it will hand this problem to the BLAS.
 func (s *Session) Library(forwards bool) *Rival {
-	if s.setup.BLAS == "" {
-		return &Rival{s, []string{"library 0"}, s.setup.Limit}
-	}
 	if forwards {
-		return &Rival{s, []string{"blas", "library 1"}, patience * s.setup.Limit}
+		return &Rival{s, "library", patience * s.setup.Limit}
 	}
-	return &Rival{s, []string{"blas", "library 0"}, s.setup.Limit}
+	return &Rival{s, "library", s.setup.Limit}
 }
 
 // Plan is a candidate, whose kernels must be loadable.
@@ -96,7 +94,7 @@ func (s *Session) Plan(plan shim.Plan) *Rival {
 	for _, tile := range plan.Tiles {
 		words = append(words, cmp.Or(tile, "-"))
 	}
-	return &Rival{s, []string{strings.Join(words, " ")}, s.setup.Limit}
+	return &Rival{s, strings.Join(words, " "), s.setup.Limit}
 }
 
 // Peak gives the floating-point operations a second that a loadable peak kernel reaches on all threads.
@@ -104,14 +102,22 @@ func (s *Session) Peak(ctx context.Context, symbol string) (float64, error) {
 	return s.ask(ctx, patience*s.setup.Limit, fmt.Sprintf("peak %s %d", symbol, s.setup.Threads))
 }
 
+// start loads the BLAS before any kernel runs, since kernels use its threads as they will in a program.
+func (s *Session) start(ctx context.Context) (err error) {
+	command := slices.Concat(s.setup.Command, []string{s.setup.Kernels, s.setup.BLAS, s.setup.Library})
+	if s.process, err = pipe.Start(command, Environment(s.setup.Threads, s.setup.Settings...)); err != nil {
+		return err
+	}
+	s.numbers = map[*Rival]int{}
+	if _, err = s.process.Ask(ctx, patience*s.setup.Limit, s.problemCommand()); err == nil && s.setup.BLAS != "" {
+		_, err = s.process.Ask(ctx, patience*s.setup.Limit, "blas")
+	}
+	return err
+}
+
 func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (_ float64, err error) {
 	if s.process == nil {
-		command := slices.Concat(s.setup.Command, []string{s.setup.Kernels, s.setup.BLAS, s.setup.Library})
-		if s.process, err = pipe.Start(command, Environment(s.setup.Threads)); err != nil {
-			return 0, err
-		}
-		s.numbers = map[*Rival]int{}
-		_, err = s.process.Ask(ctx, patience*s.setup.Limit, s.problemCommand())
+		err = s.start(ctx)
 	}
 	var answer string
 	if err == nil {
@@ -135,13 +141,11 @@ func (s *Session) problemCommand() string {
 func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error) {
 	s := r.session
 	if _, known := s.numbers[r]; !known || s.process == nil {
-		for _, command := range r.commands {
-			number, err := s.ask(ctx, r.limit, command)
-			if err != nil {
-				return 0, err
-			}
-			s.numbers[r] = int(number)
+		number, err := s.ask(ctx, r.limit, r.command)
+		if err != nil {
+			return 0, err
 		}
+		s.numbers[r] = int(number)
 	}
 	answer, err := s.ask(ctx, r.limit, fmt.Sprint(verb, " ", s.numbers[r], " ", argument))
 	if no := pipe.Refusal(""); errors.As(err, &no) {

@@ -24,6 +24,8 @@ type Merger struct {
 	Log  *progress.Log
 	GPU  gpu.GPU
 	Base Base
+	// Withdrawn are problems whose tuned rows are left out.
+	Withdrawn []gemm.Problem
 
 	parts []part
 	// changed are the files below Work.Merged that differ from the base.
@@ -71,7 +73,9 @@ func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err
 		if err != nil {
 			return nil, err
 		}
-		files = exact.Paths
+		if files, err = m.withdraw(exact.Paths); err != nil {
+			return nil, err
+		}
 	}
 	for _, path := range files {
 		if err := errors.Join(ctx.Err(), m.add(path)); err != nil {
@@ -86,6 +90,37 @@ func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err
 		return h.NeedsMassage() && slices.Contains(m.changed, name)
 	})
 	return append(files, massaged.Paths...), err
+}
+
+// withdraw takes the withdrawn rows out of some files, and gives the files that have rows left.
+func (m *Merger) withdraw(paths []string) (left []string, err error) {
+	for _, path := range paths {
+		f, err := logic.Read(path)
+		if err != nil {
+			return nil, err
+		}
+		var sizes []logic.Size
+		for _, p := range m.Withdrawn {
+			if f.Type.Kind == p.Kind {
+				sizes = append(sizes, logic.SizeOf(p).Trimmed())
+			}
+		}
+		if len(sizes) == 0 {
+			left = append(left, path)
+			continue
+		}
+		removed, err := f.Remove(sizes)
+		if err == nil && removed.Left == 0 {
+			err = os.Remove(path)
+		} else if err == nil {
+			left = append(left, path)
+			err = f.Write(path)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return left, nil
 }
 
 func (m *Merger) add(path string) error {

@@ -1,7 +1,7 @@
 /* Runs a case on a BLAS of the CPU's. */
 #include "sweep.h"
 
-#include "names.h"
+#include "spellings.h"
 
 /* malloc's large blocks start 16 bytes into a cache line, and that is what programs pass. */
 enum { SKEW = 16, PAGE = 4096, SPARE_BYTES = 16 << 10 };
@@ -62,12 +62,13 @@ static double calls(const void *use_spares, int64_t times) {
 
 /* A turn ends in silence, since the next may be another library's. */
 double run_once(void) {
-    take_turn(BLAS_POOL);
+    release_threads();
     const double each = repeat(calls, NULL, 0);
     return silence(), each;
 }
 
 double take_sample(double length) {
-    const double each = time_calls(calls, test.drifts ? spares : NULL, BLAS_POOL, &has_run, length);
+    release_threads();
+    const double each = time_calls(calls, test.drifts ? spares : NULL, 1, &has_run, length);
     return silence(), each;
 }

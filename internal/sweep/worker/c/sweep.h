@@ -90,4 +90,8 @@ int make_room(void);
 double run_once(void);
 double take_sample(double length);
 
+/* turns.c */
+void silence(void);
+void release_threads(void);
+
 #endif

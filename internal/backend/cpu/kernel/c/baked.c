@@ -11,6 +11,9 @@
 #define BORROW (M > TILE_ROWS && OVER > 0 && OVER < LANES && ROWS > 1 ? LANES : 0)
 #define PACKED (TRANS_A || (OVER > 0 && OVER < LANES && !BORROW))
 #define PACKED_LD ((M + LANES - 1) / LANES * LANES)
+#define PACKED_BYTES (PACKED_LD * K * sizeof(real))
+/* The caller's whole stack may be 16 KiB. */
+#define FITS_STACK (PACKED_BYTES <= 2048)
 
 #if TRANS_A && (VECTOR_BYTES <= 32 || __AVX512F__)
 #define SHUFFLED
@@ -42,8 +45,10 @@ GT_INLINE void baked_rows(struct gt_strip s, int64_t first, const int rows) {
 }
 
 int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_services *services) {
-    _Alignas(64) real packed[PACKED ? PACKED_LD * K : 1];
-    (void)plan, (void)services;
+    _Alignas(64) real on_stack[PACKED && FITS_STACK ? PACKED_LD * K : 1];
+    real *packed = PACKED && !FITS_STACK ? services->workspace(PACKED_BYTES) : on_stack;
+    (void)plan;
+    if (!packed) return 0;
     if (PACKED) pack(packed, g->a);
     const struct gt_strip s = {
         .x = PACKED ? (const char *)packed : g->a, .y = g->b, .c = g->c, .depth = K,

@@ -115,7 +115,7 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     job.room = round_up(q->x_room + q->y_room + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
     if (!(job.rooms = services->workspace((threads * job.room + partial) * sizeof(real)))) return 0;
     job.partial = job.rooms + threads * job.room;
-    services->parallel(threads, job.split_rows * job.split_cols * job.split_depth, work < BRIEF, compute, &job);
-    if (partial) services->parallel(partial > 4096 ? threads : 1, job.split_depth, partial < BRIEF, reduce, &job);
+    services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work < BRIEF, compute, &job);
+    if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial < BRIEF, reduce, &job);
     return 1;
 }

@@ -121,7 +121,6 @@ static const char *inspect(double alpha, double beta) {
 const char *examine(struct rival *r, double alpha, double beta) {
     if (!expected && !expect()) _Exit(EXIT_NO_MEMORY);
     fill(&problem.c, beta != 0);
-    take_turn(r->pool);
     run(r, alpha, beta, 1);
     nearest = (struct accuracy){0};
     const char *wrong = inspect(alpha, beta);

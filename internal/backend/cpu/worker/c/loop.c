@@ -1,5 +1,9 @@
 #include "loop.h"
 
+#include "clock.h"
+
+double seconds(void) { return gt_now() * 1e-9; }
+
 /* The clock is read seldom. */
 double repeat(some_calls *calls, const void *what, double length) {
     double start = seconds();
@@ -11,9 +15,9 @@ double repeat(some_calls *calls, const void *what, double length) {
     }
 }
 
-double time_calls(some_calls *calls, const void *what, enum pool pool, int *has_run, double length) {
+double time_calls(some_calls *calls, const void *what, int switched, int *has_run, double length) {
     /* Threads that have just woken need a while to spread over the cores, and a first call maps its workspace. */
-    const int switched = take_turn(pool), first = !*has_run;
+    const int first = !*has_run;
     const double warm = repeat(calls, what, switched ? 1e-3 : 2e-4);
     *has_run = 1;
     /* In a long call none of that shows, so the warm-up will do as the sample. */

@@ -7,13 +7,13 @@
  * A command that makes a rival gives it the next number.
  *
  *     problem TYPES TRANSPOSITIONS M N K LDS STRIDES BATCH ALPHA BETA INITIALIZATION PLACEMENT
- *     blas | library FORWARDS | plan DRIVER PARAMS COUNT TILE...
+ *     blas | library | plan DRIVER PARAMS COUNT TILE...
  *     check RIVAL | hot RIVAL SECONDS | cold RIVAL | peak KERNEL THREADS
  *     examine RIVAL ALPHA BETA, which gives the error | bound RIVAL, which gives that error's
  */
 #include "worker.h"
 
-#include "names.h"
+#include "spellings.h"
 
 /* Candidates are called through the library's own entry points, on a table of one entry. */
 gt_cblas_sgemm cblas_sgemm;
@@ -78,16 +78,16 @@ static struct rival read_plan(void) {
     gt_tile **tiles = calloc(count + 1, sizeof *tiles);
     for (int64_t i = 0; i < count; i++) tiles[i] = kernel();
     plan->tiles = tiles;
-    return (struct rival){cblas_sgemm, cblas_dgemm, .general = gemmtune_gemm, .plan = plan, .pool = OWN_POOL};
+    return (struct rival){cblas_sgemm, cblas_dgemm, .general = gemmtune_gemm, .plan = plan};
 }
 
-static struct rival from_object(void *handle, enum pool pool) {
+static struct rival from_object(void *handle) {
     if (!handle) return (struct rival){0};
     /* The library is called by the BLAS's names, so that it forwards to that BLAS. */
     static int spelling;
     if (!dlsym(handle, "gemmtune_gemm")) spelling = spelling_of(handle);
     return (struct rival){spelled(handle, spelling, "cblas_sgemm"), spelled(handle, spelling, "cblas_dgemm"),
-                          {dlsym(handle, "sgemm_"), dlsym(handle, "dgemm_")}, dlsym(handle, "gemmtune_gemm"), .pool = pool};
+                          {spelled(handle, spelling, "sgemm_"), spelled(handle, spelling, "dgemm_")}, dlsym(handle, "gemmtune_gemm")};
 }
 
 static double add(struct rival r) {
@@ -105,8 +105,8 @@ static struct rival *read_rival(void) {
 static double obey(const char *command, char **argv) {
     if (!strcmp(command, "problem")) return read_problem(), 0;
     if (!strcmp(command, "plan")) return add(read_plan());
-    if (!strcmp(command, "blas")) return take_turn(BLAS_POOL), add(from_object(open_object(argv[2]), BLAS_POOL));
-    if (!strcmp(command, "library")) return add(from_object(open_object(argv[3]), integer() ? BLAS_POOL : LIBRARY_POOL));
+    if (!strcmp(command, "blas")) return add(from_object(open_object(argv[2])));
+    if (!strcmp(command, "library")) return add(from_object(open_object(argv[3])));
     if (!strcmp(command, "check")) return failure = check(read_rival()), 0;
     if (!strcmp(command, "bound")) return read_rival(), nearest.bound;
     if (!strcmp(command, "examine")) {

@@ -1,6 +1,10 @@
 /* The timing loops. They are in C because a tiny product takes less time than a call from Go. */
 #include "worker.h"
 
+#include <unistd.h>
+
+#include "vendor_blas.h"
+
 /* A batch is a loop of plain calls, as a preloaded library sees it. */
 #define EACH_CALL(real, statement)                                                   \
     for (int64_t t = 0; t < times; t++)                                              \
@@ -13,7 +17,8 @@
 void run(const struct rival *r, double alpha, double beta, int64_t times) {
     const struct gt_call g = problem.call;
     const int64_t batch = problem.batch, stride_a = problem.a.stride, stride_b = problem.b.stride, stride_c = problem.c.stride;
-    const int m = g.m, n = g.n, k = g.k, lda = g.lda, ldb = g.ldb, ldc = g.ldc, ta = CblasNoTrans + g.trans_a, tb = CblasNoTrans + g.trans_b;
+    const int64_t m = g.m, n = g.n, k = g.k, lda = g.lda, ldb = g.ldb, ldc = g.ldc;
+    const int ta = CblasNoTrans + g.trans_a, tb = CblasNoTrans + g.trans_b;
     const char *la = g.trans_a ? "T" : "N", *lb = g.trans_b ? "T" : "N";
     const float alpha32 = alpha, beta32 = beta;
     if (g.ab_type == GEMMTUNE_F32 && r->sgemm) {
@@ -32,7 +37,13 @@ void run(const struct rival *r, double alpha, double beta, int64_t times) {
 
 static double calls(const void *r, int64_t times) { return run(r, problem.call.alpha, problem.call.beta, times), 0; }
 
-double time_hot(struct rival *r, double length) { return time_calls(calls, r, r->pool, &r->has_run, length); }
+/* The BLAS's threads are left to spin during our turn, as they do in a program. */
+double time_hot(struct rival *r, double length) {
+    static int candidate_ran_last;
+    const int is_candidate = r->general != NULL, switched = is_candidate != candidate_ran_last;
+    candidate_ran_last = is_candidate;
+    return time_calls(calls, r, switched, &r->has_run, length);
+}
 
 static void evict(const struct matrix *x) {
     for (const char *line = x->data; line < x->data + x->bytes; line += 64) {
@@ -48,9 +59,8 @@ static void evict(const struct matrix *x) {
 double time_cold(struct rival *r) {
     static volatile char other_work[4 << 20];
     if (!r->has_run) time_hot(r, 0);
-    silence();
+    usleep(400); /* Our own threads fall asleep. */
     evict(&problem.a), evict(&problem.b), evict(&problem.c);
-    take_turn(r->pool);
     for (size_t i = 0; i < sizeof other_work; i += 64) other_work[i]++;
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     return repeat(calls, r, 0);
@@ -67,10 +77,10 @@ static void burn(void *kernel, int task, int thread) {
 double time_peak(double (*kernel)(int64_t), int threads) {
     const double flops = threads * kernel(ROUNDS);
     double best = 0;
-    take_turn(OWN_POOL);
+    const struct gt_blas no_blas = {.default_threads = threads, .our_limit = threads};
     for (int i = 0; i < 100; i++) {
         const double start = seconds();
-        gt_parallel(threads, threads, 0, burn, kernel);
+        gt_parallel(&no_blas, threads, threads, 0, burn, kernel);
         const double rate = flops / (seconds() - start);
         if (rate > best) best = rate;
     }

@@ -41,7 +41,6 @@ struct rival {
     gt_fortran_gemm *fortran[2];
     __typeof__(gemmtune_gemm) *general;
     const struct gt_plan *plan;
-    enum pool pool;
     int has_run;
 };
 

@@ -198,7 +198,9 @@ int cuGraphLaunch(std::vector<Work> *graph, void *stream) {
     return 0;
 }
 
-int cuEventCreate(double **event, unsigned) { return *event = new double, 0; }
+int cuEventCreate(double **event, unsigned) { return *event = new double(-1), 0; }
+int cuEventDestroy_v2(double *event) { return delete event, 0; }
+int cuCtxGetId(void *, unsigned long long *id) { return *id = 1, 0; }
 int cuEventRecord(double *event, void *stream) { return stream_of(stream).timing ^= true, stream_of(stream).launches = 0, queue(stream, {[=] { *event = clock_now; }}); }
-int cuEventElapsedTime(float *milliseconds, double *start, double *end) { return *milliseconds = (*end - *start) / 1000, 0; }
+int cuEventElapsedTime(float *milliseconds, double *start, double *end) { return *milliseconds = (*end - *start) / 1000, *end < 0 ? 600 : 0; }
 }

@@ -17,7 +17,7 @@ static inline int gt_absent(void) { return 1; }
         (__typeof__(name) *)(gt_real(&symbol) ?: (void *)gt_absent); \
     })
 
-enum { CU_OUT_OF_MEMORY = 2, CU_CAPTURE_RELAXED = 2, CU_STREAM_NON_BLOCKING = 1 };
+enum { CU_OUT_OF_MEMORY = 2, CU_NOT_READY = 600, CU_CAPTURE_RELAXED = 2, CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_LAUNCH_CLUSTER = 4, CU_LAUNCH_OVERLAP = 6, CU_KERNEL_SHARED_BYTES = 8, CU_KERNEL_LARGE_CLUSTERS = 14 };
 enum { CU_DEVICE_PROCESSORS = 16, CU_DEVICE_L2 = 38, CU_DEVICE_SHARED_BYTES = 97 };
 
@@ -40,6 +40,7 @@ int cuDeviceGetAttribute(int *value, int attribute, int device);
 int cuDevicePrimaryCtxRetain(void **context, int device);
 int cuCtxSetCurrent(void *context);
 int cuCtxGetDevice(int *device);
+int cuCtxGetId(void *context, unsigned long long *id);
 int cuLibraryLoadData(void **library, const void *image, void *, void *, unsigned, void *, void *, unsigned);
 int cuLibraryUnload(void *library);
 int cuLibraryGetKernel(void **kernel, void *library, const char *name);
@@ -65,6 +66,7 @@ int cuGraphLaunch(void *runnable, void *stream);
 int cuGraphDestroy(void *graph);
 int cuGraphExecDestroy(void *runnable);
 int cuEventCreate(void **event, unsigned flags);
+int cuEventDestroy_v2(void *event);
 int cuEventRecord(void *event, void *stream);
 int cuEventElapsedTime(float *milliseconds, void *start, void *end);
 

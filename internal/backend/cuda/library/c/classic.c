@@ -4,7 +4,7 @@
 /* A typed routine has no algorithm to ask for. */
 enum { TYPED = -2 };
 
-static int offer(struct gt_job j, struct gt_operands o, int a_type, int b_type, int c_type, int compute, int algorithm) {
+static int offer(struct gt_job j, struct gt_operands o, struct gt_sample **sample, int a_type, int b_type, int c_type, int compute, int algorithm) {
     int math, on_device;
     if (REAL(cublasGetMathMode)(o.handle, &math) || REAL(cublasGetPointerMode_v2)(o.handle, &on_device)) return 0;
     /* No entry reduces in a narrower type, so that flag is met either way. */
@@ -14,7 +14,7 @@ static int offer(struct gt_job j, struct gt_operands o, int a_type, int b_type, 
     if (math != MATH_DEFAULT && math != MATH_TF32 && (math != MATH_TENSOR_OP || single)) fault = "a pedantic, emulated or down-converting math mode";
     if (algorithm != TYPED && algorithm != GEMM_DEFAULT && algorithm != GEMM_DEFAULT_TENSOR_OP) fault = "a call that names its own algorithm";
     if (on_device) fault = "alpha and beta in device memory";
-    return gt_offer(fault, &j, &o, 1);
+    return gt_offer(fault, &j, &o, 1, sample);
 }
 
 #define HEAD(Int) void *handle, int trans_a, int trans_b, Int m, Int n, Int k, const void *alpha
@@ -26,7 +26,8 @@ static int offer(struct gt_job j, struct gt_operands o, int a_type, int b_type, 
         struct gt_job j = {.trans_a = trans_a, .trans_b = trans_b, .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb,         \
                            .ldc = ldc, .ldd = ldc, BATCH};                                                                 \
         struct gt_operands o = {.handle = handle, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .d = c};           \
-        return offer(j, o, TYPES) ? 0 : PASS_ON(name, SPREAD arguments);                                                   \
+        struct gt_sample *sample = NULL;                                                                                   \
+        return offer(j, o, &sample, TYPES) ? 0 : PASS_ON(sample, name, SPREAD arguments);                                  \
     }
 #define SPREAD(...) __VA_ARGS__
 

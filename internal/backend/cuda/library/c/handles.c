@@ -15,6 +15,13 @@ static struct known {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void take_lock(void) { pthread_mutex_lock(&lock); }
+
+static void free_lock(void) { pthread_mutex_unlock(&lock); }
+
+/* A child must not inherit the lock from a thread that it does not have. */
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(take_lock, free_lock, free_lock); }
+
 static struct known **place_of(void *handle) {
     struct known **place = &buckets[(uintptr_t)handle % BUCKETS];
     while (*place && (*place)->handle != handle) place = &(*place)->next;

@@ -12,13 +12,19 @@ int gt_take(const struct gt_job *job, struct gt_operands *operands, int classic)
 /* Sets a job's types and math mode from CUDA's numbers. It gives the reason why no job can hold them, or NULL. */
 const char *gt_set_types(struct gt_job *job, int a_type, int b_type, int c_type, int compute);
 
-/* Offers a call that is complete but for its scalars, or notes why it is none. */
-int gt_offer(const char *fault, struct gt_job *job, struct gt_operands *operands, int classic);
+/* A call of cuBLAS's that is being timed. Only the recorder takes samples, and not of every call; else this gives NULL. */
+struct gt_sample;
+struct gt_sample *gt_start_sample(struct gt_record *record, const struct gt_operands *operands, int classic);
+void gt_end_sample(struct gt_sample *sample);
 
-#define PASS_ON(name, ...)                         \
+/* Offers a call that is complete but for its scalars, or notes why it is none. It may start a sample of a call that it leaves. */
+int gt_offer(const char *fault, struct gt_job *job, struct gt_operands *operands, int classic, struct gt_sample **sample);
+
+#define PASS_ON(sample, name, ...)                 \
     ({                                             \
         if (gt_counting()) gt_mute();              \
         int status = REAL(name)(__VA_ARGS__);      \
         if (gt_counting()) gt_unmute();            \
+        if (sample) gt_end_sample(sample);         \
         status;                                    \
     })

@@ -72,6 +72,8 @@ EXPORT int cublasLtMatmul(void *handle, const struct lt_description *description
                           void *stream) {
     struct gt_job j = {0};
     struct gt_operands o = {handle, stream, alpha, beta, a, b, c, NULL, d, workspace, workspace ? bytes : 0};
-    if (gt_offer(read_call(&j, &o, description, (const struct lt_layout *[]){a_layout, b_layout, c_layout, d_layout}), &j, &o, 0)) return 0;
-    return PASS_ON(cublasLtMatmul, handle, description, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout, algorithm, workspace, bytes, stream);
+    struct gt_sample *sample = NULL;
+    const char *fault = read_call(&j, &o, description, (const struct lt_layout *[]){a_layout, b_layout, c_layout, d_layout});
+    if (gt_offer(fault, &j, &o, 0, &sample)) return 0;
+    return PASS_ON(sample, cublasLtMatmul, handle, description, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout, algorithm, workspace, bytes, stream);
 }

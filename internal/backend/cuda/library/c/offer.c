@@ -23,7 +23,7 @@ const char *gt_set_types(struct gt_job *j, int a_type, int b_type, int c_type, i
     return "a pedantic, emulated or down-converting compute type";
 }
 
-int gt_offer(const char *fault, struct gt_job *j, struct gt_operands *o, int classic) {
+int gt_offer(const char *fault, struct gt_job *j, struct gt_operands *o, int classic, struct gt_sample **sample) {
     if (!fault && (!o->alpha || !o->beta || (unsigned)j->trans_a > GT_OP_C || (unsigned)j->trans_b > GT_OP_C)) fault = "a bad argument";
     if (fault) {
         if (gt_counting()) gt_count_other(GT_CUDA, fault);
@@ -36,6 +36,6 @@ int gt_offer(const char *fault, struct gt_job *j, struct gt_operands *o, int cla
     if (j->a_type != GT_C32 && j->a_type != GT_C64) j->trans_a = !!j->trans_a, j->trans_b = !!j->trans_b;
     if (j->batch == 1) j->stride_a = j->stride_b = j->stride_c = j->stride_d = 0;
     if (gt_take(j, o, classic)) return 1;
-    if (gt_counting()) gt_count_call(j);
+    if (gt_counting()) *sample = gt_start_sample(gt_count_call(j), o, classic);
     return 0;
 }

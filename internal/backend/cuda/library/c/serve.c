@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "hooks.h"
+#include "off.h"
 #include "table.h"
 
 #define table gt_cuda_table
@@ -27,7 +28,7 @@ static struct gt_cuda_entry **slot_of(const struct gt_job *j) {
 
 __attribute__((constructor)) static void hang_entries(void) {
     for (struct gt_cuda_entry *e = table.entries; e < table.entries + table.count; e++) {
-        *slot_of(&e->job) = e;
+        if (!gt_is_off(e->job.trans_a, e->job.trans_b, e->job.m, e->job.n, e->job.k)) *slot_of(&e->job) = e;
         if (gt_counting() && e < table.entries + table.exact) gt_count_hits(&e->job, 0);
     }
 }
@@ -59,8 +60,14 @@ static struct gt_solution *make_solution(const struct gt_cuda_entry *e, void *ha
     return status ? free(s), &unusable : s;
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+/* The thread that held it is not in the child, and had published nothing. */
+static void free_lock(void) { lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, free_lock); }
+
 static const struct gt_solution *solution_of(struct gt_cuda_entry *e, void *handle) {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     int device;
     /* A new thread has no context until cuBLAS gives it one. */
     if (REAL(cuCtxGetDevice)(&device) || device >= GT_MOST_DEVICES) return &unusable;
@@ -111,3 +118,10 @@ int gt_take(const struct gt_job *j, struct gt_operands *o, int classic) {
     if (gt_counting()) gt_count_hits(&e->job, 1);
     return 1;
 }
+
+struct gt_sample *gt_start_sample(struct gt_record *record, const struct gt_operands *operands, int classic) {
+    (void)record, (void)operands, (void)classic;
+    return NULL;
+}
+
+void gt_end_sample(struct gt_sample *sample) { (void)sample; }

@@ -1,10 +1,10 @@
 /*
- * Keeps one rival's threads off the cores during the other's turn.
+ * Keeps this worker's threads off the cores while another library's worker has its turn.
  *
  * A BLAS spins for tens of milliseconds after a call. Its threads are held in a signal handler meanwhile, which works
  * for any BLAS and changes none of its settings. Our own threads block the signal and soon sleep by themselves.
  */
-#include "loop.h"
+#include "sweep.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,17 +16,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 static atomic_int holding;
-static enum pool last;
-
-double seconds(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec + t.tv_nsec * 1e-9;
-}
 
 static void hold(int signal) {
     int saved = errno;
@@ -61,16 +53,9 @@ void silence(void) {
     sigaction(SIGUSR2, &(struct sigaction){.sa_handler = hold, .sa_flags = SA_RESTART}, NULL);
     atomic_store(&holding, 1);
     for (double deadline = seconds() + 1; stop_others() && seconds() < deadline;) usleep(50);
-    last = NO_POOL;
 }
 
-int take_turn(enum pool pool) {
-    if (pool == last) return 0;
-    silence();
-    if (pool == BLAS_POOL) {
-        atomic_store(&holding, 0);
-        syscall(SYS_futex, &holding, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
-    }
-    last = pool;
-    return 1;
+void release_threads(void) {
+    atomic_store(&holding, 0);
+    syscall(SYS_futex, &holding, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
 }

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"gemmtune/internal/auto"
+	"gemmtune/internal/fault"
+	"gemmtune/internal/program"
+	"gemmtune/internal/progress"
+	"gemmtune/internal/report"
+)
+
+// tryFlags are the flags that try and auto share.
+type tryFlags struct {
+	program.Try
+	json bool
+}
+
+func (t *tryFlags) add(f *pflag.FlagSet) {
+	f.StringVar(&t.Metric, "metric", "", "take a run's seconds from the last match of this `regex` in its output, as in 'in ([0-9.]+) s'")
+	f.DurationVar(&t.Time, "try-time", 0, "the most time for a measurement of the program (default: 2m, and up to 30m for a slow one)")
+	f.BoolVar(&t.json, "json", false, "print the program's result as JSON")
+}
+
+// prepare checks the flags, and takes the command from arguments that start with a work folder.
+func (t *tryFlags) prepare(cmd *cobra.Command, args []string) (err error) {
+	if t.Time < 0 {
+		return fault.Input("--try-time is %s; use a positive time such as 5m", t.Time)
+	}
+	if _, err := program.ParseMetric(t.Metric); err != nil {
+		return err
+	}
+	t.Command, t.Log = args[1:], progress.New(cmd.ErrOrStderr())
+	t.Input, err = program.OpenInput(t.Log)
+	return err
+}
+
+// present prints a result. A program that got slower fails the gate.
+func (t *tryFlags) present(p report.Program, out io.Writer) (err error) {
+	if t.json {
+		encoder := json.NewEncoder(out)
+		encoder.SetIndent("", " ")
+		err = encoder.Encode(map[string]report.Program{"program": p})
+	} else {
+		_, err = fmt.Fprintf(out, "%s\nCalls in a run: %s hits, %s misses.\n%s\n", p.Sentence(), humanize.Comma(p.Hits), humanize.Comma(p.Misses), p.Advice())
+	}
+	if err == nil && p.Verdict == report.Slower {
+		return fault.Gate("the program is slower on the library")
+	}
+	return err
+}
+
+// folderAndCommand accepts the arguments WORKING_DIR -- COMMAND...
+func folderAndCommand(cmd *cobra.Command, args []string) error {
+	if dash := cmd.ArgsLenAtDash(); len(args) < 2 || dash != 1 && dash != -1 {
+		return fault.Input("expected a work folder, then -- and a command to run\nusage: %s", cmd.UseLine())
+	}
+	return nil
+}
+
+func newTryCommand() *cobra.Command {
+	var t tryFlags
+	cmd := &cobra.Command{
+		Use:   "try [flags] WORKING_DIR -- COMMAND...",
+		Short: "Time a program with and without the tuned library",
+		Long: "Time a program with and without the tuned library. The program runs several times, in alternating order, until\n" +
+			"the answer is clear or the time is up. Entries that make it slower are turned off for exec.",
+		Example:               "  gemmtune try work -- python3 app.py\n  gemmtune try work --metric 'in ([0-9.]+) s' -- python3 app.py",
+		DisableFlagsInUseLine: true,
+		Args:                  folderAndCommand,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := t.prepare(cmd, args); err != nil {
+				return err
+			}
+			measured, err := auto.Try(cmd.Context(), args[0], t.Try)
+			if err != nil {
+				return err
+			}
+			return t.present(measured, cmd.OutOrStdout())
+		},
+	}
+	t.add(cmd.Flags())
+	return cmd
+}

@@ -1,0 +1,43 @@
+package measure
+
+import "time"
+
+const (
+	// runConfidence is above Confidence because UntilClear looks at the interval many times, and each look can err.
+	runConfidence = 0.995
+	// runPrecision is how far a clear answer's interval may reach to either side, up to settledPairs.
+	runPrecision = 1.05
+	settledPairs = 14
+	mostRunPairs = 60
+)
+
+// RunSpeedup is the speed-up of whole runs that were taken under UntilClear.
+func (p Pairs) RunSpeedup() Interval { return p.MeanSpeedup(runConfidence) }
+
+// UntilClear takes pairs of whole runs until they show a gain, a loss, or that there is neither, or until time is up.
+func UntilClear(limit time.Duration) Rule {
+	return func(p Pairs, elapsed time.Duration) bool {
+		n := p.Len()
+		if elapsed > limit || n >= mostRunPairs {
+			return true
+		}
+		// After an even number of pairs each side has gone first equally often.
+		if n < MinPairs || n%2 == 1 {
+			return false
+		}
+		s := p.RunSpeedup()
+		if s.Wins() || s.Loses() {
+			return s.High <= s.Median*runPrecision || n >= settledPairs
+		}
+		return s.Low > 1/MinGain && s.High < MinGain
+	}
+}
+
+// UntilLikely takes a few pairs of whole runs, to tell whether there is a gain. It guides a search, and proves nothing.
+func UntilLikely(limit time.Duration) Rule {
+	const least, most = 4, 12
+	return func(p Pairs, elapsed time.Duration) bool {
+		s := p.MeanSpeedup(Confidence)
+		return elapsed > limit || p.Len() >= most || p.Len() >= least && (s.Wins() || s.High < MinGain)
+	}
+}

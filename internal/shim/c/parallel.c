@@ -1,0 +1,114 @@
+/* Decides how many threads a step gets, and whose: OpenBLAS's, an OpenMP team, or our own where the program has none. */
+#define _GNU_SOURCE
+#include <pthread.h>
+
+#include "clock.h"
+#include "fpmode.h"
+#include "tasks.h"
+
+/* Threads are taken to be awake this long after a step. Ours spin for 0.3 ms, and those of a BLAS for longer. */
+enum { OWN_AWAKE_NS = 300000, BORROWED_AWAKE_NS = 2000000 };
+/* The most OpenBLAS libraries in one process whose threads we borrow. */
+enum { MAX_OPENBLAS_POOLS = 8 };
+
+/* A pool serves one caller at a time. The lock is recursive, since a fork takes it once for each handler. */
+static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+/* The threads that are inside a step, and the fork handlers that want the lock. */
+static atomic_int callers, forks;
+static _Atomic(int64_t) last_step;
+/* team_lost is set in a child whose OpenMP run time may count on threads of the parent. */
+static int child_has_no_team, team_lost;
+
+static void before_fork(void) {
+    forks++;
+    pthread_mutex_lock(&pool_lock);
+    child_has_no_team = gt_prepare_openmp_for_fork();
+}
+
+static void after_fork_in_parent(void) {
+    pthread_mutex_unlock(&pool_lock);
+    forks--;
+}
+
+static void after_fork_in_child(void) {
+    pool_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    callers = forks = 0;
+    if (!child_has_no_team) team_lost = 1;
+    gt_forget_own_pool();
+}
+
+__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+
+/*
+ * OpenBLAS ends its threads before a fork, and hangs if they are at work. Handlers run newest first, so ours is
+ * registered again for each OpenBLAS. Returns 0 where that failed.
+ */
+static int precede_fork_handler(const struct gt_blas *blas) {
+    static _Atomic(void *) watched[MAX_OPENBLAS_POOLS];
+    void *pool = blas->openblas_pool;
+    for (int i = 0; i < MAX_OPENBLAS_POOLS; i++) {
+        void *known = watched[i];
+        if (known == pool) return 1;
+        if (known) continue;
+        if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)) return 0;
+        if (atomic_compare_exchange_strong(&watched[i], &known, pool)) return 1;
+    }
+    return 0;
+}
+
+void gt_run_tasks(const struct gt_tasks *tasks, int first, int thread) {
+    const uint32_t own_mode = gt_fp_mode();
+    if (own_mode != tasks->fp_mode) gt_set_fp_mode(tasks->fp_mode);
+    /* Each thread starts on the task of its own number, so its data stays in its cache from call to call. */
+    tasks->task(tasks->arg, first, thread);
+    if (tasks->count > tasks->threads)
+        for (int task; (task = atomic_fetch_add(tasks->next, 1)) < tasks->count;) tasks->task(tasks->arg, task, thread);
+    /* The caller keeps the exception flags that its own tasks raised. */
+    if (thread != 0) gt_set_fp_mode(own_mode);
+}
+
+static void run_alone(int count, gt_task *task, void *arg) {
+    for (int i = 0; i < count; i++) task(arg, i, 0);
+}
+
+static int uses_openmp(const struct gt_blas *blas) {
+    return !blas->openblas_pool && blas->openmp.parallel && (!team_lost || blas->openmp.survives_fork);
+}
+
+/* A brief step wakes threads only when it closely follows another. */
+static int threads_are_awake(const struct gt_blas *blas) {
+    const int64_t awake = blas->openblas_pool || uses_openmp(blas) ? BORROWED_AWAKE_NS : OWN_AWAKE_NS;
+    return gt_now() - atomic_load_explicit(&last_step, memory_order_relaxed) < awake;
+}
+
+/* Returns 0, with nothing done, where the caller is to compute alone. team is the threads that the BLAS would use. */
+static int run_on_threads(const struct gt_blas *blas, int team, int brief, const struct gt_tasks *tasks) {
+    if (uses_openmp(blas)) {
+        gt_run_on_openmp(&blas->openmp, team, tasks);
+        return 1;
+    }
+    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_fork_handler(blas))) return 0;
+    /* A long step waits for its turn, as it would in OpenBLAS: alone it would take far longer than two steps do. */
+    if (forks || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
+    if (blas->openblas_pool) gt_run_on_openblas(blas, tasks);
+    else gt_run_on_own_pool(*tasks);
+    pthread_mutex_unlock(&pool_lock);
+    return 1;
+}
+
+static int smaller(int a, int b) { return a < b ? a : b; }
+
+void gt_parallel(const struct gt_blas *blas, int threads, int count, int brief, gt_task *task, void *arg) {
+    const int team = threads > 1 && count > 1 ? gt_allowed_threads(blas) : 1;
+    threads = smaller(smaller(threads, count), smaller(team, blas->our_limit));
+    if (threads == 1) return run_alone(count, task, arg);
+
+    _Alignas(128) atomic_int next = threads;
+    const struct gt_tasks tasks = {task, arg, count, threads, gt_fp_mode(), &next};
+    /* Callers that fill over half of the cores gain nothing from further threads. */
+    const int crowded = 2 * ++callers > team;
+    const int worth_threads = !crowded && (!brief || threads_are_awake(blas));
+    if (!worth_threads || !run_on_threads(blas, team, brief, &tasks)) run_alone(count, task, arg);
+    callers--;
+    atomic_store_explicit(&last_step, gt_now(), memory_order_relaxed);
+}
