@@ -48,6 +48,8 @@ type Job struct {
 	Calls     int64  `json:"calls"`
 	// RecordedSeconds is how much of the recorded run's wall time the calls took, or 0 where the log does not say.
 	RecordedSeconds float64 `json:"recorded_seconds,omitempty"`
+	// RecordedThreads are those that the BLAS was allowed for it, or 0 where they are the whole run's.
+	RecordedThreads int `json:"recorded_threads,omitempty"`
 }
 
 // Weight is the job's share of the work before anything is timed.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/tally"
 	"gemmtune/internal/workload"
 )
@@ -14,7 +15,6 @@ import (
 func withBLAS(origin workload.Origin, library tally.Library) workload.Origin {
 	origin.BLAS, origin.Product = library.Path, library.Product
 	if origin.Backend == "cpu" {
-		origin.Threads = library.Threads
 		origin.Needs = needs(library.Path, library.Loaded)
 		// Tuning sets the threads itself, and must not fill a log.
 		origin.Variables = slices.DeleteFunc(library.Variables, func(v string) bool {
@@ -112,4 +112,21 @@ func needs(library string, loaded []string) []string {
 func isSystems(path string, loaded []string) bool {
 	libc := slices.IndexFunc(loaded, func(p string) bool { return filepath.Base(p) == "libc.so.6" })
 	return strings.HasPrefix(filepath.Base(path), "ld-linux") || libc >= 0 && filepath.Dir(path) == filepath.Dir(loaded[libc])
+}
+
+// usualThreads gives the threads with which the jobs spent most time, and leaves only other numbers in the jobs.
+func usualThreads(jobs []gemm.Job) (usual int) {
+	seconds := map[int]float64{}
+	for _, j := range jobs {
+		seconds[j.RecordedThreads] += j.RecordedSeconds
+		if seconds[j.RecordedThreads] >= seconds[usual] {
+			usual = j.RecordedThreads
+		}
+	}
+	for i, j := range jobs {
+		if j.RecordedThreads == usual {
+			jobs[i].RecordedThreads = 0
+		}
+	}
+	return usual
 }

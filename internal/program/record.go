@@ -124,6 +124,7 @@ func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin
 			jobs[i].RecordedSeconds *= origin.GEMMSeconds / sum
 		}
 	}
+	origin.Threads = usualThreads(jobs)
 	if len(profile.Libraries) == 0 {
 		return origin, nil
 	}

@@ -42,10 +42,10 @@ type summary struct {
 func (a analysis) summary() ([]byte, error) {
 	low, high := a.Headline.weightedInterval()
 	data, err := json.MarshalIndent(summary{
-		Headline: strings.Join(a.Lead(), " "), Doubts: a.Doubts, Program: a.program, Estimate: a.estimate(), Recording: a.recording,
+		Headline: strings.Join(append(a.Lead(), a.GEMMSentences()), " "), Doubts: a.Doubts, Program: a.program, Estimate: a.estimate(), Recording: a.recording,
 		WeightedLow: low, WeightedHigh: high, Covered: a.covered(), AllNotes: a.UnfoldedNotes(),
 		Backend: a.Backend, Device: a.Device, Reference: a.Headline.Against, VendorLibrary: a.library,
-		AgainstDefault: a.Headline.Default, Verdict: strings.Join(append([]string{a.GEMMSentences()}, a.Doubts...), " "),
+		AgainstDefault: a.Headline.Default, Verdict: strings.Join(append([]string{a.Verdict()}, a.Doubts...), " "),
 		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
 		WrongResults: len(a.Wrong), Bandwidth: a.bandwidth, Facts: a.Facts, Tags: a.Tags, Notes: a.Notes, Problems: a.Entries, Between: a.between,

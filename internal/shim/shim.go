@@ -69,6 +69,8 @@ type Plan struct {
 type Entry struct {
 	gemm.Problem
 	Plan Plan
+	// BLASThreads are those that the BLAS had when the plan beat it, or 0.
+	BLASThreads int
 }
 
 // Default gives the calls that nothing else takes, of one input type and transposition of B, to a plan.
@@ -87,8 +89,6 @@ type Table struct {
 	Features []string
 	// OpenBLAS is the version that the entries were timed against, or zeros.
 	OpenBLAS [3]int
-	// Threads are those that both sides had then, or 0.
-	Threads int
 }
 
 // TypeCode is the gemmtune_type of a type, or -1.

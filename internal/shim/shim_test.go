@@ -44,6 +44,10 @@ func compile(t testing.TB, source string, flags ...string) string {
 
 // build gives each problem the default plan, on two threads.
 func build(t testing.TB, table shim.Table, problems ...gemm.Problem) string {
+	return buildForThreads(t, table, 2, problems...)
+}
+
+func buildForThreads(t testing.TB, table shim.Table, threads int, problems ...gemm.Problem) string {
 	isa, err := kernel.FindISA("")
 	must(t, err)
 	generator, units := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, map[string]cc.Unit{}
@@ -51,10 +55,10 @@ func build(t testing.TB, table shim.Table, problems ...gemm.Problem) string {
 	for _, p := range problems {
 		general := gemm.Kind{AType: p.AType, TransB: p.TransB}
 		if _, made := codes[general]; !made {
-			codes[general] = generator.GenerateDefault(general, 2)
+			codes[general] = generator.GenerateDefault(general, threads)
 			maps.Copy(units, codes[general].Units)
 		}
-		table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: codes[general].Plan})
+		table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: codes[general].Plan, BLASThreads: threads})
 	}
 	table.Exact = len(problems)
 	objects, err := generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
@@ -74,9 +78,11 @@ func counted(t *testing.T, library string, command ...string) (string, tally.Tal
 	return out, counts
 }
 
+// stressProblem is the product of stress.c.
+var stressProblem = testenv.Job(gemm.F32, "NT", 96, 80, 72).Problem
+
 func TestAwkwardPrograms(t *testing.T) {
-	problem := testenv.Job(gemm.F32, "NT", 96, 80, 72).Problem
-	library := build(t, shim.Table{}, problem)
+	library := build(t, shim.Table{}, stressProblem)
 	program, blas := compile(t, "stress.c", "-fopenmp"), compile(t, "blas.c", "-shared", "-fPIC")
 	for _, tc := range []struct {
 		name, says string
@@ -97,7 +103,7 @@ func TestAwkwardPrograms(t *testing.T) {
 			t.Skip("only x86-64 has instructions to ask for")
 		}
 		// No CPU has both.
-		out, counts := counted(t, build(t, shim.Table{Features: []string{"xop", "avx512f"}}, problem), program, "once", blas)
+		out, counts := counted(t, build(t, shim.Table{Features: []string{"xop", "avx512f"}}, stressProblem), program, "once", blas)
 		if !strings.HasPrefix(out, "called: cblas_sgemm,") || counts.Entries[0].Calls != 0 {
 			t.Errorf("the program said %q, with %v", out, counts.Entries)
 		}

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"gemmtune/internal/shim"
 )
 
 const profileMagic = 0x67740101
@@ -28,10 +26,10 @@ type caller struct {
 }
 
 type libraryRecord struct {
-	Claim         uint64
-	Backend       int64
-	TimeByThreads [shim.MaxThreads + 1]time.Duration
-	Text          [256 << 10]byte
+	Claim   uint64
+	Backend int64
+	Time    time.Duration
+	Text    [256 << 10]byte
 }
 
 // Library is a vendor's library as a program had it loaded.
@@ -41,8 +39,6 @@ type Library struct {
 	Product string
 	// Variables are the program's settings for any BLAS, as NAME=VALUE. Loaded are all its shared objects.
 	Variables, Loaded []string
-	// Threads is the limit under which it spent most time.
-	Threads int
 
 	time time.Duration
 }
@@ -85,10 +81,7 @@ func ReadProfile(path, backend string) (Profile, error) {
 }
 
 func (r *libraryRecord) library() Library {
-	l := Library{Threads: slices.Index(r.TimeByThreads[:], slices.Max(r.TimeByThreads[:]))}
-	for _, spent := range r.TimeByThreads {
-		l.time += spent
-	}
+	l := Library{time: r.Time}
 	for line := range strings.SplitSeq(strings.TrimRight(string(r.Text[:]), "\x00"), "\x00") {
 		switch key, value, _ := strings.Cut(line, " "); key {
 		case "path":

@@ -4,10 +4,12 @@
 package tally
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -40,8 +42,9 @@ type header struct {
 }
 
 type recordHead struct {
-	Count int64
-	Kind  int32
+	Count      int64
+	Kind       int32
+	_, Threads int16
 }
 
 // Calls are those that one back end's vendor library got.
@@ -88,6 +91,8 @@ func Read(path string) (Tally, error) {
 		}
 	}
 	for name, calls := range t.Calls {
+		// A sum takes the threads of its first part.
+		slices.SortStableFunc(calls.Jobs, func(a, b gemm.Job) int { return cmp.Compare(b.RecordedSeconds, a.RecordedSeconds) })
 		t.Calls[name] = Calls{gemm.Sum(calls.Jobs), calls.Others}
 	}
 	t.Entries = gemm.Sum(t.Entries)
@@ -104,6 +109,7 @@ func (t *Tally) add(record []byte) error {
 	}
 	j, reason := raw.convert(head.Count)
 	j.RecordedSeconds = float64(binary.NativeEndian.Uint64(record[timeStart:])) / 1e9
+	j.RecordedThreads = int(head.Threads)
 	switch {
 	case head.Kind == kindEntry && reason == "":
 		t.Entries = append(t.Entries, j)

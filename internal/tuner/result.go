@@ -178,6 +178,9 @@ func (t *Tuner) read(task Task, conditions []string) *unit {
 	if task.Range != nil {
 		parts = append(parts, task.Range.String())
 	}
+	if task.RecordedThreads > 0 {
+		parts = append(parts, fmt.Sprint("threads: ", task.RecordedThreads))
+	}
 	for _, axis := range task.Space {
 		parts = append(parts, axis.Name, fmt.Sprint(axis.Values))
 	}

@@ -91,7 +91,7 @@ func parseBench(text string) call {
 		return call{} // such as rocblas-bench --yaml FILE
 	}
 	c := a.call()
-	c.job.RecordedSeconds = recordedSeconds(text)
+	c.job.RecordedSeconds, c.job.RecordedThreads = readComments(text)
 	if !a.has(argIters) && !a.has(argCallCount) {
 		c.layer = benchLayer
 	}

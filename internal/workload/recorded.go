@@ -2,6 +2,7 @@ package workload
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"gemmtune/internal/gemm"
@@ -19,7 +20,7 @@ func UnrecordedLine(reason string, calls int64) string {
 	return fmt.Sprintf("%s%s (%s)", unrecordedMarker, strings.Join(strings.Fields(reason), " "), plural(calls, "call"))
 }
 
-// BenchLine is the rocblas-bench command for a job, with its calls as the iterations and their time as a comment.
+// BenchLine is the rocblas-bench command for a job, with its calls as the iterations and what else was recorded as a comment.
 func BenchLine(j gemm.Job) string {
 	var out strings.Builder
 	name, r := benchRoutine(j.Problem)
@@ -59,13 +60,24 @@ func BenchLine(j gemm.Job) string {
 	if j.RecordedSeconds > 0 {
 		fmt.Fprintf(&out, " %s%.4g", secondsMarker, j.RecordedSeconds)
 	}
+	if j.RecordedThreads > 0 {
+		fmt.Fprintf(&out, " %s%d", threadsMarker, j.RecordedThreads)
+	}
 	return out.String()
 }
 
-// secondsMarker starts the comment in which a bench line gives the time of its calls.
-const secondsMarker = "# seconds: "
+// These start the comments in which a bench line gives the time of its calls, and their threads.
+const (
+	secondsMarker = "# seconds: "
+	threadsMarker = "# threads: "
+)
 
-func recordedSeconds(line string) float64 {
-	_, seconds, _ := strings.Cut(line, secondsMarker)
-	return parseSeconds(strings.TrimSpace(seconds))
+func readComments(line string) (seconds float64, threads int) {
+	value := func(marker string) string {
+		_, rest, _ := strings.Cut(line, marker)
+		word, _, _ := strings.Cut(rest, "#")
+		return strings.TrimSpace(word)
+	}
+	threads, _ = strconv.Atoi(value(threadsMarker))
+	return parseSeconds(value(secondsMarker)), max(0, threads)
 }

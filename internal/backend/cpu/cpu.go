@@ -21,7 +21,6 @@ import (
 	"gemmtune/internal/backend/own"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 // Backend is the CPU back end.
@@ -29,6 +28,9 @@ type Backend struct {
 	own.Core[kernel.Plan]
 	generator kernel.Generator
 	machine   space.Machine
+	// threadsGiven says that --threads holds for every problem. ownThreads are those of problems that differ from the run.
+	threadsGiven bool
+	ownThreads   map[gemm.Problem]int
 	// blas is zero where there is none.
 	blas worker.BLAS
 	// command runs the worker, once it is built; peaks are in GFLOP/s, by accumulator.
@@ -46,30 +48,17 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	o.Threads = threads(o)
+	threadsGiven := o.Threads > 0
+	o.Threads = runThreads(o)
 	// Where the CPU does not tell, as on arm64, a common size will do: it only steers the first guesses.
 	l2 := cmp.Or(max(0, cpuid.CPU.Cache.L2), 1<<20)
 	b := &Backend{
 		generator: kernel.Generator{Compiler: compiler, ISA: isa},
 		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
+		threadsGiven: threadsGiven,
 	}
 	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General, MachineFor: b.machineFor}
 	return b, b.findReference(ctx)
-}
-
-// threads are those of --threads, else those that the recorded program allowed its BLAS, else all cores.
-func threads(o backend.Options) int {
-	// GOMAXPROCS heeds both the affinity mask and a container's CPU limit.
-	wanted, cores := cmp.Or(o.Threads, o.Origin.Threads, runtime.GOMAXPROCS(0)), runtime.NumCPU()
-	switch {
-	case wanted > cores && o.Threads > 0:
-		o.Log.Warnf("--threads is %d, but this process has %d cores, so both sides use %[2]d", wanted, cores)
-	case wanted > cores:
-		o.Log.Warnf("the program's BLAS had %d threads, but this process has %d cores, so both sides use %[2]d", wanted, cores)
-	case o.Threads == 0 && wanted != runtime.GOMAXPROCS(0):
-		o.Log.Printf("threads: %d (the recorded program allowed its BLAS so many)", wanted)
-	}
-	return min(wanted, cores, shim.MaxThreads)
 }
 
 // hasBLAS reports whether the reference for a kind is the vendor's.

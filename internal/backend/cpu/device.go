@@ -11,7 +11,6 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/gemm"
@@ -80,7 +79,9 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 		return 0, err
 	}
 	one := gemm.Problem{Kind: gemm.Kind{AType: t, BType: t, CType: t}, M: 1, N: 1, K: 1, Batch: 1}.Normal()
-	session := d.session(gemm.Job{Problem: one})
+	setup := d.setup(gemm.Job{Problem: one})
+	setup.Threads, setup.BLAS, setup.Settings = d.Threads, "", nil
+	session := worker.NewSession(setup, gemm.Job{Problem: one})
 	defer session.Close()
 	flops, err := session.Peak(ctx, code.Driver)
 	return flops / 1e9, err
@@ -92,16 +93,14 @@ func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job.Problem)
 	return worker.Setup{
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
-		Threads: d.Threads, Initialization: d.Initialization,
+		Threads: d.threadsOf(job.Problem), Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
-		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.Threads)*e.Call,
+		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.threadsOf(job.Problem))*e.Call,
 	}
 }
 
 // Guide implements tuner.Device.
-func (d device) Guide(p gemm.Problem) search.Guide {
-	return space.Guide{Machine: d.machine, Problem: p}
-}
+func (d device) Guide(p gemm.Problem) search.Guide { return d.guide(p) }
 
 // Estimate implements tuner.Device. The rates are those of a modest machine.
 func (d device) Estimate(p gemm.Problem) tuner.Estimate {
@@ -113,7 +112,7 @@ func (d device) Estimate(p gemm.Problem) tuner.Estimate {
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
 	m, n, k, batch := float64(p.M), float64(p.N), float64(p.K), float64(p.Batch)
 	return tuner.Estimate{
-		Call:  seconds(p.Flops()/(0.6e9*max(1, d.peaks[accumulator(p.AType)])) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
+		Call:  seconds(p.Flops()/(0.6e9*max(1, d.peakOf(p))) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
 		Setup: seconds(p.Bytes()/1e9 + batch*(6*(m*k+k*n)+15*m*n+m*k*n/200)/1e9),
 	}
 }
@@ -142,7 +141,7 @@ type bench struct {
 func (b *bench) Reference() tuner.Rival { return b.reference }
 
 func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Rival, error) {
-	plan, err := space.Guide{Machine: b.device.machine, Problem: b.problem}.Fit(c)
+	plan, err := b.device.guide(b.problem).Fit(c)
 	if err != nil {
 		return nil, err
 	}

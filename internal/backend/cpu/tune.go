@@ -6,15 +6,21 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/cc"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/search"
 	"gemmtune/internal/tuner"
 )
 
+// Preview implements backend.Backend.
+func (b *Backend) Preview(r backend.TuneRequest) ([]string, error) {
+	r.Logged = b.settleThreads(r.Logged)
+	return b.Core.Preview(r)
+}
+
 // Tune implements backend.Backend.
 func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuning, error) {
+	r.Logged = b.settleThreads(r.Logged)
 	return b.Search(ctx, r, func(problems []gemm.Problem) (tuner.Device, error) {
 		d, err := b.device(ctx, problems)
 		if err != nil {
@@ -26,7 +32,9 @@ func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuni
 
 // Fit implements own.Hardware.
 func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
-	return space.Guide{Machine: b.machine, Problem: p}.Fit(c)
+	plan, err := b.guide(p).Fit(c)
+	plan.BLASThreads = b.ownThreads[p]
+	return plan, err
 }
 
 // buildDrivers builds what every candidate needs before the clock starts. A compiler that cannot is an error here,

@@ -16,10 +16,11 @@ const sampleLength = 2 * time.Millisecond
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
-	problems := make([]gemm.Problem, len(outcomes))
+	problems, jobs := make([]gemm.Problem, len(outcomes)), make([]gemm.Job, len(outcomes))
 	for i, o := range outcomes {
-		problems[i] = o.Problem
+		problems[i], jobs[i] = o.Problem, o.Job
 	}
+	b.settleThreads(jobs)
 	d, err := b.device(ctx, problems)
 	if err != nil {
 		return err
@@ -49,6 +50,6 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	}
 	v.Lost, check.AgainstDefault = lost(), !d.hasBLAS(o.Kind)
 	// On a busy machine the peak can be measured too low; a rate that a checked kernel reached corrects it.
-	check.PeakGFlops = max(check.PeakGFlops, d.peaks[accumulator(o.AType)], o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
+	check.PeakGFlops = max(check.PeakGFlops, d.peakOf(o.Problem), o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
 	return v, nil
 }

@@ -38,7 +38,11 @@ func (c *Core[P]) rangeTasks(tasks []tuner.Task, whole []gemm.Job) (ranges []tun
 	}
 	spaces, taken, all := map[gemm.Problem]search.Space{}, map[gemm.Problem]bool{}, whole
 	for _, task := range tasks {
-		if spaces[task.Problem] = task.Space; whole == nil {
+		// A range is tuned for the run's threads, so there is none below a problem that has its own.
+		if task.RecordedThreads == 0 {
+			spaces[task.Problem] = task.Space
+		}
+		if whole == nil {
 			all = append(all, task.Job)
 		}
 	}

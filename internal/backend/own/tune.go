@@ -30,6 +30,17 @@ func (c *Core[P]) tuner(r backend.TuneRequest) *tuner.Tuner {
 	return t
 }
 
+// addRecorded gives tasks what the log knows of their problems and a config does not.
+func addRecorded(tasks []tuner.Task, logged []gemm.Job) {
+	jobs := map[gemm.Problem]gemm.Job{}
+	for _, j := range logged {
+		jobs[j.Problem] = j
+	}
+	for i, task := range tasks {
+		tasks[i].RecordedSeconds, tasks[i].RecordedThreads = jobs[task.Problem].RecordedSeconds, jobs[task.Problem].RecordedThreads
+	}
+}
+
 // Preview implements backend.Backend.
 func (c *Core[P]) Preview(r backend.TuneRequest) ([]string, error) {
 	var lines []string
@@ -38,6 +49,7 @@ func (c *Core[P]) Preview(r backend.TuneRequest) ([]string, error) {
 		if err != nil {
 			return nil, err
 		}
+		addRecorded(tasks, r.Logged)
 		if len(tasks) > 0 {
 			lines = append(lines, fmt.Sprintf("%s: %d of %d sizes to tune, by guided search among %.3g candidates",
 				filepath.Base(config.Path), c.tuner(r).Pending(tasks), len(tasks), tasks[0].Space.Size()))
@@ -52,13 +64,10 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if err != nil {
 		return backend.Tuning{}, err
 	}
-	recorded := map[gemm.Problem]float64{}
-	for _, j := range r.Logged {
-		recorded[j.Problem] = j.RecordedSeconds
-	}
+	addRecorded(tasks, r.Logged)
 	problems := make([]gemm.Problem, len(tasks))
 	for i, task := range tasks {
-		problems[i], tasks[i].RecordedSeconds = task.Problem, recorded[task.Problem]
+		problems[i] = task.Problem
 	}
 	t := c.tuner(r)
 	if t.Device, err = open(problems); err != nil {

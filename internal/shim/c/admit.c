@@ -26,7 +26,7 @@ int gt_admits_openblas(const struct gt_blas *blas) {
 int gt_admits_threads(const struct gt_entry *e, double work, const struct gt_blas *blas) {
     /* OpenBLAS's threads cannot be started from a stack of unknown size, and alone the plan would lose. */
     if (e->plan->p.threads > 1 && blas->openblas_pool && gt_stack_room() == GT_STACK_UNKNOWN) return 0;
-    if (any_blas || !gt_library.threads || !blas->thread_limit) return 1;
-    const int further_threads = gt_allowed_threads(blas) - gt_library.threads;
-    return work * further_threads < OUTNUMBERED_WORK * gt_library.threads;
+    if (any_blas || !e->blas_threads || !blas->thread_limit) return 1;
+    const int further_threads = gt_allowed_threads(blas) - e->blas_threads;
+    return work * further_threads < OUTNUMBERED_WORK * e->blas_threads;
 }

@@ -6,8 +6,10 @@
 #include "fpmode.h"
 #include "tasks.h"
 
-/* Threads are taken to be awake this long after a step. Ours spin for 0.3 ms, and those of a BLAS for longer. */
-enum { OWN_AWAKE_NS = 300000, BORROWED_AWAKE_NS = 2000000 };
+/* Threads are taken to be awake this long after a step. */
+enum { AWAKE_NS = 300000 };
+/* From about so many vector multiply-adds a BLAS wakes its own threads, so waking them costs the program nothing new. */
+enum { BLAS_THREADED_WORK = 20000 };
 /* The most OpenBLAS libraries in one process whose threads we borrow. */
 enum { MAX_OPENBLAS_POOLS = 8 };
 
@@ -76,9 +78,10 @@ static int uses_openmp(const struct gt_blas *blas) {
 }
 
 /* A brief step wakes threads only when it closely follows another. */
-static int threads_are_awake(const struct gt_blas *blas) {
-    const int64_t awake = blas->openblas_pool || uses_openmp(blas) ? BORROWED_AWAKE_NS : OWN_AWAKE_NS;
-    return gt_now() - atomic_load_explicit(&last_step, memory_order_relaxed) < awake;
+static int is_worth_threads(const struct gt_blas *blas, double work) {
+    const int borrows = blas->thread_limit && (blas->openblas_pool || uses_openmp(blas));
+    if (work >= (borrows ? BLAS_THREADED_WORK : GT_BRIEF_WORK)) return 1;
+    return gt_now() - atomic_load_explicit(&last_step, memory_order_relaxed) < AWAKE_NS;
 }
 
 /* Returns 0, with nothing done, where the caller is to compute alone. team is the threads that the BLAS would use. */
@@ -98,7 +101,7 @@ static int run_on_threads(const struct gt_blas *blas, int team, int brief, const
 
 static int smaller(int a, int b) { return a < b ? a : b; }
 
-void gt_parallel(const struct gt_blas *blas, int threads, int count, int brief, gt_task *task, void *arg) {
+void gt_parallel(const struct gt_blas *blas, int threads, int count, double work, gt_task *task, void *arg) {
     const int team = threads > 1 && count > 1 ? gt_allowed_threads(blas) : 1;
     threads = smaller(smaller(threads, count), smaller(team, blas->our_limit));
     if (threads == 1) return run_alone(count, task, arg);
@@ -107,8 +110,8 @@ void gt_parallel(const struct gt_blas *blas, int threads, int count, int brief, 
     const struct gt_tasks tasks = {task, arg, count, threads, gt_fp_mode(), &next};
     /* Callers that fill over half of the cores gain nothing from further threads. */
     const int crowded = 2 * ++callers > team;
-    const int worth_threads = !crowded && (!brief || threads_are_awake(blas));
-    if (!worth_threads || !run_on_threads(blas, team, brief, &tasks)) run_alone(count, task, arg);
+    const int threaded = !crowded && is_worth_threads(blas, work) && run_on_threads(blas, team, work < GT_BRIEF_WORK, &tasks);
+    if (!threaded) run_alone(count, task, arg);
     callers--;
     atomic_store_explicit(&last_step, gt_now(), memory_order_relaxed);
 }

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "find.h"
-#include "runtime.h"
 
 enum { MAGIC = 0x67740101, CALLERS = 4096, LIBRARIES = 8, TEXT_BYTES = 256 << 10 };
 
@@ -22,7 +21,7 @@ struct library {
     /* A hash of its path. The process that sets it writes the text. */
     atomic_ullong claim;
     int64_t backend;
-    atomic_llong nanoseconds_by_threads[GT_MAX_THREADS + 1];
+    atomic_llong nanoseconds;
     /* Lines of "KEY VALUE", each ended by a zero byte. */
     char text[TEXT_BYTES];
 };
@@ -118,7 +117,7 @@ static struct library *library_of(enum gt_backend backend, void *routine, const 
     return library;
 }
 
-void gt_profile_library(enum gt_backend backend, void *routine, const char *product, int threads, int64_t nanoseconds) {
+void gt_profile_library(enum gt_backend backend, void *routine, const char *product, int64_t nanoseconds) {
     struct library *library = profile ? library_of(backend, routine, product) : NULL;
-    if (library) atomic_fetch_add_explicit(&library->nanoseconds_by_threads[threads], nanoseconds, memory_order_relaxed);
+    if (library) atomic_fetch_add_explicit(&library->nanoseconds, nanoseconds, memory_order_relaxed);
 }

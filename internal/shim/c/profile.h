@@ -1,6 +1,6 @@
 /*
- * What `gemmtune record` learns besides the counts: when each caller was in GEMMs, and which library served them with
- * how many threads. Like the tally, it is a file that every process maps, and takes no lock.
+ * What `gemmtune record` learns besides the counts: when each caller was in GEMMs, and which library served them.
+ * Like the tally, it is a file that every process maps, and takes no lock.
  */
 #ifndef GT_PROFILE_H
 #define GT_PROFILE_H
@@ -13,6 +13,6 @@
 void gt_profile_caller(enum gt_backend backend, int64_t start, int64_t end, int64_t nanoseconds);
 
 /* The library that holds a routine spent so long on a call. product is its name, or "". */
-void gt_profile_library(enum gt_backend backend, void *routine, const char *product, int threads, int64_t nanoseconds);
+void gt_profile_library(enum gt_backend backend, void *routine, const char *product, int64_t nanoseconds);
 
 #endif

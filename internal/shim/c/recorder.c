@@ -16,7 +16,6 @@ static void read_scalar(double *to, int type, const void *from) {
 struct call {
     struct gt_record *record;
     const struct gt_blas *blas;
-    int threads;
     int64_t start;
 };
 
@@ -35,7 +34,7 @@ __attribute__((noinline)) static struct call begin(const struct gt_blas *blas, i
     else if (order != CblasColMajor) j.trans_a = -1;
     read_scalar(j.alpha, type, alpha);
     read_scalar(j.beta, type, beta);
-    struct call call = {gt_count_call(&j), blas, gt_allowed_threads(blas)};
+    struct call call = {gt_count_threaded_call(&j, gt_allowed_threads(blas)), blas};
     gt_mute();
     call.start = gt_now();
     return call;
@@ -45,9 +44,12 @@ static void end(const struct call *call) {
     const int64_t nanoseconds = gt_now() - call->start;
     gt_unmute();
     if (!call->record) return;
-    gt_add_time(call->record, nanoseconds);
+    /* The threads of an OpenMP region spend their time side by side. */
+    const struct gt_openmp *openmp = &call->blas->callers_openmp;
+    const int64_t of_wall_time = nanoseconds / (openmp->parallel ? openmp->team_size() : 1);
+    gt_add_time(call->record, of_wall_time);
+    gt_profile_library(GT_CPU, call->blas->implementation, call->blas->product, of_wall_time);
     gt_profile_caller(GT_CPU, call->start, call->start + nanoseconds, nanoseconds);
-    gt_profile_library(GT_CPU, call->blas->implementation, call->blas->product, call->threads, nanoseconds);
 }
 
 /* CBLAS takes a real scalar by value, and a complex one by its address. */

@@ -10,6 +10,8 @@
 #define GT_EXPORT __attribute__((visibility("default")))
 #define GT_INLINE static inline __attribute__((always_inline))
 #define GT_MAX_THREADS 512
+/* Below so many vector multiply-adds, about 50 microseconds, waking a thread costs more than it gains. */
+#define GT_BRIEF_WORK 300000
 
 /* One product, column-major. */
 struct gt_call {
@@ -29,8 +31,8 @@ struct gt_blas;
 struct gt_services {
     /* The caller's BLAS, whose threads the tasks run on. */
     const struct gt_blas *blas;
-    /* Runs every task. A brief step is not worth waking a thread for. */
-    void (*parallel)(const struct gt_blas *blas, int threads, int tasks, int brief, gt_task *task, void *arg);
+    /* Runs every task. work is about the vector multiply-adds of all together. */
+    void (*parallel)(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg);
     /* Page-aligned memory that is the calling thread's until its next call, or NULL. */
     void *(*workspace)(size_t bytes);
 };
@@ -68,6 +70,8 @@ struct gt_entry {
     int32_t ab_type, c_type, trans_a, trans_b, beta;
     int32_t low[3], high[3], lda, ldb, ldc;
     const struct gt_plan *plan;
+    /* The threads that the BLAS had when the plan beat it, or 0. */
+    int32_t blas_threads;
 };
 
 struct gt_library {
@@ -81,15 +85,13 @@ struct gt_library {
     const struct gt_plan *defaults[4][2];
     /* The OpenBLAS that the entries beat, or zeros. */
     int openblas[3];
-    /* The threads that the BLAS had then, or 0. */
-    int threads;
     int (*cpu_fits)(void);
 };
 
 extern struct gt_library gt_library __attribute__((visibility("hidden")));
 
 void gt_index(void);
-void gt_parallel(const struct gt_blas *blas, int threads, int tasks, int brief, gt_task *task, void *arg);
+void gt_parallel(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg);
 void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
 

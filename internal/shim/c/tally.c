@@ -21,7 +21,8 @@ enum { MAGIC = 0x67740002, RECORDS = 100000, SLOTS = 1 << 18 };
 enum { CALL = 1, OTHER, ENTRY };
 
 struct key {
-    int32_t kind, beta_class;
+    int32_t kind;
+    int16_t beta_class, threads;
     union {
         struct gt_job job;
         struct {
@@ -101,11 +102,14 @@ static struct gt_record *add(const struct key *key, uint64_t count) {
     return record;
 }
 
-static struct gt_record *add_job(int kind, const struct gt_job *j, uint64_t count) {
-    return add(&(struct key){kind, j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2, {*j}}, count);
+static struct gt_record *add_job(int kind, const struct gt_job *j, int threads, uint64_t count) {
+    const int beta_class = j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2;
+    return add(&(struct key){kind, beta_class, threads, {*j}}, count);
 }
 
-struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, call, 1); }
+struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, call, 0, 1); }
+
+struct gt_record *gt_count_threaded_call(const struct gt_job *call, int threads) { return add_job(CALL, call, threads, 1); }
 
 uint64_t gt_calls_so_far(const struct gt_record *record) { return atomic_load_explicit(&record->count, memory_order_relaxed); }
 
@@ -113,7 +117,7 @@ void gt_add_time(struct gt_record *record, int64_t nanoseconds) {
     atomic_fetch_add_explicit(&record->nanoseconds, nanoseconds, memory_order_relaxed);
 }
 
-void gt_count_hits(const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, entry, hits); }
+void gt_count_hits(const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, entry, 0, hits); }
 
 void gt_count_other(enum gt_backend backend, const char *reason) {
     struct key key = {.kind = OTHER, .other.backend = backend};

@@ -40,6 +40,9 @@ struct gt_record;
 /* A call that goes to the vendor's library: any call in the recorder, a miss in libgemmtune.so. NULL if it was not counted. */
 struct gt_record *gt_count_call(const struct gt_job *call);
 
+/* The same, with a record for each number of threads that the BLAS was allowed. */
+struct gt_record *gt_count_threaded_call(const struct gt_job *call, int threads);
+
 uint64_t gt_calls_so_far(const struct gt_record *record);
 void gt_add_time(struct gt_record *record, int64_t nanoseconds);
 

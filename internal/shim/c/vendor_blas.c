@@ -166,7 +166,7 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     const int needs_intel_openmp = !strcmp(blas->product, "MKL") && is_loaded(objects, "libmkl_intel_thread");
     void *runtime = find_openmp(handle, needs_intel_openmp ? "__kmpc_fork_call" : "GOMP_parallel", objects);
     blas->openmp = describe_openmp(runtime);
-    blas->caller_in_parallel = symbol(find_openmp(gt_object_handle(caller), "GOMP_parallel", objects), "omp_in_parallel");
+    blas->callers_openmp = describe_openmp(find_openmp(gt_object_handle(caller), "GOMP_parallel", objects));
     blas->follows_openmp = !blas->thread_limit;
     if (!strcmp(blas->product, "OpenBLAS")) describe_openblas(blas, handle);
     blas->default_threads = smaller(threads_by_variables(blas->implementation), count_cores(runtime));
@@ -177,7 +177,7 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
 
 int gt_allowed_threads(const struct gt_blas *blas) {
     /* The region's other threads have the other cores. */
-    if (blas->caller_in_parallel && blas->caller_in_parallel()) return 1;
+    if (blas->callers_openmp.parallel && blas->callers_openmp.in_parallel()) return 1;
     if (blas->openmp.parallel && blas->openmp.in_parallel()) return 1;
     int threads = blas->thread_limit ? blas->thread_limit(MKL_DOMAIN_BLAS) : blas->default_threads;
     if (blas->follows_openmp && blas->openmp.parallel) threads = smaller(threads, blas->openmp.max_threads());

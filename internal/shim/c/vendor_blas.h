@@ -33,8 +33,8 @@ struct gt_blas {
     struct gt_openmp openmp;
     /* Whether its threads are OpenMP's, so that omp_set_num_threads limits them. */
     int follows_openmp;
-    /* omp_in_parallel of the caller's run time, which need not be the BLAS's. May be NULL. */
-    int (*caller_in_parallel)(void);
+    /* The caller's run time, which need not be the BLAS's. */
+    struct gt_openmp callers_openmp;
 };
 
 /* routine is the definition of name that the code at caller would get without us, or NULL. */

@@ -84,6 +84,23 @@ static void unaligned(void) {
         once(memcpy(x + shift, a, sizeof a), memcpy(y + 64 - shift, b, sizeof b), c + shift * 7 % 64);
 }
 
+/* The one other entry, TN of 96 x 4 x 80, on the least stack that a thread can have. */
+static void *transposed(void *unused) {
+    static float ones[96 * 80], c[96 * 4];
+    for (int i = 0; i < 96 * 80; i++) ones[i] = 1;
+    sgemm(COL, TRANS, NO, 96, 4, 80, 1, ones, 80, ones, 80, 0, c, 96);
+    wrong += c[96 * 4 - 1] != 80;
+    return NULL;
+}
+
+static void small_stack(void) {
+    pthread_t id;
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, sysconf(_SC_THREAD_STACK_MIN));
+    wrong += pthread_create(&id, &small, transposed, NULL) || pthread_join(id, NULL);
+}
+
 /* Each name takes the entry, and passes another size to the BLAS's routine of that same name. */
 static void names(void *blas) {
     const char *all[] = {"cblas_sgemm", "cblas_sgemm64_", "cblas_sgemm_64", "scipy_cblas_sgemm", "scipy_cblas_sgemm64_",
@@ -135,6 +152,7 @@ int main(int argc, char **argv) {
     else if (!strcmp(name, "openmp")) openmp();
     else if (!strcmp(name, "one-core")) one_core();
     else if (!strcmp(name, "unaligned")) unaligned();
+    else if (!strcmp(name, "small-stack")) small_stack();
     else if (!strcmp(name, "names")) names(blas);
     else if (!strcmp(name, "rules")) rules(blas);
     else repeat((void *)1), printf("called: %s, ", *(const char **)dlsym(blas, "called"));

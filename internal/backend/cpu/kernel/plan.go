@@ -56,6 +56,8 @@ type Plan struct {
 	Tasks     [3]int `yaml:"Tasks,flow"`
 	PrefetchX int    `yaml:"PrefetchX"`
 	PrefetchY int    `yaml:"PrefetchY"`
+	// BLASThreads are those that the program allows this problem, where they are not the run's. The plan is tuned for them.
+	BLASThreads int `yaml:"BLASThreads,omitempty"`
 }
 
 // View is a problem as a plan sees it.

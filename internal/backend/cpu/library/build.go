@@ -2,6 +2,7 @@
 package library
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"os"
@@ -63,7 +64,7 @@ func Call(p gemm.Problem) gemm.Problem {
 }
 
 func (b Builder) table(plans own.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
-	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS, Threads: b.Threads}, map[string]cc.Unit{}
+	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
 	add := func(l Logic) {
 		for _, kind := range l.Kinds() {
@@ -71,8 +72,9 @@ func (b Builder) table(plans own.Table[kernel.Plan]) (shim.Table, map[string]cc.
 			for _, p := range l.Problems(kind) {
 				if !served[Call(p)] {
 					served[Call(p)] = true
-					code := b.Generate(p, l[kind][p].Plan)
-					table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan})
+					plan := l[kind][p].Plan
+					code := b.Generate(p, plan)
+					table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: code.Plan, BLASThreads: cmp.Or(plan.BLASThreads, b.Threads)})
 					maps.Copy(units, code.Units)
 				}
 			}

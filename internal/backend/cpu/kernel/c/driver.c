@@ -7,8 +7,6 @@
 #include "block.h"
 #include "finish.h"
 
-/* Below so many vector multiply-adds, about 50 microseconds, waking a thread costs more than it gains. */
-#define BRIEF 300000
 /* Rows of sums that are staged at a time; y is packed once for each such run. */
 #define STAGED_ROWS 1024
 
@@ -81,7 +79,7 @@ static void reduce(void *arg, int task, int thread) {
 /* A plan for any size leaves the division to the call: along the longer side, with a brief job for each thread at least. */
 static int divide(struct job *job, int threads, double work) {
     const struct gt_params *p = &job->q.plan->p;
-    if (work < (double)threads * BRIEF / 8) threads = 1 + work / (BRIEF / 8);
+    if (work < (double)threads * GT_BRIEF_WORK / 8) threads = 1 + work / (GT_BRIEF_WORK / 8);
     job->split_rows = job->rows > job->cols ? least(threads, ceil_div(job->rows, p->tile_rows)) : 1;
     job->split_cols = least(threads / job->split_rows, ceil_div(job->cols, p->tile_cols));
     job->split_depth = 1;
@@ -115,7 +113,7 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     job.room = round_up(q->x_room + q->y_room + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
     if (!(job.rooms = services->workspace((threads * job.room + partial) * sizeof(real)))) return 0;
     job.partial = job.rooms + threads * job.room;
-    services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work < BRIEF, compute, &job);
-    if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial < BRIEF, reduce, &job);
+    services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work, compute, &job);
+    if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial, reduce, &job);
     return 1;
 }

@@ -80,7 +80,7 @@ double time_peak(double (*kernel)(int64_t), int threads) {
     const struct gt_blas no_blas = {.default_threads = threads, .our_limit = threads};
     for (int i = 0; i < 100; i++) {
         const double start = seconds();
-        gt_parallel(&no_blas, threads, threads, 0, burn, kernel);
+        gt_parallel(&no_blas, threads, threads, ROUNDS * 100.0, burn, kernel);
         const double rate = flops / (seconds() - start);
         if (rate > best) best = rate;
     }

@@ -93,7 +93,7 @@ static int record_start(struct gt_sample *s) {
 struct gt_sample *gt_start_sample(struct gt_record *record, const struct gt_operands *operands, int classic) {
     if (!record) return NULL;
     static struct gt_symbol cublas = {"cublasCreate_v2"};
-    if (gt_calls_so_far(record) == 1) gt_profile_library(GT_CUDA, gt_real(&cublas), "cuBLAS", 1, 1);
+    if (gt_calls_so_far(record) == 1) gt_profile_library(GT_CUDA, gt_real(&cublas), "cuBLAS", 1);
     const uint64_t call = gt_calls_so_far(record), weight = weight_of(call);
     if (!weight) return NULL;
     /* CUDA has registered its own exit handlers by now, so ours runs before them. */
