@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/klauspost/cpuid/v2"
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"gemmtune/internal/testenv"
@@ -32,6 +33,8 @@ func TestScripts(t *testing.T) {
 			switch name {
 			case "multicore":
 				return runtime.GOMAXPROCS(0) > 1, nil
+			case "avx2":
+				return cpuid.CPU.Supports(cpuid.AVX2, cpuid.FMA3, cpuid.F16C), nil
 			case "openblas":
 				return hasOpenBLAS(t)
 			case "numpy":

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -48,7 +48,8 @@ func (t *tryFlags) present(p report.Program, out io.Writer) (err error) {
 		encoder.SetIndent("", " ")
 		err = encoder.Encode(map[string]report.Program{"program": p})
 	} else {
-		_, err = fmt.Fprintf(out, "%s\nCalls in a run: %s hits, %s misses.\n%s\n", p.Sentence(), humanize.Comma(p.Hits), humanize.Comma(p.Misses), p.Advice())
+		_, err = fmt.Fprintf(out, "%s\nCalls in a run: %s, %s.\n%s\n", p.Sentence(),
+			english.Plural(int(p.Hits), "hit", ""), english.Plural(int(p.Misses), "miss", ""), p.Advice())
 	}
 	if err == nil && p.Verdict == report.Slower {
 		return fault.Gate("the program is slower on the library")

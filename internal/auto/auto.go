@@ -61,7 +61,7 @@ func (r Run) Execute(ctx context.Context) (*report.Program, error) {
 		return nil, r.dryRun(ctx, settings, why)
 	}
 
-	log.Printf("auto: %s runs several times: once to record its GEMMs and, after tuning, with and without the library",
+	log.Printf("auto: `%s` will run several times: once to record its GEMMs and, after tuning, with and without the library",
 		shellescape.QuoteCommand(r.Try.Command))
 	if why == "" {
 		log.Printf("record: up to date")

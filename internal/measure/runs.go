@@ -1,15 +1,21 @@
 package measure
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
-	// runConfidence is above Confidence because UntilClear looks at the interval many times, and each look can err.
-	runConfidence = 0.995
+	// runConfidence is above Confidence because UntilClear looks at the interval several times, and each look can err.
+	runConfidence = 0.999
 	// runPrecision is how far a clear answer's interval may reach to either side, up to settledPairs.
 	runPrecision = 1.05
 	settledPairs = 14
 	mostRunPairs = 60
 )
+
+// looks are the numbers of pairs at which UntilClear may stop. They are even, so that each side has gone first equally often.
+var looks = []int{MinPairs, 8, 10, settledPairs, 20, 28, 40}
 
 // RunSpeedup is the speed-up of whole runs that were taken under UntilClear.
 func (p Pairs) RunSpeedup() Interval { return p.MeanSpeedup(runConfidence) }
@@ -21,8 +27,7 @@ func UntilClear(limit time.Duration) Rule {
 		if elapsed > limit || n >= mostRunPairs {
 			return true
 		}
-		// After an even number of pairs each side has gone first equally often.
-		if n < MinPairs || n%2 == 1 {
+		if !slices.Contains(looks, n) {
 			return false
 		}
 		s := p.RunSpeedup()

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"gemmtune/internal/blame"
 	"gemmtune/internal/fault"
 	"gemmtune/internal/measure"
@@ -33,11 +35,18 @@ func OpenInput(log *progress.Log) (Input, error) {
 		start, err := os.Stdin.Seek(0, io.SeekCurrent)
 		return Input{os.Stdin, start}, err
 	}
-	if err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+	if err == nil && info.Mode()&os.ModeNamedPipe != 0 && !isSpent(os.Stdin) {
 		log.Printf("gemmtune: a pipe can be read only once, so the program gets no standard input; redirect it from a file if it needs any")
 	}
 	nothing, err := os.Open(os.DevNull)
 	return Input{file: nothing}, err
+}
+
+// isSpent reports whether a pipe is closed and empty.
+func isSpent(pipe *os.File) bool {
+	state := []unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLIN}}
+	_, err := unix.Poll(state, 0)
+	return err == nil && state[0].Revents == unix.POLLHUP
 }
 
 // Rewound is the input as the first run found it.

@@ -58,7 +58,7 @@ func (t Try) Run(ctx context.Context) (p report.Program, err error) {
 	defer t.output.Close()
 	digest := libraryDigest(t.work)
 
-	t.Log.Printf("try: running %s several times, with and without the library", shellescape.QuoteCommand(t.Command))
+	t.Log.Printf("try: running `%s` several times, with and without the library", shellescape.QuoteCommand(t.Command))
 	counts, wall, err := t.count(ctx, nil)
 	if err != nil {
 		return p, err
@@ -117,6 +117,8 @@ func (t Try) count(ctx context.Context, off []string) (counts seen, wall time.Du
 	}
 	if counts.Processes == 0 && !t.tensile {
 		t.Log.Warnf("the program did not load the library; %s", notLoaded)
+	} else if hits, _ := total(counts.Entries); hits == 0 && off == nil {
+		t.Log.Warnf("no call of the program hit an entry; `gemmtune exec --stats` shows what it calls")
 	}
 	if t.metric != nil {
 		_, err = t.reportedSeconds(ctx)

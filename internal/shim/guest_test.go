@@ -57,6 +57,7 @@ var otherScenes = []scene{
 	{name: "alone", vendors: everyPool, variable: "GEMMTUNE_NUM_THREADS=1", says: "helped: 0, "},
 	{name: "alone", vendors: "openblas", variable: "OPENBLAS_NUM_THREADS=1", says: "helped: 0, "},
 	{name: "borrowed-modes", vendors: "openblas mkl", says: "changed: 0, "},
+	{name: "exit-during-hits", vendors: everyPool},
 	{name: "fork-during-walks", vendors: everyPool},
 	{name: "openmp-after-fork", vendors: "mkl openmp"},
 	{name: "small-stack", vendors: everyPool},

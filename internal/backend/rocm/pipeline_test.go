@@ -219,3 +219,31 @@ func TestVega20IsMassagedOnce(t *testing.T) {
 	m.run(0, "--base", "first")
 	m.wantRows("massage/vega20/vega20"+nn, twins)
 }
+
+func TestAWinnerThatValidateTimesSlowerLeavesTheLibrary(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "gfx908", 120)
+	m.log(4096, 2048)
+	m.run(0, "--until", "merge")
+	m.Speedup = map[int]float64{4096: 0.9}
+	m.run(0).has(`4096x2048x2048 leaves the library`)
+	m.want(2048, "tuned", "")
+	if p := m.want(4096, "reference", `withdrawn.* at 0\.90x and then at 0\.90x`); p.Speedup != 1 || !p.Verified {
+		t.Errorf("a withdrawn size is %+v, want it verified and unchanged", p)
+	}
+	m.wantRows("merge/arcturus/arcturus"+nn, map[int64]string{4096: "SHIPPED 90", 2048: "TUNED 8.682", 7777: "SHIPPED 90"})
+	m.run(0).lacks(`running`)
+}
+
+func TestAutoOnRocBLAS(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t, "gfx908", 120)
+	// The program takes 2 s by its own account, and on the tuned library as many as its argument says.
+	m.write("app.sh", `test -z "$ROCBLAS_LOG_BENCH_PATH" || echo ./rocblas-bench -f gemm -r f32_r -m 2048 -n 2048 -k 2048 >"$ROCBLAS_LOG_BENCH_PATH"
+test -z "$ROCBLAS_TENSILE_LIBPATH" && echo 2 s || echo $1 s`)
+	auto := []string{"auto", "work", "--backend", "rocm", "--tensile-path", m.tensile, "--rocblas-path", m.rocBLAS, "--metric", `(\d+) s`, "--", "/bin/sh", "app.sh"}
+	m.gemmtune(0, append(auto, "1")...).has(`by the\s+reference's\s+timings`, `is faster on the library: 2\.00×`, `1 hit, 0 misses`)
+	m.file("work/analysis/summary.json").has(`(?s)"program": \{.*"gemm_share": [\d.]+,\s+"hits"`)
+	m.gemmtune(3, append(auto, "4")...).has(`tune: up to date`, `is slower on the library: 0\.50×`)
+	m.gemmtune(0, "exec", "work", "--", "/bin/sh", "app.sh", "4").has(`the library is not used`, `(?m)^2 s`)
+}

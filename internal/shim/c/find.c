@@ -77,17 +77,23 @@ const char *gt_object_path(const void *address) {
     return address && dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ? map->l_name : NULL;
 }
 
-void *gt_object_handle(const void *address) {
-    const char *path = gt_object_path(address);
-    return path ? dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+static void *open_loaded(const char *path) { return path ? dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL; }
+
+void *gt_object_handle(const void *address) { return open_loaded(gt_object_path(address)); }
+
+void *gt_symbol_from(const char *path, const char *name) {
+    void *handle = open_loaded(path);
+    if (!handle) return NULL;
+    void *address = dlsym(handle, name);
+    dlclose(handle);
+    return address;
 }
 
 int gt_is_ours(const void *routine) {
     const char *path = gt_object_path(routine);
     if (!path) return 0;
     if (path == gt_object_path(&forked) || strstr(path, "/gemmtune-recorder-")) return 1;
-    void *handle = gt_object_handle(routine);
-    return handle && gt_object_path(dlsym(handle, "gemmtune_gemm")) == path;
+    return gt_object_path(gt_symbol_from(path, "gemmtune_gemm")) == path;
 }
 
 /* The place in the list of the object that holds an address. It is past the end where there is none. */
@@ -99,18 +105,14 @@ static int place_of(struct gt_objects objects, const void *address) {
 }
 
 /* Looks in an object and its dependencies. A definition before the place `first` would hand the call back. */
-static void *definition_in(void *handle, const char *name, struct gt_objects objects, int first) {
-    void *address = handle ? dlsym(handle, name) : NULL;
+static void *definition_in(const char *path, const char *name, struct gt_objects objects, int first) {
+    void *address = gt_symbol_from(path, name);
     return address && place_of(objects, address) >= first && !gt_is_ours(address) ? address : NULL;
 }
 
 static void *first_definition(const char *name, struct gt_objects objects, int first) {
     void *address = NULL;
-    for (int i = first; !address && i < objects.count; i++) {
-        void *handle = dlopen(objects.paths[i], RTLD_LAZY | RTLD_NOLOAD);
-        address = definition_in(handle, name, objects, first);
-        if (handle) dlclose(handle);
-    }
+    for (int i = first; !address && i < objects.count; i++) address = definition_in(objects.paths[i], name, objects, first);
     return address;
 }
 
@@ -129,7 +131,7 @@ void *gt_definition(const char *name, const void *caller) {
     const int first = own_place < place_of(objects, (void *)gnu_get_libc_version) ? own_place + 1 : 1;
     /* RTLD_NEXT misses a library that came with a plug-in, as under Python. */
     void *global = dlsym(RTLD_NEXT, name);
-    void *private = definition_in(gt_object_handle(caller), name, objects, first);
+    void *private = definition_in(gt_object_path(caller), name, objects, first);
     /* A plug-in was bound to its own library before a later one became global. */
     void *address = place_of(objects, private) < place_of(objects, global) ? private : global;
     return keep(address ? address : first_definition(name, objects, first), objects);

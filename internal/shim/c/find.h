@@ -33,8 +33,11 @@ int gt_is_ours(const void *routine);
 /* The path by which the object that holds an address was loaded: "" for the executable, NULL for no object. */
 const char *gt_object_path(const void *address);
 
-/* A handle for dlsym that searches the object at an address and its dependencies, or NULL. The object stays loaded. */
+/* A handle for dlsym that searches the object at an address and its dependencies, or NULL. It keeps the object loaded. */
 void *gt_object_handle(const void *address);
+
+/* Looks in the object of a path and its dependencies, and leaves it free to be unloaded, as a plug-in may be. path may be NULL. */
+void *gt_symbol_from(const char *path, const char *name);
 
 /* The paths of the loaded objects, in the loader's order. The executable is first, as "". */
 struct gt_objects {

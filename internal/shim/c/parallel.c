@@ -1,6 +1,7 @@
 /* Decides how many threads a step gets, and whose: OpenBLAS's, an OpenMP team, or our own where the program has none. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "clock.h"
 #include "fpmode.h"
@@ -15,44 +16,51 @@ enum { MAX_OPENBLAS_POOLS = 8 };
 
 /* A pool serves one caller at a time. The lock is recursive, since a fork takes it once for each handler. */
 static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-/* The threads that are inside a step, and the fork handlers that want the lock. */
-static atomic_int callers, forks;
+/* The threads that are inside a step, and the handlers of fork and exit that want the pool idle. */
+static atomic_int callers, stoppers;
 static _Atomic(int64_t) last_step;
 /* team_lost is set in a child whose OpenMP run time may count on threads of the parent. */
 static int child_has_no_team, team_lost;
 
 static void before_fork(void) {
-    forks++;
+    stoppers++;
     pthread_mutex_lock(&pool_lock);
     child_has_no_team = gt_prepare_openmp_for_fork();
 }
 
 static void after_fork_in_parent(void) {
     pthread_mutex_unlock(&pool_lock);
-    forks--;
+    stoppers--;
 }
 
 static void after_fork_in_child(void) {
     pool_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    callers = forks = 0;
+    callers = stoppers = 0;
     if (!child_has_no_team) team_lost = 1;
     gt_forget_own_pool();
 }
 
 __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
+/* The wait has a limit, since it may be a thread inside a step that exits, from a signal's handler. */
+static void before_exit(void) {
+    const struct timespec deadline = {time(NULL) + 2};
+    stoppers++;
+    if (!pthread_mutex_timedlock(&pool_lock, &deadline)) pthread_mutex_unlock(&pool_lock);
+}
+
 /*
- * OpenBLAS ends its threads before a fork, and hangs if they are at work. Handlers run newest first, so ours is
+ * OpenBLAS ends its threads at fork and at exit, and hangs if they are at work. Handlers run newest first, so ours are
  * registered again for each OpenBLAS. Returns 0 where that failed.
  */
-static int precede_fork_handler(const struct gt_blas *blas) {
+static int precede_openblas_handlers(const struct gt_blas *blas) {
     static _Atomic(void *) watched[MAX_OPENBLAS_POOLS];
     void *pool = blas->openblas_pool;
     for (int i = 0; i < MAX_OPENBLAS_POOLS; i++) {
         void *known = watched[i];
         if (known == pool) return 1;
         if (known) continue;
-        if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)) return 0;
+        if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) || atexit(before_exit)) return 0;
         if (atomic_compare_exchange_strong(&watched[i], &known, pool)) return 1;
     }
     return 0;
@@ -90,9 +98,9 @@ static int run_on_threads(const struct gt_blas *blas, int team, int brief, const
         gt_run_on_openmp(&blas->openmp, team, tasks);
         return 1;
     }
-    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_fork_handler(blas))) return 0;
+    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_openblas_handlers(blas))) return 0;
     /* A long step waits for its turn, as it would in OpenBLAS: alone it would take far longer than two steps do. */
-    if (forks || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
+    if (stoppers || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
     if (blas->openblas_pool) gt_run_on_openblas(blas, tasks);
     else gt_run_on_own_pool(*tasks);
     pthread_mutex_unlock(&pool_lock);

@@ -28,8 +28,8 @@ struct helper {
 };
 
 static struct {
-    /* The helpers that exist are numbered from 1 to this. full says that the system gave no more. */
-    int helper_count, full;
+    /* The helpers that exist are numbered from 1 to helper_count. With the caller they are at most max_threads, once that is known. */
+    int helper_count, max_threads;
     struct helper helpers[GT_MAX_THREADS];
 } pool;
 
@@ -67,7 +67,7 @@ static void *help(void *arg) {
 
 void gt_forget_own_pool(void) {
     memset(pool.helpers, 0, (pool.helper_count + 1) * sizeof *pool.helpers);
-    pool.helper_count = pool.full = 0;
+    pool.helper_count = pool.max_threads = 0;
 }
 
 /* Signals are for the program's own threads, except those of a fault: blocked, they would bypass its handler and kill it. */
@@ -86,11 +86,12 @@ static int start_helper(struct helper *h) {
 
 /* Gives the number of threads, the caller among them, that there are for a step that wants so many. */
 static int grow(int threads) {
-    while (pool.helper_count + 1 < threads && !pool.full) {
+    if (!pool.max_threads) pool.max_threads = gt_count_cores();
+    while (pool.helper_count + 1 < threads && pool.helper_count + 1 < pool.max_threads) {
         struct helper *h = &pool.helpers[pool.helper_count + 1];
         h->thread = pool.helper_count + 1;
         if (start_helper(h)) pool.helper_count++;
-        else pool.full = 1;
+        else pool.max_threads = h->thread;
     }
     return threads <= pool.helper_count ? threads : pool.helper_count + 1;
 }

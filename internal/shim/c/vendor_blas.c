@@ -45,8 +45,10 @@ static int recognize(struct gt_blas *blas, void *handle) {
 static void *recognize_any(struct gt_blas *blas, struct gt_objects objects) {
     for (int i = 1; i < objects.count; i++) {
         void *handle = dlopen(objects.paths[i], RTLD_LAZY | RTLD_NOLOAD);
-        if (recognize(blas, handle)) return handle;
+        /* The object may be a plug-in that only depends on the BLAS, and must stay free to be unloaded. */
+        void *own_handle = recognize(blas, handle) ? gt_object_handle(blas->thread_limit) : NULL;
         if (handle) dlclose(handle);
+        if (own_handle) return own_handle;
     }
     return NULL;
 }
@@ -56,7 +58,7 @@ static int is_wrapper(void *routine) {
     const char *path = gt_object_path(routine), *preloads = getenv("LD_PRELOAD");
     if (gt_is_ours(routine)) return 1;
     if (!path || !preloads || !strstr(preloads, basename(path))) return 0;
-    return gt_object_path(symbol(gt_object_handle(routine), "drotmg_")) != path;
+    return gt_object_path(gt_symbol_from(path, "drotmg_")) != path;
 }
 
 static void *behind_wrappers(const char *name, void *routine) {
@@ -89,10 +91,10 @@ static int is_ilp64(const struct gt_blas *blas, void *handle, struct gt_objects 
 }
 
 /* The run time that an object's calls of a routine are bound to, or else any that is loaded and has it. */
-static void *find_openmp(void *handle, const char *routine, struct gt_objects objects) {
-    void *address = dlsym(RTLD_DEFAULT, routine) ?: symbol(handle, routine);
+static void *find_openmp(const void *in_object, const char *routine, struct gt_objects objects) {
+    void *address = dlsym(RTLD_DEFAULT, routine) ?: gt_symbol_from(gt_object_path(in_object), routine);
     for (int i = 1; !address && i < objects.count; i++)
-        if (file_name_has(objects.paths[i], "omp")) address = symbol(dlopen(objects.paths[i], RTLD_LAZY | RTLD_NOLOAD), routine);
+        if (file_name_has(objects.paths[i], "omp")) address = gt_symbol_from(objects.paths[i], routine);
     return gt_object_handle(address);
 }
 
@@ -115,11 +117,8 @@ static int variable(const char *name) {
     return text && atoi(text) > 0 ? atoi(text) : 0;
 }
 
-/* OpenMP may have bound the calling thread to one core, and still knows how many there are. */
-static int count_cores(void *openmp_runtime) {
-    int (*processors)(void) = symbol(openmp_runtime, "omp_get_num_procs");
+int gt_count_cores(void) {
     cpu_set_t cores[MAX_CORES / CPU_SETSIZE];
-    if (processors) return processors();
     return sched_getaffinity(0, sizeof cores, cores) ? 1 : CPU_COUNT_S(sizeof cores, cores);
 }
 
@@ -164,12 +163,14 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     if (config) sscanf(config(), "OpenBLAS %d.%d.%d", &blas->openblas[0], &blas->openblas[1], &blas->openblas[2]);
 
     const int needs_intel_openmp = !strcmp(blas->product, "MKL") && is_loaded(objects, "libmkl_intel_thread");
-    void *runtime = find_openmp(handle, needs_intel_openmp ? "__kmpc_fork_call" : "GOMP_parallel", objects);
+    void *runtime = find_openmp((void *)blas->thread_limit ?: blas->implementation, needs_intel_openmp ? "__kmpc_fork_call" : "GOMP_parallel", objects);
     blas->openmp = describe_openmp(runtime);
-    blas->callers_openmp = describe_openmp(find_openmp(gt_object_handle(caller), "GOMP_parallel", objects));
+    blas->callers_openmp = describe_openmp(find_openmp(caller, "GOMP_parallel", objects));
     blas->follows_openmp = !blas->thread_limit;
     if (!strcmp(blas->product, "OpenBLAS")) describe_openblas(blas, handle);
-    blas->default_threads = smaller(threads_by_variables(blas->implementation), count_cores(runtime));
+    /* OpenMP may have bound the calling thread to one core, and still knows how many there are. */
+    int (*count_cores)(void) = symbol(runtime, "omp_get_num_procs") ?: (void *)gt_count_cores;
+    blas->default_threads = smaller(threads_by_variables(blas->implementation), count_cores());
     blas->our_limit = variable("GEMMTUNE_NUM_THREADS") ?: GT_MAX_THREADS;
     gt_free_objects(objects);
     dlerror(); /* Our failures are not the program's. */

@@ -43,4 +43,7 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
 /* The threads that the calling thread may use in this BLAS now, from 1 to GT_MAX_THREADS. */
 int gt_allowed_threads(const struct gt_blas *blas);
 
+/* The cores that the calling thread may run on. */
+int gt_count_cores(void);
+
 #endif

@@ -172,6 +172,13 @@ static void fork_during_hits(void) {
     fork_beside(keep_multiplying, 40);
 }
 
+static void exit_during_hits(void) {
+    pthread_t id;
+    multiply(1, 6);
+    pthread_create(&id, NULL, keep_multiplying, (void *)1000000000);
+    usleep(20000);
+}
+
 static int linger(struct dl_phdr_info *info, size_t size, void *arg) { return usleep(100); }
 
 static void *keep_walking(void *unused) {
@@ -232,7 +239,7 @@ int main(int argc, char **argv) {
         {"threads", threads}, {"limits", limits}, {"alone", alone}, {"modes", modes}, {"borrowed-modes", borrowed_modes},
         {"callers", callers}, {"fork-during-hits", fork_during_hits}, {"fork-during-walks", fork_during_walks},
         {"openmp-after-fork", openmp_after_fork}, {"small-stack", small_stack}, {"coroutine", coroutine}, {"traps", traps},
-        {"many-cores", many_cores}, {"once", once},
+        {"exit-during-hits", exit_during_hits}, {"many-cores", many_cores}, {"once", once},
     };
     alarm(120);
     if (!(blas = dlopen(argv[2], RTLD_NOW | RTLD_LOCAL))) return puts(dlerror()), 1;

@@ -20,8 +20,12 @@ int multiply(void) {
 }
 #else
 int main(int argc, char **argv) {
+    void *plugins[argc];
+    for (int i = 1; i < argc; i++) plugins[i] = dlopen(argv[i], RTLD_NOW | RTLD_LOCAL);
     for (int round = 0; round < 2; round++)
-        for (int i = 1; i < argc; i++) ((int (*)(void))dlsym(dlopen(argv[i], RTLD_NOW | RTLD_LOCAL), "multiply"))();
+        for (int i = 1; i < argc; i++) ((int (*)(void))dlsym(plugins[i], "multiply"))();
+    dlclose(plugins[1]);
+    if (dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD)) printf("a plug-in cannot be unloaded");
     return 0;
 }
 #endif

@@ -56,7 +56,9 @@ int main(int argc, char **argv) {
         else if (dlsym(blas, "gemmtune_gemm")) fprintf(stderr, "it is a tuned library\n");
         else {
             printf("\ngemmtune found\n%d\n%s\n", i - 1, where.dli_fname);
-            print_version_and_kernels(blas);
+            /* A BLAS that was preloaded with its layers may have its version in any of them. */
+            void *program = dlopen(NULL, RTLD_NOW);
+            print_version_and_kernels(routine(program, "cblas_sgemm", "sgemm_") == gemm ? program : blas);
             break;
         }
     }
