@@ -1,6 +1,7 @@
 /* Decides how many threads a step gets, and whose: OpenBLAS's, an OpenMP team, or our own where the program has none. */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "clock.h"
@@ -9,33 +10,35 @@
 
 /* Threads are taken to be awake this long after a step. */
 enum { AWAKE_NS = 300000 };
+enum { EXIT_WAIT_NS = 2000000000 };
 /* From about so many vector multiply-adds a BLAS wakes its own threads, so waking them costs the program nothing new. */
 enum { BLAS_THREADED_WORK = 20000 };
-/* The most OpenBLAS libraries in one process whose threads we borrow. */
-enum { MAX_OPENBLAS_POOLS = 8 };
+/* The most OpenBLAS libraries and OpenMP run times in one process whose threads we borrow. */
+enum { MAX_BORROWED_POOLS = 8 };
 
 /* A pool serves one caller at a time. The lock is recursive, since a fork takes it once for each handler. */
 static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-/* The threads that are inside a step, and the handlers of fork and exit that want the pool idle. */
-static atomic_int callers, stoppers;
+/* The threads that are inside a step, those of them that may be using further threads, and the fork handlers that want the lock. */
+static atomic_int callers, threaded_callers, forks;
+static atomic_int exiting;
 static _Atomic(int64_t) last_step;
 /* team_lost is set in a child whose OpenMP run time may count on threads of the parent. */
 static int child_has_no_team, team_lost;
 
 static void before_fork(void) {
-    stoppers++;
+    forks++;
     pthread_mutex_lock(&pool_lock);
     child_has_no_team = gt_prepare_openmp_for_fork();
 }
 
 static void after_fork_in_parent(void) {
     pthread_mutex_unlock(&pool_lock);
-    stoppers--;
+    forks--;
 }
 
 static void after_fork_in_child(void) {
     pool_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-    callers = stoppers = 0;
+    callers = threaded_callers = forks = 0;
     if (!child_has_no_team) team_lost = 1;
     gt_forget_own_pool();
 }
@@ -44,19 +47,17 @@ __attribute__((constructor)) static void watch_forks(void) { pthread_atfork(befo
 
 /* The wait has a limit, since it may be a thread inside a step that exits, from a signal's handler. */
 static void before_exit(void) {
-    const struct timespec deadline = {time(NULL) + 2};
-    stoppers++;
-    if (!pthread_mutex_timedlock(&pool_lock, &deadline)) pthread_mutex_unlock(&pool_lock);
+    exiting = 1;
+    for (const int64_t deadline = gt_now() + EXIT_WAIT_NS; threaded_callers && gt_now() < deadline;) sched_yield();
 }
 
 /*
- * OpenBLAS ends its threads at fork and at exit, and hangs if they are at work. Handlers run newest first, so ours are
- * registered again for each OpenBLAS. Returns 0 where that failed.
+ * A pool's owner ends its threads at exit, and OpenBLAS at fork too, and hangs or crashes if they are at work. Handlers
+ * run newest first, so ours are registered again for each pool. Returns 0 where that failed.
  */
-static int precede_openblas_handlers(const struct gt_blas *blas) {
-    static _Atomic(void *) watched[MAX_OPENBLAS_POOLS];
-    void *pool = blas->openblas_pool;
-    for (int i = 0; i < MAX_OPENBLAS_POOLS; i++) {
+static int precede_handlers_of(void *pool) {
+    static _Atomic(void *) watched[MAX_BORROWED_POOLS];
+    for (int i = 0; i < MAX_BORROWED_POOLS; i++) {
         void *known = watched[i];
         if (known == pool) return 1;
         if (known) continue;
@@ -94,13 +95,15 @@ static int is_worth_threads(const struct gt_blas *blas, double work) {
 
 /* Returns 0, with nothing done, where the caller is to compute alone. team is the threads that the BLAS would use. */
 static int run_on_threads(const struct gt_blas *blas, int team, int brief, const struct gt_tasks *tasks) {
+    if (exiting) return 0;
     if (uses_openmp(blas)) {
+        if (!precede_handlers_of(blas->openmp.parallel)) return 0;
         gt_run_on_openmp(&blas->openmp, team, tasks);
         return 1;
     }
-    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_openblas_handlers(blas))) return 0;
+    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_handlers_of(blas->openblas_pool))) return 0;
     /* A long step waits for its turn, as it would in OpenBLAS: alone it would take far longer than two steps do. */
-    if (stoppers || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
+    if (forks || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
     if (blas->openblas_pool) gt_run_on_openblas(blas, tasks);
     else gt_run_on_own_pool(*tasks);
     pthread_mutex_unlock(&pool_lock);
@@ -118,7 +121,12 @@ void gt_parallel(const struct gt_blas *blas, int threads, int count, double work
     const struct gt_tasks tasks = {task, arg, count, threads, gt_fp_mode(), &next};
     /* Callers that fill over half of the cores gain nothing from further threads. */
     const int crowded = 2 * ++callers > team;
-    const int threaded = !crowded && is_worth_threads(blas, work) && run_on_threads(blas, team, work < GT_BRIEF_WORK, &tasks);
+    int threaded = !crowded && is_worth_threads(blas, work);
+    if (threaded) {
+        threaded_callers++;
+        threaded = run_on_threads(blas, team, work < GT_BRIEF_WORK, &tasks);
+        threaded_callers--;
+    }
     if (!threaded) run_alone(count, task, arg);
     callers--;
     atomic_store_explicit(&last_step, gt_now(), memory_order_relaxed);

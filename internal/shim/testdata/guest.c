@@ -27,7 +27,7 @@ typedef const void *in;
 static void (*sgemm)(int, int, int, int, int, int, float, in, int, in, int, float, void *, int);
 static void *blas;
 static float a[M * K], b[N * K];
-static atomic_int wrong, stop;
+static atomic_int wrong, stop, rounds;
 static int pretended_cores;
 
 /* Every element of the product is x * y. */
@@ -45,7 +45,7 @@ static void multiply_into(float *c, float want) {
 
 static void multiply(int times, float want) {
     float *c = malloc(C_BYTES);
-    for (int i = 0; i < times && !stop; i++) multiply_into(c, want);
+    for (int i = 0; i < times && !stop; i++, rounds++) multiply_into(c, want);
     free(c);
 }
 
@@ -159,9 +159,12 @@ static void in_children(int children, void (*body)(void)) {
 
 static void multiply_twice(void) { multiply(2, 6); }
 
+/* The thread is past its start before the first fork, since AddressSanitizer's own locks do not survive one. */
 static void fork_beside(void *(*busy)(void *), int children) {
     pthread_t id;
+    rounds = 0;
     pthread_create(&id, NULL, busy, (void *)1000000000);
+    while (rounds < 2) sched_yield();
     in_children(children, multiply_twice);
     stop = 1;
     pthread_join(id, NULL);
@@ -182,7 +185,7 @@ static void exit_during_hits(void) {
 static int linger(struct dl_phdr_info *info, size_t size, void *arg) { return usleep(100); }
 
 static void *keep_walking(void *unused) {
-    while (!stop) dl_iterate_phdr(linger, NULL);
+    for (; !stop; rounds++) dl_iterate_phdr(linger, NULL);
     return NULL;
 }
 
