@@ -20,8 +20,8 @@ count: false       # a call count of 1 weighs 10
 problem-definition: both   # gemm, batch or both
 
 # The CPU back end
-threads:           # all cores where empty
-reference:         # a BLAS, or none; the system's where empty
+threads:           # where empty, the recorded program's, else all cores
+reference:         # a BLAS, or none; where empty, the recorded program's, else the system's
 isa:               # avx512, avx2, neon or portable; the best where empty
 cache:             # compiled kernels; WORKING_DIR/make/cache where empty
 

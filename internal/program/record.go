@@ -165,7 +165,7 @@ func mostToGain(o workload.Origin) string {
 	case *share > 0.99:
 		return ran + ", over 99% of it in GEMMs"
 	default:
-		return fmt.Sprintf("%s, %.2g%% of it in GEMMs, so tuning can make it at most %.2fx as fast", ran, 100**share, 1/(1-*share))
+		return fmt.Sprintf("%s, %.2g%% of it in GEMMs, so faster GEMMs can make it at most %.2fx as fast", ran, 100**share, 1/(1-*share))
 	}
 }
 

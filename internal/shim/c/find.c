@@ -71,11 +71,32 @@ uint64_t gt_load_stamp(void) {
     return stamp;
 }
 
-const char *gt_object_path(const void *address) {
+/* The segment's start is the address to look for. */
+static int find_segment(struct dl_phdr_info *info, size_t size, void *arg) {
+    struct gt_segment *segment = arg;
+    (void)size;
+    for (const ElfW(Phdr) *header = info->dlpi_phdr; header < info->dlpi_phdr + info->dlpi_phnum; header++) {
+        const uintptr_t start = info->dlpi_addr + header->p_vaddr;
+        if (header->p_type != PT_LOAD || segment->start - start >= header->p_memsz) continue;
+        *segment = (struct gt_segment){info->dlpi_name, start, header->p_memsz};
+        return 1;
+    }
+    return 0;
+}
+
+/* dladdr reads every symbol of the object, which takes milliseconds in MKL. Only a child, whose walk has no segments, uses it. */
+struct gt_segment gt_segment_of(const void *address) {
+    enum { PAGE = 4096 };
+    struct gt_segment segment = {.start = (uintptr_t)address};
     Dl_info info;
     struct link_map *map;
-    return address && dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) ? map->l_name : NULL;
+    if (address && !forked) walk(find_segment, &segment);
+    if (segment.path) return segment;
+    const int known = address && forked && dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP);
+    return (struct gt_segment){known ? map->l_name : NULL, (uintptr_t)address / PAGE * PAGE, PAGE};
 }
+
+const char *gt_object_path(const void *address) { return gt_segment_of(address).path; }
 
 static void *open_loaded(const char *path) { return path ? dlopen(*path ? path : NULL, RTLD_LAZY | RTLD_NOLOAD) : NULL; }
 

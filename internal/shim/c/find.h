@@ -33,6 +33,14 @@ int gt_is_ours(const void *routine);
 /* The path by which the object that holds an address was loaded: "" for the executable, NULL for no object. */
 const char *gt_object_path(const void *address);
 
+/* The loaded segment that holds an address. Where that is unknown, as for code generated at run time, it is the address's page. */
+struct gt_segment {
+    const char *path;
+    uintptr_t start, size;
+};
+
+struct gt_segment gt_segment_of(const void *address);
+
 /* A handle for dlsym that searches the object at an address and its dependencies, or NULL. It keeps the object loaded. */
 void *gt_object_handle(const void *address);
 

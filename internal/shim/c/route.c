@@ -1,27 +1,9 @@
-#define _GNU_SOURCE
 #include "route.h"
 
-#include <dlfcn.h>
 #include <errno.h>
-#include <link.h>
 #include <stdlib.h>
 
 #include "find.h"
-
-enum { PAGE = 4096 };
-
-/* An object's dynamic section lies past its code. Code that was generated at run time counts by the page. */
-static void set_extent(struct gt_route *route, const void *caller) {
-    Dl_info info;
-    struct link_map *map;
-    uintptr_t start = (uintptr_t)caller / PAGE * PAGE, end = start + PAGE;
-    if (dladdr1(caller, &info, (void **)&map, RTLD_DL_LINKMAP)) {
-        start = (uintptr_t)info.dli_fbase;
-        if ((uintptr_t)map->l_ld > end) end = (uintptr_t)map->l_ld;
-    }
-    route->start = start;
-    route->size = end - start;
-}
 
 /* Threads that race here each add a route, and the routes are equal. */
 const struct gt_route *gt_add_route(struct gt_routes *routes, const void *caller) {
@@ -29,7 +11,9 @@ const struct gt_route *gt_add_route(struct gt_routes *routes, const void *caller
     const int program_errno = errno;
     struct gt_route *route = calloc(1, sizeof *route);
     if (!route) return &without_memory;
-    set_extent(route, caller);
+    const struct gt_segment code = gt_segment_of(caller);
+    route->start = code.start;
+    route->size = code.size;
     route->stamp = gt_load_stamp();
     route->targets[0] = gt_definition(routes->name, caller);
     route->targets[1] = routes->own_routine;

@@ -48,7 +48,8 @@ double time_hot(struct rival *r, double length) {
 static void evict(const struct matrix *x) {
     for (const char *line = x->data; line < x->data + x->bytes; line += 64) {
 #if defined __x86_64__
-        __asm__ volatile("clflush %0" : : "m"(*line));
+        /* This is clflushopt, which does not wait for the line before. A CPU that lacks it ignores the prefix. */
+        __asm__ volatile(".byte 0x66; clflush %0" : : "m"(*line));
 #elif defined __aarch64__
         __asm__ volatile("dc civac, %0" : : "r"(line) : "memory");
 #endif
