@@ -141,9 +141,9 @@ func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
 	if err := s.writeLog(r.Output, origin); err != nil {
 		return err
 	}
-	if calls, found := s.Calls[backend]; found {
+	calls, found := s.Calls[backend]
+	if found {
 		r.Log.Printf("gemmtune: recorded %s on %s in %s", describe(calls.Jobs), backend, r.Output)
-		defer r.Log.Printf("gemmtune: %s", mostToGain(origin))
 	} else {
 		r.Log.Warnf("no GEMM call was seen, so %s has nothing to tune: %s", r.Output, r.likelyCause(s, ended))
 	}
@@ -152,6 +152,9 @@ func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
 		if name != backend {
 			r.Log.Printf("gemmtune: %s on %s are in the log as comments; to tune those, record with --backend %[2]s", describe(s.Calls[name].Jobs), name)
 		}
+	}
+	if found {
+		r.Log.Printf("gemmtune: %s", mostToGain(origin))
 	}
 	return nil
 }

@@ -24,43 +24,32 @@ func totalTime(units []*unit) (seconds float64) {
 }
 
 // shareByTime divides a budget among problems in the order of their time. Two thirds go by time. The last third pays for
-// the shortest pass of problems whose share would not, and what they leave of it goes by time too. A problem that gets
+// the shortest pass of problems whose share would not, and the long passes get what is left of it. A problem that gets
 // nothing has 0.
 func shareByTime(queue []*unit, budget time.Duration) []time.Duration {
-	total, shares := totalTime(queue), make([]time.Duration, len(queue))
-	byTime := func(u *unit, of time.Duration) time.Duration {
-		return time.Duration(float64(of) * u.programTime() / total)
-	}
-	left, paidTime := budget, 0.0
+	total, shares, left := totalTime(queue), make([]time.Duration, len(queue)), budget
 	for i, u := range queue {
-		if share := byTime(u, budget*2/3); share >= u.least()+overhead {
+		if share := time.Duration(float64(budget*2/3) * u.programTime() / total); share >= u.least()+overhead {
 			shares[i] = share
 			left -= share
-			paidTime += u.programTime()
 		}
 	}
-	var paid []int
 	for i, u := range queue {
-		if shares[i] > 0 {
-			paid = append(paid, i)
-		} else if cost := u.least() + overhead; cost <= left {
+		if cost := u.least() + overhead; shares[i] == 0 && cost <= left {
 			shares[i] = cost
 			left -= cost
 		}
-	}
-	for _, i := range paid {
-		shares[i] += time.Duration(float64(left) * queue[i].programTime() / paidTime)
 	}
 	return shares
 }
 
 // passesByTime is the first round where the log has times. Each problem takes all of its share before the next starts,
-// so that a long tail of light ones cannot leave the heavy ones short.
-func (t *Tuner) passesByTime(ctx context.Context, open []*unit) error {
+// so that a long tail of light ones cannot leave the heavy ones short. carried is what an interrupted run has spent.
+func (t *Tuner) passesByTime(ctx context.Context, open []*unit, carried time.Duration) error {
 	queue := slices.DeleteFunc(slices.Clone(open), (*unit).searched)
 	slices.SortStableFunc(queue, mostTimeFirst)
 	t.passes.Add(int64(len(open) - len(queue)))
-	shares := shareByTime(queue, t.left())
+	shares := shareByTime(queue, t.left()-carried)
 	var promised time.Duration
 	for _, share := range shares {
 		promised += share

@@ -101,11 +101,13 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	defer t.Log.Bar("tune", func() float64 {
 		return max(time.Since(begun).Seconds()/t.Budget.Seconds(), float64(t.passes.Load())/float64(2*(len(open)+len(ranges))+1))
 	})()
-	firstRound := t.shortPasses
+	var err error
 	if slices.ContainsFunc(open, isRecorded) {
-		firstRound = t.passesByTime
+		err = t.passesByTime(ctx, open, carried)
+	} else {
+		err = t.shortPasses(ctx, open)
 	}
-	if err := firstRound(ctx, open); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	// What an interrupted run has spent is not spent again.

@@ -35,6 +35,7 @@ __attribute__((cold, noinline)) static void begin_miss(const struct gt_call *g) 
 /* Until this has run, and on a CPU that lacks the instructions, every call is a miss. */
 __attribute__((constructor)) void gt_index(void) {
     memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
+    gt_read_conditions();
     indexed = 1;
     for (int i = 0; gt_counting() && i < gt_library.exact; i++) count_hits(&gt_library.entries[i], 0);
     if (!(cpu_fits = gt_library.cpu_fits())) return;

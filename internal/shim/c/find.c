@@ -92,8 +92,11 @@ struct gt_segment gt_segment_of(const void *address) {
     struct link_map *map;
     if (address && !forked) walk(find_segment, &segment);
     if (segment.path) return segment;
-    const int known = address && forked && dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP);
-    return (struct gt_segment){known ? map->l_name : NULL, (uintptr_t)address / PAGE * PAGE, PAGE};
+    const uintptr_t page = (uintptr_t)address / PAGE * PAGE;
+    if (!address || !forked || !dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP)) return (struct gt_segment){NULL, page, PAGE};
+    /* An object's dynamic section usually lies past all its code. */
+    const uintptr_t start = (uintptr_t)info.dli_fbase, dynamic = (uintptr_t)map->l_ld;
+    return (struct gt_segment){map->l_name, start, (dynamic > page + PAGE ? dynamic : page + PAGE) - start};
 }
 
 const char *gt_object_path(const void *address) { return gt_segment_of(address).path; }

@@ -125,7 +125,7 @@ int gt_count_cores(void) {
 /* Debian's BLIS hides its own routines behind the name libblas.so.3, and only its folder tells. */
 static int is_blis(void *routine) {
     char *path = realpath(gt_object_path(routine) ?: "", NULL);
-    const int found = path && strstr(path, "/blis");
+    const int found = path && (strstr(path, "/blis-") || strstr(path, "/blis64-"));
     free(path);
     return found;
 }
@@ -160,7 +160,9 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     }
     blas->ilp64 = is_ilp64(blas, own_handle, objects);
     const char *(*config)(void) = symbol(handle, "openblas_get_config");
-    if (config) sscanf(config(), "OpenBLAS %d.%d.%d", &blas->openblas[0], &blas->openblas[1], &blas->openblas[2]);
+    int version[3] = {0};
+    if (config) sscanf(config(), "OpenBLAS %d.%d.%d", &version[0], &version[1], &version[2]);
+    blas->openblas_version = gt_version_number(version);
 
     const int needs_intel_openmp = !strcmp(blas->product, "MKL") && is_loaded(objects, "libmkl_intel_thread");
     void *runtime = find_openmp((void *)blas->thread_limit ?: blas->implementation, needs_intel_openmp ? "__kmpc_fork_call" : "GOMP_parallel", objects);

@@ -19,8 +19,8 @@ struct gt_blas {
     const char *product;
     /* Its plain names take 64-bit integers. */
     int ilp64;
-    /* OpenBLAS's version, where it has the plain names; else zeros. */
-    int openblas[3];
+    /* OpenBLAS's version, by gt_version_number, where it has the plain names; else 0. */
+    int openblas_version;
     /* The argument is MKL's number for its BLAS routines; the others ignore it. */
     int (*thread_limit)(int domain);
     /* The most threads where there is no thread_limit: the cores, or fewer where a variable says so. */
@@ -36,6 +36,8 @@ struct gt_blas {
     /* The caller's run time, which need not be the BLAS's. */
     struct gt_openmp callers_openmp;
 };
+
+static inline int gt_version_number(const int parts[3]) { return (parts[0] * 1000 + parts[1]) * 1000 + parts[2]; }
 
 /* routine is the definition of name that the code at caller would get without us, or NULL. */
 void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, const void *caller);
