@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -105,7 +106,7 @@ func (v validation) finish(ctx context.Context) (pipeline.Outputs, error) {
 		reference.Problems = append(reference.Problems, backend.Samples{Problem: o.Problem, Seconds: t.Reference})
 		tuned.Problems = append(tuned.Problems, backend.Samples{Problem: o.Problem, Seconds: t.Tuned, Check: t.Check})
 		if t.Wrong != "" {
-			wrong = append(wrong, o.Problem.String()+": "+t.Wrong)
+			wrong = append(wrong, fmt.Sprintf("%s: %s", o.Problem, t.Wrong))
 		}
 	}
 	if doubt := tuned.Doubt(); doubt != "" {
