@@ -5,9 +5,8 @@ import (
 	"gemmtune/internal/layout"
 )
 
-// Amend lets a command outside a run add a file to a finished stage's inputs. update writes the stage's outputs again
-// from that file, and the stage still counts as done. Where the stage is not done, nothing happens: its next run reads
-// the file. It needs no device.
+// Amend lets a command outside a run change one input of a stage that has run. update writes the stage's outputs again
+// from that file. A stage that was done still counts as done. It needs no device.
 func Amend(workDir string, stage Stage, input string, update func() error) error {
 	work := layout.Work(workDir)
 	held, err := lock(work)
@@ -16,15 +15,11 @@ func Amend(workDir string, stage Stage, input string, update func() error) error
 	}
 	defer held.Close()
 	r, ran := readRecord(work, stage)
-	if !ran || r.Pending != "" || r.damage(work) != "" {
+	if !ran {
 		return nil
 	}
-	for name, recorded := range r.Inputs.Files {
-		if digest, _ := fileio.Digest(work.Path(name)); digest != recorded && name != work.Rel(input) {
-			return nil
-		}
-	}
-	if err := update(); err != nil {
+	intact := r.Pending == "" && r.damage(work) == "" && r.Inputs.Files != nil
+	if err := update(); err != nil || !intact {
 		return err
 	}
 	if r.Inputs.Files[work.Rel(input)], err = fileio.Digest(input); err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"path/filepath"
 	"testing"
 
@@ -26,10 +27,13 @@ func TestCUDAScripts(t *testing.T) {
 			return nil
 		},
 		Condition: func(name string) (bool, error) {
-			if name == "openblas" {
+			switch name {
+			case "openblas":
 				return hasOpenBLAS(t)
+			case "gpu":
+				return hardware, nil
 			}
-			return hardware, nil
+			return false, errors.New("unknown condition " + name)
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
 	})

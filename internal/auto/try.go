@@ -2,6 +2,7 @@ package auto
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 
 	"gemmtune/internal/layout"
@@ -16,7 +17,10 @@ func Try(ctx context.Context, workDir string, t program.Try) (measured report.Pr
 	if t.Library, err = program.OpenLibrary(workDir); err != nil {
 		return measured, err
 	}
-	if measured, err = t.Run(ctx); err != nil {
+	measured, err = t.Run(ctx)
+	if err != nil && ctx.Err() != nil {
+		return measured, fmt.Errorf("interrupted; the same command measures the program from the start: %w", ctx.Err())
+	} else if err != nil {
 		return measured, err
 	}
 	work := layout.Work(t.WorkDir())

@@ -191,4 +191,10 @@ func TestIntegerWidthsUnderPlainNames(t *testing.T) {
 	if out := run(t, preload, compile(t, "fallback.c"), blas); out != "64 bits got k=7, " {
 		t.Errorf("gemmtune_gemm must pass whole integers: %q", out)
 	}
+	named := filepath.Join(t.TempDir(), shim.LibraryFile)
+	must(t, os.Symlink(library, named))
+	linked := compile(t, "fallback.c", "-Wl,--no-as-needed", blas, named, "-Wl,-rpath,"+filepath.Dir(named))
+	if out := run(t, nil, linked, blas); out != "64 bits got k=7, " {
+		t.Errorf("gemmtune_gemm must find a BLAS that is linked ahead of it: %q", out)
+	}
 }

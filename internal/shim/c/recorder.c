@@ -55,7 +55,7 @@ static void end(const struct call *call) {
 /* CBLAS takes a real scalar by value, and a complex one by its address. */
 #define CBLAS(name, int_t, type, scalar_t, address)                                                                     \
     GT_EXPORT void name(GT_CBLAS_PARAMETERS(scalar_t)) {                                                                \
-        static struct gt_routes routes = {#name};                                                                       \
+        static struct gt_routes routes = {#name, name};                                                                 \
         const struct gt_route *route = route_or_abort(&routes, __builtin_return_address(0));                            \
         const int wide = route->blas.ilp64;                                                                             \
         const struct call call = begin(                                                                                 \
@@ -69,7 +69,7 @@ static void end(const struct call *call) {
 
 #define FORTRAN(name, int_t, type, ...)                                                                                 \
     GT_EXPORT void name(GT_FORTRAN_PARAMETERS(int_t, void)) {                                                           \
-        static struct gt_routes routes = {#name};                                                                       \
+        static struct gt_routes routes = {#name, name};                                                                 \
         const struct gt_route *route = route_or_abort(&routes, __builtin_return_address(0));                            \
         const int wide = route->blas.ilp64;                                                                             \
         const struct call call = begin(                                                                                 \

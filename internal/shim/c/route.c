@@ -1,9 +1,17 @@
+#define _GNU_SOURCE
 #include "route.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdlib.h>
 
 #include "find.h"
+
+/* A BLAS that is linked ahead of us has not had a call that came by gemmtune_gemm. */
+static void *definition_ahead(const char *name) {
+    void *routine = dlsym(RTLD_DEFAULT, name);
+    return routine && !gt_is_wrapper(routine) ? routine : NULL;
+}
 
 /* Threads that race here each add a route, and the routes are equal. */
 const struct gt_route *gt_add_route(struct gt_routes *routes, const void *caller) {
@@ -16,6 +24,7 @@ const struct gt_route *gt_add_route(struct gt_routes *routes, const void *caller
     route->size = code.size;
     route->stamp = gt_load_stamp();
     route->targets[0] = gt_definition(routes->name, caller);
+    if (!route->targets[0] && !routes->own_routine) route->targets[0] = definition_ahead(routes->name);
     route->targets[1] = routes->own_routine;
     gt_describe_blas(&route->blas, routes->name, route->targets[0], caller);
     route->next = atomic_load(&routes->newest);

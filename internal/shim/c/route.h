@@ -25,6 +25,7 @@ struct gt_route {
 /* Keep one for each name. */
 struct gt_routes {
     const char *name;
+    /* NULL for a name that we call on our own account. */
     void *own_routine;
     _Atomic(const struct gt_route *) newest;
 };

@@ -54,7 +54,7 @@ static void *recognize_any(struct gt_blas *blas, struct gt_objects objects) {
 }
 
 /* A profiler and a BLAS may both be preloaded. Only a BLAS has so rare a routine as drotmg. */
-static int is_wrapper(void *routine) {
+int gt_is_wrapper(void *routine) {
     const char *path = gt_object_path(routine), *preloads = getenv("LD_PRELOAD");
     if (gt_is_ours(routine)) return 1;
     if (!path || !preloads || !strstr(preloads, basename(path))) return 0;
@@ -62,7 +62,7 @@ static int is_wrapper(void *routine) {
 }
 
 static void *behind_wrappers(const char *name, void *routine) {
-    while (routine && is_wrapper(routine)) {
+    while (routine && gt_is_wrapper(routine)) {
         void *next = gt_definition_behind(name, routine);
         if (!next) break;
         routine = next;

@@ -39,6 +39,9 @@ struct gt_blas {
 
 static inline int gt_version_number(const int parts[3]) { return (parts[0] * 1000 + parts[1]) * 1000 + parts[2]; }
 
+/* Whether a routine is ours or a preloaded profiler's, and so passes its calls on. */
+int gt_is_wrapper(void *routine);
+
 /* routine is the definition of name that the code at caller would get without us, or NULL. */
 void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, const void *caller);
 
