@@ -30,7 +30,7 @@ func TestCUDAScripts(t *testing.T) {
 			switch name {
 			case "openblas":
 				return hasOpenBLAS(t)
-			case "gpu":
+			case "hardware":
 				return hardware, nil
 			}
 			return false, errors.New("unknown condition " + name)
