@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test test-slurm lint bench bench-programs bench-scale bench-cuda
+.PHONY: build demo test test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -15,6 +15,12 @@ test:
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
 test-slurm:
 	GEMMTUNE_TEST_SLURM=1 go test -count=1 -run Slurm ./internal/backend/rocm ./cmd/gemmtune
+
+# Ten minutes on the readers of logs, logic and catalogs. `make test` runs only the seeds.
+fuzz:
+	for reader in workload tensile/logic tensile/catalog; do \
+		go test -run '^$$' -fuzz . -fuzztime 200s -fuzzminimizetime 20x ./internal/$$reader || exit; \
+	done
 
 lint:
 	test -z "$$(gofmt -l .)" || { gofmt -d .; exit 1; }
