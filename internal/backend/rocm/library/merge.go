@@ -94,6 +94,9 @@ func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err
 
 // withdraw takes the withdrawn rows out of some files, and gives the files that have rows left.
 func (m *Merger) withdraw(paths []string) (left []string, err error) {
+	if len(m.Withdrawn) == 0 {
+		return paths, nil
+	}
 	for _, path := range paths {
 		f, err := logic.Read(path)
 		if err != nil {
