@@ -15,8 +15,11 @@ func NamesFile(reference string) bool {
 	return reference != NoReference && (err == nil || strings.Contains(reference, "/"))
 }
 
-// NotRecordedHere is why the library that a log names is not loaded on the log's word alone.
-const NotRecordedHere = "it was not recorded here; name it with --reference if you trust it"
+// Why the library that a log names is not the reference. A log's word alone must load no code.
+const (
+	NotRecordedHere = "it was not recorded here; name it with --reference if you trust it"
+	AnotherNamed    = "--reference names another"
+)
 
 // NotProgramsLibrary is the doubt about a reference that stands in for the recorded program's library.
 func NotProgramsLibrary(programs, reference, why string) string {

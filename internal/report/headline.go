@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// worthDeploying is the least estimated speed-up of a program that is worth a measurement.
-const worthDeploying = 1.02
+	"gemmtune/internal/measure"
+)
 
 // estimate is a program's speed-up as it follows from the time in its GEMMs.
 type estimate struct {
@@ -85,7 +84,7 @@ func (a analysis) Advice() string {
 		return a.program.Advice()
 	case !slices.ContainsFunc(a.Entries, func(e entry) bool { return e.Status == Tuned }):
 		return "There is nothing to deploy for this log: no problem has a tuned kernel."
-	case e != nil && e.Speedup < worthDeploying:
+	case e != nil && e.Speedup < measure.MinGain:
 		return "That is too little to deploy the library for, unless `gemmtune try` measures more."
 	}
 	return "Measure the program with `gemmtune try` before you deploy the library."

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize/english"
@@ -80,10 +79,6 @@ func (p Program) Advice() string {
 	if len(p.EntriesOff) == 0 {
 		return advice
 	}
-	names := strings.Join(first(p.EntriesOff, skipExamples), ", ")
-	if more := len(p.EntriesOff) - skipExamples; more > 0 {
-		names += fmt.Sprintf(" and %s more", count(more))
-	}
 	return fmt.Sprintf("%s With every entry on, the program ran at %s, so `gemmtune exec` turns off %s; a bare LD_PRELOAD does not.",
-		advice, ratio(&p.SpeedupBefore), oneLine(names))
+		advice, ratio(&p.SpeedupBefore), oneLine(examples(p.EntriesOff)))
 }

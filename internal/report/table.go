@@ -33,10 +33,7 @@ func (r Run) WriteTable(out io.Writer) error {
 	s.between(a)
 	var skips, wrong []string
 	for _, group := range a.Skips {
-		names := strings.Join(first(group.Labels, skipExamples), ", ")
-		if more := len(group.Labels) - skipExamples; more > 0 {
-			names += fmt.Sprintf(" and %s more", count(more))
-		}
+		names := examples(group.Labels)
 		skips = append(skips, fmt.Sprintf("%s (%s):\n%s", group.Reason, problems(len(group.Labels)), names))
 	}
 	for _, e := range a.Wrong {
@@ -145,4 +142,13 @@ func (s *screen) grid(rows [][]string) {
 
 func wrap(text string, width int) []string {
 	return strings.Split(wordwrap.WrapString(text, uint(width)), "\n")
+}
+
+// examples lists the first few names, and says how many more there are.
+func examples(names []string) string {
+	text := strings.Join(first(names, skipExamples), ", ")
+	if more := len(names) - skipExamples; more > 0 {
+		text += fmt.Sprintf(" and %s more", count(more))
+	}
+	return text
 }

@@ -84,16 +84,16 @@ func (o Origin) String() string {
 	return text.String()
 }
 
+// loading is all that decides which code is loaded with the BLAS.
+func (o Origin) loading() []string { return slices.Concat([]string{o.BLAS}, o.Needs, o.Variables) }
+
 // witness is a file in the user's cache that stands for having seen a program load the BLAS in this way.
 func (o Origin) witness() (string, error) {
 	cache, err := os.UserCacheDir()
-	key := fileio.Key(slices.Concat([]string{o.BLAS}, o.Needs, o.Variables)...)
-	return filepath.Join(cache, "gemmtune", "blas-"+key), err
+	return filepath.Join(cache, "gemmtune", "blas-"+fileio.Key(o.loading()...)), err
 }
 
-func (o Origin) witnessText() string {
-	return strings.Join(slices.Concat([]string{o.BLAS}, o.Needs, o.Variables), "\x00")
-}
+func (o Origin) witnessText() string { return strings.Join(o.loading(), "\x00") }
 
 // Vouch remembers that a program of this user has loaded the BLAS.
 func (o Origin) Vouch() error {

@@ -35,7 +35,7 @@ func (b *Backend) findReference(ctx context.Context) error {
 		return err
 	}
 	if b.Reference != "" {
-		whyNot = "--reference names another"
+		whyNot = backend.AnotherNamed
 	}
 	isPrograms := b.blas.Name != "" && (b.blas.Description == programs.Description || b.blas.Name == b.Origin.BLAS)
 	if b.Origin.Backend == "cpu" && b.Origin.BLAS != "" && !isPrograms {

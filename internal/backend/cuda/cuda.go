@@ -65,7 +65,7 @@ func (b *Backend) probe(ctx context.Context) (err error) {
 		programs = ""
 	}
 	if b.Reference != "" {
-		whyNot = "--reference names another"
+		whyNot = backend.AnotherNamed
 	} else if programs != "" && b.Origin.Vouched() {
 		if b.system, err = gpu.Probe(ctx, b.compiler, programs); err == nil {
 			return nil

@@ -110,11 +110,9 @@ static int run_on_threads(const struct gt_blas *blas, int team, int brief, const
     return 1;
 }
 
-static int smaller(int a, int b) { return a < b ? a : b; }
-
 void gt_parallel(const struct gt_blas *blas, int threads, int count, double work, gt_task *task, void *arg) {
     const int team = threads > 1 && count > 1 ? gt_allowed_threads(blas) : 1;
-    threads = smaller(smaller(threads, count), smaller(team, blas->our_limit));
+    threads = gt_min(gt_min(threads, count), gt_min(team, blas->our_limit));
     if (threads == 1) return run_alone(count, task, arg);
 
     _Alignas(128) atomic_int next = threads;

@@ -13,6 +13,8 @@
 /* Below so many vector multiply-adds, about 50 microseconds, waking a thread costs more than it gains. */
 #define GT_BRIEF_WORK 300000
 
+GT_INLINE int gt_min(int a, int b) { return a < b ? a : b; }
+
 /* One product, column-major. */
 struct gt_call {
     int ab_type, c_type, trans_a, trans_b;

@@ -15,8 +15,6 @@ enum { MKL_DOMAIN_BLAS = 1, OPENBLAS_PTHREADS = 1, OPENBLAS_OPENMP = 2 };
 /* The most cores that Linux can be built for. */
 enum { MAX_CORES = 8192 };
 
-static int smaller(int a, int b) { return a < b ? a : b; }
-
 static void *symbol(void *handle, const char *name) { return handle ? dlsym(handle, name) : NULL; }
 
 static void *openblas_symbol(void *handle, const char *name) {
@@ -172,7 +170,7 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     if (!strcmp(blas->product, "OpenBLAS")) describe_openblas(blas, handle);
     /* OpenMP may have bound the calling thread to one core, and still knows how many there are. */
     int (*count_cores)(void) = symbol(runtime, "omp_get_num_procs") ?: (void *)gt_count_cores;
-    blas->default_threads = smaller(threads_by_variables(blas->implementation), count_cores());
+    blas->default_threads = gt_min(threads_by_variables(blas->implementation), count_cores());
     blas->our_limit = variable("GEMMTUNE_NUM_THREADS") ?: GT_MAX_THREADS;
     gt_free_objects(objects);
     dlerror(); /* Our failures are not the program's. */
@@ -183,7 +181,7 @@ int gt_allowed_threads(const struct gt_blas *blas) {
     if (blas->callers_openmp.parallel && blas->callers_openmp.in_parallel()) return 1;
     if (blas->openmp.parallel && blas->openmp.in_parallel()) return 1;
     int threads = blas->thread_limit ? blas->thread_limit(MKL_DOMAIN_BLAS) : blas->default_threads;
-    if (blas->follows_openmp && blas->openmp.parallel) threads = smaller(threads, blas->openmp.max_threads());
+    if (blas->follows_openmp && blas->openmp.parallel) threads = gt_min(threads, blas->openmp.max_threads());
     /* BLIS gives -1 where nothing is set, and then uses one. */
-    return threads < 1 ? 1 : smaller(threads, GT_MAX_THREADS);
+    return threads < 1 ? 1 : gt_min(threads, GT_MAX_THREADS);
 }
