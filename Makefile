@@ -19,7 +19,7 @@ test-slurm:
 # Ten minutes on the readers of logs, logic and catalogs. `make test` runs only the seeds.
 fuzz:
 	for reader in workload tensile/logic tensile/catalog; do \
-		go test -run '^$$' -fuzz . -fuzztime 200s -fuzzminimizetime 20x ./internal/$$reader || exit; \
+		go test -run '^$$' -fuzz . -fuzztime 200s -fuzzminimizetime 20x ./internal/format/$$reader || exit; \
 	done
 
 lint:
@@ -29,8 +29,8 @@ lint:
 
 # About 40 minutes, on an otherwise idle machine with OpenBLAS.
 bench:
-	go test -run '^$$' -bench AgainstSort ./internal/workload
-	go test -run '^$$' -bench . -benchtime 1x ./internal/shim
+	go test -run '^$$' -bench AgainstSort ./internal/format/workload
+	go test -run '^$$' -bench . -benchtime 1x ./internal/backend/native/shim
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate
 

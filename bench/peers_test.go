@@ -61,7 +61,7 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 				if p.serves != nil && !p.serves(j.Problem) {
 					continue
 				}
-				speedup := duel(b, j, p.path, 1, func(s *worker.Session) (_, _ *worker.Rival) {
+				speedup := duel(b, j, p.path, 1, func(s *worker.Session) (_, _ *worker.Kernel) {
 					rival := s.BLAS()
 					if p.serves != nil {
 						must(0, rival.Check(b.Context()))(b)

@@ -1,8 +1,8 @@
 package pipeline
 
 import (
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 )
 
 // Amend lets a command outside a run change one input of a stage that has run. update writes the stage's outputs again

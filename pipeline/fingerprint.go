@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 )
 
 // Fingerprint is a stage's inputs, kept by name so that a change can be named.

@@ -9,9 +9,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 )
 
 // formatVersion is that of the work folder. A release that raises it must still open the older ones.

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/executor/slurm"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
 )
 
 // step is the verdict on one stage.

@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 )
 
 // record is what a stage last read and wrote. Paths are relative to the work folder.

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/choose"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/workload"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/workload"
 )
 
 const redoReason = "--redo asks for it"
@@ -41,7 +41,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		return fault.Input("cannot read the log: %w", err)
 	}
 	origin := workload.ReadOrigin(settings.LogPath, settings.Network)
-	name, reason, err := choose.Name(ctx, settings.Backend, f.Settings.Backend, origin.Backend, settings.ROCm)
+	name, reason, err := registry.Name(ctx, settings.Backend, f.Settings.Backend, origin.Backend, settings.ROCm)
 	if err != nil {
 		return err
 	}
@@ -95,7 +95,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 
 // open finds the machine. It writes nothing in the work folder, so it needs no lock.
 func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
-	b, err := choose.Open(ctx, s.Backend, s.BackendOptions(log))
+	b, err := registry.Open(ctx, s.Backend, s.BackendOptions(log))
 	if err != nil {
 		return nil, err
 	}

@@ -9,17 +9,17 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/choose"
-	"gemmtune/internal/compare"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/executor"
 	"gemmtune/internal/executor/slurm"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
 	"gemmtune/internal/report"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/workload"
+	"gemmtune/internal/report/compare"
 )
 
 // Settings are the user's choices for one run. Each is the flag of that name, and its zero value is the default.
@@ -71,13 +71,13 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 	for _, stage := range stages {
 		names = append(names, stage.Name())
 	}
-	s.Backend = cmp.Or(s.Backend, choose.Auto)
+	s.Backend = cmp.Or(s.Backend, registry.Auto)
 	for _, word := range []struct {
 		flag    string
 		value   *string
 		choices []string
 	}{
-		{"backend", &s.Backend, []string{choose.Auto, "cpu", "cuda", "rocm"}},
+		{"backend", &s.Backend, []string{registry.Auto, "cpu", "cuda", "rocm"}},
 		{"initialization", &s.Initialization, []string{"rand_int", "trig_float", "hpl"}},
 		{"problem-definition", &s.ProblemDefinition, []string{"gemm", "batch", "both"}},
 		{"client", &s.ROCm.Client, []string{"new", "old", "both"}},

@@ -8,8 +8,8 @@ import (
 	"io"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/report"
 )
 

@@ -11,9 +11,9 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cuda/cudatest"
-	"gemmtune/internal/bandwidth"
-	"gemmtune/internal/measure"
+	"gemmtune/internal/command/bandwidth"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/measure"
 )
 
 var (

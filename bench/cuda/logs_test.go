@@ -18,14 +18,14 @@ import (
 	"gemmtune/internal/backend/cuda/cudatest"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/worker"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/progress"
 	"gemmtune/internal/report"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/tuner"
 )
 
 var (
@@ -90,7 +90,7 @@ func measureAll(b *testing.B, work layout.Work) (results []result) {
 			b.Fatalf("%s is %s and not verified: %s", row.Problem, row.Status, row.Reason)
 		}
 		s.Use(row.Job)
-		reference, tuned := s.Reference(), s.Library(row.Status != report.Tuned)
+		reference, tuned := s.Reference(), s.Library(row.Status != gemm.Tuned)
 		results = append(results, result{
 			Row: row, roofline: 1e6 * device.GPU.Roofline(row.Problem),
 			overHeuristics: gain(b, bestHeuristic(b, s).Hot(time.Millisecond), tuned.Hot(time.Millisecond)),
@@ -107,7 +107,7 @@ func gain(b *testing.B, old, challenger measure.Timer) float64 {
 }
 
 // bestHeuristic is the fastest of the default and of all that cuBLASLt proposes.
-func bestHeuristic(b *testing.B, s *worker.Session) *worker.Rival {
+func bestHeuristic(b *testing.B, s *worker.Session) *worker.Kernel {
 	heuristics, _, err := s.Survey(b.Context(), 0)
 	testenv.Must(b, err)
 	best := s.Reference()

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cuda/cudatest"
-	"gemmtune/internal/measure"
+	"gemmtune/internal/tuning/measure"
 )
 
 var (

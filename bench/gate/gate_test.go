@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"gemmtune/internal/compare"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/compare"
 	"gemmtune/internal/testenv"
 	"gemmtune/pipeline"
 	"gemmtune/stages"

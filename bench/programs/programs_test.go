@@ -17,9 +17,9 @@ import (
 	"testing"
 	"time"
 
-	"gemmtune/internal/measure"
 	"gemmtune/internal/report"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/measure"
 )
 
 var (

@@ -10,14 +10,14 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/choose"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/progress"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/workload"
+	"gemmtune/internal/tuning/measure"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )
@@ -53,18 +53,18 @@ type library struct {
 }
 
 // status tells validate whether the library will hand a problem on, so that the right threads are let run.
-func (l library) status(p gemm.Problem) backend.Status {
+func (l library) status(p gemm.Problem) gemm.Status {
 	for _, o := range l.tuning.Outcomes {
 		if o.Problem == p {
 			return o.Status
 		}
 		for _, r := range o.Below {
 			if r.From > 0 && r.Holds(p) && p.N >= r.From {
-				return backend.Tuned
+				return gemm.Tuned
 			}
 		}
 	}
-	return backend.Reference
+	return gemm.Reference
 }
 
 func tune(b *testing.B, jobs []gemm.Job, noRanges bool) library {
@@ -75,7 +75,7 @@ func tune(b *testing.B, jobs []gemm.Job, noRanges bool) library {
 	}
 	testenv.Must(b, fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")))
 	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
-	opened, err := choose.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 10 * *each})
+	opened, err := registry.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 10 * *each})
 	testenv.Must(b, err)
 	tuning, err := fileio.ReadJSON[backend.Tuning](layout.Work(s.WorkDir).Tuning())
 	testenv.Must(b, err)
@@ -112,7 +112,7 @@ func BenchmarkRanges(b *testing.B) {
 				if t > 1.02 {
 					share = fmt.Sprintf("%.0f%%", 100*(r-1)/(t-1))
 				}
-				if ranged.status(j.Problem) != backend.Tuned {
+				if ranged.status(j.Problem) != gemm.Tuned {
 					share += ", not served"
 				}
 				fmt.Printf("| %s | %.2f× | %.2f× | %s |\n", j.Problem, r, t, share)

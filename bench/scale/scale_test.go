@@ -17,6 +17,7 @@ import (
 	"testing"
 	"time"
 
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
 	"gemmtune/internal/testenv"
 	"gemmtune/pipeline"
@@ -100,11 +101,11 @@ func BenchmarkScale(b *testing.B) {
 		}
 		r, err := report.ReadSummary(filepath.Join(dir, "work", "analysis", report.SummaryFile))
 		testenv.Must(b, err)
-		statuses := map[report.Status]int{}
+		statuses := map[gemm.Status]int{}
 		for _, row := range r.Rows {
 			statuses[row.Status]++
 		}
-		if fmt.Println(statuses); statuses[report.Tuned]+statuses[report.Reference] != n {
+		if fmt.Println(statuses); statuses[gemm.Tuned]+statuses[gemm.Reference] != n {
 			b.Error("not every problem was searched and timed")
 		}
 	}

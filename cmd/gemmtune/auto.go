@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/auto"
+	"gemmtune/internal/command/auto"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/bandwidth"
+	"gemmtune/internal/command/bandwidth"
 )
 
 func newBandwidthCommand() *cobra.Command {

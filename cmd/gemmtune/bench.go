@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/flagfile"
-	"gemmtune/internal/sweep"
-	"gemmtune/internal/sweep/plan"
+	"gemmtune/internal/base/flagfile"
+	"gemmtune/internal/command/bench"
+	"gemmtune/internal/command/bench/plan"
 )
 
 // sweepLists are the flags that take lists of values: name, shorthand and usage.
@@ -41,10 +41,10 @@ var sweepLists = [][3]string{
 }
 
 func newBenchCommand() *cobra.Command {
-	var o sweep.Options
+	var o bench.Options
 	var config, saveConfig, dist string
 	lists := map[string]*[]string{}
-	options := func() sweep.Options {
+	options := func() bench.Options {
 		o := o
 		o.Lists = plan.Lists{}
 		for name, values := range lists {
@@ -73,7 +73,7 @@ func newBenchCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return sweep.Run(cmd.Context(), options(), cmd.OutOrStdout(), cmd.ErrOrStderr())
+			return bench.Run(cmd.Context(), options(), cmd.OutOrStdout(), cmd.ErrOrStderr())
 		},
 	}
 	f := cmd.Flags()

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 )
 
 // hasOpenBLAS is the script condition openblas.

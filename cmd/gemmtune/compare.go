@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/compare"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/compare"
 )
 
 func newCompareCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/devices"
+	"gemmtune/internal/command/devices"
 )
 
 func newDevicesCommand() *cobra.Command {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/program"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/command/program"
 )
 
 func newExecCommand() *cobra.Command {

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"testing"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/testenv"
 )
 

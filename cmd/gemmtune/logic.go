@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/format/tensile/logic"
 )
 
 func newLogicCommand() *cobra.Command {

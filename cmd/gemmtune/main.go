@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/program"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/command/program"
 )
 
 func main() {

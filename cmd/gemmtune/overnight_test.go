@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/report"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // night is a work folder with three problems, whose searches end after two candidates.

@@ -3,10 +3,10 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/backend/choose"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/program"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/command/program"
 )
 
 func newRecordCommand() *cobra.Command {
@@ -21,12 +21,12 @@ func newRecordCommand() *cobra.Command {
 			if r.Output == "" || len(args) == 0 {
 				return fault.Input("expected a log to write and a command to run\nusage: %s", cmd.UseLine())
 			}
-			r.Command, r.Hooks, r.Log = args, choose.Hooks(), progress.New(cmd.ErrOrStderr())
+			r.Command, r.Hooks, r.Log = args, registry.Hooks(), progress.New(cmd.ErrOrStderr())
 			return r.Run(cmd.Context())
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // Flags after the program's name are its own.
 	cmd.Flags().StringVarP(&r.Output, "output", "o", "", "the `log` to write")
-	cmd.Flags().StringVar(&r.Backend, "backend", choose.Auto, "whose calls to log: cpu, cuda, rocm, or auto for the one that does the most work")
+	cmd.Flags().StringVar(&r.Backend, "backend", registry.Auto, "whose calls to log: cpu, cuda, rocm, or auto for the one that does the most work")
 	return cmd
 }

@@ -8,10 +8,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/executor/cluster"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/flagfile"
+	"gemmtune/internal/command/cluster"
 	"gemmtune/internal/executor/slurm"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/flagfile"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/executor/cluster"
+	"gemmtune/internal/command/cluster"
 	"gemmtune/pipeline"
 )
 

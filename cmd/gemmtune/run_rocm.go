@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/flagfile"
+	"gemmtune/internal/base/flagfile"
 )
 
 // addROCmFlags adds the flags of the rocm back end. Those that AMD's tuning script had keep their letters.

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/workload"
+	"gemmtune/internal/format/workload"
 	"gemmtune/pipeline"
 )
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cuda/cudatest"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
 	"gemmtune/internal/testenv"
 )
@@ -35,7 +36,7 @@ func TestSlurmTunesOnCUDA(t *testing.T) {
 		t.Fatalf("got %+v", r)
 	}
 	for _, row := range r.Rows {
-		if !row.Verified || !hardware && row.Status != report.Tuned {
+		if !row.Verified || !hardware && row.Status != gemm.Tuned {
 			t.Errorf("%s is %s: %s", row.Problem, row.Status, row.Reason)
 		}
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/auto"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/program"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/command/auto"
+	"gemmtune/internal/command/program"
 	"gemmtune/internal/report"
 )
 

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/verify"
+	"gemmtune/internal/command/verify"
 )
 
 func newVerifyCommand() *cobra.Command {

@@ -7,11 +7,11 @@ import (
 	"context"
 	"time"
 
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/workload"
 )
 
 // Options are what a back end is opened with.

@@ -4,7 +4,6 @@ import (
 	"context"
 
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/report"
 )
 
 // A back end may have any of these methods too. Stages are named as in flags.
@@ -26,13 +25,8 @@ type (
 	EntryKeyer interface {
 		EntryKey(gemm.Problem) gemm.Problem
 	}
-	// Roofer measures the bytes a second at which the device reads its memory.
-	Roofer interface {
+	// BandwidthMeter measures the bytes a second at which the device reads its memory.
+	BandwidthMeter interface {
 		Bandwidth(context.Context) (float64, error)
-	}
-	// Concluder acts on the results once the reports are written. It returns the files that it wrote, even with
-	// an error.
-	Concluder interface {
-		Conclude(context.Context, []report.Row) ([]string, error)
 	}
 )

@@ -4,7 +4,7 @@ import (
 	"os"
 	"time"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // ROCmOptions are the settings of the rocm back end. Each is the flag of that name, and its zero value is the default.

@@ -5,31 +5,21 @@ import (
 	"slices"
 	"time"
 
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/report"
-	"gemmtune/internal/workload"
-)
-
-// Status is what became of a problem.
-type Status string
-
-// A problem has a winner, or nothing beat the reference, or it was not searched.
-const (
-	Tuned     Status = "tuned"
-	Reference Status = "reference"
-	Skipped   Status = "skipped"
+	"gemmtune/internal/tuning/search"
 )
 
 // Outcome is what tuning found for one problem.
 type Outcome struct {
 	gemm.Job
-	Status Status `json:"status"`
+	Status gemm.Status `json:"status"`
 	// Reason says why the problem was skipped, or why the reference stays.
 	Reason string `json:"reason,omitempty"`
 	// Solution gives the winner's parameters, for people.
 	Solution string `json:"solution,omitempty"`
 	// Search has a step for each gain of the search, and one for its end. A back end need not tell.
-	Search []report.Step `json:"search,omitempty"`
+	Search []search.Step `json:"search,omitempty"`
 	// Below are the ranges of sizes between this problem and the next smaller one of its series.
 	Below []Range `json:"below,omitempty"`
 }
@@ -86,7 +76,7 @@ func (t Tuning) Samples() (samples []Outcome) {
 	for _, o := range t.Outcomes {
 		for _, r := range o.Below {
 			if r.Sample != nil {
-				samples = append(samples, Outcome{Job: *r.Sample, Status: Tuned, Solution: fmt.Sprintf("%s from %d to %d: %s", r.Along, r.From, r.High(), r.Solution)})
+				samples = append(samples, Outcome{Job: *r.Sample, Status: gemm.Tuned, Solution: fmt.Sprintf("%s from %d to %d: %s", r.Along, r.From, r.High(), r.Solution)})
 			}
 		}
 	}

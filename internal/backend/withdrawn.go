@@ -4,9 +4,9 @@ import (
 	"errors"
 	"io/fs"
 
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
 )
 
 // Withdrawal is a winner that leaves the library, since validate timed it slower than the reference.
@@ -58,7 +58,7 @@ func ReadTuning(work layout.Work) (Tuning, error) {
 	for i := range t.Outcomes {
 		o := &t.Outcomes[i]
 		if reason := reasons[o.Problem]; reason != "" {
-			o.Status, o.Reason, o.Solution = Reference, reason, ""
+			o.Status, o.Reason, o.Solution = gemm.Reference, reason, ""
 			t.Withdrawn = append(t.Withdrawn, o.Problem)
 		}
 		for j, r := range o.Below {

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/choose"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fault"
 )
 
 // ParseDevices reads the value of --devices.
@@ -42,7 +42,7 @@ func OpenDevices(ctx context.Context, name string, options backend.Options, list
 	for _, index := range indices {
 		o, title := options, "GPU "+index
 		o.Device, o.Log, o.ROCm.Dependencies = index, options.Log.Titled(title), false
-		b, err := choose.Open(ctx, name, o)
+		b, err := registry.Open(ctx, name, o)
 		if err == nil {
 			d.names, d.backends = append(d.names, title), append(d.backends, b)
 			err = Alike(want, b.Machine())

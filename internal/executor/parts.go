@@ -13,9 +13,9 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 )
 
 // family is what problems share that must be tuned together, since a Tensile library picks one kernel for them.
@@ -83,7 +83,7 @@ func Join(parts []backend.TuneRequest, results []Result) (backend.Tuning, error)
 		if r.Err != nil {
 			lost, r.Tuning = lost+1, backend.Tuning{Failed: r.Err}
 			for _, j := range problemsOf(parts[i]) {
-				r.Tuning.Outcomes = append(r.Tuning.Outcomes, backend.Outcome{Job: j, Status: backend.Skipped, Reason: r.Name + " failed"})
+				r.Tuning.Outcomes = append(r.Tuning.Outcomes, backend.Outcome{Job: j, Status: gemm.Skipped, Reason: r.Name + " failed"})
 			}
 		}
 		all.Outcomes, all.Logic = append(all.Outcomes, r.Tuning.Outcomes...), append(all.Logic, r.Tuning.Logic...)

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
 )
 
@@ -49,9 +49,9 @@ func TestSplitDealsEachProblemOnceAndKeepsFamiliesTogether(t *testing.T) {
 func TestJoinFailsOnlyIfEveryPartDid(t *testing.T) {
 	heavy, light := testenv.Job(gemm.F32, "NN", 9, 8, 8), testenv.Job(gemm.F32, "NN", 1, 8, 8)
 	parts, lost := Split(request(light, heavy), 2), Result{Name: "GPU 1", Err: errors.New("it fell off the bus")}
-	good := Result{Tuning: backend.Tuning{Outcomes: []backend.Outcome{{Job: heavy, Status: backend.Tuned}}, Logic: []string{"x"}}}
+	good := Result{Tuning: backend.Tuning{Outcomes: []backend.Outcome{{Job: heavy, Status: gemm.Tuned}}, Logic: []string{"x"}}}
 	all, err := Join(parts, []Result{good, lost})
-	want := []backend.Outcome{good.Tuning.Outcomes[0], {Job: light, Status: backend.Skipped, Reason: "GPU 1 failed"}}
+	want := []backend.Outcome{good.Tuning.Outcomes[0], {Job: light, Status: gemm.Skipped, Reason: "GPU 1 failed"}}
 	if err != nil || !reflect.DeepEqual(all.Outcomes, want) || len(all.Logic) != 1 || !strings.Contains(all.Failed.Error(), "GPU 1: it fell") {
 		t.Errorf("got %+v, %v", all, err)
 	}

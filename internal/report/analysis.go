@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gemmtune/internal/gemm"
 )
 
 const defaultSolution = "gemmtune's default solution"
@@ -80,7 +82,7 @@ func analyze(r Run) analysis {
 	timedAgainstVendor := false
 	for _, e := range a.Entries {
 		switch {
-		case e.Status == Skipped:
+		case e.Status == gemm.Skipped:
 			skipped = append(skipped, e)
 			continue
 		case e.Wrong:
@@ -111,7 +113,7 @@ func compare(against string, entries []entry) comparison {
 		c.BeforeUS += e.spentUS()
 		c.AfterUS += float64(e.Calls) * *e.TunedUS
 		logs += math.Log(*e.Speedup)
-		if e.Status == Tuned {
+		if e.Status == gemm.Tuned {
 			c.Tuned++
 		}
 	}

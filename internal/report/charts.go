@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"gemmtune/internal/tuning/search"
 )
 
 // spending is the time of all the calls of a problem, or of the rest. Widths are percentages of the longest bar.
@@ -34,16 +36,10 @@ func (c comparison) Spendings() []spending {
 	return all
 }
 
-// Step is a point in a search: after so many candidates, the best was so many times as fast as the first.
-type Step struct {
-	Candidates int     `json:"candidates"`
-	Gain       float64 `json:"gain"`
-}
-
 // climb is a search as a staircase in a square of 100, which ends at the top right.
 type climb struct {
 	Label, Points string
-	Step
+	search.Step
 }
 
 // Climbs are the searches of the problems that took most time, where the back end tells of them.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // LibraryKey is the name of the condition that states the vendor library.

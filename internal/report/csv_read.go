@@ -66,7 +66,7 @@ func (t *csvTable) conditions() Run {
 
 func (t *csvTable) row() Row {
 	r := Row{
-		Status: Status(t.OneOf("status", string(Tuned), string(Reference), string(Skipped))), Reason: t.Text("reason"),
+		Status: gemm.Status(t.OneOf("status", string(gemm.Tuned), string(gemm.Reference), string(gemm.Skipped))), Reason: t.Text("reason"),
 		Verified: t.truth("verified"), AgainstDefault: t.truth("against_default"),
 	}
 	r.Calls = t.whole("calls")

@@ -10,7 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 func sampleCSV(t testing.TB) (Run, string) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
 )
 
 const (
@@ -19,36 +20,36 @@ const (
 // entry is a row as the reports state it. Its measures are nil unless it enters a figure.
 type entry struct {
 	gemm.Job
-	Status          Status   `json:"status"`
-	Reason          string   `json:"reason,omitempty"`
-	Verified        bool     `json:"verified"`
-	Wrong           bool     `json:"wrong_result"`
-	AgainstDefault  bool     `json:"against_default"`
-	ReferenceUS     *float64 `json:"reference_us"`
-	TunedUS         *float64 `json:"tuned_us"`
-	Speedup         *float64 `json:"speedup"`
-	SpeedupLow      *float64 `json:"speedup_low"`
-	SpeedupHigh     *float64 `json:"speedup_high"`
-	SavedUS         *float64 `json:"saved_us"`
-	ReferenceGFlops *float64 `json:"reference_gflops"`
-	TunedGFlops     *float64 `json:"tuned_gflops"`
-	PeakGFlops      *float64 `json:"peak_gflops"`
-	ReferenceShare  *float64 `json:"reference_peak_share"`
-	TunedShare      *float64 `json:"tuned_peak_share"`
-	Solution        string   `json:"solution,omitempty"`
-	Search          []Step   `json:"search,omitempty"`
-	Label           string   `json:"problem"`
+	Status          gemm.Status   `json:"status"`
+	Reason          string        `json:"reason,omitempty"`
+	Verified        bool          `json:"verified"`
+	Wrong           bool          `json:"wrong_result"`
+	AgainstDefault  bool          `json:"against_default"`
+	ReferenceUS     *float64      `json:"reference_us"`
+	TunedUS         *float64      `json:"tuned_us"`
+	Speedup         *float64      `json:"speedup"`
+	SpeedupLow      *float64      `json:"speedup_low"`
+	SpeedupHigh     *float64      `json:"speedup_high"`
+	SavedUS         *float64      `json:"saved_us"`
+	ReferenceGFlops *float64      `json:"reference_gflops"`
+	TunedGFlops     *float64      `json:"tuned_gflops"`
+	PeakGFlops      *float64      `json:"peak_gflops"`
+	ReferenceShare  *float64      `json:"reference_peak_share"`
+	TunedShare      *float64      `json:"tuned_peak_share"`
+	Solution        string        `json:"solution,omitempty"`
+	Search          []search.Step `json:"search,omitempty"`
+	Label           string        `json:"problem"`
 }
 
 func newEntry(r Row) entry {
 	e := entry{Job: r.Job, Status: r.Status, Reason: oneLine(r.Reason)}
 	e.Epilogue = oneLine(e.Epilogue)
-	if r.Status == Skipped {
+	if r.Status == gemm.Skipped {
 		e.Reason = cmp.Or(e.Reason, "no reason was recorded")
 		return e
 	}
 	if flaw := r.flaw(); r.Verified && flaw != "" {
-		e.Status, e.Reason = Skipped, "invalid timing: "+oneLine(flaw)
+		e.Status, e.Reason = gemm.Skipped, "invalid timing: "+oneLine(flaw)
 		return e
 	}
 	e.Verified, e.Wrong = r.Verified, !r.Verified
@@ -57,7 +58,7 @@ func newEntry(r Row) entry {
 		return e
 	}
 	e.ReferenceUS, e.TunedUS, e.Speedup = new(r.ReferenceUS), new(r.TunedUS), new(r.Speedup)
-	if !slices.ContainsFunc(r.Search, func(s Step) bool { return s.Candidates < 1 || !plausible(s.Gain) }) {
+	if !slices.ContainsFunc(r.Search, func(s search.Step) bool { return s.Candidates < 1 || !plausible(s.Gain) }) {
 		e.Search = r.Search
 	}
 	e.SavedUS = new(float64(r.Calls) * (r.ReferenceUS - r.TunedUS))

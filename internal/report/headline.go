@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"gemmtune/internal/measure"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
 )
 
 // estimate is a program's speed-up as it follows from the time in its GEMMs.
@@ -82,7 +83,7 @@ func (a analysis) Advice() string {
 		return "Do not deploy the library: it gave wrong results."
 	case a.program != nil:
 		return a.program.Advice()
-	case !slices.ContainsFunc(a.Entries, func(e entry) bool { return e.Status == Tuned }):
+	case !slices.ContainsFunc(a.Entries, func(e entry) bool { return e.Status == gemm.Tuned }):
 		return "There is nothing to deploy for this log: no problem has a tuned kernel."
 	case e != nil && e.Speedup < measure.MinGain:
 		return "That is too little to deploy the library for, unless `gemmtune try` measures more."

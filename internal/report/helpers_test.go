@@ -25,17 +25,17 @@ func job(m, n, k, calls int64) gemm.Job {
 func timed(m, calls int64, before, after float64) Row {
 	s := before / after
 	r := Row{
-		Job: job(m, 100, 50, calls), Status: Tuned, Verified: true,
+		Job: job(m, 100, 50, calls), Status: gemm.Tuned, Verified: true,
 		ReferenceUS: before, TunedUS: after, Speedup: s, SpeedupLow: 0.98 * s, SpeedupHigh: 1.02 * s,
 	}
 	if r.SpeedupLow <= 1 {
-		r.Status = Reference
+		r.Status = gemm.Reference
 	}
 	return r
 }
 
 func skipped(m int64, reason string) Row {
-	return Row{Job: job(m, 100, 50, 1), Status: Skipped, Reason: reason}
+	return Row{Job: job(m, 100, 50, 1), Status: gemm.Skipped, Reason: reason}
 }
 
 func edited(r Row, edit func(*Row)) Row {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 
 	"github.com/dustin/go-humanize"
+
+	"gemmtune/internal/gemm"
 )
 
 //go:embed page.html
@@ -75,7 +77,7 @@ func newPlot(c comparison) plot {
 		switch {
 		case e.changed() && *e.Speedup < 1:
 			m.Class = "loss"
-		case e.changed() && e.Status == Tuned:
+		case e.changed() && e.Status == gemm.Tuned:
 			m.Class = "gain"
 		}
 		p.Marks = append(p.Marks, m)

@@ -10,12 +10,13 @@ import (
 	"testing"
 
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/search"
 )
 
 func TestChartsHaveTheirFigures(t *testing.T) {
 	// 2 x 100^3 flops on 3 x 100^2 floats are 16.7 for each byte. In 100 and 20 µs they are 20 and 100 GFLOP/s.
 	row := timed(100, 3, 100, 20)
-	row.Job, row.PeakGFlops, row.Search = job(100, 100, 100, 3), 200, []Step{{2, 1}, {5, 2}, {10, 2}}
+	row.Job, row.PeakGFlops, row.Search = job(100, 100, 100, 3), 200, []search.Step{{Candidates: 2, Gain: 1}, {Candidates: 5, Gain: 2}, {Candidates: 10, Gain: 2}}
 	r := runOf(row)
 	r.Bandwidth = 10e9
 	a := analyze(r)

@@ -3,8 +3,9 @@ package report
 import (
 	"fmt"
 
-	"al.essio.dev/pkg/shellescape"
 	"github.com/dustin/go-humanize/english"
+
+	"gemmtune/internal/base/shell"
 )
 
 // The verdicts on a program.
@@ -65,7 +66,7 @@ func (p Program) Sentence() string {
 	if p.Metric != "" {
 		clock = "by its own clock"
 	}
-	return fmt.Sprintf("%s %s on the library: %s, from %s to %s, measured %s in %s of runs.", shownCommand(shellescape.QuoteCommand(p.Command)),
+	return fmt.Sprintf("%s %s on the library: %s, from %s to %s, measured %s in %s of runs.", shownCommand(shell.Join(p.Command...)),
 		outcome, figure, duration(p.PlainSeconds*1e6), duration(p.TunedSeconds*1e6), clock, english.Plural(p.Pairs, "pair", ""))
 }
 

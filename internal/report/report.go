@@ -9,8 +9,9 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
 )
 
 // The files that Write makes.
@@ -21,22 +22,12 @@ const (
 	PageFile     = "report.html"
 )
 
-// Status says what the library does with a problem.
-type Status string
-
-// The statuses.
-const (
-	Tuned     Status = "tuned"
-	Reference Status = "reference" // nothing beat the reference
-	Skipped   Status = "skipped"
-)
-
 // Row is the outcome for one problem.
 type Row struct {
 	gemm.Job
 	// Name stands in for the problem in a comparison, where the row is a case of a sweep.
 	Name   string
-	Status Status
+	Status gemm.Status
 	// Reason says why the problem was skipped, or why the reference was kept.
 	Reason string
 	// AgainstDefault marks a row timed against gemmtune's own default solution, since the vendor library
@@ -53,7 +44,7 @@ type Row struct {
 	// Solution holds the winning parameters.
 	Solution string
 	// Search tells how the search went. It may be empty.
-	Search []Step
+	Search []search.Step
 	// ReferenceData and TunedData name the data that each side was timed on, such as rand_int. Where they
 	// differ the row is invalid. Both may be empty where the sides share their buffers.
 	ReferenceData, TunedData string

@@ -13,14 +13,14 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
 )
 
 func TestProblemKeys(t *testing.T) {
 	w := write(t, runOf(
 		edited(timed(100, 10, 100, 50), func(r *Row) { r.PeakGFlops, r.Alpha, r.Solution = 40, -1, "mr=8" }),
-		edited(timed(200, 1, 100, 50), func(r *Row) { r.Status, r.Reason = Skipped, "too big" }),
+		edited(timed(200, 1, 100, 50), func(r *Row) { r.Status, r.Reason = gemm.Skipped, "too big" }),
 		wrong(timed(300, 1, 100, 50)),
 	))
 	_, problems := w.summary(t)
@@ -125,7 +125,7 @@ func TestSummaryRoundTrip(t *testing.T) {
 		x := rapid.SliceOfN(measure, 7, 7).Draw(t, "measures")
 		r := Row{
 			Job:    job(rapid.Int64Range(0, 3).Draw(t, "m"), 8, 8, rapid.Int64Min(0).Draw(t, "calls")),
-			Status: rapid.SampledFrom([]Status{Tuned, Reference, Skipped}).Draw(t, "status"),
+			Status: rapid.SampledFrom([]gemm.Status{gemm.Tuned, gemm.Reference, gemm.Skipped}).Draw(t, "status"),
 			Reason: rapid.StringOf(rapid.RuneFrom([]rune("a =<\n\"é"))).Draw(t, "reason"),
 
 			AgainstDefault: rapid.Bool().Draw(t, "default"), Verified: rapid.IntRange(0, 4).Draw(t, "check") < 4,

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // maxCSVBytes is about a hundred thousand problems.

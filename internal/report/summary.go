@@ -5,8 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/gemm"
 )
 
 // summary is the content of summary.json.
@@ -70,7 +71,7 @@ func ReadSummary(path string) (Run, error) {
 		r.Notes = s.AllNotes
 	}
 	for i, e := range s.Problems {
-		if !slices.Contains([]Status{Tuned, Reference, Skipped}, e.Status) {
+		if !slices.Contains([]gemm.Status{gemm.Tuned, gemm.Reference, gemm.Skipped}, e.Status) {
 			return Run{}, fault.Input("%s: problem %d has the unknown status %q; %s", path, i+1, e.Status, remedy)
 		}
 		r.Rows = append(r.Rows, e.row())

@@ -8,6 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 	"github.com/mitchellh/go-wordwrap"
+
+	"gemmtune/internal/gemm"
 )
 
 const (
@@ -86,7 +88,7 @@ func (s *screen) comparison(c comparison, device string) {
 	shown, anyKept := first(c.Entries, tableRows), false
 	for _, e := range shown {
 		mark := " "
-		if e.Status == Reference {
+		if e.Status == gemm.Reference {
 			mark, anyKept = keptMark, true
 		}
 		rows = append(rows, []string{

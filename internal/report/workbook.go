@@ -8,6 +8,8 @@ import (
 	"sort"
 
 	"github.com/xuri/excelize/v2"
+
+	"gemmtune/internal/gemm"
 )
 
 const (
@@ -91,7 +93,7 @@ func (a analysis) workbook() ([]byte, error) {
 
 // problems streams the sheet with a row per problem: wrong results, then by time taken, then the skipped.
 func (b *book) problems(a analysis) {
-	skipped := slices.DeleteFunc(slices.Clone(a.Entries), func(e entry) bool { return e.Status != Skipped })
+	skipped := slices.DeleteFunc(slices.Clone(a.Entries), func(e entry) bool { return e.Status != gemm.Skipped })
 	entries := slices.Concat(a.Wrong, a.vendor.Entries, a.fallback.Entries, skipped)
 	last := max(len(entries), 1) + 1
 	b.check(b.AutoFilter(problemsSheet, "A1:"+b.at(len(a.columns)-1, last), nil))

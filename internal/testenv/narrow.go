@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"regexp"
 
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/layout"
 )
 
 var forkParameters = regexp.MustCompile(`(?m)^( *)(- )?ForkParameters:.*\n(?: *- \w+: \[.*\n)+`)

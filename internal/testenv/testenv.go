@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
 )
 

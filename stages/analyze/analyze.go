@@ -11,15 +11,21 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/compare"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/program"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/command/program"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/compare"
 	"gemmtune/pipeline"
 )
 
 // Stage is the analyze stage.
 type Stage struct{}
+
+// afterReport is a back end with work to do once the reports are written. It returns the files that it wrote, even
+// with an error.
+type afterReport interface {
+	AfterReport(context.Context, []report.Row) ([]string, error)
+}
 
 // Name implements pipeline.Stage.
 func (Stage) Name() string { return "analyze" }
@@ -57,8 +63,8 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	}
 	files, err := r.Write(run.Work.Analysis())
 	out := pipeline.Outputs{Files: files}
-	if b, ok := run.Backend.(backend.Concluder); ok && err == nil {
-		files, out.Unfinished = b.Conclude(ctx, r.Rows)
+	if b, ok := run.Backend.(afterReport); ok && err == nil {
+		files, out.Unfinished = b.AfterReport(ctx, r.Rows)
 		out.Files = append(out.Files, files...)
 	}
 	return out, err

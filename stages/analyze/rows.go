@@ -6,8 +6,8 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
 	"gemmtune/internal/report"
+	"gemmtune/internal/tuning/measure"
 )
 
 // defaultData is how operands are filled where the user does not say.
@@ -27,7 +27,7 @@ func outcomes(problems backend.Problems, tuning backend.Tuning) []backend.Outcom
 		if i, seen := index[j.Problem]; seen {
 			all[i].Job = j
 		} else {
-			all = append(all, backend.Outcome{Job: j, Status: backend.Skipped, Reason: "its size was taken out of the config"})
+			all = append(all, backend.Outcome{Job: j, Status: gemm.Skipped, Reason: "its size was taken out of the config"})
 		}
 	}
 	slices.SortFunc(all, func(a, b backend.Outcome) int { return gemm.HeavierFirst(a.Job, b.Job) })
@@ -44,9 +44,9 @@ func byProblem(timings backend.Timings) map[gemm.Problem]backend.Samples {
 
 // speedupOf keeps noise out of the headline. Where the reference is kept, both sides run the same kernel, so only a
 // sure loss is a difference: the cost of handing the call on.
-func speedupOf(status backend.Status, visits measure.Visits) measure.Interval {
+func speedupOf(status gemm.Status, visits measure.Visits) measure.Interval {
 	s := visits.Speedup()
-	if status == backend.Reference && s.High >= 1 {
+	if status == gemm.Reference && s.High >= 1 {
 		s.Median, s.Low = 1, min(s.Low, 1)
 	}
 	return s
@@ -58,13 +58,13 @@ func rows(outcomes []backend.Outcome, reference, tuned backend.Timings) []report
 	rows := make([]report.Row, len(outcomes))
 	for i, o := range outcomes {
 		b, a := before[o.Problem], after[o.Problem]
-		row := report.Row{Job: o.Job, Status: report.Status(o.Status), Reason: o.Reason, Solution: o.Solution, Search: o.Search}
+		row := report.Row{Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search}
 		switch {
-		case o.Status == backend.Skipped:
+		case o.Status == gemm.Skipped:
 		case a.Wrong != "":
 			row.Reason = a.Wrong
 		case a.Invalid != "" || len(a.Seconds) == 0 || len(a.Seconds) != len(b.Seconds):
-			row.Status, row.Reason = report.Skipped, cmp.Or(a.Invalid, "validate has no paired samples of it")
+			row.Status, row.Reason = gemm.Skipped, cmp.Or(a.Invalid, "validate has no paired samples of it")
 		default:
 			speedup := speedupOf(o.Status, measure.Pairs{Old: b.Seconds, New: a.Seconds}.Split(a.Visits))
 			row.ReferenceUS = measure.Median(b.Seconds) * 1e6

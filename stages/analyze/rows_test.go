@@ -3,8 +3,8 @@ package analyze
 import (
 	"testing"
 
-	"gemmtune/internal/backend"
-	"gemmtune/internal/measure"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
 )
 
 func TestSpeedupOf(t *testing.T) {
@@ -12,13 +12,13 @@ func TestSpeedupOf(t *testing.T) {
 	noisy, behind := []float64{0.9, 1.1, 1.25, 1.25, 1.5, 1.75}, []float64{0.7, 0.7, 0.75, 0.75, 0.8, 0.8}
 	for _, tc := range []struct {
 		name   string
-		status backend.Status
+		status gemm.Status
 		ratios []float64
 		want   measure.Interval
 	}{
-		{"a tuned kernel counts as measured", backend.Tuned, noisy, measure.Interval{Median: 1.25, Low: 0.9, High: 1.75}},
-		{"the reference cannot beat itself", backend.Reference, noisy, measure.Interval{Median: 1, Low: 0.9, High: 1.75}},
-		{"a sure loss stands", backend.Reference, behind, measure.Interval{Median: 0.75, Low: 0.7, High: 0.8}},
+		{"a tuned kernel counts as measured", gemm.Tuned, noisy, measure.Interval{Median: 1.25, Low: 0.9, High: 1.75}},
+		{"the reference cannot beat itself", gemm.Reference, noisy, measure.Interval{Median: 1, Low: 0.9, High: 1.75}},
+		{"a sure loss stands", gemm.Reference, behind, measure.Interval{Median: 0.75, Low: 0.7, High: 0.8}},
 	} {
 		if got := speedupOf(tc.status, measure.Visits{{Old: tc.ratios, New: ones}}); got != tc.want {
 			t.Errorf("%s: got %+v, want %+v", tc.name, got, tc.want)

@@ -6,10 +6,10 @@ import (
 	"os"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/format/tensile/logic"
 	"gemmtune/pipeline"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"gemmtune/internal/workload"
+	"gemmtune/internal/format/workload"
 )
 
 // notes tells in a few lines what the log held besides the problems.

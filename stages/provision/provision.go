@@ -18,12 +18,12 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/workload"
 	"gemmtune/pipeline"
 )
 
@@ -121,7 +121,7 @@ func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.C
 	byKind := map[gemm.Kind][]gemm.Job{}
 	for _, j := range log.Problems {
 		if reason := run.Backend.Refuse(j.Problem); reason != "" {
-			problems.Refused = append(problems.Refused, backend.Outcome{Job: j, Status: backend.Skipped, Reason: reason})
+			problems.Refused = append(problems.Refused, backend.Outcome{Job: j, Status: gemm.Skipped, Reason: reason})
 			continue
 		}
 		if byKind[j.Kind] == nil {

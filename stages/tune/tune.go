@@ -12,12 +12,12 @@ import (
 	"strconv"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/executor"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/tensile"
 	"gemmtune/pipeline"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
+	"gemmtune/internal/tuning/measure"
 )
 
 // speedup is that of a problem's latest timing. It is not known for one that is wrong or has no usable times.
@@ -23,7 +23,7 @@ func (v validation) speedup(p gemm.Problem) (s measure.Interval, known bool) {
 
 // findLosers times the winners that came out slower than the reference again, and gives those that do not win then.
 func (v validation) findLosers(ctx context.Context, outcomes []backend.Outcome) ([]backend.Withdrawal, error) {
-	winners := slices.DeleteFunc(slices.Clone(outcomes), func(o backend.Outcome) bool { return o.Status != backend.Tuned })
+	winners := slices.DeleteFunc(slices.Clone(outcomes), func(o backend.Outcome) bool { return o.Status != gemm.Tuned })
 	var suspects []backend.Outcome
 	first := map[gemm.Problem]float64{}
 	for _, o := range winners {

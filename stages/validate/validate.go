@@ -14,8 +14,8 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
 	"gemmtune/pipeline"
 )
@@ -71,7 +71,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 func (v validation) outcomes() ([]backend.Outcome, error) {
 	tuning, err := backend.ReadTuning(v.Work)
 	all := slices.Concat(tuning.Outcomes, tuning.Samples())
-	return slices.DeleteFunc(all, func(o backend.Outcome) bool { return o.Status == backend.Skipped }), err
+	return slices.DeleteFunc(all, func(o backend.Outcome) bool { return o.Status == gemm.Skipped }), err
 }
 
 func (v validation) time(ctx context.Context, outcomes []backend.Outcome) error {
@@ -126,7 +126,7 @@ func (v validation) finish(ctx context.Context) (pipeline.Outputs, error) {
 
 // bandwidth is 0 where it is unknown. Only the roofline needs it, so a machine that has no memory to spare does without.
 func (v validation) bandwidth(ctx context.Context) float64 {
-	b, ok := v.Backend.(backend.Roofer)
+	b, ok := v.Backend.(backend.BandwidthMeter)
 	if !ok {
 		return 0
 	}

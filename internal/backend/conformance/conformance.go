@@ -14,13 +14,13 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/format/tensile/catalog"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/tensile/catalog"
+	"gemmtune/internal/tuning/measure"
 )
 
 // Suite is a back end with work that it can do.
@@ -97,11 +97,11 @@ func results(t *testing.T, work layout.Work) map[string]string {
 func (s Suite) tune(t *testing.T, b backend.Backend, work layout.Work, request backend.TuneRequest) backend.Tuning {
 	tuning, err := b.Tune(t.Context(), request)
 	must(t, err)
-	if len(tuning.Outcomes) != len(s.Jobs) || !slices.ContainsFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == backend.Tuned }) {
+	if len(tuning.Outcomes) != len(s.Jobs) || !slices.ContainsFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == gemm.Tuned }) {
 		t.Fatalf("want an outcome for each of %d problems, and a winner; got %+v", len(s.Jobs), tuning.Outcomes)
 	}
 	for _, o := range tuning.Outcomes {
-		if o.Status == backend.Tuned && o.Solution == "" || o.Status != backend.Tuned && o.Reason == "" {
+		if o.Status == gemm.Tuned && o.Solution == "" || o.Status != gemm.Tuned && o.Reason == "" {
 			t.Errorf("%s is %s, with nothing to say how or why", o.Problem, o.Status)
 		}
 	}
@@ -125,14 +125,14 @@ func (s Suite) build(t *testing.T, b backend.Backend, work layout.Work, tuning b
 	must(t, err)
 	for _, o := range tuning.Outcomes {
 		has := slices.ContainsFunc(listed.Tables, func(table catalog.Table) bool { return listed.Has(table.Processor, o.Problem) })
-		if o.Status == backend.Tuned && !has {
+		if o.Status == gemm.Tuned && !has {
 			t.Errorf("%s was tuned, but is not in the catalog", o.Problem)
 		}
 	}
 }
 
 func (s Suite) validate(t *testing.T, b backend.Backend, tuning backend.Tuning) {
-	outcomes := slices.DeleteFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == backend.Skipped })
+	outcomes := slices.DeleteFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == gemm.Skipped })
 	timed := map[gemm.Problem]bool{}
 	must(t, b.Validate(t.Context(), outcomes, func(timing backend.Timing) {
 		timed[timing.Problem] = true

@@ -5,10 +5,10 @@ import (
 
 	"github.com/klauspost/cpuid/v2"
 
-	"gemmtune/internal/backend/transfer"
+	"gemmtune/internal/backend/native/transfer"
 )
 
-// Bandwidth implements backend.Roofer, on as many threads as the kernels have.
+// Bandwidth implements backend.BandwidthMeter, on as many threads as the kernels have.
 func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
 	return transfer.Roof(ctx, b.generator.Compiler, b.Threads, nil, transfer.Host, transfer.Size(cpuid.CPU.Cache.L3))
 }

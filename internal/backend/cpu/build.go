@@ -8,7 +8,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/library"
-	"gemmtune/internal/backend/own"
+	"gemmtune/internal/backend/native"
 	"gemmtune/internal/gemm"
 )
 
@@ -17,10 +17,10 @@ func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, 
 	builder := library.Builder{Generator: b.generator, Threads: b.Threads, HasBLAS: b.hasBLAS}
 	// Another reference leaves the version zero, and the library then takes no notice of it.
 	_, _ = fmt.Sscanf(b.blas.Description, "OpenBLAS %d.%d.%d", &builder.OpenBLAS[0], &builder.OpenBLAS[1], &builder.OpenBLAS[2])
-	return b.Merge(r, func(t own.Table[kernel.Plan]) (map[string][]byte, error) { return builder.Build(ctx, t) })
+	return b.Merge(r, func(t native.Table[kernel.Plan]) (map[string][]byte, error) { return builder.Build(ctx, t) })
 }
 
-// Admit implements own.Hardware.
+// Admit implements native.Hardware.
 func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
 	if reason := b.Refuse(p); reason != "" {
 		return errors.New(reason)

@@ -18,14 +18,14 @@ import (
 	"gemmtune/internal/backend/cpu/library"
 	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
 )
 
 // Backend is the CPU back end.
 type Backend struct {
-	own.Core[kernel.Plan]
+	native.Core[kernel.Plan]
 	generator kernel.Generator
 	machine   space.Machine
 	// threadsGiven says that --threads holds for every problem. ownThreads are those of problems that differ from the run.
@@ -57,7 +57,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 		threadsGiven: threadsGiven,
 	}
-	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General, MachineFor: b.machineFor}
+	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General, MachineFor: b.machineFor}
 	return b, b.findReference(ctx)
 }
 
@@ -88,10 +88,10 @@ func (b *Backend) machineFor(k gemm.Kind) backend.Machine {
 	return m
 }
 
-// Target implements own.Hardware.
-func (b *Backend) Target() own.Target {
+// Target implements native.Hardware.
+func (b *Backend) Target() native.Target {
 	m := b.Machine()
-	return own.Target{
+	return native.Target{
 		Schedule: "cpu", Architecture: library.Architecture(b.machine.ISA),
 		Conditions: []string{m.Device, fmt.Sprint("threads: ", b.Threads), "reference: " + m.Reference},
 	}
@@ -105,7 +105,7 @@ func (b *Backend) Refuse(p gemm.Problem) string {
 	case p.Epilogue != "":
 		return "the CPU back end has no epilogues"
 	}
-	return own.Uncheckable(p)
+	return native.Uncheckable(p)
 }
 
 // Close implements backend.Backend. Each worker ends with its problem, so none is left.

@@ -10,14 +10,14 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/conformance"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 func TestConformance(t *testing.T) {
@@ -82,7 +82,7 @@ func TestBadKernelsCostOnlyThemselves(t *testing.T) {
 	if len(want) > 0 {
 		t.Errorf("never tried: %v", want)
 	}
-	if o := tuning.Outcomes[0]; o.Status == backend.Skipped || o.Status == backend.Tuned && !strings.Contains(o.Solution, "1x12") {
+	if o := tuning.Outcomes[0]; o.Status == gemm.Skipped || o.Status == gemm.Tuned && !strings.Contains(o.Solution, "1x12") {
 		t.Errorf("only the sound kernel may win; got %+v", o)
 	}
 }

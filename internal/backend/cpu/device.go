@@ -12,10 +12,10 @@ import (
 
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // device is the back end as the tuner sees it.
@@ -135,12 +135,12 @@ type bench struct {
 	*worker.Session
 	device    device
 	problem   gemm.Problem
-	reference *worker.Rival
+	reference *worker.Kernel
 }
 
-func (b *bench) Reference() tuner.Rival { return b.reference }
+func (b *bench) Reference() tuner.Kernel { return b.reference }
 
-func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Rival, error) {
+func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, error) {
 	plan, err := b.device.guide(b.problem).Fit(c)
 	if err != nil {
 		return nil, err

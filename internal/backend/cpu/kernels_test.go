@@ -12,11 +12,11 @@ import (
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/yamlfile"
+	"gemmtune/internal/tuning/search"
 )
 
 var (

@@ -13,7 +13,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // systemBLAS lists the names that the system's BLAS goes by. The tuned ones come first, so that a slow

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 // BLAS is the reference, or zero where there is none.

@@ -8,9 +8,9 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/space"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 // runThreads are those of --threads, else those that the recorded program allowed its BLAS, else all cores.

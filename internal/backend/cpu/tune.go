@@ -6,10 +6,10 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // Preview implements backend.Backend.
@@ -30,7 +30,7 @@ func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuni
 	})
 }
 
-// Fit implements own.Hardware.
+// Fit implements native.Hardware.
 func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
 	plan, err := b.guide(p).Fit(c)
 	plan.BLASThreads = b.ownThreads[p]

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/own"
+	"gemmtune/internal/backend/native"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
+	"gemmtune/internal/tuning/measure"
 )
 
 // sampleLength is the least length of one sample.
@@ -25,7 +25,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	if err != nil {
 		return err
 	}
-	return b.ValidateWith(ctx, own.Validator{Precision: 0.012, Time: 8 * time.Second, Visit: d.visit}, outcomes, done)
+	return b.ValidateWith(ctx, native.Validator{Precision: 0.012, Time: 8 * time.Second, Visit: d.visit}, outcomes, done)
 }
 
 // visit has a process of its own, since speed depends on where buffers and threads happen to land.
@@ -38,9 +38,9 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 		return v, err
 	}
 	defer b.Close()
-	tuned := b.Library(o.Status != backend.Tuned && d.hasBLAS(o.Kind))
+	tuned := b.Library(o.Status != gemm.Tuned && d.hasBLAS(o.Kind))
 	if first {
-		if err := own.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
+		if err := native.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
 			return v, err
 		}
 	}

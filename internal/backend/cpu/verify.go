@@ -7,7 +7,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
-	"gemmtune/internal/backend/own"
+	"gemmtune/internal/backend/native"
 	"gemmtune/internal/gemm"
 )
 
@@ -18,7 +18,7 @@ func (b *Backend) Tools() (compiler, blas string) {
 
 // Subjects implements backend.Verifier.
 func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
-	specimens, err := own.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
+	specimens, err := native.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
 	return b.SubjectsOf(specimens, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		edges := [3]int64{int64(plan.TileRows(kernel.ViewOf(p, plan.Swap))), int64(plan.ThreadTile[1]), int64(max(4, plan.DepthU))}
 		if plan.Swap {
@@ -31,12 +31,12 @@ func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
 // examiner gives each case a process of its own, with an unmapped page against each matrix.
 type examiner struct {
 	device
-	specimens own.Specimens
+	specimens native.Specimens
 }
 
 // Examiner implements backend.Verifier. Calls of it must not overlap.
 func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
-	specimens, err := own.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
+	specimens, err := native.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
 	if err != nil {
 		return nil, err
 	}

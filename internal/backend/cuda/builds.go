@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/cc"
-	"gemmtune/internal/search"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/tuning/search"
 )
 
 var (

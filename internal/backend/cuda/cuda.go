@@ -15,18 +15,18 @@ import (
 	"gemmtune/internal/backend/cuda/library"
 	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/cc"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // Backend is the CUDA back end.
 type Backend struct {
-	own.Core[kernel.Plan]
+	native.Core[kernel.Plan]
 	GPU      gpu.GPU
 	system   gpu.System
 	compiler cc.Compiler
@@ -47,7 +47,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{compiler: compiler, sources: kernel.Sources}
-	b.Core = own.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: space.Parse}
+	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: space.Parse}
 	err = b.probe(ctx)
 	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
 		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)
@@ -106,23 +106,23 @@ func (b *Backend) Machine() backend.Machine {
 	}
 }
 
-// Target implements own.Hardware.
-func (b *Backend) Target() own.Target {
+// Target implements native.Hardware.
+func (b *Backend) Target() native.Target {
 	m := b.Machine()
-	return own.Target{Schedule: "cuda", Architecture: fmt.Sprint("sm_", b.GPU.Capability), Conditions: []string{m.Device, "reference: " + m.Reference}}
+	return native.Target{Schedule: "cuda", Architecture: fmt.Sprint("sm_", b.GPU.Capability), Conditions: []string{m.Device, "reference: " + m.Reference}}
 }
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	return cmp.Or(kernel.Unsupported(p.Kind), own.Uncheckable(p))
+	return cmp.Or(kernel.Unsupported(p.Kind), native.Uncheckable(p))
 }
 
-// Fit implements own.Hardware.
+// Fit implements native.Hardware.
 func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
 	return space.Guide{GPU: b.GPU, Problem: p}.Fit(c)
 }
 
-// Admit implements own.Hardware.
+// Admit implements native.Hardware.
 func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
 	if reason := b.Refuse(p); reason != "" {
 		return errors.New(reason)

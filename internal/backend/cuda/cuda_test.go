@@ -10,10 +10,10 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/conformance"
 	"gemmtune/internal/backend/cuda/cudatest"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/search"
 )
 
 func TestConformance(t *testing.T) {

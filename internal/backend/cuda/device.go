@@ -12,8 +12,8 @@ import (
 	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // surveyTime is the most that the survey spends on one of cuBLASLt's algorithms.
@@ -57,7 +57,7 @@ type bench struct {
 	best float64
 }
 
-func (b *bench) Reference() tuner.Rival { return b.session.Reference() }
+func (b *bench) Reference() tuner.Kernel { return b.session.Reference() }
 
 func (b *bench) Close() {}
 
@@ -107,7 +107,7 @@ func (b *bench) begin(c search.Candidate) (p pending, err error) {
 	return p, err
 }
 
-func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Rival, error) {
+func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, error) {
 	p, err := b.begin(c)
 	if p.build != nil {
 		select {

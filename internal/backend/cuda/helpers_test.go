@@ -8,9 +8,9 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/worker"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
 	"gemmtune/internal/testenv"
 )
 

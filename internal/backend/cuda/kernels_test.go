@@ -17,8 +17,8 @@ import (
 	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/search"
 )
 
 var (

@@ -11,11 +11,11 @@ import (
 	"gemmtune/internal/backend/cuda/cudatest"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/library"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/tally"
 )
 
 //go:embed testdata/program.c
@@ -77,7 +77,7 @@ func splitAlgorithm(t *testing.T, b *Backend, j gemm.Job) kernel.Plan {
 func buildLibrary(t *testing.T, b *Backend, forPlain, forBias kernel.Plan) string {
 	g, err := b.generator(t.Context())
 	must(t, err)
-	logic := library.Table{Exact: own.Logic[kernel.Plan]{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}}
+	logic := library.Table{Exact: native.Logic[kernel.Plan]{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}}
 	built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(t.Context(), logic)
 	must(t, err)
 	path := filepath.Join(t.TempDir(), shim.LibraryFile)

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/cuda/worker"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 // A candidate with this share of the best speed-up gets a second look.
@@ -51,7 +51,7 @@ func (b *bench) Screen(ctx context.Context, batch []search.Candidate, until time
 }
 
 func (b *bench) screenChunk(ctx context.Context, chunk []pending, screenings []tuner.Screening) error {
-	var rivals []*worker.Rival
+	var rivals []*worker.Kernel
 	var indexes []int
 	for _, p := range chunk {
 		if p.build == nil || p.build.err == nil {

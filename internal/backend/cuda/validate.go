@@ -7,10 +7,11 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/backend/transfer"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/search"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/transfer"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 // sampleLength is about the length of one graph of calls.
@@ -26,7 +27,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	if err := session.Start(ctx); err != nil {
 		return err
 	}
-	return b.ValidateWith(ctx, own.Validator{Precision: 0.004, Time: 1500 * time.Millisecond, Visit: device{gpu: b.GPU, session: session}.visit}, outcomes, done)
+	return b.ValidateWith(ctx, native.Validator{Precision: 0.004, Time: 1500 * time.Millisecond, Visit: device{gpu: b.GPU, session: session}.visit}, outcomes, done)
 }
 
 func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
@@ -41,9 +42,9 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	} else if err != nil {
 		return v, err
 	}
-	tuned := d.session.Library(o.Status != backend.Tuned)
+	tuned := d.session.Library(o.Status != gemm.Tuned)
 	if first {
-		if err := own.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
+		if err := native.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
 			return v, err
 		}
 	}
@@ -54,7 +55,7 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	return v, err
 }
 
-// Bandwidth implements backend.Roofer.
+// Bandwidth implements backend.BandwidthMeter.
 func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
 	kernels, err := kernel.StreamKernels(ctx, b.compiler, b.system)
 	if err != nil {

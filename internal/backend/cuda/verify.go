@@ -6,13 +6,13 @@ import (
 	"gemmtune/configs"
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/own"
+	"gemmtune/internal/backend/native"
 	"gemmtune/internal/gemm"
 )
 
 // Subjects implements backend.Verifier.
 func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
-	specimens, err := own.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
+	specimens, err := native.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
 	return b.SubjectsOf(specimens, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		l := plan.Layout(p)
 		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * plan.Kernel.SplitK)}
@@ -21,12 +21,12 @@ func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
 
 type examiner struct {
 	device
-	specimens own.Specimens
+	specimens native.Specimens
 }
 
 // Examiner implements backend.Verifier.
 func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
-	specimens, err := own.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
+	specimens, err := native.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
 	if err != nil {
 		return nil, err
 	}

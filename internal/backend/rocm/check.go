@@ -11,9 +11,9 @@ import (
 	"gemmtune/internal/backend/rocm/child"
 	"gemmtune/internal/backend/rocm/driver"
 	"gemmtune/internal/backend/rocm/library"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
 )
 
 // checkOptions refuses what is wrong whatever the machine has.

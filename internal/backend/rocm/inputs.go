@@ -8,7 +8,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/checkout"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
 )
 
 // Inputs implements backend.Dependent.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/rocm/library"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/format/tensile/logic"
 )
 
 func (m *machine) addTensile(dir, version string) {

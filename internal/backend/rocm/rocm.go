@@ -13,16 +13,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/rocm/bench"
 	"gemmtune/internal/backend/rocm/child"
 	"gemmtune/internal/backend/rocm/gpu"
-	"gemmtune/internal/backend/rocm/needs"
+	"gemmtune/internal/backend/rocm/prerequisites"
+	"gemmtune/internal/backend/rocm/rocblasbench"
 	"gemmtune/internal/backend/rocm/space"
+	"gemmtune/internal/base/shell"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 )
 
 // Backend implements backend.Backend, and all of its optional interfaces.
@@ -31,7 +30,7 @@ type Backend struct {
 	gpu       gpu.Choice
 	generator space.Generator
 	hip       string
-	bench     bench.Program
+	bench     rocblasbench.Program
 	// noBench says why there is no rocblas-bench, which only the stages after provision need.
 	noBench error
 	sources sources
@@ -54,15 +53,15 @@ func Open(ctx context.Context, options backend.Options) (backend.Backend, error)
 	}
 	if o.Dependencies {
 		var have []string
-		if _, err := bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS); err == nil || o.RocBLASBench != "" {
+		if _, err := rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS); err == nil || o.RocBLASBench != "" {
 			have = []string{"rocblas-bench"}
 		}
-		if err := needs.Install(ctx, b.Log, b.DryRun, have...); err != nil {
+		if err := prerequisites.Install(ctx, b.Log, b.DryRun, have...); err != nil {
 			return nil, err
 		}
 	}
 	var asking sync.WaitGroup
-	asking.Go(func() { b.bench, b.noBench = bench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
+	asking.Go(func() { b.bench, b.noBench = rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
 	asking.Go(func() { b.hip = hipVersion(ctx) })
 	var err error
 	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
@@ -155,7 +154,7 @@ func (b *Backend) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) {
 
 // Usage implements backend.Backend.
 func (b *Backend) Usage() string {
-	return "ROCBLAS_TENSILE_LIBPATH=" + shellquote.Join(b.Work.Library()) + " ROCBLAS_USE_HIPBLASLT=0 COMMAND"
+	return "ROCBLAS_TENSILE_LIBPATH=" + shell.Join(b.Work.Library()) + " ROCBLAS_USE_HIPBLASLT=0 COMMAND"
 }
 
 // Close implements backend.Backend. No program outlives the call that started it.

@@ -13,7 +13,7 @@ import (
 	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/backend/rocm/driver"
 	"gemmtune/internal/backend/rocm/library"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
 )
 
 // AMD's repositories. The monorepo has both projects from ROCm 7.1 on, whose rocBLAS is 5.1.

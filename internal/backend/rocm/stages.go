@@ -11,15 +11,15 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/rocm/bench"
 	"gemmtune/internal/backend/rocm/driver"
 	"gemmtune/internal/backend/rocm/library"
+	"gemmtune/internal/backend/rocm/rocblasbench"
 	"gemmtune/internal/backend/rocm/tuning"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/tensile"
 )
 
 const (
@@ -31,8 +31,8 @@ const (
 
 var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref or --tensile-path")
 
-func (b *Backend) duel() bench.Duel {
-	return bench.Duel{
+func (b *Backend) duel() rocblasbench.Duel {
+	return rocblasbench.Duel{
 		Program: b.bench, Name: cmp.Or(b.Name, "problems"), Initialization: cmp.Or(b.Initialization, defaultData),
 		Device: b.gpu.Index, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
 	}
@@ -100,7 +100,7 @@ func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]st
 	}
 	var winners []gemm.Problem
 	for _, o := range request.Tuning.Outcomes {
-		if o.Status == backend.Tuned {
+		if o.Status == gemm.Tuned {
 			winners = append(winners, o.Problem)
 		}
 	}
@@ -133,7 +133,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
 	var timed atomic.Int64
 	defer b.Log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()
-	return d.Run(ctx, jobs, func(r bench.Result) error {
+	return d.Run(ctx, jobs, func(r rocblasbench.Result) error {
 		timed.Add(1)
 		done(r.Timing)
 		return nil

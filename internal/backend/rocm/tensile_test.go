@@ -14,12 +14,12 @@ import (
 	"gemmtune/internal/backend/rocm"
 	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/backend/rocm/library"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/tensile/logic"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/tensile/logic"
-	"gemmtune/internal/workload"
 )
 
 // These tests ask real Tensile, from the checkout that TENSILE_PATH names. They take about a minute for each GPU.

@@ -14,9 +14,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/kballard/go-shellquote"
-
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/shell"
 )
 
 // Name is the value of --executor.
@@ -35,7 +34,7 @@ type Options struct {
 
 // Check refuses values that are wrong on any cluster.
 func (o Options) Check() error {
-	if _, err := shellquote.Split(o.Extra); err != nil {
+	if _, err := shell.Split(o.Extra); err != nil {
 		return fault.Input("--slurm-options: %w; write them as you would after sbatch", err)
 	}
 	if o.Tasks < 0 || o.Tasks > maxTasks {
@@ -70,7 +69,7 @@ func (j Job) Sbatch() []string {
 	if j.Gres == "" { // The device is then the node, and a neighbour would spoil the timing.
 		args = append(args, "--exclusive")
 	}
-	extra, _ := shellquote.Split(j.Extra) // Check has seen them.
+	extra, _ := shell.Split(j.Extra) // Check has seen them.
 	if args = append(args, extra...); j.Array > 0 {
 		args, index = append(args, fmt.Sprintf("--array=0-%d", j.Array-1)), "%a"
 	}
@@ -85,7 +84,7 @@ func (j Job) Submit(ctx context.Context) (string, error) {
 	if j.Array > 0 {
 		index = `"$SLURM_ARRAY_TASK_ID"`
 	}
-	out, err := ask(ctx, "#!/bin/sh\nexec "+shellquote.Join(j.Command...)+" "+index+"\n", j.Sbatch()...)
+	out, err := ask(ctx, "#!/bin/sh\nexec "+shell.Join(j.Command...)+" "+index+"\n", j.Sbatch()...)
 	if err != nil {
 		return "", fmt.Errorf("%w\ncheck the cluster, and the settings that start with slurm", err)
 	}

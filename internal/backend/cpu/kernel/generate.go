@@ -10,10 +10,10 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/whole"
 )
 
 //go:embed c
@@ -69,7 +69,7 @@ func (g Generator) Generate(problem gemm.Problem, p Plan) Code {
 	// Blocks and tasks hold whole tiles, so only the last row and column of tiles are smaller.
 	for _, rows := range extents(v.Rows, p.TileRows(v)) {
 		for _, cols := range extents(v.Cols, p.ThreadTile[1]) {
-			height := whole.CeilDiv(rows, p.RowUnit(v))
+			height := intmath.CeilDiv(rows, p.RowUnit(v))
 			sliver := rows < p.RowUnit(v)
 			if p.PackX != InPlace || sliver {
 				g.tile(&code, problem.AType, p, v, xPacked, height, cols)
@@ -99,7 +99,7 @@ func (g Generator) GenerateDefault(kind gemm.Kind, threads int) Code {
 
 // GeneratePeak gives a kernel that does only multiply-adds on the accumulators of a type. It stands as the driver.
 func (g Generator) GeneratePeak(t gemm.DType) (code Code) {
-	code.Driver = g.add(&code, "peak.c", constants{"TYPE": whole.Bit(t == gemm.F64), "VECTOR_BYTES": g.ISA.VectorBits / 8, "CHAINS": g.ISA.Registers * 3 / 4})
+	code.Driver = g.add(&code, "peak.c", constants{"TYPE": intmath.BoolToInt(t == gemm.F64), "VECTOR_BYTES": g.ISA.VectorBits / 8, "CHAINS": g.ISA.Registers * 3 / 4})
 	return code
 }
 
@@ -116,9 +116,9 @@ func (g Generator) driver(t gemm.DType, p Plan, v View) (code Code) {
 	code.Driver = g.add(&code, "driver.c", constants{"TYPE": shim.TypeCode(t), "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8})
 	code.Tiles = make([]string, roles*p.ThreadTile[0]*p.ThreadTile[1])
 	code.Params = []int{ // in the order of struct gt_params
-		whole.Bit(p.Form == Dot), whole.Bit(p.Swap), p.Lanes(v), p.TileRows(v), p.ThreadTile[1],
-		p.BlockRows, p.BlockCols, p.DepthU, slices.Index([]Packing{InPlace, Packed, Fused}, p.PackX), whole.Bit(p.PackY == Packed),
-		whole.Bit(p.LoopOrder == RowsOuter), p.Threads, p.Tasks[0], p.Tasks[1], p.Tasks[2], p.PrefetchX, p.PrefetchY,
+		intmath.BoolToInt(p.Form == Dot), intmath.BoolToInt(p.Swap), p.Lanes(v), p.TileRows(v), p.ThreadTile[1],
+		p.BlockRows, p.BlockCols, p.DepthU, slices.Index([]Packing{InPlace, Packed, Fused}, p.PackX), intmath.BoolToInt(p.PackY == Packed),
+		intmath.BoolToInt(p.LoopOrder == RowsOuter), p.Threads, p.Tasks[0], p.Tasks[1], p.Tasks[2], p.PrefetchX, p.PrefetchY,
 	}
 	return code
 }
@@ -133,9 +133,9 @@ func (g Generator) tile(code *Code, t gemm.DType, p Plan, v View, role, height, 
 		template = g.ISA.Assembly
 	}
 	code.Tiles[(role*p.ThreadTile[0]+height-1)*p.ThreadTile[1]+cols-1] = g.add(code, template, constants{
-		"TYPE": shim.TypeCode(t), "VECTOR_BYTES": p.VectorBits / 8, "DOT": whole.Bit(p.Form == Dot), "ROWS": height, "COLS": cols,
-		"X_NARROW": whole.Bit(narrow), "Y_ALONG_K": whole.Bit(v.YAlongK || p.Form == Dot), "COPY": whole.Bit(role == xCopying),
-		"FETCH_X": whole.Bit(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": whole.Bit(p.PrefetchY != 0),
+		"TYPE": shim.TypeCode(t), "VECTOR_BYTES": p.VectorBits / 8, "DOT": intmath.BoolToInt(p.Form == Dot), "ROWS": height, "COLS": cols,
+		"X_NARROW": intmath.BoolToInt(narrow), "Y_ALONG_K": intmath.BoolToInt(v.YAlongK || p.Form == Dot), "COPY": intmath.BoolToInt(role == xCopying),
+		"FETCH_X": intmath.BoolToInt(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": intmath.BoolToInt(p.PrefetchY != 0),
 	})
 }
 
@@ -144,7 +144,7 @@ func (g Generator) baked(problem gemm.Problem, p Plan, v View) (code Code) {
 	code.Driver = g.add(&code, "baked.c", constants{
 		"TYPE": shim.TypeCode(problem.AType), "VECTOR_BYTES": p.VectorBits / 8, "ROWS": p.ThreadTile[0], "COLS": p.ThreadTile[1],
 		"M": v.Rows, "N": v.Cols, "K": v.Depth, "LDA": int(problem.LDA), "LDB": int(problem.LDB), "LDC": int(problem.LDC),
-		"TRANS_A": whole.Bit(v.XAlongK), "Y_ALONG_K": whole.Bit(v.YAlongK), "BETA": slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
+		"TRANS_A": intmath.BoolToInt(v.XAlongK), "Y_ALONG_K": intmath.BoolToInt(v.YAlongK), "BETA": slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
 		"X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_Y": 0,
 	})
 	return code

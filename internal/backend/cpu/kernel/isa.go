@@ -12,7 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/configs"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // ISA is an instruction set. configs/cpu/isa.yaml explains the fields.

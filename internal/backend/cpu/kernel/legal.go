@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/whole"
 )
 
 const (
@@ -35,7 +35,7 @@ func (p Plan) Check(problem gemm.Problem, isa ISA) error {
 		return errors.New("the CPU has no such vectors")
 	case min(rows, cols) < 1 || max(rows, cols) > MaxTile || rows*cols+min(rows, cols)+1 > isa.Registers:
 		return errors.New("the tile does not fit the registers")
-	case p.Form == Baked && (p.Swap || v.Narrow || whole.RoundUp(v.Rows, p.Lanes(v)) > maxBaked/v.Real/v.Depth):
+	case p.Form == Baked && (p.Swap || v.Narrow || intmath.RoundUp(v.Rows, p.Lanes(v)) > maxBaked/v.Real/v.Depth):
 		return errors.New("only a small f32 or f64 problem can be baked, and not swapped")
 	case p.Form == Baked:
 		return nil
@@ -86,7 +86,7 @@ func (p Plan) checkTasks(v View) error {
 		return nil
 	case slices.Min(p.Tasks[:]) < 1 || slices.Max(p.Tasks[:]) > 1<<16 || p.Tasks[0]*p.Tasks[1]*p.Tasks[2] > 1<<16:
 		return errors.New("the number of tasks is out of range")
-	case p.Tasks[0] > whole.CeilDiv(v.Rows, p.TileRows(v)) || p.Tasks[1] > whole.CeilDiv(v.Cols, p.ThreadTile[1]):
+	case p.Tasks[0] > intmath.CeilDiv(v.Rows, p.TileRows(v)) || p.Tasks[1] > intmath.CeilDiv(v.Cols, p.ThreadTile[1]):
 		return errors.New("there are more tasks than tiles")
 	case p.Tasks[2] > 1 && v.Depth < minPart*p.Tasks[2]:
 		return errors.New("k is too short to split")

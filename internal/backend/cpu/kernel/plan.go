@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/whole"
 )
 
 // Form is the way that a micro-kernel sums.
@@ -126,6 +126,6 @@ func Default(isa ISA, kind gemm.Kind, threads int) Plan {
 		p.ThreadTile[0] = 4
 	}
 	v := ViewOf(gemm.Problem{Kind: kind}, false)
-	p.BlockRows = whole.RoundUp(768/v.Real, p.TileRows(v))
+	p.BlockRows = intmath.RoundUp(768/v.Real, p.TileRows(v))
 	return p
 }

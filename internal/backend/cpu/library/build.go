@@ -11,14 +11,14 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 // Logic is the CPU's winners.
-type Logic = own.Logic[kernel.Plan]
+type Logic = native.Logic[kernel.Plan]
 
 // Architecture is what logic for an instruction set is labelled with, such as x86-64-avx2.
 func Architecture(isa kernel.ISA) string {
@@ -36,7 +36,7 @@ type Builder struct {
 }
 
 // Build gives the library's files, by name.
-func (b Builder) Build(ctx context.Context, plans own.Table[kernel.Plan]) (map[string][]byte, error) {
+func (b Builder) Build(ctx context.Context, plans native.Table[kernel.Plan]) (map[string][]byte, error) {
 	table, units := b.table(plans)
 	sorted := make([]cc.Unit, 0, len(units))
 	for _, symbol := range slices.Sorted(maps.Keys(units)) {
@@ -63,7 +63,7 @@ func Call(p gemm.Problem) gemm.Problem {
 	}
 }
 
-func (b Builder) table(plans own.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
+func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
 	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
 	add := func(l Logic) {

@@ -10,10 +10,10 @@ import (
 
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/space"
-	"gemmtune/internal/backend/own"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/format/tensile/catalog"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/tensile/catalog"
 	"gemmtune/internal/testenv"
 )
 
@@ -38,12 +38,12 @@ func example(t *testing.T) (Logic, kernel.ISA, gemm.Problem) {
 }
 
 func read(path string, isa kernel.ISA) (Logic, []string, error) {
-	return own.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, space.Parse)
+	return native.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, space.Parse)
 }
 
 func TestLogicReadsBack(t *testing.T) {
 	logic, isa, _ := example(t)
-	paths, err := logic.Write(t.TempDir(), own.Target{Schedule: "cpu", Architecture: Architecture(isa), Conditions: []string{"a CPU: fast"}})
+	paths, err := logic.Write(t.TempDir(), native.Target{Schedule: "cpu", Architecture: Architecture(isa), Conditions: []string{"a CPU: fast"}})
 	must(t, err)
 	back := Logic{}
 	for _, path := range paths {
@@ -60,7 +60,7 @@ func TestLogicReadsBack(t *testing.T) {
 
 func TestEditedLogicIsRefused(t *testing.T) {
 	logic, isa, _ := example(t)
-	paths, err := logic.Write(t.TempDir(), own.Target{Schedule: "cpu", Architecture: Architecture(isa)})
+	paths, err := logic.Write(t.TempDir(), native.Target{Schedule: "cpu", Architecture: Architecture(isa)})
 	must(t, err)
 	path := paths[1]
 	text, err := os.ReadFile(path)
@@ -94,11 +94,11 @@ func TestLibraryInAProgram(t *testing.T) {
 	files, err := Builder{
 		Generator: kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, Threads: 2, OpenBLAS: [3]int{0, 3, 21},
 		HasBLAS: func(k gemm.Kind) bool { return k.AType == gemm.F32 },
-	}.Build(t.Context(), own.Table[kernel.Plan]{Exact: logic})
+	}.Build(t.Context(), native.Table[kernel.Plan]{Exact: logic})
 	must(t, err)
 	_, err = logic.WriteLibrary(dir, Architecture(isa), files)
 	must(t, err)
-	listed, err := catalog.Read(filepath.Join(dir, own.CatalogFile))
+	listed, err := catalog.Read(filepath.Join(dir, native.CatalogFile))
 	if must(t, err); !listed.Has(Architecture(isa), p) {
 		t.Errorf("the catalog lacks %s", p)
 	}

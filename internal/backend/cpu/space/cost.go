@@ -2,7 +2,7 @@ package space
 
 import (
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/whole"
+	"gemmtune/internal/base/intmath"
 )
 
 // A core as the model has it: two multiply-adds and two loads a cycle, and four cycles to a result.
@@ -20,12 +20,12 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 	rows, cols, depth, lanes := float64(v.Rows), float64(v.Cols), float64(v.Depth), float64(p.Lanes(v))
 	blocks := 1.0
 	if p.Form != kernel.Baked {
-		blocks = float64(whole.CeilDiv(v.Depth, max(p.DepthU, 256)))
+		blocks = float64(intmath.CeilDiv(v.Depth, max(p.DepthU, 256)))
 	}
 	total := 0.0
 	for _, down := range pieces(v.Rows, p.TileRows(v)) {
 		for _, across := range pieces(v.Cols, p.ThreadTile[1]) {
-			h, w := float64(whole.CeilDiv(down.size, p.RowUnit(v))), float64(across.size)
+			h, w := float64(intmath.CeilDiv(down.size, p.RowUnit(v))), float64(across.size)
 			step := max(h*w/perCycle, (h+w)/perCycle, latency) + 0.04*(h+w)
 			if p.Form == kernel.Outer && p.VectorBits == 512 {
 				step += 0.08 * h // Each vector is a line from the second-level cache.
@@ -62,7 +62,7 @@ func (g Guide) cycles(p kernel.Plan) float64 {
 	}
 	// Tasks hold whole tiles, so the largest has more than its share.
 	largest := func(size, tile, tasks int) float64 {
-		return float64(tasks*min(size, whole.CeilDiv(whole.CeilDiv(size, tile), tasks)*tile)) / float64(size)
+		return float64(tasks*min(size, intmath.CeilDiv(intmath.CeilDiv(size, tile), tasks)*tile)) / float64(size)
 	}
 	total *= largest(v.Rows, p.TileRows(v), p.Tasks[0]) * largest(v.Cols, p.ThreadTile[1], p.Tasks[1])
 	return total/float64(p.Threads) + float64(p.Tasks[2]-1)*rows*cols*turn + handover + driver

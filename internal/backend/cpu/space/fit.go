@@ -5,9 +5,9 @@ import (
 	"strconv"
 
 	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/whole"
+	"gemmtune/internal/tuning/search"
 )
 
 // Machine is what plans are fitted to.
@@ -46,21 +46,21 @@ func (g Guide) Fit(c search.Candidate) (kernel.Plan, error) {
 	p := kernel.Plan{Form: kernel.Form(c["Form"]), Swap: c["Swap"] == "true", VectorBits: min(max(128, number("VectorBits")), g.ISA.VectorBits), Threads: 1}
 	v := kernel.ViewOf(g.Problem, p.Swap)
 	tile, _ := parseTile(c["ThreadTile"])
-	p.ThreadTile = [2]int{max(1, min(tile[0], whole.CeilDiv(v.Rows, p.RowUnit(v)))), max(1, min(tile[1], v.Cols))}
+	p.ThreadTile = [2]int{max(1, min(tile[0], intmath.CeilDiv(v.Rows, p.RowUnit(v)))), max(1, min(tile[1], v.Cols))}
 	if p.Form == kernel.Baked {
 		return p, p.Check(g.Problem, g.ISA)
 	}
 	g.divide(&p, v, c["Split"], max(1, number("ThreadDivisor")), max(1, number("TasksPerThread")))
 
 	height, width := p.TileRows(v), p.ThreadTile[1]
-	rows, cols := whole.CeilDiv(whole.CeilDiv(v.Rows, height), p.Tasks[0]), whole.CeilDiv(whole.CeilDiv(v.Cols, width), p.Tasks[1])
-	p.BlockRows = even(rows, whole.CeilDiv(number("BlockRows"), height)) * height
-	p.BlockCols = even(cols, whole.CeilDiv(number("BlockCols"), width)) * width
+	rows, cols := intmath.CeilDiv(intmath.CeilDiv(v.Rows, height), p.Tasks[0]), intmath.CeilDiv(intmath.CeilDiv(v.Cols, width), p.Tasks[1])
+	p.BlockRows = even(rows, intmath.CeilDiv(number("BlockRows"), height)) * height
+	p.BlockCols = even(cols, intmath.CeilDiv(number("BlockCols"), width)) * width
 	unit := 4
 	if p.Form == kernel.Dot || number("DepthU") >= 64 {
 		unit = max(16, p.Lanes(v))
 	}
-	p.DepthU = even(whole.CeilDiv(whole.CeilDiv(v.Depth, p.Tasks[2]), unit), whole.CeilDiv(number("DepthU"), unit)) * unit
+	p.DepthU = even(intmath.CeilDiv(intmath.CeilDiv(v.Depth, p.Tasks[2]), unit), intmath.CeilDiv(number("DepthU"), unit)) * unit
 
 	p.PackX, p.PackY, p.LoopOrder = kernel.Packing(c["PackX"]), kernel.Packing(c["PackY"]), kernel.Order(c["LoopOrder"])
 	dot := p.Form == kernel.Dot
@@ -91,7 +91,7 @@ func (g Guide) Fit(c search.Candidate) (kernel.Plan, error) {
 // even is the size of the pieces when total is cut into as few equal ones as keep near the wanted size.
 func even(total, wanted int) int {
 	wanted = max(1, wanted)
-	return whole.CeilDiv(total, whole.CeilDiv(total, wanted+wanted/8))
+	return intmath.CeilDiv(total, intmath.CeilDiv(total, wanted+wanted/8))
 }
 
 func (g Guide) divide(p *kernel.Plan, v kernel.View, split string, divisor, tasksEach int) {
@@ -100,7 +100,7 @@ func (g Guide) divide(p *kernel.Plan, v kernel.View, split string, divisor, task
 		p.Tasks = [3]int{1, 1, 1}
 		return
 	}
-	rows, cols, tasks := whole.CeilDiv(v.Rows, p.TileRows(v)), whole.CeilDiv(v.Cols, p.ThreadTile[1]), threads*tasksEach
+	rows, cols, tasks := intmath.CeilDiv(v.Rows, p.TileRows(v)), intmath.CeilDiv(v.Cols, p.ThreadTile[1]), threads*tasksEach
 	switch split {
 	case "rows":
 		p.Tasks = [3]int{min(tasks, rows), 1, 1}

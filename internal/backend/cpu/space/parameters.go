@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/tuning/search"
 )
 
 func parseTile(text string) (tile [2]int, ok bool) {
@@ -23,30 +23,30 @@ func parseTile(text string) (tile [2]int, ok bool) {
 
 func tileText(tile [2]int) string { return fmt.Sprintf("[%d, %d]", tile[0], tile[1]) }
 
-var parameters = []own.Parameter{
-	own.Words("Form", 1, "outer", "dot", "baked"),
-	own.Words("Swap", 1, "false", "true"),
-	own.Words("VectorBits", 0.5, "512", "256", "128"),
+var parameters = []native.Parameter{
+	native.Words("Form", 1, "outer", "dot", "baked"),
+	native.Words("Swap", 1, "false", "true"),
+	native.Words("VectorBits", 0.5, "512", "256", "128"),
 	{Name: "ThreadTile", Fallback: "[2, 6]", Weight: 2.5, Allowed: fmt.Sprintf("[rows, columns], each from 1 to %d", kernel.MaxTile), Parse: func(text string) (string, bool) {
 		tile, ok := parseTile(text)
 		return tileText(tile), ok
 	}},
-	own.Numbers("DepthU", 2.5, 256, 1, 1<<20),
-	own.Numbers("BlockRows", 1, 192, 1, 1<<20),
-	own.Numbers("BlockCols", 0.7, 4096, 1, 1<<20),
-	own.Words("PackX", 2, "packed", "fused", "none"),
-	own.Words("PackY", 2, "packed", "none"),
-	own.Words("LoopOrder", 2, "cols", "rows"),
-	own.Words("Split", 2, "rows", "cols", "k", "grid", "none"),
-	own.Numbers("ThreadDivisor", 1, 1, 1, 512),
-	own.Numbers("TasksPerThread", 0.7, 1, 1, 64),
-	own.Numbers("PrefetchX", 1.5, 0, -1024, 64),
-	own.Numbers("PrefetchY", 1, 0, -1024, 64),
+	native.Numbers("DepthU", 2.5, 256, 1, 1<<20),
+	native.Numbers("BlockRows", 1, 192, 1, 1<<20),
+	native.Numbers("BlockCols", 0.7, 4096, 1, 1<<20),
+	native.Words("PackX", 2, "packed", "fused", "none"),
+	native.Words("PackY", 2, "packed", "none"),
+	native.Words("LoopOrder", 2, "cols", "rows"),
+	native.Words("Split", 2, "rows", "cols", "k", "grid", "none"),
+	native.Numbers("ThreadDivisor", 1, 1, 1, 512),
+	native.Numbers("TasksPerThread", 0.7, 1, 1, 64),
+	native.Numbers("PrefetchX", 1.5, 0, -1024, 64),
+	native.Numbers("PrefetchY", 1, 0, -1024, 64),
 }
 
 // Parse checks the parameters of a config's group, and gives the space that they span.
 func Parse(path string, given []tensile.Parameter) (search.Space, error) {
-	return own.ParseSpace("CPU", parameters, path, given)
+	return native.ParseSpace("CPU", parameters, path, given)
 }
 
 // General is a space without the baked form, which takes a kernel for each size.

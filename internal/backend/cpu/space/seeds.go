@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/search"
-	"gemmtune/internal/whole"
+	"gemmtune/internal/base/intmath"
+	"gemmtune/internal/tuning/search"
 )
 
 // seedTiles are those that seeds are chosen among, the likelier first. The default space lists them too.
@@ -121,7 +121,7 @@ func (g Guide) blockings(s start) []search.Candidate {
 		}
 	}
 	// All of x stays packed, deep, while y is read once where it lies.
-	deep := min(16384, max(256, room/whole.RoundUp(whole.CeilDiv(v.Rows, s.plan.Tasks[0]), s.plan.TileRows(v))))
+	deep := min(16384, max(256, room/intmath.RoundUp(intmath.CeilDiv(v.Rows, s.plan.Tasks[0]), s.plan.TileRows(v))))
 	resident := with(classic, set{"DepthU": itoa(deep), "BlockRows": itoa(room / min(deep, v.Depth))})
 	// One panel of x at a time meets all of y.
 	panel := with(classic, set{"PackX": "fused", "LoopOrder": "rows", "BlockRows": "16", "PrefetchX": "1"})

@@ -8,11 +8,11 @@ import (
 
 	"gemmtune/configs"
 	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/yamlfile"
+	"gemmtune/internal/tuning/search"
 )
 
 func parse(text string) (search.Space, error) {

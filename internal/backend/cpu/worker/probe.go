@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gemmtune/internal/cc"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fileio"
 )
 
 // BLAS is a library that loads and has the GEMM routines.

@@ -8,9 +8,9 @@ import (
 	"embed"
 	"strconv"
 
-	"gemmtune/internal/backend/pipe"
-	"gemmtune/internal/cc"
-	"gemmtune/internal/shim"
+	"gemmtune/internal/backend/native/pipe"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
 )
 
 //go:embed c

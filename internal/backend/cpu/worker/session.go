@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/pipe"
+	"gemmtune/internal/backend/native/pipe"
+	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/search"
-	"gemmtune/internal/shim"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 // Placement is where the operands lie.
@@ -49,7 +49,7 @@ type Session struct {
 	job     gemm.Job
 	process *pipe.Process
 	// numbers are the rivals that the running process knows.
-	numbers map[*Rival]int
+	numbers map[*Kernel]int
 }
 
 // NewSession starts nothing yet.
@@ -63,8 +63,8 @@ func (s *Session) Close() {
 	}
 }
 
-// Rival is one way to compute a session's problem.
-type Rival struct {
+// Kernel is one way to compute a session's problem.
+type Kernel struct {
 	session *Session
 	// command makes it, and gives its number.
 	command string
@@ -75,18 +75,18 @@ type Rival struct {
 const patience = 30
 
 // BLAS is the reference.
-func (s *Session) BLAS() *Rival { return &Rival{s, "blas", patience * s.setup.Limit} }
+func (s *Session) BLAS() *Kernel { return &Kernel{s, "blas", patience * s.setup.Limit} }
 
 // Library is the built library. forwards says that it will hand this problem to the BLAS.
-func (s *Session) Library(forwards bool) *Rival {
+func (s *Session) Library(forwards bool) *Kernel {
 	if forwards {
-		return &Rival{s, "library", patience * s.setup.Limit}
+		return &Kernel{s, "library", patience * s.setup.Limit}
 	}
-	return &Rival{s, "library", s.setup.Limit}
+	return &Kernel{s, "library", s.setup.Limit}
 }
 
 // Plan is a candidate, whose kernels must be loadable.
-func (s *Session) Plan(plan shim.Plan) *Rival {
+func (s *Session) Plan(plan shim.Plan) *Kernel {
 	words := []string{"plan", plan.Driver}
 	for _, n := range append(slices.Clone(plan.Params), len(plan.Tiles)) {
 		words = append(words, fmt.Sprint(n))
@@ -94,7 +94,7 @@ func (s *Session) Plan(plan shim.Plan) *Rival {
 	for _, tile := range plan.Tiles {
 		words = append(words, cmp.Or(tile, "-"))
 	}
-	return &Rival{s, strings.Join(words, " "), s.setup.Limit}
+	return &Kernel{s, strings.Join(words, " "), s.setup.Limit}
 }
 
 // Peak gives the floating-point operations a second that a loadable peak kernel reaches on all threads.
@@ -108,7 +108,7 @@ func (s *Session) start(ctx context.Context) (err error) {
 	if s.process, err = pipe.Start(command, Environment(s.setup.Threads, s.setup.Settings...)); err != nil {
 		return err
 	}
-	s.numbers = map[*Rival]int{}
+	s.numbers = map[*Kernel]int{}
 	if _, err = s.process.Ask(ctx, patience*s.setup.Limit, s.problemCommand()); err == nil && s.setup.BLAS != "" {
 		_, err = s.process.Ask(ctx, patience*s.setup.Limit, "blas")
 	}
@@ -138,7 +138,7 @@ func (s *Session) problemCommand() string {
 		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement)))
 }
 
-func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error) {
+func (r *Kernel) ask(ctx context.Context, verb, argument string) (float64, error) {
 	s := r.session
 	if _, known := s.numbers[r]; !known || s.process == nil {
 		number, err := s.ask(ctx, r.limit, r.command)
@@ -155,13 +155,13 @@ func (r *Rival) ask(ctx context.Context, verb, argument string) (float64, error)
 }
 
 // Check runs the rival once on fresh data, and inspects the result and the memory around it.
-func (r *Rival) Check(ctx context.Context) error {
+func (r *Kernel) Check(ctx context.Context) error {
 	_, err := r.ask(ctx, "check", "")
 	return err
 }
 
 // Examine is Check with the job's own scalars, and tells how near the result came to failing.
-func (r *Rival) Examine(ctx context.Context) (a backend.Accuracy, err error) {
+func (r *Kernel) Examine(ctx context.Context) (a backend.Accuracy, err error) {
 	if a.Error, err = r.ask(ctx, "examine", fmt.Sprint(r.session.job.Alpha, r.session.job.Beta)); err == nil {
 		a.Bound, err = r.ask(ctx, "bound", "")
 	}
@@ -169,9 +169,9 @@ func (r *Rival) Examine(ctx context.Context) (a backend.Accuracy, err error) {
 }
 
 // Hot times back-to-back calls that last at least so long, after a warm-up.
-func (r *Rival) Hot(length time.Duration) measure.Timer {
+func (r *Kernel) Hot(length time.Duration) measure.Timer {
 	return func(ctx context.Context) (float64, error) { return r.ask(ctx, "hot", fmt.Sprint(length.Seconds())) }
 }
 
 // Cold times one call with the operands out of every cache and our threads asleep.
-func (r *Rival) Cold(ctx context.Context) (float64, error) { return r.ask(ctx, "cold", "") }
+func (r *Kernel) Cold(ctx context.Context) (float64, error) { return r.ask(ctx, "cold", "") }

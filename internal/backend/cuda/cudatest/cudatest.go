@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cuda/gpu"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/testenv"
 )
 

@@ -9,7 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/configs"
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
 )
 

@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
-	"gemmtune/internal/backend/pipe"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native/pipe"
+	"gemmtune/internal/base/cc"
 )
 
 //go:embed c

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend/cuda/gpu"
-	"gemmtune/internal/cc"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/whole"
 )
 
 //go:embed cu
@@ -53,11 +53,11 @@ func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
 	l, t := plan.Layout(p), plan.Kernel
 	u := cc.Unit{Tree: g.Sources, File: "gemm.cu"}
 	for name, value := range map[string]int{
-		"IN_TYPE": typeCodes[p.AType], "OUT_TYPE": typeCodes[p.CType], "BIAS": whole.Bit(p.Epilogue != ""), "TENSOR_CORES": whole.Bit(plan.Family == MMA),
+		"IN_TYPE": typeCodes[p.AType], "OUT_TYPE": typeCodes[p.CType], "BIAS": intmath.BoolToInt(p.Epilogue != ""), "TENSOR_CORES": intmath.BoolToInt(plan.Family == MMA),
 		"TILE_M": t.TileM, "TILE_N": t.TileN, "GROUP_M": t.GroupM, "GROUP_N": t.GroupN, "GROUP_K": t.GroupK, "STEPS": t.Steps, "STAGES": t.Stages,
 		"BLOCK_M": l.BlockM, "BLOCK_N": l.BlockN, "BLOCK_K": l.BlockK, "THREADS": l.Threads, "RESIDENT": l.Resident(),
-		"A_ALONG_K": whole.Bit(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch, "SWIZZLE_A": whole.Bit(l.A.Swizzled),
-		"B_ALONG_K": whole.Bit(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "SWIZZLE_B": whole.Bit(l.B.Swizzled),
+		"A_ALONG_K": intmath.BoolToInt(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch, "SWIZZLE_A": intmath.BoolToInt(l.A.Swizzled),
+		"B_ALONG_K": intmath.BoolToInt(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "SWIZZLE_B": intmath.BoolToInt(l.B.Swizzled),
 		"BYTES_D": l.BytesD, "PITCH_D": l.PitchD,
 	} {
 		u.Flags = append(u.Flags, fmt.Sprintf("-D%s=%d", name, value))

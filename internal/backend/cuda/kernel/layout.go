@@ -1,8 +1,8 @@
 package kernel
 
 import (
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/whole"
 )
 
 // widest is the most bytes that one instruction moves.
@@ -75,7 +75,7 @@ func (o *Operand) tile(width, depth, size int, family Family) {
 
 // Copies is how many copies each of so many threads starts for one tile.
 func (o Operand) Copies(width, depth, size, threads int) int {
-	return whole.CeilDiv(width*depth*size/o.Bytes, threads)
+	return intmath.CeilDiv(width*depth*size/o.Bytes, threads)
 }
 
 // Layout works out a plan's geometry. Its numbers must be positive.
@@ -114,7 +114,7 @@ func (p Plan) Layout(problem gemm.Problem) Layout {
 	if l.PitchD = l.BlockM; l.BlockM%4 == 0 {
 		l.PitchD += widest / sum
 	}
-	l.Tiles = whole.CeilDiv(whole.CeilDiv(int(problem.K), l.BlockK), t.SplitK)
+	l.Tiles = intmath.CeilDiv(intmath.CeilDiv(int(problem.K), l.BlockK), t.SplitK)
 	l.Shared = max(min(t.Stages, l.Tiles)*(l.A.Size+l.B.Size)*size, t.GroupK*l.BlockN*l.PitchD*sum)
 	return l
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend/cuda/gpu"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/whole"
 )
 
 // Limits of the hardware, and of what is worth compiling.
@@ -118,7 +118,7 @@ func (l Layout) Copied(p gemm.Problem) (bytes float64) {
 			if column < 256 {
 				line = widest
 			}
-			bytes += 256 + float64(whole.CeilDiv(column, line)*line)*float64(x.Cols)*float64(max(1, min(x.Stride, 1)*x.Batch))
+			bytes += 256 + float64(intmath.CeilDiv(column, line)*line)*float64(x.Cols)*float64(max(1, min(x.Stride, 1)*x.Batch))
 		}
 	}
 	return bytes
@@ -130,9 +130,9 @@ func (l Layout) check(p gemm.Problem, split int, g gpu.GPU) error {
 		l.A.Copies(l.BlockM, l.BlockK, size, l.Threads)+l.B.Copies(l.BlockN, l.BlockK, size, l.Threads) > mostCopies {
 		return errResources
 	}
-	slow := whole.CeilDiv(int(p.N), l.BlockN)
+	slow := intmath.CeilDiv(int(p.N), l.BlockN)
 	if p.N < p.M {
-		slow = whole.CeilDiv(int(p.M), l.BlockM)
+		slow = intmath.CeilDiv(int(p.M), l.BlockM)
 	}
 	if slow > mostGrid || p.Batch > mostGrid || max(p.M, p.N, p.K) > 1<<26 || (split-1)*l.Tiles*l.BlockK >= int(p.K) {
 		return errGrid

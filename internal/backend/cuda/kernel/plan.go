@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/whole"
 )
 
 // Family is whose kernel a plan runs.
@@ -106,7 +106,7 @@ func (p Plan) String() string {
 func (p Plan) Numbers(problem gemm.Problem) []int {
 	l := p.Layout(problem)
 	numbers := []int{
-		whole.Bit(l.A.Padded), whole.Bit(l.B.Padded), l.A.Alignment, l.B.Alignment, l.BytesD,
+		intmath.BoolToInt(l.A.Padded), intmath.BoolToInt(l.B.Padded), l.A.Alignment, l.B.Alignment, l.BytesD,
 		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.Shared, p.Kernel.SplitK, max(0, slices.Index(overlaps, p.Kernel.Overlap)), p.Kernel.Prefetch * l.BlockK,
 	}
 	for _, attribute := range p.Lt.Attributes() {

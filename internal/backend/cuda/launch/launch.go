@@ -5,9 +5,9 @@ import (
 	"embed"
 
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
 )
 
 //go:embed c

@@ -16,11 +16,11 @@ import (
 
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/launch"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/tally"
 )
 
 //go:embed c
@@ -29,7 +29,7 @@ var embedded embed.FS
 var sources = launch.Sources.With(cc.Embedded(embedded))
 
 // Table is the plans of a library.
-type Table = own.Table[kernel.Plan]
+type Table = native.Table[kernel.Plan]
 
 func hooks(more ...string) []cc.Unit {
 	return launch.Units(sources, append(more, "describe.c", "offer.c", "classic.c", "lt.c")...)
@@ -88,7 +88,7 @@ type Builder struct {
 func (b Builder) table(ctx context.Context, plans Table) (table, error) {
 	t := table{Device: b.Generator.GPU.Name, CuBLAS: b.CuBLAS}
 	units, indexes := []cc.Unit{b.Generator.Pad()}, map[string]int{}
-	add := func(l own.Logic[kernel.Plan]) {
+	add := func(l native.Logic[kernel.Plan]) {
 		for _, kind := range l.Kinds() {
 			for _, p := range l.Problems(kind) {
 				plan := l[kind][p].Plan

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/whole"
+	"gemmtune/internal/base/intmath"
 )
 
 // Guesses at a processor, in clocks and in bytes a clock.
@@ -47,7 +47,7 @@ func blend(times ...float64) float64 {
 
 func (g Guide) blocks(m, n, split int) float64 {
 	p := g.Problem
-	return float64(whole.CeilDiv(int(p.M), m)) * float64(whole.CeilDiv(int(p.N), n)) * float64(p.Batch) * float64(split)
+	return float64(intmath.CeilDiv(int(p.M), m)) * float64(intmath.CeilDiv(int(p.N), n)) * float64(p.Batch) * float64(split)
 }
 
 // kernelClocks is the time of the busiest processor.

@@ -7,7 +7,7 @@ import (
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
+	"gemmtune/internal/tuning/search"
 )
 
 // Guide implements search.Guide for one problem on one GPU.

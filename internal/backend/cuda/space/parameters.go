@@ -4,36 +4,36 @@ package space
 
 import (
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/own"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
+	"gemmtune/internal/backend/native"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/tuning/search"
 )
 
-var parameters = []own.Parameter{
-	own.Words("Family", 1, "lt", "mma", "fma"),
-	own.Words("Pad", 1, "false", "true"),
-	own.Numbers("LtAlgorithm", 4, 0, 0, 9999),
-	own.Numbers("LtTile", 4, 0, 0, 9999),
-	own.Numbers("LtStages", 4, 0, 0, 9999),
-	own.Numbers("LtSplitK", 3, 1, -1, 9999),
-	own.Words("LtReduction", 1, "compute", "inplace"),
-	own.Numbers("LtSwizzle", 1, 0, 0, 1),
-	own.Numbers("LtCustom", 4, 0, 0, 9999),
-	own.Numbers("LtCluster", 4, 0, 0, 9999),
-	own.Numbers("LtInner", 2, 0, 0, 9999),
-	own.Numbers("TileM", 0.7, 2, 1, 16),
-	own.Numbers("TileN", 0.7, 2, 1, 16),
-	own.Numbers("GroupM", 0.7, 2, 1, 1024),
-	own.Numbers("GroupN", 0.7, 2, 1, 1024),
-	own.Numbers("GroupK", 0.9, 1, 1, 1024),
-	own.Numbers("Steps", 1.1, 2, 1, 32),
-	own.Numbers("Stages", 1.1, 3, 2, 16),
-	own.Numbers("SplitK", 8, 0, 0, kernel.MostSplit),
-	own.Words("Overlap", 8, "early", "late", "none"),
-	own.Numbers("Prefetch", 8, 0, 0, 256),
+var parameters = []native.Parameter{
+	native.Words("Family", 1, "lt", "mma", "fma"),
+	native.Words("Pad", 1, "false", "true"),
+	native.Numbers("LtAlgorithm", 4, 0, 0, 9999),
+	native.Numbers("LtTile", 4, 0, 0, 9999),
+	native.Numbers("LtStages", 4, 0, 0, 9999),
+	native.Numbers("LtSplitK", 3, 1, -1, 9999),
+	native.Words("LtReduction", 1, "compute", "inplace"),
+	native.Numbers("LtSwizzle", 1, 0, 0, 1),
+	native.Numbers("LtCustom", 4, 0, 0, 9999),
+	native.Numbers("LtCluster", 4, 0, 0, 9999),
+	native.Numbers("LtInner", 2, 0, 0, 9999),
+	native.Numbers("TileM", 0.7, 2, 1, 16),
+	native.Numbers("TileN", 0.7, 2, 1, 16),
+	native.Numbers("GroupM", 0.7, 2, 1, 1024),
+	native.Numbers("GroupN", 0.7, 2, 1, 1024),
+	native.Numbers("GroupK", 0.9, 1, 1, 1024),
+	native.Numbers("Steps", 1.1, 2, 1, 32),
+	native.Numbers("Stages", 1.1, 3, 2, 16),
+	native.Numbers("SplitK", 8, 0, 0, kernel.MostSplit),
+	native.Words("Overlap", 8, "early", "late", "none"),
+	native.Numbers("Prefetch", 8, 0, 0, 256),
 }
 
 // Parse checks the parameters of a config's group, and gives the space that they span.
 func Parse(path string, given []tensile.Parameter) (search.Space, error) {
-	return own.ParseSpace("CUDA", parameters, path, given)
+	return native.ParseSpace("CUDA", parameters, path, given)
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/search"
+	"gemmtune/internal/tuning/search"
 )
 
 // mostProspects is more than a search of some seconds reaches.

@@ -11,11 +11,11 @@ import (
 	"gemmtune/configs"
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
-	"gemmtune/internal/yamlfile"
+	"gemmtune/internal/tuning/search"
 )
 
 var (

@@ -9,8 +9,8 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/search"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 const (
@@ -21,8 +21,8 @@ const (
 	hostSample  = 400 * time.Microsecond
 )
 
-// Rival is one way to compute a session's problem.
-type Rival struct {
+// Kernel is one way to compute a session's problem.
+type Kernel struct {
 	session *Session
 	text    string
 	// vendor says that cuBLAS chooses the kernel.
@@ -30,13 +30,13 @@ type Rival struct {
 }
 
 // Reference is cuBLAS as a program calls it.
-func (s *Session) Reference() *Rival { return &Rival{s, "reference", true} }
+func (s *Session) Reference() *Kernel { return &Kernel{s, "reference", true} }
 
 // Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
-func (s *Session) Library(forwards bool) *Rival { return &Rival{s, "library", forwards} }
+func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "library", forwards} }
 
 // Plan is a candidate, whose kernel must have been built.
-func (s *Session) Plan(plan kernel.Plan) *Rival {
+func (s *Session) Plan(plan kernel.Plan) *Kernel {
 	g, code, pad := s.Generator, "-", "-"
 	if plan.Family != kernel.Lt {
 		code = g.Name(g.Unit(s.job.Problem, plan))
@@ -44,7 +44,7 @@ func (s *Session) Plan(plan kernel.Plan) *Rival {
 	if plan.Pad {
 		pad = g.Name(g.Pad())
 	}
-	return &Rival{session: s, text: fmt.Sprint("plan ", code, " ", pad, " ", words(plan.Numbers(s.job.Problem)))}
+	return &Kernel{session: s, text: fmt.Sprint("plan ", code, " ", pad, " ", words(plan.Numbers(s.job.Problem)))}
 }
 
 // Calibrate times the reference, once. Every rival's graphs then have the same number of calls.
@@ -76,7 +76,7 @@ func (s *Session) limit(calls int) time.Duration {
 	return s.Grace + time.Duration(100*float64(calls+2)*s.call*float64(time.Second))
 }
 
-func (r *Rival) time(ctx context.Context, verb string, length time.Duration, least int) (float64, error) {
+func (r *Kernel) time(ctx context.Context, verb string, length time.Duration, least int) (float64, error) {
 	s := r.session
 	if err := s.Calibrate(ctx); err != nil {
 		return 0, err
@@ -89,26 +89,28 @@ func (r *Rival) time(ctx context.Context, verb string, length time.Duration, lea
 }
 
 // Hot times a graph of back-to-back calls that lasts about so long, on operands that are not in the cache.
-func (r *Rival) Hot(length time.Duration) measure.Timer {
+func (r *Kernel) Hot(length time.Duration) measure.Timer {
 	return func(ctx context.Context) (float64, error) { return r.time(ctx, "hot", length, 2) }
 }
 
 // Cold times calls with an empty kernel after each, so that none overlaps another. The time includes that kernel's.
-func (r *Rival) Cold(ctx context.Context) (float64, error) {
+func (r *Kernel) Cold(ctx context.Context) (float64, error) {
 	return r.time(ctx, "apart", apartSample, 2)
 }
 
 // Host times how long a call outside a graph keeps its caller.
-func (r *Rival) Host(ctx context.Context) (float64, error) { return r.time(ctx, "host", hostSample, 9) }
+func (r *Kernel) Host(ctx context.Context) (float64, error) {
+	return r.time(ctx, "host", hostSample, 9)
+}
 
 // Check runs the rival once, and inspects the result, the memory around it and the inputs.
-func (r *Rival) Check(ctx context.Context) error {
+func (r *Kernel) Check(ctx context.Context) error {
 	_, err := r.Examine(ctx)
 	return err
 }
 
 // Examine is Check, and tells how near the result came to failing.
-func (r *Rival) Examine(ctx context.Context) (a backend.Accuracy, err error) {
+func (r *Kernel) Examine(ctx context.Context) (a backend.Accuracy, err error) {
 	s := r.session
 	alpha, beta := s.scalars()
 	relative, absolute := Tolerance(s.job.Problem, alpha, beta, r.vendor)

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
-	"gemmtune/internal/search"
-	"gemmtune/internal/tuner"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
 )
 
 const (
@@ -22,7 +22,7 @@ func (s *Session) Chunk() int { return max(2, s.calls(chunkTime/4, 1, mostChunk)
 
 // Screen gives each rival one rough timing, and a better one where it has at least the given speed-up. The session
 // must be calibrated. After a rival that ends the process, the rest get no turn.
-func (s *Session) Screen(ctx context.Context, rivals []*Rival, worthwhile float64) ([]tuner.Screening, error) {
+func (s *Session) Screen(ctx context.Context, rivals []*Kernel, worthwhile float64) ([]tuner.Screening, error) {
 	if err := s.load(ctx); err != nil {
 		return nil, err
 	}

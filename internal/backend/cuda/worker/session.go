@@ -16,12 +16,12 @@ import (
 
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/launch"
-	"gemmtune/internal/backend/pipe"
-	"gemmtune/internal/cc"
+	"gemmtune/internal/backend/native/pipe"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/search"
-	"gemmtune/internal/shim"
-	"gemmtune/internal/tally"
+	"gemmtune/internal/tuning/search"
 )
 
 //go:embed c

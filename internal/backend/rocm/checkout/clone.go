@@ -13,8 +13,8 @@ import (
 
 	"github.com/go-git/go-git/v5"
 
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/progress"
 )
 
 // Want is a version of a repository.

@@ -17,7 +17,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/filemode"
 	"github.com/go-git/go-git/v5/plumbing/object"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // CheckBranch refuses a name that git does not take for a branch.

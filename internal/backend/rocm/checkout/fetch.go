@@ -13,8 +13,8 @@ import (
 	"github.com/go-git/go-git/v5/config"
 	"github.com/go-git/go-git/v5/plumbing"
 
-	"gemmtune/internal/fault"
-	"gemmtune/internal/progress"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
 )
 
 // baseRef names the commit that was cloned.

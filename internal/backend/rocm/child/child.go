@@ -15,9 +15,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/kballard/go-shellquote"
-
-	"gemmtune/internal/blame"
+	"gemmtune/internal/base/shell"
+	"gemmtune/internal/base/toolerror"
 )
 
 // Command is one run of a program.
@@ -31,13 +30,13 @@ type Command struct {
 }
 
 // String gives the command as it would be typed.
-func (c Command) String() string { return shellquote.Join(c.Args...) }
+func (c Command) String() string { return shell.Join(c.Args...) }
 
 // Output runs the command and gives all that it printed, also when it fails.
 func (c Command) Output(ctx context.Context) (string, error) {
 	var out bytes.Buffer
 	if err := c.run(ctx, &out); err != nil {
-		return out.String(), blame.Output(ctx, err, out.Bytes())
+		return out.String(), toolerror.Output(ctx, err, out.Bytes())
 	}
 	return out.String(), nil
 }
@@ -56,7 +55,7 @@ func (c Command) Logged(ctx context.Context, path string) error {
 		return err
 	}
 	if err := c.run(ctx, log); err != nil {
-		return blame.Log(ctx, err, path)
+		return toolerror.Log(ctx, err, path)
 	}
 	return nil
 }

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/rocm/child"
-	"gemmtune/internal/blame"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/layout"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/toolerror"
 )
 
 // Search is one run of Tensile.
@@ -158,7 +158,7 @@ func (t *Tensile) CreateLibrary(ctx context.Context, logic, gfx, dir, log string
 	}
 	library := filepath.Join(out, "library")
 	if _, err := os.Stat(filepath.Join(library, Catalog)); err != nil {
-		return "", blame.Log(ctx, errors.New("TensileCreateLibrary ended without writing "+Catalog), log)
+		return "", toolerror.Log(ctx, errors.New("TensileCreateLibrary ended without writing "+Catalog), log)
 	}
 	return library, nil
 }

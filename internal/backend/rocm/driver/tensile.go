@@ -13,8 +13,8 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/rocm/child"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 )
 
 // MonorepoFolder is where Tensile is in ROCm/rocm-libraries.

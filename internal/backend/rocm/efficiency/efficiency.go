@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/report"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"gemmtune/internal/fault"
+	"gemmtune/internal/base/fault"
 )
 
 // Source is the library name of the source kernels, which serve every GPU.

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/rocm/gpu"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/format/tensile/logic"
 )
 
 // Where the logic is in rocBLAS, and rocBLAS in ROCm/rocm-libraries.

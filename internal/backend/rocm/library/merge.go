@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend/rocm/gpu"
-	"gemmtune/internal/fault"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/format/tensile/logic"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/tensile/logic"
 )
 
 // Merger makes the logic of one GPU's library.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/format/tensile/catalog"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile/catalog"
 )
 
 // Verify reads a built catalog, and fails unless every tuned problem has an entry that the GPU can reach. It warns

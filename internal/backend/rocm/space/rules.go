@@ -7,9 +7,9 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/configs"
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/yamlfile"
 )
 
 // tables is configs/rocm/spaces.yaml, which explains the fields.

@@ -8,8 +8,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/backend/rocm/gpu"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 )
 
 const comment = `Written by gemmtune for Tensile. The search spaces are yours to edit; a later run rewrites only the sizes.

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/rocm/gpu"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 	"gemmtune/internal/testenv"
 )
 

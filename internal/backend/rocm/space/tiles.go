@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
 )
 
 func axis[T int | [2]int | [3]int | [9]int](name string, values []T) tensile.Parameter {

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/fileio"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/format/tensile/logic"
 )
 
 const chunkPrefix = "chunk-"

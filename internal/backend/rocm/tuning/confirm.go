@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gemmtune/internal/backend/rocm/bench"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/backend/rocm/rocblasbench"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/format/tensile/logic"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/measure"
-	"gemmtune/internal/tensile/logic"
+	"gemmtune/internal/tuning/measure"
 )
 
 // family is the sizes with one m, n and k. A library picks a kernel by those three numbers alone, so their winners
@@ -112,7 +112,7 @@ func (t *Tuner) confirm(ctx context.Context, families []*family) error {
 	}
 	var done atomic.Int64
 	defer t.Log.Bar("confirm", func() float64 { return float64(done.Load()) / float64(len(jobs)) })()
-	return duel.Run(ctx, jobs, func(r bench.Result) error {
+	return duel.Run(ctx, jobs, func(r rocblasbench.Result) error {
 		done.Add(1)
 		f, v := home[r.Problem], verdict{Wrong: r.Wrong, invalid: r.Invalid, unanswered: r.Unanswered}
 		if len(r.Tuned) > 0 {

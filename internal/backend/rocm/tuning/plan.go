@@ -14,15 +14,15 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/rocm/bench"
 	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/rocblasbench"
 	"gemmtune/internal/backend/rocm/space"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/layout"
-	"gemmtune/internal/progress"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/yamlfile"
 )
 
 // Tuner tunes in one work folder.
@@ -42,7 +42,7 @@ type Tuner struct {
 	Tensile *driver.Tensile
 	// Search and Duel hold what all runs of Tensile and of rocblas-bench share.
 	Search driver.Search
-	Duel   bench.Duel
+	Duel   rocblasbench.Duel
 }
 
 // searchSpace is a group of a config, with the settings that it is searched under.

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/rocm/driver"
-	"gemmtune/internal/blame"
-	"gemmtune/internal/fileio"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/toolerror"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/format/tensile/logic"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tensile"
-	"gemmtune/internal/tensile/logic"
 )
 
 const outOfBudget = "the budget ended before its turn"
@@ -97,7 +97,7 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	c := &chunk{Space: space.key, Tools: t.Tools, Logic: string(found.Logic), path: t.Work.Result(chunkPrefix+space.group.Kind.Name(), key)}
 	nothing := errors.New("Tensile ended without a result for any size") //nolint:staticcheck // It is a name.
 	if found.Logic == nil {
-		return blame.Log(ctx, nothing, run.Log)
+		return toolerror.Log(ctx, nothing, run.Log)
 	}
 	if c.file, err = logic.Parse("the logic in "+run.Out, found.Logic); err != nil {
 		return errors.New(err.Error()) // It is Tensile's fault, not the user's.
@@ -114,7 +114,7 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 		}
 	}
 	if len(missing) == len(sizes) {
-		return blame.Log(ctx, nothing, run.Log)
+		return toolerror.Log(ctx, nothing, run.Log)
 	}
 	if err := fileio.WriteJSON(c.path, c); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 		s.chunk = c
 	}
 	if len(searched) < len(sizes) {
-		return blame.Log(ctx, fmt.Errorf("the client failed, and gave no result for %s", list(missing)), run.Log)
+		return toolerror.Log(ctx, fmt.Errorf("the client failed, and gave no result for %s", list(missing)), run.Log)
 	} else if found.ClientFailed {
 		t.Log.Warnf("some kernels failed in Tensile's client, and were left out of the search; see %s", run.Log)
 	}

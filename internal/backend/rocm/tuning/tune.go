@@ -65,7 +65,7 @@ func (t *Tuner) account(sizes []*size, home map[*size]*family, result *backend.T
 			if o.Reason == outOfBudget || home[s] != nil && home[s].verdicts[j.ID()].unanswered {
 				left++
 			}
-			if s.chunk != nil && o.Status != backend.Tuned {
+			if s.chunk != nil && o.Status != gemm.Tuned {
 				t.Log.Printf("tune: %s stays with rocBLAS: %s", j.Problem, o.Reason)
 			}
 		}
@@ -79,14 +79,14 @@ func (t *Tuner) account(sizes []*size, home map[*size]*family, result *backend.T
 func (s *size) outcome(j gemm.Job, f *family) backend.Outcome {
 	row, won := s.winner()
 	if s.chunk == nil {
-		return backend.Outcome{Job: j, Status: backend.Skipped, Reason: s.unsearched}
+		return backend.Outcome{Job: j, Status: gemm.Skipped, Reason: s.unsearched}
 	} else if !won {
-		return backend.Outcome{Job: j, Status: backend.Reference, Reason: "no kernel of the search space fits it"}
+		return backend.Outcome{Job: j, Status: gemm.Reference, Reason: "no kernel of the search space fits it"}
 	}
-	o, v := backend.Outcome{Job: j, Status: backend.Reference}, f.verdicts[j.ID()]
+	o, v := backend.Outcome{Job: j, Status: gemm.Reference}, f.verdicts[j.ID()]
 	switch _, harmed := f.admitted(); {
 	case v.invalid != "":
-		o.Status, o.Reason = backend.Skipped, v.objection()
+		o.Status, o.Reason = gemm.Skipped, v.objection()
 	case v.objection() != "":
 		o.Reason = v.objection()
 	case !v.Speedup.Wins():
@@ -94,7 +94,7 @@ func (s *size) outcome(j gemm.Job, f *family) backend.Outcome {
 	case harmed != nil:
 		o.Reason = fmt.Sprintf("it would share its kernel with %s, where %s", harmed.Problem, f.verdicts[harmed.ID()].objection())
 	default:
-		o.Status, o.Solution = backend.Tuned, s.chunk.file.Solutions[row.Solution].Name()
+		o.Status, o.Solution = gemm.Tuned, s.chunk.file.Solutions[row.Solution].Name()
 	}
 	return o
 }

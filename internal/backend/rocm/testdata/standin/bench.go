@@ -12,7 +12,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/backend/rocm/testdata/world"
-	"gemmtune/internal/tensile/catalog"
+	"gemmtune/internal/format/tensile/catalog"
 )
 
 type entry struct {

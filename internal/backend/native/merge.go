@@ -1,0 +1,95 @@
+package native
+
+import (
+	"slices"
+	"strings"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/gemm"
+)
+
+// Table is the plans of a library, each for one problem. Those of Between come of ranges, and a program need not use them.
+type Table[P Plan] struct{ Exact, Between Logic[P] }
+
+// Merge is backend.Backend's Build, where build gives the library's files. Logic is laid over logic: the base, the folder's
+// earlier merge, then this run's.
+func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string][]byte, error)) ([]string, error) {
+	merged, exact := Logic[P]{}, Logic[P]{}
+	base, err := layout.YAMLFiles(r.Base)
+	if err != nil {
+		return nil, err
+	}
+	earlier, err := layout.YAMLFiles(c.Work.Merged())
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range base {
+		if err := c.addLogic(merged, path); err != nil {
+			return nil, err
+		}
+	}
+	for _, path := range earlier {
+		if err := c.addLogic(merged, path); err != nil {
+			c.Log.Warnf("earlier logic is left out: %v", err)
+		}
+	}
+	for _, name := range r.Tuning.Logic {
+		if err := c.addLogic(exact, c.Work.Path(name)); err != nil {
+			return nil, err
+		}
+	}
+	for _, o := range r.Tuning.Outcomes {
+		if o.Status == gemm.Reference {
+			delete(merged[o.Kind], o.Problem)
+		}
+	}
+	c.dropRanges(merged, r.Tuning.Outcomes)
+	for _, p := range r.Tuning.Withdrawn {
+		delete(merged[p.Kind], p)
+		delete(exact[p.Kind], p)
+	}
+	merged.Add(exact)
+
+	exactFiles, err := exact.Write(c.Work.Exact(), c.Hardware.Target())
+	if err != nil {
+		return nil, err
+	}
+	mergedFiles, err := merged.Write(c.Work.Merged(), c.Hardware.Target())
+	if err != nil {
+		return nil, err
+	}
+	between, err := c.Between(merged)
+	if err != nil {
+		return nil, err
+	}
+	files, err := build(Table[P]{merged.Exact(), between})
+	if err != nil {
+		return nil, err
+	}
+	built, err := merged.WriteLibrary(c.Work.Library(), c.Hardware.Target().Architecture, files)
+	return slices.Concat(exactFiles, mergedFiles, built), err
+}
+
+// addLogic adds a file's winners, unless they won under other conditions: then nothing says that they are faster here.
+func (c *Core[P]) addLogic(to Logic[P], path string) error {
+	logic, conditions, err := ReadLogic(path, c.Hardware.Target().Architecture, c.Hardware.Admit, c.ParseSpace)
+	if err != nil {
+		return err
+	}
+	if slices.Equal(conditions, c.Hardware.Target().Conditions) {
+		to.Add(logic)
+		return nil
+	}
+	for _, winners := range logic {
+		var stale []string
+		for p := range winners {
+			stale = append(stale, p.String())
+		}
+		if slices.Sort(stale); len(stale) > 0 {
+			c.Log.Warnf("%s was tuned under other conditions (%s), so only what is tuned again is in the library; it held %s",
+				path, strings.Join(conditions, ", "), strings.Join(stale, ", "))
+		}
+	}
+	return nil
+}

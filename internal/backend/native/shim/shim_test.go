@@ -1,0 +1,156 @@
+package shim_test
+
+import (
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"gemmtune/internal/backend/cpu/kernel"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/testenv"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func run(t testing.TB, env []string, command ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), command[0], command[1:]...)
+	cmd.Env = append(os.Environ(), env...)
+	out, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", command, err, out)
+	}
+	return string(out)
+}
+
+func compile(t testing.TB, source string, flags ...string) string {
+	path := filepath.Join(t.TempDir(), strings.TrimSuffix(source, ".c"))
+	run(t, nil, slices.Concat([]string{"cc", "-O2", "-o", path, filepath.Join("testdata", source), "-ldl", "-pthread"}, flags)...)
+	return path
+}
+
+// build gives each problem the default plan, on two threads.
+func build(t testing.TB, table shim.Table, problems ...gemm.Problem) string {
+	return buildForThreads(t, table, 2, problems...)
+}
+
+func buildForThreads(t testing.TB, table shim.Table, threads int, problems ...gemm.Problem) string {
+	isa, err := kernel.FindISA("")
+	must(t, err)
+	generator, units := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, map[string]cc.Unit{}
+	codes := map[gemm.Kind]kernel.Code{}
+	for _, p := range problems {
+		general := gemm.Kind{AType: p.AType, TransB: p.TransB}
+		if _, made := codes[general]; !made {
+			codes[general] = generator.GenerateDefault(general, threads)
+			maps.Copy(units, codes[general].Units)
+		}
+		table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: codes[general].Plan, BLASThreads: threads})
+	}
+	table.Exact = len(problems)
+	objects, err := generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
+	must(t, err)
+	path, err := shim.Build(t.Context(), generator.Compiler, table, objects)
+	must(t, err)
+	return path
+}
+
+// counted runs a command on a library, and gives its output and its hits.
+func counted(t *testing.T, library string, command ...string) (string, tally.Tally) {
+	path := filepath.Join(t.TempDir(), "tally")
+	must(t, tally.Create(path))
+	out := run(t, []string{"LD_PRELOAD=" + library, shim.StatsVariable + "=" + path}, command...)
+	counts, err := tally.Read(path)
+	must(t, err)
+	return out, counts
+}
+
+// stressProblem is the product of stress.c.
+var stressProblem = testenv.Job(gemm.F32, "NT", 96, 80, 72).Problem
+
+func TestAwkwardPrograms(t *testing.T) {
+	library := build(t, shim.Table{}, stressProblem)
+	program, blas := compile(t, "stress.c", "-fopenmp"), compile(t, "blas.c", "-shared", "-fPIC")
+	for _, tc := range []struct {
+		name, says string
+		hits       int64
+	}{
+		{"threads", "", 1600}, {"fork", "", 401}, {"openmp", "threads: 3, ", 600}, {"one-core", "threads: 1, ", 200},
+		{"unaligned", "", 63}, {"names", "", 10}, {"rules", "", 0},
+	} {
+		out, counts := counted(t, library, program, tc.name, blas)
+		// The thread that keeps the library busy during the forks adds to the hits.
+		if hits := counts.Entries[0].Calls; out != tc.says+"wrong: 0\n" || hits < tc.hits || hits > tc.hits && tc.name != "fork" {
+			t.Errorf("%s: %d hits, want %d; the program said %q", tc.name, hits, tc.hits, out)
+		}
+	}
+
+	t.Run("a CPU that lacks the instructions", func(t *testing.T) {
+		if runtime.GOARCH != "amd64" {
+			t.Skip("only x86-64 has instructions to ask for")
+		}
+		// No CPU has both.
+		out, counts := counted(t, build(t, shim.Table{Features: []string{"xop", "avx512f"}}, stressProblem), program, "once", blas)
+		if !strings.HasPrefix(out, "called: cblas_sgemm,") || counts.Entries[0].Calls != 0 {
+			t.Errorf("the program said %q, with %v", out, counts.Entries)
+		}
+	})
+}
+
+func TestNetlibTesters(t *testing.T) {
+	found, _ := filepath.Glob("/usr/lib/*/blas/xblat3s")
+	netlib, _ := filepath.Glob("/usr/lib/*/blas/libblas.so.3")
+	if len(found) == 0 || len(netlib) == 0 {
+		t.Skip("libblas-test or libblas3 is not installed")
+	}
+	dir := filepath.Dir(found[0])
+	// The testers pad each leading dimension by one. Their other sizes are misses.
+	var problems []gemm.Problem
+	sizes := []int64{1, 3, 9}
+	for _, dtype := range []gemm.DType{gemm.F32, gemm.F64} {
+		for _, ops := range []string{"NN", "NT", "TN", "TT"} {
+			for i := range 27 {
+				p := testenv.Job(dtype, ops, sizes[i%3], sizes[i/3%3], sizes[i/9]).Problem
+				p.LDA, p.LDB, p.LDC = p.LDA+1, p.LDB+1, p.LDC+1
+				for _, p.BetaClass = range []gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther} {
+					problems = append(problems, p)
+				}
+			}
+		}
+	}
+	library := build(t, shim.Table{}, problems...)
+	for _, tc := range []struct {
+		tester, input string
+		passes        []string
+	}{
+		{"xblat3s", "sblat3.in", []string{"SGEMM PASSED THE TESTS OF ERROR-EXITS", "SGEMM PASSED THE COMPUTATIONAL TESTS"}},
+		{"xblat3d", "dblat3.in", []string{"DGEMM PASSED THE TESTS OF ERROR-EXITS", "DGEMM PASSED THE COMPUTATIONAL TESTS"}},
+		{"xscblat3", "sin3", []string{"cblas_sgemm PASSED THE TESTS OF ERROR-EXITS", "cblas_sgemm PASSED THE COLUMN-MAJOR", "cblas_sgemm PASSED THE ROW-MAJOR"}},
+		{"xdcblat3", "din3", []string{"cblas_dgemm PASSED THE TESTS OF ERROR-EXITS", "cblas_dgemm PASSED THE COLUMN-MAJOR", "cblas_dgemm PASSED THE ROW-MAJOR"}},
+	} {
+		// They exit 0 whatever they find, and some report in a file. The CBLAS ones need netlib's own library, beside them.
+		out, counts := counted(t, library, "sh", "-c", `cd "$1" && LD_LIBRARY_PATH="$2" "$2/$3" <"$2/$4" && find . -name '*.out' -exec cat {} +`,
+			"sh", t.TempDir(), dir, tc.tester, tc.input)
+		words := strings.Join(strings.Fields(out), " ")
+		if strings.Contains(out, "*****") || slices.ContainsFunc(tc.passes, func(pass string) bool { return !strings.Contains(words, pass) }) {
+			t.Errorf("%s:\n%s", tc.tester, out)
+		}
+		hit := slices.DeleteFunc(counts.Entries, func(j gemm.Job) bool { return j.Calls == 0 })
+		if len(hit) != len(problems)/2 || len(counts.Calls["cpu"].Jobs) == 0 {
+			t.Errorf("%s hit %d entries, want %d and some misses", tc.tester, len(hit), len(problems)/2)
+		}
+	}
+}

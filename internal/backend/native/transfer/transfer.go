@@ -1,0 +1,145 @@
+// Package transfer times copies, reads and writes of the host's memory and of CUDA devices, in a worker process.
+package transfer
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"gemmtune/internal/backend/cuda/launch"
+	"gemmtune/internal/backend/native/pipe"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/tuning/measure"
+)
+
+//go:embed c
+var embedded embed.FS
+
+var sources = launch.Sources.With(cc.Embedded(embedded))
+
+// Verb is what a test does.
+type Verb int
+
+// The verbs.
+const (
+	Copy Verb = iota
+	Read
+	Write
+)
+
+func (v Verb) String() string { return []string{"copy", "read", "write"}[v] }
+
+// Host is the place of the host's memory and its CPUs. GPU i is place i + 1.
+const Host = 0
+
+// MostMoves is how many a test may have.
+const MostMoves = 64
+
+// Move is a copy from one place to another. In a read or a write, From has the memory and To does the work.
+type Move struct{ From, To int }
+
+// Test is some moves that run at once.
+type Test struct {
+	Verb  Verb
+	Moves []Move
+	// Bytes is the size of each move, and Fill the word that the data repeats.
+	Bytes int64
+	Fill  uint32
+	// Alone times one round at a time, not a stream of them. HostClock times a GPU's work by the host's clock.
+	Alone, HostClock bool
+	Validate         bool
+}
+
+// Result is a test's median round.
+type Result struct {
+	Seconds float64
+	// Wrong says that validation found other data than the fill.
+	Wrong bool
+}
+
+// Rate is the bytes a second of all the moves together. A copy's bytes count once.
+func (t Test) Rate(r Result) float64 { return float64(t.Bytes) * float64(len(t.Moves)) / r.Seconds }
+
+const (
+	sampleLength = 20 * time.Millisecond
+	samples      = 9
+	limit        = 5 * time.Minute
+)
+
+// Session is the worker.
+type Session struct{ process *pipe.Process }
+
+// Start builds and starts a worker that uses so many threads on the host. kernels are the files of the stream kernel,
+// for each GPU in turn; only reads and writes by a GPU need them.
+func Start(ctx context.Context, compiler cc.Compiler, threads int, kernels []string) (Session, error) {
+	units := launch.Units(sources, "transfer.c", "launch.c", "describe.c", "find.c")
+	program, err := compiler.Program(ctx, "transfer", units, shim.LinkFlags...)
+	if err != nil {
+		return Session{}, err
+	}
+	const mostThreads = 512
+	process, err := pipe.Start(append([]string{program, strconv.Itoa(min(threads, mostThreads))}, kernels...), pipe.Environment())
+	return Session{process}, err
+}
+
+// Close ends the worker.
+func (s Session) Close() { s.process.Stop() }
+
+func (s Session) number(ctx context.Context, command string) (float64, error) {
+	answer, err := s.process.Ask(ctx, limit, command)
+	if err != nil {
+		return 0, fmt.Errorf("the transfer %w", err)
+	} else if answer == "" {
+		return 0, nil
+	}
+	return strconv.ParseFloat(answer, 64)
+}
+
+// Run makes a test.
+func (s Session) Run(ctx context.Context, t Test) (r Result, err error) {
+	command := fmt.Sprint("set ", int(t.Verb), t.Bytes, t.Fill, len(t.Moves))
+	for _, m := range t.Moves {
+		command += fmt.Sprint(" ", m.From, m.To)
+	}
+	if _, err := s.number(ctx, command); err != nil {
+		return r, err
+	}
+	clock, rounds := 0, 1
+	if t.HostClock {
+		clock = 1
+	}
+	// The first two samples warm up, and tell how many rounds make a sample.
+	times := make([]float64, 2+samples)
+	for i := range times {
+		if times[i], err = s.number(ctx, fmt.Sprint("time ", rounds, clock)); err != nil {
+			return r, err
+		}
+		if i < 2 && !t.Alone {
+			rounds = int(min(1000, math.Ceil(sampleLength.Seconds()/times[i])))
+		}
+	}
+	if r.Seconds = measure.Median(times[2:]); t.Validate {
+		right, err := s.number(ctx, "check")
+		return Result{r.Seconds, right == 0}, err
+	}
+	return r, nil
+}
+
+// Size is a number of bytes that a cache of the given size does little for.
+func Size(cache int) int64 { return min(1<<30, max(256<<20, 4*int64(cache))) }
+
+// Roof is the bytes a second at which a place reads its own memory: the slope of its roofline.
+func Roof(ctx context.Context, compiler cc.Compiler, threads int, kernels []string, place int, bytes int64) (float64, error) {
+	s, err := Start(ctx, compiler, threads, kernels)
+	if err != nil {
+		return 0, err
+	}
+	defer s.Close()
+	test := Test{Verb: Read, Moves: []Move{{place, place}}, Bytes: bytes, Fill: 0x3f9e0652}
+	r, err := s.Run(ctx, test)
+	return test.Rate(r), err
+}

@@ -1,0 +1,88 @@
+package native
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/base/intmath"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/tuning/tuner"
+)
+
+const (
+	// together is the most problems that take turns.
+	together = 16
+	// leastTime is what a problem gets however small the budget: enough for an interval from its visits.
+	leastTime = 300 * time.Millisecond
+	// overtime multiplies a problem's time, to outlast a spell of other work.
+	overtime = 2
+)
+
+// Validator is how a back end times the built library against the reference.
+type Validator struct {
+	// Problems take turns until every interval is within Precision of its median, or for about Time each.
+	Precision float64
+	Time      time.Duration
+	// Visit takes a few pairs on new buffers. The first visit checks the result too. One that finds the problem wrong
+	// or invalid says so in the check, and gives no pairs.
+	Visit func(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (measure.Visit, error)
+}
+
+// CheckLibrary notes a wrong result in the check. Only an error that is not the library's fault comes back.
+func CheckLibrary(ctx context.Context, library tuner.Kernel, check *backend.Check) error {
+	err := library.Check(ctx)
+	if failure := new(search.Failure); errors.As(err, &failure) {
+		check.Wrong, err = "the library "+failure.Error(), nil
+	}
+	return err
+}
+
+// ValidateWith is backend.Backend's Validate.
+func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []backend.Outcome, done func(backend.Timing)) error {
+	if len(outcomes) == 0 {
+		return nil
+	}
+	// A small budget asks for a quick run, so timing gets half of it. A few that are timed again get no more than before.
+	c.mostValidated = max(c.mostValidated, len(outcomes))
+	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(c.mostValidated)
+	most := max(leastTime, min(overtime*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
+	var share atomic.Pointer[float64]
+	share.Store(new(0.0))
+	defer c.Log.Bar("validate", func() float64 { return *share.Load() })()
+	// Groups of like size, since the visits of a last small one would lie close together.
+	groups, before := intmath.CeilDiv(len(outcomes), together), 0
+	for group := range slices.Chunk(outcomes, intmath.CeilDiv(len(outcomes), groups)) {
+		rounds := measure.Rounds{Precision: v.Precision, Each: min(v.Time, most), Most: most, Progress: func(used float64) {
+			share.Store(new((float64(before) + used*float64(len(group))) / float64(len(outcomes))))
+		}}
+		if err := v.validate(ctx, rounds, group, done); err != nil {
+			return err
+		}
+		before += len(group)
+	}
+	return nil
+}
+
+func (v Validator) validate(ctx context.Context, rounds measure.Rounds, group []backend.Outcome, done func(backend.Timing)) error {
+	checks := make([]backend.Check, len(group))
+	findings, err := rounds.Run(len(group), func(i int, first bool) (measure.Visit, error) {
+		visit, err := v.Visit(ctx, group[i], first, &checks[i])
+		if err != nil {
+			err = fmt.Errorf("%s: %w", group[i].Problem, err)
+		}
+		return visit, err
+	})
+	for i, f := range findings {
+		pairs, lengths := f.Join()
+		checks[i].Visits, checks[i].Disturbed = lengths, f.Disturbed
+		done(backend.Timing{Problem: group[i].Problem, Reference: pairs.Old, Tuned: pairs.New, Check: checks[i]})
+	}
+	return err
+}

@@ -1,0 +1,114 @@
+package rocblasbench
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+
+	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/format/workload"
+	"gemmtune/internal/gemm"
+)
+
+// meddling are the variables that would change the kernels, or make rocBLAS write over the user's logs.
+var meddling = []string{
+	"ROCBLAS_TENSILE_LIBPATH", "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH", "ROCBLAS_LAYER", "ROCBLAS_CHECK_NUMERICS", "TENSILE_DB",
+}
+
+// side is one of the two rivals.
+type side struct {
+	// folder keeps its output. library is empty for rocBLAS's own.
+	folder, library string
+}
+
+// task is a job with the calls to time. With none, the result is checked instead.
+type task struct {
+	gemm.Job
+	calls int
+}
+
+// answer is a task's row, or why it has none.
+type answer struct {
+	Row
+	err error
+}
+
+// ask runs tasks that differ in their sizes, with the output added to the file of that name. Where the program
+// dies, each task that it did not reach gets a run of its own, so that one cannot cost the others their result.
+func (d Duel) ask(ctx context.Context, s side, file string, tasks []task) ([]answer, error) {
+	path := filepath.Join(d.Dir, s.folder, file)
+	c, err := d.command(s, tasks)
+	if err != nil {
+		return nil, err
+	}
+	output, failure := c.Output(ctx)
+	if err := errors.Join(ctx.Err(), appendTo(path, output)); err != nil {
+		return nil, err
+	}
+	rows, answers := Parse(output), make([]answer, len(tasks))
+	for i, t := range tasks {
+		switch at := slices.IndexFunc(rows, func(r Row) bool { return r.Is(t.Problem) }); {
+		case at >= 0:
+			answers[i].Row = rows[at]
+		case failure == nil:
+			answers[i].err = fmt.Errorf("%s printed no result for it; see %s", name, path)
+		case len(tasks) == 1:
+			answers[i].err = crash{failure}
+		default:
+			alone, err := d.ask(ctx, s, file, tasks[i:i+1])
+			if err != nil {
+				return nil, err
+			}
+			answers[i] = alone[0]
+		}
+	}
+	return answers, nil
+}
+
+// crash is the failure of a run with one task.
+type crash struct{ error }
+
+func (d Duel) command(s side, tasks []task) (child.Command, error) {
+	// The program hands this path to a shell unquoted, so it is a plain name in the program's working folder.
+	const input = "problems.yaml"
+	c := child.Command{
+		Args: []string{d.Program.Path, "--yaml", input}, Dir: filepath.Join(d.Dir, s.folder),
+		Env: []string{"ROCBLAS_USE_HIPBLASLT=0"}, Unset: meddling, Limit: d.Limit,
+	}
+	if s.library != "" {
+		c.Env = append(c.Env, "ROCBLAS_TENSILE_LIBPATH="+s.library)
+	}
+	if d.Device != 0 {
+		c.Args = append(c.Args, "--device", strconv.Itoa(d.Device))
+	}
+	if slices.ContainsFunc(tasks, func(t task) bool { return t.Batch > 1 && (t.StrideC < t.LDC*t.N || t.StrideD < t.LDD*t.N) }) {
+		c.Args = append(c.Args, "--any_stride")
+	}
+	var text bytes.Buffer
+	for _, t := range tasks {
+		keys := workload.BenchKeys(t.Job, d.Initialization)
+		if t.LDD != t.LDC || t.StrideD != t.StrideC {
+			keys += ", outofplace: true" // Or else D is C.
+		}
+		if t.calls == 0 {
+			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: 1, norm_check: 1}\n", keys, leastCalls)
+		} else {
+			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: %d}\n", keys, t.calls, max(2, t.calls/2))
+		}
+	}
+	return c, errors.Join(os.MkdirAll(c.Dir, 0o777), os.WriteFile(filepath.Join(c.Dir, input), text.Bytes(), 0o666))
+}
+
+func appendTo(path, text string) error {
+	f, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}

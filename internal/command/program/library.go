@@ -1,0 +1,120 @@
+package program
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/format/tensile/catalog"
+	"gemmtune/internal/format/workload"
+	"gemmtune/internal/report"
+)
+
+const tensileVariable = "ROCBLAS_TENSILE_LIBPATH"
+
+// Library is the built library of a work folder.
+type Library struct {
+	// env makes a program use every entry.
+	env  Environment
+	work layout.Work
+	// tensile marks a library that rocBLAS loads. Any other is preloaded.
+	tensile bool
+}
+
+// OpenLibrary goes by the library's files, so it needs no device, and works on a folder that was copied.
+func OpenLibrary(dir string) (Library, error) {
+	path, err := filepath.Abs(dir)
+	if err != nil {
+		return Library{}, err
+	}
+	l := Library{work: layout.Work(path)}
+	files, _ := layout.Files(l.work.Library())
+	shared, header := filepath.Join(l.work.Library(), shim.LibraryFile), filepath.Join(l.work.Library(), shim.HeaderFile)
+	switch {
+	case slices.Contains(files, shared):
+		if l.env, err = preload(shared); err != nil {
+			return l, err
+		}
+	case slices.ContainsFunc(files, catalog.IsMain) && !slices.Contains(files, header):
+		// On some GPUs rocBLAS would hand its GEMMs to hipBLASLt.
+		l.tensile, l.env = true, Environment{{Name: tensileVariable, Value: l.work.Library()}, {Name: "ROCBLAS_USE_HIPBLASLT", Value: "0"}}
+	default:
+		return l, fault.Input("%s holds no built library; make one with `gemmtune %[1]s LOG_PATH`", dir)
+	}
+	return l, l.checkResults()
+}
+
+// WorkDir is the absolute path of the library's work folder.
+func (l Library) WorkDir() string { return l.work.Path() }
+
+// checkResults refuses a library that validate found wrong.
+func (l Library) checkResults() error {
+	timings, _ := fileio.ReadJSON[backend.Timings](l.work.TunedTimings())
+	wrong := slices.IndexFunc(timings.Problems, func(s backend.Samples) bool { return s.Wrong != "" })
+	if wrong < 0 {
+		return nil
+	}
+	return fault.Gate("the library of %s gave a wrong result for %s, so it is not used; run the pipeline again with --redo=tune",
+		l.work, timings.Problems[wrong].Problem)
+}
+
+// without makes a program use the library, less the entries with some names.
+func (l Library) without(off []string) Environment {
+	if len(off) == 0 {
+		return l.env
+	}
+	return append(slices.Clone(l.env), Variable{Name: shim.OffVariable, Value: strings.Join(off, ","), Prepend: true})
+}
+
+// untuned takes away a tuned library that our own environment has, as after `exec --print`.
+func (l Library) untuned() Environment {
+	preloads := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
+	preloads = slices.DeleteFunc(preloads, func(path string) bool { return filepath.Base(path) == shim.LibraryFile })
+	env := Environment{{Name: "LD_PRELOAD", Value: strings.Join(preloads, ":"), Unset: len(preloads) == 0}, {Name: shim.OffVariable, Unset: true}}
+	if os.Getenv(tensileVariable) == l.work.Library() {
+		for _, v := range l.env {
+			env = append(env, Variable{Name: v.Name, Unset: true})
+		}
+	}
+	return env
+}
+
+// origin is what the folder's log said of its program.
+func (l Library) origin() workload.Origin {
+	problems, _ := fileio.ReadJSON[backend.Problems](l.work.Problems())
+	return problems.Origin
+}
+
+// tryRecord is what a folder keeps of its last try. It holds for one build of the library.
+type tryRecord struct {
+	LibraryDigest string         `json:"library"`
+	Program       report.Program `json:"program"`
+}
+
+// libraryDigest identifies a build by its code and its catalog, which is quick even for Tensile's thousands of files.
+func libraryDigest(work layout.Work) string {
+	var digests []string
+	files, _ := layout.Files(work.Library())
+	for _, path := range files {
+		if filepath.Base(path) == shim.LibraryFile || catalog.IsMain(path) {
+			digest, _ := fileio.Digest(path)
+			digests = append(digests, digest)
+		}
+	}
+	return fileio.Key(digests...)
+}
+
+// LastTry is what `gemmtune try` last measured on a folder's library as it is now, or nil.
+func LastTry(work layout.Work) *report.Program {
+	record, err := fileio.ReadJSON[tryRecord](work.Tried())
+	if err != nil || record.LibraryDigest != libraryDigest(work) {
+		return nil
+	}
+	return &record.Program
+}

@@ -1,0 +1,190 @@
+package program
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/base/shell"
+	"gemmtune/internal/format/workload"
+)
+
+// Back ends, as logs name them.
+const (
+	auto = "auto"
+	rocm = "rocm"
+)
+
+// Recording is one run of `gemmtune record`.
+type Recording struct {
+	Command []string
+	// Output is the path of the log.
+	Output string
+	// Backend is the one whose calls are wanted, or auto for the one that does the most work.
+	Backend string
+	// Hooks are the recorder's units.
+	Hooks   []cc.Unit
+	Log     *progress.Log
+	Streams Streams
+}
+
+// Run runs the command and writes its log, however it ends. A command that fails gives an *Ended.
+func (r Recording) Run(ctx context.Context) error {
+	if !slices.Contains([]string{auto, "cpu", "cuda", rocm}, r.Backend) {
+		return fault.Input("--backend is %q; use auto, cpu, cuda or rocm", r.Backend)
+	}
+	if _, err := find(r.Command[0]); err != nil {
+		return err
+	}
+	if err := checkWritable(r.Output); err != nil {
+		return err
+	}
+	w, err := newWatch()
+	if err != nil {
+		return err
+	}
+	defer w.close()
+	if r.Backend != rocm {
+		if err := r.hook(ctx, w); err != nil {
+			return err
+		}
+	}
+	if r.Backend == rocm || r.Backend == auto {
+		if err := w.listen(); err != nil {
+			return err
+		}
+	}
+	return run(r.Command, w.env, r.Streams, func(wall time.Duration, ended error) error {
+		s, err := w.finish(ctx)
+		if err != nil {
+			return err
+		}
+		origin, err := r.origin(w, s, wall)
+		if err != nil {
+			return err
+		}
+		return r.conclude(s, origin, ended)
+	})
+}
+
+// hook builds the recorder and has it loaded.
+func (r Recording) hook(ctx context.Context, w *watch) error {
+	cache, err := os.UserCacheDir()
+	if cache = filepath.Join(cache, "gemmtune"); err != nil || checkWritable(filepath.Join(cache, "recorder")) != nil {
+		cache = w.dir // Containers and batch jobs often have no home.
+	}
+	compiler, err := cc.Find(ctx, cache)
+	if err != nil {
+		return err
+	}
+	recorder, err := shim.BuildRecorder(ctx, compiler, r.Hooks)
+	if err != nil {
+		return err
+	}
+	if w.env, err = preload(recorder); err != nil {
+		return err
+	}
+	return errors.Join(w.count(shim.RecordVariable), w.profile())
+}
+
+// origin describes the run, and scales its problems' times so that they add up to its wall time in GEMMs.
+func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin, error) {
+	const longestCommand = 2000
+	origin := workload.Origin{
+		Backend: r.Backend, WallSeconds: wall.Seconds(), Program: fmt.Sprintf("%.*s", longestCommand, shell.Join(r.Command...)),
+	}
+	if r.Backend == auto {
+		origin.Backend = s.busiest()
+	}
+	if origin.Backend == rocm || origin.Backend == "" {
+		return origin, nil
+	}
+	profile, err := tally.ReadProfile(w.profilePath(), origin.Backend)
+	if err != nil {
+		return origin, err
+	}
+	origin.GEMMSeconds = min(profile.GEMMTime, wall).Seconds()
+	jobs, sum := s.Calls[origin.Backend].Jobs, 0.0
+	for _, j := range jobs {
+		sum += j.RecordedSeconds
+	}
+	if sum > origin.GEMMSeconds {
+		for i := range jobs {
+			jobs[i].RecordedSeconds *= origin.GEMMSeconds / sum
+		}
+	}
+	origin.Threads = usualThreads(jobs)
+	if len(profile.Libraries) == 0 {
+		return origin, nil
+	}
+	origin = withBLAS(origin, profile.Libraries[0])
+	_ = origin.Vouch() // Without a cache, tuning asks for --reference instead.
+	for _, other := range profile.Libraries[1:] {
+		r.Log.Printf("gemmtune: the program also calls %s; the reference is %s, which took more time", other.Path, origin.BLAS)
+	}
+	return origin, nil
+}
+
+func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
+	backend := origin.Backend
+	if err := s.writeLog(r.Output, origin); err != nil {
+		return err
+	}
+	calls, found := s.Calls[backend]
+	if found {
+		r.Log.Printf("gemmtune: recorded %s on %s in %s", describe(calls.Jobs), backend, r.Output)
+	} else {
+		r.Log.Warnf("no GEMM call was seen, so %s has nothing to tune: %s", r.Output, r.likelyCause(s, ended))
+	}
+	s.sayOthers(r.Log, backend)
+	for _, name := range slices.Sorted(maps.Keys(s.Calls)) {
+		if name != backend {
+			r.Log.Printf("gemmtune: %s on %s are in the log as comments; to tune those, record with --backend %[2]s", describe(s.Calls[name].Jobs), name)
+		}
+	}
+	if found {
+		r.Log.Printf("gemmtune: %s", mostToGain(origin))
+	}
+	return nil
+}
+
+// mostToGain says what share of a run was in GEMMs.
+func mostToGain(o workload.Origin) string {
+	ran := fmt.Sprintf("the program ran for %.3g s", o.WallSeconds)
+	switch share := o.GEMMShare(); {
+	case share == nil:
+		return ran + "; its calls were not timed, so the report estimates their share from the reference's timings"
+	case *share > 0.99:
+		return ran + ", over 99% of it in GEMMs"
+	default:
+		return fmt.Sprintf("%s, %.2g%% of it in GEMMs, so faster GEMMs can make it at most %.2fx as fast", ran, 100**share, 1/(1-*share))
+	}
+}
+
+const notLoaded = "it is linked statically or set-user-ID, or it ran in a container or on another machine"
+
+func (r Recording) likelyCause(s seen, ended error) string {
+	switch {
+	case ended != nil:
+		return ended.Error() + ", perhaps before its first GEMM"
+	case len(s.Calls) > 0:
+		return "the program's GEMMs do not run on " + r.Backend
+	case r.Backend == rocm:
+		return "the program may use hipBLASLt, not rocBLAS; for PyTorch set TORCH_BLAS_PREFER_HIPBLASLT=0"
+	case s.Processes == 0:
+		return "the program did not load the recorder; " + notLoaded
+	}
+	return "the program may have its BLAS linked in statically or look it up with dlsym, use other routines (gemv, syrk) or other " +
+		"libraries (oneDNN, Eigen, hipBLASLt), call LAPACK inside OpenBLAS or MKL, whose GEMMs stay in that library, " +
+		"or start its workers without LD_PRELOAD"
+}

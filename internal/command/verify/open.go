@@ -1,0 +1,142 @@
+package verify
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+	"github.com/shirou/gopsutil/v4/mem"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/registry"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/gemm"
+)
+
+// Options are the command's flags.
+type Options struct {
+	// WorkDir holds the library to verify, or is "" for the back end's kernels.
+	WorkDir                                string
+	Backend, Device, Reference, ISA, Cache string
+	Types                                  []string
+	Case, Memory, Output                   string
+	Processes, Percent                     int
+	Seed                                   uint64
+	Skip, DryRun                           bool
+}
+
+// overheads are the bytes that a worker takes before it has a problem.
+var overheads = map[string]uint64{"cpu": 64 << 20, "cuda": 1 << 30}
+
+// Run checks the options, opens the back end and runs the suite.
+func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
+	s, err := o.suite(ctx)
+	if err != nil {
+		return err
+	}
+	s.Log = progress.New(stderr)
+	scratch, err := os.MkdirTemp("", "gemmtune-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	options := backend.Options{Work: layout.Work(scratch), Log: s.Log, Device: o.Device, Reference: o.Reference, ISA: o.ISA}
+	kept := ""
+	if s.Library {
+		if options.Work, kept, s.Identity, err = library(o.WorkDir); err != nil {
+			return err
+		}
+	}
+	if options.Cache, err = filepath.Abs(cmp.Or(o.Cache, scratch)); err != nil {
+		return err
+	}
+	name, reason, err := registry.Name(ctx, strings.ToLower(o.Backend), kept, "", backend.ROCmOptions{})
+	if err != nil {
+		return err
+	} else if s.Overhead = overheads[name]; name == "rocm" {
+		return fault.Input("verify cannot reach Tensile's kernels, which Tensile and the validate stage check; add --backend cpu to verify ours")
+	}
+	s.Log.Printf("back end: %s (%s)", name, reason)
+	b, err := registry.Open(ctx, name, options)
+	if err != nil {
+		return err
+	}
+	defer b.Close()
+	s.Verifier, s.Machine, s.Command = b.(backend.Verifier), b.Machine(), o.command(name)
+	return s.Run(ctx, out)
+}
+
+func (o Options) suite(ctx context.Context) (s Suite, err error) {
+	s = Suite{
+		Library: o.WorkDir != "", Only: o.Case, Percent: o.Percent, Seed: o.Seed, Processes: cmp.Or(o.Processes, runtime.GOMAXPROCS(0)),
+		Dir: o.Output, Skip: o.Skip, DryRun: o.DryRun,
+	}
+	for _, name := range o.Types {
+		t, known := gemm.ParseDType(strings.TrimSpace(name))
+		if !known {
+			t, known = gemm.ParseDType(strings.TrimSpace(name) + "_r")
+		}
+		if s.Types = append(s.Types, t); !known {
+			return s, fault.Input("--types has %q; use s, d, h, bf16, or a name such as f32_c", name)
+		}
+	}
+	switch {
+	case o.Percent < 5 || o.Percent > 100:
+		return s, fault.Input("--fast-random is %d; use a percentage from 5 to 100", o.Percent)
+	case s.Processes < 1:
+		return s, fault.Input("--nproc is %d; use a positive number", o.Processes)
+	case o.Memory == "":
+		memory, err := mem.VirtualMemoryWithContext(ctx)
+		if err == nil {
+			s.Memory = memory.Available / 2
+		}
+		return s, err
+	}
+	size := o.Memory
+	if strings.Trim(size, "0123456789.") == "" {
+		size += " GiB"
+	}
+	if s.Memory, err = humanize.ParseBytes(size); err != nil {
+		return s, fault.Input("--mem is %q; use a size such as 512MB or 8GB", o.Memory)
+	}
+	return s, nil
+}
+
+// library finds a work folder's library, and tells its back end by its files.
+func library(dir string) (work layout.Work, name, digest string, err error) {
+	path, err := filepath.Abs(dir)
+	if err != nil {
+		return "", "", "", err
+	}
+	work = layout.Work(path)
+	if digest, err = fileio.Digest(filepath.Join(work.Library(), shim.LibraryFile)); err != nil {
+		return "", "", "", fault.Input("%s holds no %s; make one with `gemmtune %[1]s LOG_PATH` on the cpu or cuda back end", dir, shim.LibraryFile)
+	}
+	if _, err := os.Stat(filepath.Join(work.Library(), shim.HeaderFile)); err != nil {
+		return work, "cuda", digest, nil
+	}
+	return work, "cpu", digest, nil
+}
+
+func (o Options) command(name string) []string {
+	command := []string{"gemmtune", "verify", "--backend", name}
+	for _, flag := range [][2]string{{"--device", o.Device}, {"--reference", o.Reference}, {"--isa", o.ISA}} {
+		if flag[1] != "" {
+			command = append(command, flag[0], flag[1])
+		}
+	}
+	if o.WorkDir != "" {
+		path, _ := filepath.Abs(o.WorkDir) // library has done the same.
+		command = append(command, path)
+	}
+	return command
+}

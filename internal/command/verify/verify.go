@@ -1,0 +1,219 @@
+// Package verify is the command that takes a back end's kernels, or a tuned library, through a grid of problems, and
+// compares each result with a product of higher precision.
+//
+// The checks themselves are the back ends', the same that a winner has to pass.
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/sync/errgroup"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
+)
+
+// Suite is one run.
+type Suite struct {
+	Verifier backend.Verifier
+	Machine  backend.Machine
+	// Library says that the work folder's library is examined, not the kernels. Identity tells it from others.
+	Library  bool
+	Identity string
+	// Types are the input types to take, or none for all. Only is the ID of a case to run alone, or the start of
+	// some IDs up to a slash, or "".
+	Types []gemm.DType
+	Only  string
+	// Percent of the cases are drawn with Seed.
+	Percent int
+	Seed    uint64
+	// Processes work side by side, as far as Memory bytes allow. Each takes Overhead besides its problem.
+	Processes        int
+	Memory, Overhead uint64
+	// Dir gets the results and the page. Skip keeps the results that are there.
+	Dir          string
+	Skip, DryRun bool
+	// Command repeats this run's choice of machine and subject, for a failure's --case to follow.
+	Command []string
+	Log     *progress.Log
+}
+
+// Result is what became of a case.
+type Result struct {
+	Case
+	backend.Accuracy
+	// Failure is "" for a right result.
+	Failure string `json:"failure,omitempty"`
+}
+
+func (s Suite) groups() ([]group, error) {
+	wanted := func(k gemm.Kind) bool { return len(s.Types) == 0 || slices.Contains(s.Types, k.AType) }
+	grid := kernelGroups
+	if s.Library {
+		grid = libraryGroups
+	}
+	groups, err := grid(s.Verifier, wanted)
+	random := rand.New(rand.NewPCG(s.Seed, 0))
+	for i := range groups {
+		groups[i] = slices.DeleteFunc(groups[i], func(c Case) bool {
+			drawn := random.IntN(100) < s.Percent
+			return c.ID != s.Only && (!drawn || s.Only != "" && !strings.HasPrefix(c.ID, s.Only+"/"))
+		})
+	}
+	groups = slices.DeleteFunc(groups, func(g group) bool { return len(g) == 0 })
+	switch {
+	case err != nil || len(groups) > 0:
+		return groups, err
+	case s.Only != "":
+		return nil, fault.Input("there is no case %s here; --dry-run lists the groups, and a failure gives its whole command", s.Only)
+	}
+	return nil, fault.Input("there is nothing to verify: no kernel or library entry is left by --types and --fast-random")
+}
+
+// processes is how many of the wanted fit the memory beside the largest case.
+func (s Suite) processes(groups []group) (int, error) {
+	var largest gemm.Job
+	for _, c := range slices.Concat(groups...) {
+		if c.Job.Bytes() > largest.Bytes() || largest.M == 0 {
+			largest = c.Job
+		}
+	}
+	// The operands, and the product to compare with.
+	each := s.Overhead + uint64(3*largest.Bytes())
+	if each > s.Memory {
+		return 0, fault.Input("one process needs %s for %s, and --mem is %s; give more", humanize.IBytes(each), largest.Problem, humanize.IBytes(s.Memory))
+	}
+	n := min(s.Processes, int(s.Memory/each))
+	if n < s.Processes {
+		s.Log.Printf("verify: --nproc is lowered from %d to %d, since each takes %s of %s", s.Processes, n, humanize.IBytes(each), humanize.IBytes(s.Memory))
+	}
+	return min(n, len(groups)), nil
+}
+
+// Run examines the cases and writes the page. An interrupted run keeps what it has done.
+func (s Suite) Run(ctx context.Context, out io.Writer) error {
+	groups, err := s.groups()
+	if err != nil {
+		return err
+	}
+	processes, err := s.processes(groups)
+	switch {
+	case err != nil:
+		return err
+	case s.DryRun:
+		return printPlan(out, groups, processes)
+	case s.Only == groups[0][0].ID:
+		return s.repeat(ctx, groups[0][0], out)
+	}
+	j, err := openJournal(s)
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	all := slices.Concat(groups...)
+	for i := range groups {
+		groups[i] = slices.DeleteFunc(groups[i], j.passed)
+	}
+	left := len(slices.Concat(groups...))
+	s.Log.Printf("verify: %d of %d cases to run, in %d processes", left, len(all), processes)
+	stopped := s.examine(ctx, groups, processes, left, j.add)
+	r := newReport(s, j.resultsOf(all), len(all))
+	page := filepath.Join(s.Dir, PageFile)
+	if err := errors.Join(r.writePage(page), r.print(out, page)); err != nil {
+		return err
+	}
+	if len(r.Failures) > 0 && stopped == nil {
+		return fault.Gate("%d of %d cases failed", len(r.Failures), len(all))
+	}
+	return stopped
+}
+
+func examineOne(ctx context.Context, e backend.Examiner, c Case) (Result, error) {
+	accuracy, err := e.Examine(ctx, c.Subject, c.Job)
+	if failure := new(search.Failure); errors.As(err, &failure) {
+		return Result{Case: c, Failure: failure.Error()}, nil
+	}
+	return Result{Case: c, Accuracy: accuracy}, err
+}
+
+func (s Suite) examine(ctx context.Context, groups []group, processes, total int, keep func(Result) error) error {
+	var done, next atomic.Int64
+	defer s.Log.Bar("verify", func() float64 { return float64(done.Load()) / float64(max(1, total)) })()
+	workers, ctx := errgroup.WithContext(ctx)
+	examiners := make([]backend.Examiner, processes)
+	for i := range examiners {
+		var err error
+		if examiners[i], err = s.Verifier.Examiner(ctx); err != nil {
+			return err
+		}
+		defer examiners[i].Close()
+	}
+	var keeping sync.Mutex
+	for _, e := range examiners {
+		workers.Go(func() error {
+			for i := next.Add(1) - 1; i < int64(len(groups)); i = next.Add(1) - 1 {
+				for _, c := range groups[i] {
+					r, err := examineOne(ctx, e, c)
+					if err != nil {
+						return fmt.Errorf("%s: %w", c.ID, err)
+					}
+					keeping.Lock()
+					err = keep(r)
+					keeping.Unlock()
+					if done.Add(1); err != nil {
+						return err
+					}
+				}
+				if len(groups[i]) > 0 {
+					s.Log.Stepf("verify: %d/%d %s", done.Load(), total, filepath.Dir(groups[i][0].ID))
+				}
+			}
+			return nil
+		})
+	}
+	return workers.Wait()
+}
+
+// repeat runs one case, and leaves the results of the whole run as they are.
+func (s Suite) repeat(ctx context.Context, c Case, out io.Writer) error {
+	e, err := s.Verifier.Examiner(ctx)
+	if err != nil {
+		return err
+	}
+	defer e.Close()
+	r, err := examineOne(ctx, e, c)
+	if err != nil {
+		return err
+	} else if r.Failure != "" {
+		return fault.Gate("%s: %s %s", c.ID, describe(c.Job), r.Failure)
+	}
+	_, err = fmt.Fprintf(out, "%s: %s is right: error %.2g, bound %.2g\n", c.ID, describe(c.Job), r.Error, r.Bound)
+	return err
+}
+
+func describe(j gemm.Job) string {
+	return fmt.Sprintf("%s, ld %d %d %d, alpha %g, beta %g", j.Problem, j.LDA, j.LDB, j.LDC, j.Alpha, j.Beta)
+}
+
+func printPlan(out io.Writer, groups []group, processes int) error {
+	total := 0
+	for _, g := range groups {
+		total += len(g)
+		fmt.Fprintf(out, "%-32s %4d cases, such as %s\n", filepath.Dir(g[0].ID), len(g), describe(g[len(g)/2].Job))
+	}
+	_, err := fmt.Fprintf(out, "%d cases would run, in %d processes\n", total, processes)
+	return err
+}

@@ -1,0 +1,92 @@
+package tensile
+
+import (
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/gemm"
+)
+
+// Config is a tuning config: search spaces, and the problems to search them for.
+type Config struct {
+	// Path is the file that it was read from.
+	Path string
+	// Comment stands at the top of a new file.
+	Comment string
+	// Global and Logic are the mappings GlobalParameters and LibraryLogic. Either may be nil.
+	Global, Logic *yaml.Node
+	Groups        []Group
+	// Plain writes sizes as Tensile itself takes them: no strides, scalars or counts beside them.
+	Plain bool
+}
+
+// Group is one search space with its problems.
+type Group struct {
+	// Name tells groups apart when sizes are rewritten. It stands in a comment above the group.
+	Name string
+	Kind gemm.Kind
+	// Extra holds ProblemType keys that a Kind does not. It is written, not read.
+	Extra *yaml.Node
+	// Common and Fork are BenchmarkCommonParameters and ForkParameters.
+	Common, Fork []Parameter
+	Jobs         []gemm.Job
+
+	// problemType and node are what the group was read from.
+	problemType, node *yaml.Node
+}
+
+// Parameter is one axis of a search space.
+type Parameter struct {
+	Name string
+	// Values are in YAML's flow style: 8, true, [2, 6].
+	Values []string
+	// Comment stands beside the parameter.
+	Comment string
+	// Line is where it was read from.
+	Line int
+}
+
+// Parameters joins the two lists of a group. Where both name a parameter, Fork wins.
+func (g Group) Parameters() []Parameter {
+	var joined []Parameter
+	index := map[string]int{}
+	for _, list := range [][]Parameter{g.Common, g.Fork} {
+		for _, p := range list {
+			if i, seen := index[p.Name]; seen {
+				joined[i] = p
+				continue
+			}
+			index[p.Name] = len(joined)
+			joined = append(joined, p)
+		}
+	}
+	return joined
+}
+
+// Jobs lists the problems of every group.
+func (c Config) Jobs() []gemm.Job {
+	var jobs []gemm.Job
+	for _, g := range c.Groups {
+		jobs = append(jobs, g.Jobs...)
+	}
+	return jobs
+}
+
+// ReadConfig reads a config file.
+func ReadConfig(path string) (Config, error) {
+	text, err := yamlfile.ReadBytes(path)
+	if err != nil {
+		return Config{}, err
+	}
+	return ParseConfig(path, text)
+}
+
+// ParseConfig reads the text of the config at path.
+func ParseConfig(path string, text []byte) (Config, error) {
+	f, err := yamlfile.Parse(path, text)
+	if err != nil {
+		return Config{}, err
+	}
+	c, _, err := parseConfig(f)
+	return c, err
+}

@@ -1,0 +1,193 @@
+package tensile
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/gemm"
+)
+
+func sequence(items ...*yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
+}
+
+func mapping(key string, value *yaml.Node) *yaml.Node {
+	return put(&yaml.Node{Kind: yaml.MappingNode}, key, value)
+}
+
+// put adds a key to a mapping, unless its value is nil.
+func put(m *yaml.Node, key string, value *yaml.Node) *yaml.Node {
+	if value != nil {
+		m.Content = append(m.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
+	}
+	return m
+}
+
+// Flow is a value as a node that takes one line.
+func Flow[T any](value T) (*yaml.Node, error) {
+	n := new(yaml.Node)
+	err := n.Encode(value)
+	n.Style = yaml.FlowStyle
+	return n, err
+}
+
+// Encode writes a new config.
+func (c Config) Encode() ([]byte, error) {
+	sets := sequence()
+	for i, g := range c.Groups {
+		node, err := c.groupNode(g)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 || g.Kind != c.Groups[i-1].Kind {
+			problemType := new(yaml.Node)
+			if err := problemType.Encode(TypeOf(g.Kind)); err != nil {
+				return nil, err
+			}
+			if g.Extra != nil {
+				problemType.Content = append(problemType.Content, g.Extra.Content...)
+			}
+			sets.Content = append(sets.Content, sequence(problemType))
+		}
+		set := sets.Content[len(sets.Content)-1]
+		set.Content = append(set.Content, node)
+	}
+	root := put(put(mapping("GlobalParameters", c.Global), "BenchmarkProblems", sets), "LibraryLogic", c.Logic)
+	return yamlfile.Encode(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: c.Comment, Content: []*yaml.Node{root}})
+}
+
+func (c Config) groupNode(g Group) (*yaml.Node, error) {
+	common, err := parameterList(g.Common)
+	if err != nil {
+		return nil, err
+	}
+	fork, err := parameterList(g.Fork)
+	if err != nil {
+		return nil, err
+	}
+	sizes := sequence()
+	node := put(mapping("BenchmarkCommonParameters", common), "ForkParameters", fork)
+	put(node, "BenchmarkFinalParameters", sequence(mapping("ProblemSizes", sizes)))
+	if g.Name != "" {
+		node.HeadComment = groupMark + g.Name
+	}
+	return node, c.fill(sizes, g.Jobs)
+}
+
+func parameterList(parameters []Parameter) (*yaml.Node, error) {
+	if len(parameters) == 0 {
+		return nil, nil
+	}
+	list := sequence()
+	for _, p := range parameters {
+		var values yaml.Node
+		if err := yaml.Unmarshal([]byte("["+strings.Join(p.Values, ", ")+"]"), &values); err != nil {
+			return nil, err
+		}
+		values.Content[0].LineComment = p.Comment
+		list.Content = append(list.Content, mapping(p.Name, values.Content[0]))
+	}
+	return list, nil
+}
+
+// fill makes a node the list of these jobs' sizes.
+func (c Config) fill(sizes *yaml.Node, jobs []gemm.Job) error {
+	sizes.Kind, sizes.Tag, sizes.Value, sizes.Style, sizes.Content = yaml.SequenceNode, "", "", 0, nil
+	for _, j := range jobs {
+		n, err := sizeNode(j, c.Plain)
+		if err != nil {
+			return err
+		}
+		sizes.Content = append(sizes.Content, n)
+	}
+	return nil
+}
+
+// identity is as much of a problem as the config holds.
+func (c Config) identity(p gemm.Problem) gemm.Problem {
+	if c.Plain {
+		p.StrideA, p.StrideB, p.StrideC, p.StrideD, p.BetaClass, p.Epilogue = 0, 0, 0, 0, "", ""
+	}
+	return p
+}
+
+// Rewrite gives the file at path the sizes of c, and keeps everything else in it.
+//
+// A size that the file has stays in its group. A new one joins the group of the same name, which is added if
+// the file names its groups and lacks this one; otherwise it joins the first group of its kind.
+// Where nothing changes, the result is the file byte for byte.
+func (c Config) Rewrite(path string) ([]byte, error) {
+	text, err := yamlfile.ReadBytes(path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := yamlfile.Parse(path, text)
+	if err != nil {
+		return nil, err
+	}
+	old, places, err := parseConfig(f)
+	if err != nil {
+		return nil, err
+	}
+	before, err := yamlfile.Encode(f.Document)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := c.distribute(f, old, places)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range places {
+		if err := c.fill(p.sizes, jobs[i]); err != nil {
+			return nil, err
+		}
+	}
+	after, err := yamlfile.Encode(f.Document)
+	if err == nil && bytes.Equal(before, after) {
+		return text, nil
+	}
+	return after, err
+}
+
+// distribute deals the jobs of c to the groups of old, and adds the groups that the document lacks.
+func (c Config) distribute(f yamlfile.File, old Config, places []place) ([][]gemm.Job, error) {
+	home := map[gemm.Problem]int{}
+	for i, g := range old.Groups {
+		for _, j := range g.Jobs {
+			home[c.identity(j.Problem)] = i
+		}
+	}
+	jobs := make([][]gemm.Job, len(old.Groups))
+	for _, g := range c.Groups {
+		first := slices.IndexFunc(old.Groups, func(o Group) bool { return o.Kind == g.Kind })
+		if first < 0 {
+			return nil, f.Errorf(f.Root, "the problem type is no longer %s; rename the file, or delete it to have it written anew", g.Kind.Name())
+		}
+		target := slices.IndexFunc(old.Groups, func(o Group) bool { return o.Kind == g.Kind && o.Name == g.Name })
+		if target < 0 && (g.Name == "" || old.Groups[first].Name == "") {
+			target = first
+		}
+		var homeless []gemm.Job
+		for _, j := range g.Jobs {
+			if i, known := home[c.identity(j.Problem)]; known {
+				jobs[i] = append(jobs[i], j)
+			} else if target >= 0 {
+				jobs[target] = append(jobs[target], j)
+			} else {
+				homeless = append(homeless, j)
+			}
+		}
+		if g.Jobs = homeless; len(homeless) > 0 {
+			node, err := c.groupNode(g)
+			if err != nil {
+				return nil, err
+			}
+			places[first].set.Content = append(places[first].set.Content, node)
+		}
+	}
+	return jobs, nil
+}

@@ -1,0 +1,151 @@
+package logic
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/base/yamlfile"
+)
+
+// items are the members of a list, and none of anything else.
+func items(n *yaml.Node) []*yaml.Node {
+	if n = yamlfile.Resolve(n); n == nil || n.Kind != yaml.SequenceNode {
+		return nil
+	}
+	return n.Content
+}
+
+// isList counts null as an empty list.
+func isList(n *yaml.Node) bool {
+	n = yamlfile.Resolve(n)
+	return n == nil || n.Kind == yaml.SequenceNode || n.Tag == "!!null"
+}
+
+// text is a scalar's value, and empty for null or anything else.
+func text(n *yaml.Node) string {
+	if n = yamlfile.Resolve(n); n == nil || n.Tag == "!!null" {
+		return ""
+	}
+	return n.Value
+}
+
+func integer(n *yaml.Node) (int64, bool) {
+	i, err := strconv.ParseInt(text(n), 10, 64)
+	return i, err == nil
+}
+
+// repeatedKey is the second place at which a mapping has key, or nil.
+func repeatedKey(mapping *yaml.Node, key string) *yaml.Node {
+	seen := false
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if n := mapping.Content[i]; n.Value == key {
+			if seen {
+				return n
+			}
+			seen = true
+		}
+	}
+	return nil
+}
+
+// canonical is the same text for values that Tensile takes as equal: true is 1, 2.0 is 2, keys have no order.
+func canonical(n *yaml.Node) string {
+	n = yamlfile.Resolve(n)
+	if n == nil {
+		return "null"
+	}
+	var parts []string
+	switch n.Kind {
+	case yaml.SequenceNode:
+		for _, item := range n.Content {
+			parts = append(parts, canonical(item))
+		}
+		return "[" + strings.Join(parts, ",") + "]"
+	case yaml.MappingNode:
+		for i := 0; i < len(n.Content); i += 2 {
+			parts = append(parts, canonical(n.Content[i])+":"+canonical(n.Content[i+1]))
+		}
+		slices.Sort(parts)
+		return "{" + strings.Join(parts, ",") + "}"
+	}
+	switch n.Tag {
+	case "!!null":
+		return "null"
+	case "!!int":
+		return n.Value
+	case "!!float":
+		if x, err := strconv.ParseFloat(n.Value, 64); err == nil {
+			return strconv.FormatFloat(x, 'f', -1, 64)
+		}
+	}
+	if n.Style == 0 { // Tensile reads YAML 1.1, which has more words for a truth value.
+		switch n.Value {
+		case "true", "True", "TRUE", "yes", "Yes", "YES", "on", "On", "ON":
+			return "1"
+		case "false", "False", "FALSE", "no", "No", "NO", "off", "Off", "OFF":
+			return "0"
+		}
+	}
+	if _, whole := integer(n); whole {
+		return n.Value
+	}
+	return strconv.Quote(n.Value)
+}
+
+// truthy is Python's idea of a value that is set.
+func truthy(n *yaml.Node) bool {
+	switch canonical(n) {
+	case "null", "0", `""`, "[]", "{}":
+		return false
+	}
+	return true
+}
+
+// unshared reports whether n has no anchor, alias, tag or quoted number, so that its numbers can be edited in place.
+func unshared(n *yaml.Node) bool {
+	return n.Kind != yaml.AliasNode && n.Anchor == "" && n.Style&^yaml.FlowStyle == 0 &&
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !unshared(child) })
+}
+
+// expand copies n with its aliases written out and without comments, so that it can stand anywhere.
+func expand(n *yaml.Node) *yaml.Node {
+	n = yamlfile.Resolve(n)
+	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value}
+	if n.Tag == "!!null" {
+		out.Value = "null"
+	}
+	for _, child := range n.Content {
+		out.Content = append(out.Content, expand(child))
+	}
+	return out
+}
+
+// flowText writes n on one line.
+func flowText(n *yaml.Node) (string, error) {
+	data, err := yamlfile.Encode(&yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{expand(n)}})
+	return strings.TrimSuffix(strings.TrimPrefix(string(data), "["), "]\n"), err
+}
+
+func scalar(tag, value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
+}
+
+// with is a copy of a mapping in which key has the value. A new key goes where Tensile's sorting puts it.
+func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
+	out := *mapping
+	out.Content = slices.Clone(mapping.Content)
+	at := len(out.Content)
+	for i := at - 2; i >= 0; i -= 2 {
+		if name := out.Content[i].Value; name == key {
+			out.Content[i+1] = value
+			return &out
+		} else if name > key {
+			at = i
+		}
+	}
+	out.Content = slices.Insert(out.Content, at, scalar("!!str", key), value)
+	return &out
+}

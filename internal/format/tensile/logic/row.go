@@ -1,0 +1,133 @@
+package logic
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
+	"gemmtune/internal/gemm"
+)
+
+// Size is [M, N, batch, K], or that followed by ldd, ldc, lda and ldb.
+type Size []int64
+
+// SizeOf is the eight-number size of a problem.
+func SizeOf(p gemm.Problem) Size { return tensile.Exact(p) }
+
+// Trimmed is the size without its leading dimensions.
+func (s Size) Trimmed() Size {
+	const leading = 4
+	if len(s) < 2*leading {
+		return s
+	}
+	return s[:len(s)-leading]
+}
+
+// String writes the size as logic files do.
+func (s Size) String() string {
+	out := []byte{'['}
+	for i, n := range s {
+		if i > 0 {
+			out = append(out, ", "...)
+		}
+		out = strconv.AppendInt(out, n, 10)
+	}
+	return string(append(out, ']'))
+}
+
+// place is where a solution or row was read. One that was made since has no source.
+type place struct {
+	source *source
+	at     int
+}
+
+// Row names the winner for one size.
+type Row struct {
+	Size Size
+	// Solution is a position in the file's Solutions.
+	Solution int
+	// Speed is in the file's Unit.
+	Speed float64
+	// Extra holds the row's elements after the second: in gemmtune's own logic, a mapping with the rest of the
+	// problem. They are part of the row's key, and such a row is never trimmed.
+	Extra []*yaml.Node
+
+	place
+	node *yaml.Node
+}
+
+func parseRow(n *yaml.Node) (Row, bool) {
+	parts := items(n)
+	if len(parts) < 2 || len(items(parts[0])) < 3 || len(items(parts[1])) < 2 {
+		return Row{}, false
+	}
+	row := Row{Size: make(Size, len(items(parts[0]))), Extra: parts[2:], node: n}
+	for i, number := range items(parts[0]) {
+		var ok bool
+		if row.Size[i], ok = integer(number); !ok || row.Size[i] < 0 {
+			return row, false
+		}
+	}
+	winner := items(parts[1])
+	solution, ok := integer(winner[0])
+	speed, err := strconv.ParseFloat(text(winner[1]), 64)
+	row.Solution, row.Speed = int(solution), speed
+	return row, ok && err == nil
+}
+
+func (r Row) trimmed() Row {
+	if len(r.Extra) == 0 {
+		r.Size = r.Size.Trimmed()
+	}
+	return r
+}
+
+// key is the same text for rows that answer the same problem.
+func (r Row) key() string {
+	key := r.Size.String()
+	for _, n := range r.Extra {
+		key += canonical(n)
+	}
+	return key
+}
+
+// winner is the row's [solution, speed] as it was read.
+func (r Row) winner() []*yaml.Node {
+	if r.node == nil {
+		return nil
+	}
+	return items(r.node.Content[1])
+}
+
+// text writes the row as a list item, in the style that it was read in.
+func (r Row) text() (string, error) {
+	winner := []string{strconv.Itoa(r.Solution), formatSpeed(r.Speed)}
+	read := r.winner()
+	var others []string
+	for _, n := range slices.Concat(read[min(2, len(read)):], r.Extra) {
+		other, err := flowText(n)
+		if err != nil {
+			return "", err
+		}
+		others = append(others, other)
+	}
+	split := len(others) - len(r.Extra)
+	parts := append([]string{r.Size.String(), "[" + strings.Join(append(winner, others[:split]...), ", ") + "]"}, others[split:]...)
+	if r.node != nil && yamlfile.Resolve(r.node).Style&yaml.FlowStyle != 0 {
+		return "- [" + strings.Join(parts, ", ") + "]\n", nil
+	}
+	return "- - " + strings.Join(parts, "\n  - ") + "\n", nil
+}
+
+// formatSpeed never uses an exponent: Tensile reads 1e-05 as a string.
+func formatSpeed(speed float64) string {
+	s := strconv.FormatFloat(speed, 'f', -1, 64)
+	if !strings.Contains(s, ".") {
+		s += ".0"
+	}
+	return s
+}

@@ -1,0 +1,120 @@
+package workload
+
+import (
+	"strings"
+
+	"gemmtune/internal/base/fault"
+)
+
+// reader turns the lines of one file into calls.
+type reader struct {
+	file   string
+	tally  *tally
+	source *source
+	memo   *memo
+	habits habits
+	// refusal is the limit that ended the reading.
+	refusal error
+
+	held        []line
+	heldBytes   int
+	heldCommand bool
+
+	// sawRecord says that the file is a library's log, and so no sheet of sizes unless it is named as one.
+	sawRecord    bool
+	namedAsSheet bool
+	sheet        sheet
+	rows         []row
+	cuBLAS       cuBLASBlocks
+}
+
+// read takes in every record of a line.
+func (r *reader) read(l line) {
+	text := strings.TrimRight(l.text, " \t")
+	if text == "" {
+		return
+	}
+	at := locate(text)
+	if at.format == nil {
+		at = guess(text)
+	}
+	if at.format == nil || isComment(text[:at.start]) {
+		if !r.readHeader(l) {
+			r.tally.otherLines++
+		}
+		return
+	}
+	r.sawRecord = true
+	times := repeats(text[:at.start])
+	// Nearly every line is a single record that has come before.
+	if known := r.memo.get(text[at.start:]); known != nil && l.end != broken {
+		r.count(known, l.number, times)
+		return
+	}
+	for at.format != nil {
+		rest := text[at.known:]
+		var next match
+		if !at.format.greedy {
+			next = locate(rest)
+		}
+		record := line{text[at.start:], l.number, l.end}
+		nextTimes := times
+		if next.format != nil {
+			record.end = interrupted
+			record.text, nextTimes = cutNextPrefix(text[at.start:at.known+next.start], times)
+		}
+		r.record(at.format, record, times)
+		if isComment(record.text) { // the rest of the line is commented out
+			return
+		}
+		text, at, times = rest, next, nextTimes
+	}
+}
+
+// record takes in one record that stands for times calls.
+func (r *reader) record(f *format, l line, times int64) {
+	e := r.memo.get(l.text)
+	if e == nil || l.end == broken {
+		e = &entry{call: f.parse(strings.Clone(l.text)), id: -1}
+		if reason := r.damage(e.call, l); reason != "" {
+			e.call = call{reason: reason, damaged: true}
+		} else if l.end == whole {
+			r.memo.put(l.text, e)
+		}
+	}
+	r.count(e, l.number, times)
+}
+
+// take takes in a call that is not worth remembering by its text.
+func (r *reader) take(c call, number int) { r.count(&entry{call: c, id: -1}, number, 1) }
+
+func (r *reader) count(e *entry, number int, times int64) {
+	r.habits.learn(&e.call)
+	if e.damaged {
+		r.source.damaged = addCounts(r.source.damaged, times)
+	}
+	switch {
+	case e.pastLimit:
+		r.refuse(number, e.reason)
+	case e.reason != "":
+		r.skip(number, e.reason, e.key)
+	case e.job.Calls == 0:
+		r.tally.otherLines++
+	case times == 0:
+		r.skip(number, reasonNoCalls, e.key)
+	default:
+		if err := r.tally.add(r.source, e, multiplyCounts(e.job.Calls, times)); err != nil {
+			r.refuse(number, err.Error())
+		}
+	}
+}
+
+func (r *reader) skip(number int, reason, text string) {
+	r.tally.skipped.add(Skipped{r.file, number, reason, 1}, text)
+}
+
+func (r *reader) refuse(number int, reason string) {
+	if r.refusal == nil {
+		r.refusal = fault.Input("%s:%d: %s", r.file, number, reason)
+	}
+}

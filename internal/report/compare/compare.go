@@ -1,0 +1,229 @@
+// Package compare sets two runs side by side, and is the gate that CI keeps on them.
+//
+// Raw times drift from run to run, so it compares each run's paired speed-up over the same reference.
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gemmtune/internal/base/fault"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/report"
+	"gemmtune/internal/tuning/measure"
+)
+
+// usualMargin tells a change from none where there is no gate.
+const usualMargin = 0.97
+
+// falseAlarms is the most often that noise alone may fail a run, even at a margin of 1.
+const falseAlarms = 0.05
+
+// Options are the flags of those names.
+type Options struct {
+	// Margin is the least share of its old speed that a problem must keep. Zero is no gate.
+	Margin float64
+	// Raw compares times instead of speed-ups.
+	Raw bool
+	// Markdown and JUnit are files to write, or "".
+	Markdown, JUnit string
+}
+
+// Check refuses a margin that no run could be held to.
+func (o Options) Check() error {
+	if !(o.Margin >= 0 && o.Margin <= 1) {
+		return fault.Input("--perf-margin is %g; use the share of its speed that a problem must keep, such as 0.97", o.Margin)
+	}
+	return nil
+}
+
+// verdict is what became of a problem. The worst come first.
+type verdict int
+
+const (
+	wrong verdict = iota
+	missing
+	slower
+	unsure
+	faster
+	same
+	added
+	untimed
+)
+
+func (v verdict) String() string {
+	return [...]string{"wrong", "missing", "slower", "unsure", "faster", "same", "new", "not timed"}[v]
+}
+
+func (v verdict) bad() bool { return v <= slower }
+
+// pair is a problem in both runs. A run that lacks it has the zero Row.
+type pair struct {
+	label    string
+	old, new report.Row
+	verdict  verdict
+	// change is the new speed over the old, between low and high. It is 0 unless both runs timed the problem.
+	change, low, high float64
+}
+
+// comparison is two runs, problem by problem.
+type comparison struct {
+	Options
+	old, new report.Run
+	pairs    []pair
+}
+
+// Alike fails unless two runs were measured so that they can be compared. Their rows play no part.
+func Alike(old, next report.Run, raw bool) error {
+	for i, was := range old.Conditions() {
+		switch now := next.Conditions()[i]; {
+		case was == now, was.Name == report.LibraryKey && raw:
+		case was.Name == report.LibraryKey:
+			return fault.Input("the old run was timed against %s and the new against %s, so their speed-ups cannot be compared; "+
+				"--raw compares their times", was.Value, now.Value)
+		default:
+			return fault.Input("the runs differ in %s, %s before and %s now, so they cannot be compared; measure both under the same conditions",
+				was.Name, cmp.Or(was.Value, "none"), cmp.Or(now.Value, "none"))
+		}
+	}
+	return nil
+}
+
+func newComparison(old, next report.Run, o Options) (comparison, error) {
+	c := comparison{Options: o, old: old, new: next}
+	if len(old.Rows) > 0 {
+		if err := Alike(old, next, o.Raw); err != nil {
+			return c, err
+		}
+	}
+	var problems []gemm.Problem
+	type key struct {
+		gemm.Problem
+		name string
+	}
+	index := map[key]int{}
+	at := func(r report.Row) *pair {
+		k := key{r.Problem, r.Name}
+		if _, seen := index[k]; !seen {
+			index[k], problems, c.pairs = len(problems), append(problems, r.Problem), append(c.pairs, pair{label: r.Name})
+		}
+		return &c.pairs[index[k]]
+	}
+	for _, r := range next.Rows {
+		at(r).new = r
+	}
+	for _, r := range old.Rows {
+		at(r).old = r
+	}
+	stretch := stretchFor(len(slices.DeleteFunc(slices.Clone(c.pairs), func(p pair) bool { return !p.old.Verified || !p.new.Verified })))
+	for i, label := range report.Labels(problems) {
+		p := &c.pairs[i]
+		if p.label = cmp.Or(p.label, label); !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
+			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", label)
+		}
+		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw, stretch)
+	}
+	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
+	return c, nil
+}
+
+// stretchFor widens 95% intervals for so many problems, each of which is a chance of a false alarm (Bonferroni).
+func stretchFor(problems int) float64 {
+	return max(1, math.Erfcinv(2*falseAlarms/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
+}
+
+// Slower reports whether the gate would find a problem slower, were it the only one.
+func (o Options) Slower(old, next report.Row) bool {
+	p := pair{old: old, new: next}
+	p.judge(o.Margin, o.Raw, 1)
+	return p.verdict == slower
+}
+
+func (p *pair) judge(margin float64, raw bool, stretch float64) {
+	switch {
+	case !p.new.Verified && (p.new.Status == gemm.Tuned || p.new.Status == gemm.Reference):
+		p.verdict = wrong
+	case p.old.Verified && p.new.Verified:
+		switch p.measure(raw, stretch); {
+		case p.high < margin:
+			p.verdict = slower
+		case p.change < margin:
+			p.verdict = unsure
+		case p.low > 1/margin:
+			p.verdict = faster
+		default:
+			p.verdict = same
+		}
+	case p.old.Verified:
+		p.verdict = missing
+	case p.new.Verified:
+		p.verdict = added
+	default:
+		p.verdict = untimed
+	}
+}
+
+// measure works out the change. The runs' errors are independent, so their logarithms add in quadrature.
+func (p *pair) measure(raw bool, stretch float64) {
+	if p.change = p.new.Speedup / p.old.Speedup; raw {
+		p.change = p.old.TunedUS / p.new.TunedUS
+	}
+	reach := func(from, to float64) float64 {
+		if from == 0 || to == 0 { // There were too few samples for an interval.
+			return 0
+		}
+		return stretch * max(0, math.Log(to/from))
+	}
+	p.low = p.change / math.Exp(math.Hypot(reach(p.new.SpeedupLow, p.new.Speedup), reach(p.old.Speedup, p.old.SpeedupHigh)))
+	p.high = p.change * math.Exp(math.Hypot(reach(p.new.Speedup, p.new.SpeedupHigh), reach(p.old.SpeedupLow, p.old.Speedup)))
+}
+
+// why explains a verdict that its figures do not.
+func (p pair) why() string {
+	if p.verdict == missing && p.new.Status == "" {
+		return "the new run does not have it"
+	} else if p.change == 0 && p.verdict != added {
+		return cmp.Or(p.new.Reason, p.old.Reason)
+	}
+	return ""
+}
+
+// overall is the change in the time of the new run's calls, over the problems that both runs timed. It is 0 if there are none.
+func (c comparison) overall() float64 {
+	var before, after float64
+	for _, p := range c.pairs {
+		if spent := float64(p.new.Calls) * p.new.TunedUS; p.change > 0 {
+			before, after = before+spent*p.change, after+spent
+		}
+	}
+	if after == 0 {
+		return 0
+	}
+	return before / after
+}
+
+// tally counts the verdicts that are wanted, as in "1 slower, 12 same".
+func (c comparison) tally(wanted func(verdict) bool) string {
+	var counts [untimed + 1]int
+	for _, p := range c.pairs {
+		counts[p.verdict]++
+	}
+	var parts []string
+	for v, n := range counts {
+		if n > 0 && wanted(verdict(v)) {
+			parts = append(parts, fmt.Sprint(n, " ", verdict(v)))
+		}
+	}
+	return strings.Join(parts, ", ")
+}
+
+// gate fails where there is a margin, and a problem is slower, wrong or missing.
+func (c comparison) gate() error {
+	if bad := c.tally(verdict.bad); c.Margin > 0 && bad != "" {
+		return fault.Gate("the gate failed at a margin of %g: %s", c.Margin, bad)
+	}
+	return nil
+}

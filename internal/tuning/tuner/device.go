@@ -1,0 +1,67 @@
+// Package tuner is gemmtune's own tuner: it shares a budget among problems, races candidates, confirms winners
+// against the reference and keeps a result file for each problem.
+//
+// It knows no hardware. A back end supplies a Device.
+package tuner
+
+import (
+	"context"
+	"time"
+
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
+)
+
+// Device runs candidates. Wherever a method here or below returns a *search.Failure, the candidate is at fault and
+// the bench is still of use; any other error ends the run.
+type Device interface {
+	// Guide knows which candidates are worth trying on a problem.
+	Guide(gemm.Problem) search.Guide
+	// Estimate guesses what a problem costs, without running it.
+	Estimate(gemm.Problem) Estimate
+	// Open sets a problem up.
+	Open(context.Context, gemm.Job) (Bench, error)
+}
+
+// Estimate is a guess at a problem's cost.
+type Estimate struct {
+	// Call is the time of one call, and Setup that of making and checking the data.
+	Call, Setup time.Duration
+	// Refusal says why the problem cannot run here, or is "".
+	Refusal string
+}
+
+// Bench is one problem's buffers, on which rivals take turns.
+type Bench interface {
+	// Reference is what the user has without tuning.
+	Reference() Kernel
+	// Prepare builds a candidate that the guide accepted.
+	Prepare(context.Context, search.Candidate) (Kernel, error)
+	Close()
+}
+
+// Kernel is one way to compute a bench's problem.
+type Kernel interface {
+	// Check fails if the result is wrong.
+	Check(context.Context) error
+	// Hot times back-to-back calls that last at least so long.
+	Hot(length time.Duration) measure.Timer
+	// Cold times a call that comes alone: with cold caches, and with no call before it to overlap.
+	Cold(context.Context) (float64, error)
+}
+
+// Launcher is a Kernel whose calls return before the work is done.
+type Launcher interface {
+	// Host times how long a call keeps its caller.
+	Host(context.Context) (float64, error)
+}
+
+// Task is a problem and the space to search for it.
+type Task struct {
+	gemm.Job
+	Space search.Space
+	// Range is set where the problem stands for a range of sizes that are not in the log, below the logged problem Above.
+	Range *gemm.Range
+	Above gemm.Problem
+}
