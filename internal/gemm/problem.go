@@ -93,9 +93,6 @@ type Problem struct {
 	Epilogue  string    `json:"epilogue,omitempty"`
 }
 
-// EpilogueBias adds a vector of m elements, of C's type, to each column of the result.
-const EpilogueBias = "bias"
-
 // Omitted stands for a stride that was not given; 0 is a real stride.
 const Omitted = -1
 

@@ -43,11 +43,11 @@ func TestPacked(t *testing.T) {
 
 func TestKindNamesDiffer(t *testing.T) {
 	seen := map[string]Kind{}
-	for a := range dtypes {
-		for b := range dtypes {
-			for c := range dtypes {
-				for compute := range dtypes {
-					k := Kind{AType: a, BType: b, CType: c, ComputeType: compute, TransA: NoTrans, TransB: Trans}
+	for _, a := range types {
+		for _, b := range types {
+			for _, c := range types {
+				for _, compute := range types {
+					k := Kind{AType: a.Type, BType: b.Type, CType: c.Type, ComputeType: compute.Type, TransA: NoTrans, TransB: Trans}
 					if other, taken := seen[k.Name()]; taken {
 						t.Fatalf("%+v and %+v are both %s", k, other, k.Name())
 					}

@@ -19,7 +19,7 @@ import (
 var embedded embed.FS
 
 // Sources are the run time's files. Kernels and the worker include its headers.
-var Sources = cc.Embedded(embedded)
+var Sources = withProblemHeader(cc.Embedded(embedded), gemm.Types(), gemm.Epilogues())
 
 // The files that a user gets.
 const (
@@ -93,7 +93,10 @@ type Table struct {
 
 // TypeCode is the gemmtune_type of a type, or -1.
 func TypeCode(t gemm.DType) int {
-	return slices.Index([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, t)
+	if info := t.Info(); info.Public {
+		return info.Code
+	}
+	return -1
 }
 
 // TransCode is 1 for a transposed operand, else 0.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"gemmtune/internal/backend/native/shim"
 )
 
 const profileMagic = 0x67740101
@@ -68,7 +70,7 @@ func ReadProfile(path, backend string) (Profile, error) {
 	if _, err := binary.Decode(data, binary.NativeEndian, file); err != nil || file.Magic != profileMagic {
 		return Profile{}, fmt.Errorf("the profile in %s was overwritten", path)
 	}
-	code := int64(slices.Index(backends, backend))
+	code := int64(shim.BackendCode(backend))
 	callers := slices.DeleteFunc(file.Callers[:], func(c caller) bool { return c.Backend != code || c.End <= c.Start })
 	p := Profile{GEMMTime: wallTime(callers)}
 	for i := range file.Libraries {

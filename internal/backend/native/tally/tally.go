@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/gemm"
 )
 
@@ -101,13 +102,13 @@ func Read(path string) (Tally, error) {
 
 func (t *Tally) add(record []byte) error {
 	var head recordHead
-	var raw job
+	var raw shim.Job
 	_, headErr := binary.Decode(record, binary.NativeEndian, &head)
 	_, jobErr := binary.Decode(record[bodyStart:], binary.NativeEndian, &raw)
 	if err := errors.Join(headErr, jobErr); err != nil {
 		return err
 	}
-	j, reason := raw.convert(head.Count)
+	j, reason := decode(raw, head.Count)
 	j.RecordedSeconds = float64(binary.NativeEndian.Uint64(record[timeStart:])) / 1e9
 	j.RecordedThreads = int(head.Threads)
 	switch {
@@ -119,7 +120,7 @@ func (t *Tally) add(record []byte) error {
 	case head.Kind != kindCall:
 		return nil
 	}
-	name := decode(backends, raw.Backend)
+	name := raw.BackendName()
 	if head.Count <= 0 || name == "" {
 		return nil
 	}

@@ -10,24 +10,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Package tally mirrors these codes and struct gt_job. The first four types are those of gemmtune_type. */
-enum gt_backend { GT_CPU, GT_CUDA };
-enum gt_type { GT_F32, GT_F64, GT_F16, GT_BF16, GT_C32, GT_C64, GT_I8, GT_I32, GT_F8, GT_BF8 };
-enum gt_op { GT_OP_N, GT_OP_T, GT_OP_C };
-enum gt_batch_kind { GT_STRIDED, GT_POINTERS };
-enum gt_math_mode { GT_MATH_EXACT, GT_MATH_TF32 };
-enum gt_epilogue { GT_NO_EPILOGUE, GT_BIAS };
-
-/*
- * One call, column-major, as the program made it. It need not be legal or have work to do. A plain call has batch 1.
- * With ldd 0, D is C. The strides of a single product or of a batch of pointers are ignored.
- */
-struct gt_job {
-    int32_t backend, a_type, b_type, c_type, compute_type, trans_a, trans_b, batch_kind, math_mode, epilogue;
-    int64_t m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d;
-    /* Real and imaginary parts. NaN stands for a value that the host cannot see. */
-    double alpha[2], beta[2];
-};
+#include "problem.h"
 
 extern struct gt_tally *gt_tally __attribute__((visibility("hidden")));
 
