@@ -7,13 +7,14 @@ import (
 	"strconv"
 	"strings"
 
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/gemm"
 )
 
 // ReadCSV reads a run from its CSV file, also after a spreadsheet has saved it. The run has no notes, no scalars,
 // and of its facts only the conditions. Columns that gemmtune does not write are tags, where every row has the same value.
 func ReadCSV(path string) (Run, error) {
-	content, err := readSheet(path)
+	content, err := csvfile.Read(path, csvLimit)
 	if err != nil {
 		return Run{}, err
 	}
@@ -21,86 +22,88 @@ func ReadCSV(path string) (Run, error) {
 }
 
 func parseCSV(path, content string) (Run, error) {
-	t := csvTable{lines: map[gemm.Problem]int{}}
-	err := t.walk(path, content, "a "+CSVFile+" that gemmtune wrote, or its work folder", t.add)
-	return t.run, err
+	var run Run
+	lineOf := map[gemm.Problem]int{}
+	err := parseRows(path, content, "a "+CSVFile+" that gemmtune wrote, or its work folder", func(s *Sheet) error {
+		row, conditions := s.row(), s.conditions()
+		if first, repeated := lineOf[row.Problem]; repeated {
+			return fmt.Errorf("%s is in line %d too", row.Problem, first)
+		}
+		if run.Rows == nil {
+			run = conditions
+			run.Tags = s.tags()
+		} else if !slices.Equal(conditions.Conditions(), run.Conditions()) {
+			return errors.New("the device, the reference or the settings are not those of the rows above, so the file holds several runs")
+		}
+		run.Tags = slices.DeleteFunc(run.Tags, func(tag Fact) bool { return s.Text(columnKey(tag.Name)) != tag.Value })
+		run.Rows = append(run.Rows, row)
+		lineOf[row.Problem] = s.line
+		return nil
+	})
+	return run, err
 }
 
-// csvTable gathers a run from the rows of a file.
-type csvTable struct {
-	Sheet
-	// lines gives the row of each problem.
-	lines map[gemm.Problem]int
-	run   Run
-}
-
-func (t *csvTable) add(line int) error {
-	row, run := t.row(), t.conditions()
-	if first, twice := t.lines[row.Problem]; t.err != nil {
-		return t.err
-	} else if twice {
-		return fmt.Errorf("%s is in line %d too", row.Problem, first)
-	}
-	if t.run.Rows == nil {
-		t.run = run
-	} else if !slices.Equal(run.Conditions(), t.run.Conditions()) {
-		return errors.New("the device, the reference or the settings are not those of the rows above, so the file holds several runs")
-	}
-	t.run.Tags = slices.DeleteFunc(t.run.Tags, func(tag Fact) bool { return t.Text(factKey(tag.Name)) != tag.Value })
-	t.run.Rows, t.lines[row.Problem] = append(t.run.Rows, row), line
-	return nil
-}
-
-func (t *csvTable) conditions() Run {
-	r := Run{Backend: t.Text("backend"), Device: t.Text("device"), Reference: t.Text(LibraryKey)}
+// conditions is a run with nothing but the conditions that the row states.
+func (s *Sheet) conditions() Run {
+	r := Run{Backend: s.Text("backend"), Device: s.Text("device"), Reference: s.Text(LibraryKey)}
 	for _, name := range conditionFacts {
-		r.Facts = append(r.Facts, Fact{name, t.Text(factKey(name))})
+		r.Facts = append(r.Facts, Fact{name, s.Text(columnKey(name))})
 	}
-	for _, name := range t.header {
-		if t.run.Rows == nil && name != "" && !r.hasColumn(name) {
-			r.Tags = append(r.Tags, Fact{name, t.Text(factKey(name))})
+	return r
+}
+
+// tags are the row's cells in columns that gemmtune does not write.
+func (s *Sheet) tags() []Fact {
+	var r Run
+	for _, name := range s.header {
+		if name != "" && !r.hasColumn(name) {
+			r.Tags = append(r.Tags, Fact{name, s.Text(columnKey(name))})
 		}
 	}
-	return r
+	return r.Tags
 }
 
-func (t *csvTable) row() Row {
+func (s *Sheet) row() Row {
 	r := Row{
-		Status: gemm.Status(t.OneOf("status", string(gemm.Tuned), string(gemm.Reference), string(gemm.Skipped))), Reason: t.Text("reason"),
-		Verified: t.truth("verified"), AgainstDefault: t.truth("against_default"),
+		Status:         gemm.Status(s.OneOf("status", string(gemm.Tuned), string(gemm.Reference), string(gemm.Skipped))),
+		Reason:         s.Text("reason"),
+		Verified:       s.boolean("verified"),
+		AgainstDefault: s.boolean("against_default"),
 	}
-	r.Calls = t.whole("calls")
+	r.Calls = s.integer("calls")
 	r.Problem = gemm.Problem{
 		Kind: gemm.Kind{
-			AType: t.dtype("a_type"), BType: t.dtype("b_type"), CType: t.dtype("c_type"), ComputeType: t.dtype("compute_type"),
-			TransA: gemm.Op(t.OneOf("trans_a", "N", "T", "C")), TransB: gemm.Op(t.OneOf("trans_b", "N", "T", "C")),
-			Pointers: t.truth("pointer_batch"), MathMode: strings.ToLower(t.Text("math_mode")),
+			AType: s.dtype("a_type"), BType: s.dtype("b_type"), CType: s.dtype("c_type"), ComputeType: s.dtype("compute_type"),
+			TransA: gemm.Op(s.OneOf("trans_a", "N", "T", "C")), TransB: gemm.Op(s.OneOf("trans_b", "N", "T", "C")),
+			Pointers: s.boolean("pointer_batch"), MathMode: strings.ToLower(s.Text("math_mode")),
 		},
-		M: t.whole("m"), N: t.whole("n"), K: t.whole("k"), Batch: t.whole("batch"),
-		LDA: t.whole("lda"), LDB: t.whole("ldb"), LDC: t.whole("ldc"), LDD: t.whole("ldd"),
-		StrideA: t.whole("stride_a"), StrideB: t.whole("stride_b"), StrideC: t.whole("stride_c"), StrideD: t.whole("stride_d"),
-		BetaClass: gemm.BetaClass(t.OneOf("beta_class", string(gemm.BetaZero), string(gemm.BetaOne), string(gemm.BetaOther))),
-		Epilogue:  strings.ToLower(t.Text("epilogue")),
+		M: s.integer("m"), N: s.integer("n"), K: s.integer("k"), Batch: s.integer("batch"),
+		LDA: s.integer("lda"), LDB: s.integer("ldb"), LDC: s.integer("ldc"), LDD: s.integer("ldd"),
+		StrideA: s.integer("stride_a"), StrideB: s.integer("stride_b"), StrideC: s.integer("stride_c"), StrideD: s.integer("stride_d"),
+		BetaClass: gemm.BetaClass(s.OneOf("beta_class", string(gemm.BetaZero), string(gemm.BetaOne), string(gemm.BetaOther))),
+		Epilogue:  strings.ToLower(s.Text("epilogue")),
 	}
-	if r.Verified {
-		r.ReferenceUS, r.TunedUS, r.Speedup = t.Measure("reference_us"), t.Measure("tuned_us"), t.Measure(speedupKey)
+	if !r.Verified {
+		return r
 	}
-	if r.Verified && t.Text("speedup_low")+t.Text("speedup_high") != "" {
-		r.SpeedupLow, r.SpeedupHigh = t.Measure("speedup_low"), t.Measure("speedup_high")
+	r.ReferenceUS, r.TunedUS = s.Measure("reference_us"), s.Measure("tuned_us")
+	r.Speedup = s.Measure(speedupKey)
+	if s.Text("speedup_low")+s.Text("speedup_high") != "" {
+		r.SpeedupLow, r.SpeedupHigh = s.Measure("speedup_low"), s.Measure("speedup_high")
 	}
 	return r
 }
 
-func (t *csvTable) truth(key string) bool { return t.OneOf(key, "true", "false") == "true" }
+func (s *Sheet) boolean(key string) bool { return s.OneOf(key, "true", "false") == "true" }
 
-func (t *csvTable) dtype(key string) gemm.DType {
-	dtype, known := gemm.ParseDType(strings.ToLower(t.Text(key)))
-	t.expect(known, key, "a data type")
+func (s *Sheet) dtype(key string) gemm.DType {
+	dtype, known := gemm.ParseDType(strings.ToLower(s.Text(key)))
+	s.expect(known, key, "a data type")
 	return dtype
 }
 
-func (t *csvTable) whole(key string) int64 {
-	n, err := strconv.ParseInt(strings.TrimSuffix(t.Text(key), ".0"), 10, 64)
-	t.expect(err == nil, key, "a whole number in plain digits")
+func (s *Sheet) integer(key string) int64 {
+	n, err := strconv.ParseInt(strings.TrimSuffix(s.Text(key), ".0"), 10, 64)
+	s.expect(err == nil, key, "a whole number in plain digits")
 	return n
 }

@@ -2,148 +2,116 @@ package report
 
 import (
 	"cmp"
-	"encoding/csv"
-	"errors"
 	"fmt"
-	"io"
-	"os"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 )
 
-// maxCSVBytes is about a hundred thousand problems.
-const maxCSVBytes = 64 << 20
+// csvLimit allows about a hundred thousand problems.
+var csvLimit = fileio.Limit{Bytes: 64 << 20, Kind: "a CSV file", Remedy: "split it, or name a run's work folder"}
 
-var (
-	// headerMark finds the header, and the separator, at one of its keys.
-	headerMark = regexp.MustCompile(`(?i)\bspeedup[_ ]low[" ]*([,;\t|])|([,;\t|])[" ]*speedup[_ ]low\b`)
-	// quotedFormula is what formulaStart left.
-	quotedFormula = regexp.MustCompile(`(^|;)'([\s"]*[=+\-@])`)
-)
-
-// Sheet is a CSV file of ours that is being read, maybe after a spreadsheet has saved it.
+// Sheet is the current row of a CSV file that gemmtune wrote, and that a spreadsheet may have saved since.
+// Its methods find cells by the key of their column, and keep the first error.
 type Sheet struct {
 	decimalComma bool
 	header       []string
-	// index gives the column of each key.
-	index map[string]int
+	columnOf     map[string]int
 
-	// cells are the row at hand, and err is its first fault.
+	line  int
 	cells []string
 	err   error
 }
 
 // ReadRows calls add for each row below the header. wanted names the right kind of file, for an error.
 func ReadRows(path, wanted string, add func(row *Sheet) error) error {
-	content, err := readSheet(path)
+	content, err := csvfile.Read(path, csvLimit)
 	if err != nil {
 		return err
 	}
-	var t Sheet
-	return t.walk(path, content, wanted, func(int) error { return add(&t) })
+	return parseRows(path, content, wanted, add)
 }
 
-func readSheet(path string) (string, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return "", fault.Input("%w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(f, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxCSVBytes+1))
-	if err != nil {
-		return "", fault.Input("%w", err)
-	} else if len(data) > maxCSVBytes {
-		return "", fault.Input("%s is larger than the limit of %d MiB for a CSV file; split it, or name a run's work folder", path, maxCSVBytes>>20)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)), nil
-}
-
-func (t *Sheet) walk(path, content, wanted string, add func(line int) error) error {
-	mark := headerMark.FindStringSubmatch(content)
-	if mark == nil {
+func parseRows(path, content, wanted string, add func(row *Sheet) error) error {
+	header, separator := csvfile.FindHeader(content, func(names []string, separator rune) bool {
+		return separator != csvfile.Blanks && len(names) > 1 && isHeader(names)
+	})
+	if header == nil {
 		return fault.Input("%s is no CSV of gemmtune's: it has no column speedup_low; name %s", path, wanted)
 	}
-	in := csv.NewReader(strings.NewReader(content))
-	in.Comma, in.FieldsPerRecord, in.LazyQuotes = rune((mark[1] + mark[2])[0]), -1, true
-	in.TrimLeadingSpace, t.decimalComma = in.Comma != '\t', in.Comma != ','
-	for rows := 0; ; {
-		cells, err := in.Read()
-		switch {
-		case errors.Is(err, io.EOF) && rows == 0:
-			return fault.Input("%s has no problems below its header", path)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err != nil:
-			return fault.Input("%s: %w; save the sheet as CSV again", path, err)
-		case !t.take(cells):
-			continue
+	s := Sheet{decimalComma: separator != ','}
+	for line, cells := range csvfile.Rows(content, separator) {
+		for i, cell := range cells {
+			cells[i] = csvfile.Unescape(oneLine(cell))
 		}
-		rows++
-		line, _ := in.FieldPos(0)
-		if err = add(line); err != nil || t.err != nil {
-			return fault.Input("%s:%d: %w; use %s", path, line, cmp.Or(t.err, err), wanted)
+		if isHeader(cells) {
+			s.setHeader(cells)
+		} else if s.header != nil { // Rows above the header are titles.
+			s.line, s.cells = line, cells
+			if err := add(&s); err != nil || s.err != nil {
+				return fault.Input("%s:%d: %w; use %s", path, line, cmp.Or(s.err, err), wanted)
+			}
 		}
 	}
+	if s.cells == nil {
+		return fault.Input("%s has no problems below its header; name %s", path, wanted)
+	}
+	return nil
 }
 
-// take makes cells the row at hand, and reports whether they are more than a header, a title or a blank row.
-func (t *Sheet) take(cells []string) bool {
-	for i := range cells {
-		cells[i] = quotedFormula.ReplaceAllString(oneLine(cells[i]), "$1$2")
+// isHeader looks for a column that the files of both run and bench have.
+func isHeader(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return columnKey(cell) == "speedup_low" })
+}
+
+func (s *Sheet) setHeader(names []string) {
+	s.header = names
+	s.columnOf = map[string]int{}
+	for i, name := range slices.Backward(names) {
+		s.columnOf[columnKey(name)] = i
 	}
-	if t.cells = cells; !slices.ContainsFunc(cells, func(cell string) bool { return factKey(cell) == "speedup_low" }) {
-		return t.header != nil && strings.Join(cells, "") != ""
-	}
-	t.header, t.index = cells, map[string]int{}
-	for i, name := range slices.Backward(cells) {
-		t.index[factKey(name)] = i
-	}
-	return false
 }
 
 // Decimal is a cell that holds a number, with a decimal point.
-func (t *Sheet) Decimal(key string) string {
-	if t.decimalComma {
-		return strings.ReplaceAll(t.Text(key), ",", ".")
+func (s *Sheet) Decimal(key string) string {
+	if s.decimalComma {
+		return strings.ReplaceAll(s.Text(key), ",", ".")
 	}
-	return t.Text(key)
+	return s.Text(key)
 }
 
-// Text is a cell of the row at hand.
-func (t *Sheet) Text(key string) string {
-	i, known := t.index[key]
-	if !known && t.err == nil {
-		t.err = fmt.Errorf("the header has no column %s", key)
+// Text is a cell as it stands.
+func (s *Sheet) Text(key string) string {
+	i, known := s.columnOf[key]
+	if !known && s.err == nil {
+		s.err = fmt.Errorf("the header has no column %s", key)
 	}
-	if !known || i >= len(t.cells) {
+	if !known || i >= len(s.cells) {
 		return ""
 	}
-	return t.cells[i]
+	return s.cells[i]
 }
 
-func (t *Sheet) expect(ok bool, key, what string) {
-	if !ok && t.err == nil {
-		t.err = fmt.Errorf("%s is %q, which is not %s", key, t.Text(key), what)
+func (s *Sheet) expect(ok bool, key, what string) {
+	if !ok && s.err == nil {
+		s.err = fmt.Errorf("%s is %q, which is not %s", key, s.Text(key), what)
 	}
 }
 
 // OneOf is a cell that holds one of some words, in any letter case.
-func (t *Sheet) OneOf(key string, words ...string) string {
-	at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, t.Text(key)) })
-	t.expect(at >= 0, key, strings.Join(words, " or "))
+func (s *Sheet) OneOf(key string, words ...string) string {
+	at := slices.IndexFunc(words, func(word string) bool { return strings.EqualFold(word, s.Text(key)) })
+	s.expect(at >= 0, key, strings.Join(words, " or "))
 	return words[max(at, 0)]
 }
 
 // Measure is a cell that holds a time or a ratio.
-func (t *Sheet) Measure(key string) float64 {
-	x, err := strconv.ParseFloat(t.Decimal(key), 64)
-	t.expect(err == nil && plausible(x), key, "a positive number without thousands marks")
+func (s *Sheet) Measure(key string) float64 {
+	x, err := strconv.ParseFloat(s.Decimal(key), 64)
+	s.expect(err == nil && plausible(x), key, "a positive number without thousands marks")
 	return x
 }

@@ -34,9 +34,18 @@ func mark(flags *pflag.FlagSet, mark string, names []string) {
 	}
 }
 
+// namesFile reports whether the flag takes paths, or takes libraries and path exists.
+func namesFile(flag *pflag.Flag, path string) bool {
+	if flag.Annotations[libraryMark] != nil {
+		_, err := os.Stat(path)
+		return err == nil
+	}
+	return flag.Annotations[pathMark] != nil
+}
+
 // Apply sets each flag that the file names and the command line did not.
 // A key is a flag's name, in any letter case and with _ or - between its words.
-// check judges the flags' values so far; it is asked after each one, so that a fault gets its line.
+// check validates the flags. It is called after each setting, so that its error gets that line.
 func Apply(path string, flags *pflag.FlagSet, check func() error) error {
 	f, err := yamlfile.Read(path)
 	if err != nil || f.Root.Tag == "!!null" {
@@ -52,7 +61,9 @@ func Apply(path string, flags *pflag.FlagSet, check func() error) error {
 		}
 	})
 	for pair := range slices.Chunk(f.Root.Content, 2) {
-		if name := strings.ReplaceAll(strings.ToLower(strings.TrimLeft(pair[0].Value, "-")), "_", "-"); slices.Contains(names, name) {
+		name := strings.ToLower(strings.TrimLeft(pair[0].Value, "-"))
+		name = strings.ReplaceAll(name, "_", "-")
+		if slices.Contains(names, name) {
 			pair[0].Value = name
 		}
 	}
@@ -60,7 +71,8 @@ func Apply(path string, flags *pflag.FlagSet, check func() error) error {
 		return err
 	}
 	for pair := range slices.Chunk(f.Root.Content, 2) {
-		flag, value := flags.Lookup(pair[0].Value), yamlfile.Resolve(pair[1])
+		flag := flags.Lookup(pair[0].Value)
+		value := yamlfile.Resolve(pair[1])
 		items, fits := items(flag, value)
 		if !fits {
 			return f.Errorf(pair[0], "%s takes a single value: %s", flag.Name, flag.Usage)
@@ -93,24 +105,29 @@ func items(flag *pflag.Flag, value *yaml.Node) (scalars []*yaml.Node, fits bool)
 		return scalars, true
 	}
 	for _, item := range value.Content {
-		scalars = append(scalars, yamlfile.Resolve(item))
+		item = yamlfile.Resolve(item)
+		if item.Kind != yaml.ScalarNode {
+			return nil, false
+		}
+		scalars = append(scalars, item)
 	}
-	return scalars, value.Kind == yaml.SequenceNode && !slices.ContainsFunc(scalars, func(n *yaml.Node) bool { return n.Kind != yaml.ScalarNode })
+	return scalars, value.Kind == yaml.SequenceNode
 }
 
 // text is a value as it would be typed on the command line.
 func text(flag *pflag.Flag, value *yaml.Node, dir string) string {
 	var on bool
 	if flag.NoOptDefVal != "" && value.Decode(&on) == nil { // yes, no, on and off too
-		return map[bool]string{true: flag.NoOptDefVal, false: flag.DefValue}[on]
+		if on {
+			return flag.NoOptDefVal
+		}
+		return flag.DefValue
 	}
 	if value.Value == "" || filepath.IsAbs(value.Value) {
 		return value.Value
 	}
-	_, isPath := flag.Annotations[pathMark]
-	_, isLibrary := flag.Annotations[libraryMark]
-	beside := filepath.Join(dir, value.Value)
-	if _, err := os.Stat(beside); isPath || isLibrary && (err == nil || strings.Contains(value.Value, "/")) {
+	isLibraryPath := flag.Annotations[libraryMark] != nil && strings.Contains(value.Value, "/")
+	if isLibraryPath || namesFile(flag, filepath.Join(dir, value.Value)) {
 		return dir + "/" + value.Value
 	}
 	return value.Value

@@ -2,7 +2,6 @@ package flagfile
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -14,43 +13,54 @@ import (
 )
 
 // Save writes the flags that were set, but for those named, as a file that Apply reads back.
-func Save(path string, flags *pflag.FlagSet, except ...string) (err error) {
-	settings := &yaml.Node{Kind: yaml.MappingNode}
+func Save(path string, flags *pflag.FlagSet, except ...string) error {
+	settings := yamlfile.Mapping()
+	var errs []error
 	flags.VisitAll(func(flag *pflag.Flag) {
-		if !flag.Changed || flag.Name == Flag || slices.Contains(except, flag.Name) {
-			return
+		if flag.Changed && flag.Name != Flag && !slices.Contains(except, flag.Name) {
+			value, err := valueNode(flag, filepath.Dir(path))
+			errs = append(errs, err)
+			yamlfile.Set(settings, flag.Name, value)
 		}
-		scalar := func(value string) *yaml.Node {
-			value, failure := seenFrom(filepath.Dir(path), flag, value)
-			err = errors.Join(err, failure)
-			n := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
-			if n.ShortTag() == "!!null" {
-				n.Tag = "!!str"
-			}
-			return n
-		}
-		value := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			for _, item := range list.GetSlice() {
-				value.Content = append(value.Content, scalar(item))
-			}
-		} else {
-			value = scalar(flag.Value.String())
-		}
-		settings.Content = append(settings.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: flag.Name}, value)
 	})
-	data, failure := yamlfile.Encode(settings)
-	if err = errors.Join(err, failure); err != nil {
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	data, err := yamlfile.Encode(settings)
+	if err != nil {
 		return err
 	}
 	return fileio.Write(path, data)
 }
 
-// seenFrom makes a relative path relative to a folder, and leaves any other value alone.
-func seenFrom(dir string, flag *pflag.Flag, value string) (string, error) {
-	_, isPath := flag.Annotations[pathMark]
-	_, isLibrary := flag.Annotations[libraryMark]
-	if _, err := os.Stat(value); value == "" || filepath.IsAbs(value) || !isPath && (!isLibrary || err != nil) {
+// valueNode is a flag's value for a file in dir.
+func valueNode(flag *pflag.Flag, dir string) (*yaml.Node, error) {
+	values := []string{flag.Value.String()}
+	list, isList := flag.Value.(pflag.SliceValue)
+	if isList {
+		values = list.GetSlice()
+	}
+	items := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
+	for _, value := range values {
+		value, err := relativeTo(dir, flag, value)
+		if err != nil {
+			return nil, err
+		}
+		item := yamlfile.Scalar(value)
+		if item.ShortTag() == "!!null" {
+			item.Tag = "!!str"
+		}
+		items.Content = append(items.Content, item)
+	}
+	if isList {
+		return items, nil
+	}
+	return items.Content[0], nil
+}
+
+// relativeTo makes a relative path relative to dir, and leaves any other value alone.
+func relativeTo(dir string, flag *pflag.Flag, value string) (string, error) {
+	if value == "" || filepath.IsAbs(value) || !namesFile(flag, value) {
 		return value, nil
 	}
 	dir, errDir := filepath.Abs(dir)

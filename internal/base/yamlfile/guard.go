@@ -16,10 +16,12 @@ func (g *guard) measure(n *yaml.Node, depth int) (extent, error) {
 	size := extent{nodes: 1, depth: 1}
 	if n.Kind == yaml.AliasNode {
 		var closed bool
-		if size, closed = g.anchors[n.Alias]; !closed {
+		size, closed = g.anchors[n.Alias]
+		if !closed {
 			return size, g.file.Errorf(n, "the alias *%s is inside its own anchor; write the value out", n.Value)
 		}
-		if g.aliased += size.nodes; g.aliased > MaxAliasNodes {
+		g.aliased += size.nodes
+		if g.aliased > MaxAliasNodes {
 			return size, g.file.Errorf(n, "aliases expand past the limit of %d values; use fewer", MaxAliasNodes)
 		}
 	}

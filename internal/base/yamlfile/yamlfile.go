@@ -1,20 +1,19 @@
-// Package yamlfile reads YAML that users may have edited, within limits, and words errors as file:line.
+// Package yamlfile reads YAML that users may have edited, within limits and with errors that name file and
+// line. It also writes YAML, from values or node by node.
 package yamlfile
 
 import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 )
 
 // Limits on one document. The largest logic file that rocBLAS ships has under 10 MiB and nests 12 deep.
@@ -36,19 +35,7 @@ type File struct {
 
 // ReadBytes reads a file of at most MaxBytes.
 func ReadBytes(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, fault.Input("%w", err)
-	}
-	defer f.Close()
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
-	if err != nil {
-		return nil, fault.Input("%w", err)
-	}
-	if len(data) > MaxBytes {
-		return nil, fault.Input("%s: larger than the limit of %d MiB for a YAML file; split it", path, MaxBytes>>20)
-	}
-	return data, nil
+	return fileio.ReadBytes(path, fileio.Limit{Bytes: MaxBytes, Kind: "a YAML file", Remedy: "split it"})
 }
 
 // Read reads and parses a file.
@@ -63,7 +50,7 @@ func Read(path string) (File, error) {
 // Parse parses the text of the file at path.
 func Parse(path string, data []byte) (File, error) {
 	f := File{Path: path, Document: new(yaml.Node), Root: &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!null", Line: 1}}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := io.ReadAll(fileio.DecodeText(bytes.NewReader(data)))
 	if err != nil {
 		return f, f.Explain(err)
 	}
@@ -102,7 +89,8 @@ var linePrefix = regexp.MustCompile(`(?s)^yaml: (?:unmarshal errors:\s+)?(?:line
 func (f File) Explain(err error) error {
 	where, cause := f.Path, err.Error()
 	if m := linePrefix.FindStringSubmatch(cause); m != nil {
-		where, cause = strings.TrimSuffix(where+":"+m[1], ":"), m[2]
+		where = strings.TrimSuffix(where+":"+m[1], ":")
+		cause = m[2]
 	}
 	return fault.Input("%s: %s; correct the YAML there", where, cause)
 }
@@ -117,7 +105,8 @@ func Resolve(n *yaml.Node) *yaml.Node {
 
 // Get is the value of a key, or nil where n is no mapping or lacks the key.
 func Get(n *yaml.Node, key string) *yaml.Node {
-	if n = Resolve(n); n == nil || n.Kind != yaml.MappingNode {
+	n = Resolve(n)
+	if n == nil || n.Kind != yaml.MappingNode {
 		return nil
 	}
 	for i := 0; i < len(n.Content); i += 2 {
@@ -128,23 +117,15 @@ func Get(n *yaml.Node, key string) *yaml.Node {
 	return nil
 }
 
-// Encode writes a value with the indentation of Tensile's files.
-func Encode[T any](value T) ([]byte, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	err := encoder.Close()
-	return out.Bytes(), err
-}
-
 // OnlyKeys refuses a mapping that has a key twice, or any other key than those given.
 func (f File) OnlyKeys(n *yaml.Node, known ...string) error {
+	n = Resolve(n)
+	if n.Kind != yaml.MappingNode {
+		return nil
+	}
 	seen := map[string]bool{}
-	for n, i := Resolve(n), 0; n.Kind == yaml.MappingNode && i < len(n.Content); i += 2 {
-		key := n.Content[i]
+	for pair := range slices.Chunk(n.Content, 2) {
+		key := pair[0]
 		if !slices.Contains(known, key.Value) {
 			return f.Errorf(key, "the key %q is unknown here; use one of %s", key.Value, strings.Join(known, ", "))
 		}

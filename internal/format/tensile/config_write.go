@@ -11,53 +11,38 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-func sequence(items ...*yaml.Node) *yaml.Node {
-	return &yaml.Node{Kind: yaml.SequenceNode, Content: items}
-}
-
-func mapping(key string, value *yaml.Node) *yaml.Node {
-	return put(&yaml.Node{Kind: yaml.MappingNode}, key, value)
-}
-
-// put adds a key to a mapping, unless its value is nil.
-func put(m *yaml.Node, key string, value *yaml.Node) *yaml.Node {
-	if value != nil {
-		m.Content = append(m.Content, &yaml.Node{Kind: yaml.ScalarNode, Value: key}, value)
-	}
-	return m
-}
-
-// Flow is a value as a node that takes one line.
-func Flow[T any](value T) (*yaml.Node, error) {
-	n := new(yaml.Node)
-	err := n.Encode(value)
-	n.Style = yaml.FlowStyle
-	return n, err
-}
+// Flow is yamlfile.Flow.
+func Flow[T any](value T) (*yaml.Node, error) { return yamlfile.Flow(value) }
 
 // Encode writes a new config.
 func (c Config) Encode() ([]byte, error) {
-	sets := sequence()
+	sets := yamlfile.Sequence()
 	for i, g := range c.Groups {
 		node, err := c.groupNode(g)
 		if err != nil {
 			return nil, err
 		}
 		if i == 0 || g.Kind != c.Groups[i-1].Kind {
-			problemType := new(yaml.Node)
-			if err := problemType.Encode(TypeOf(g.Kind)); err != nil {
+			problemType, err := yamlfile.Node(TypeOf(g.Kind))
+			if err != nil {
 				return nil, err
 			}
 			if g.Extra != nil {
 				problemType.Content = append(problemType.Content, g.Extra.Content...)
 			}
-			sets.Content = append(sets.Content, sequence(problemType))
+			sets.Content = append(sets.Content, yamlfile.Sequence(problemType))
 		}
 		set := sets.Content[len(sets.Content)-1]
 		set.Content = append(set.Content, node)
 	}
-	root := put(put(mapping("GlobalParameters", c.Global), "BenchmarkProblems", sets), "LibraryLogic", c.Logic)
-	return yamlfile.Encode(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: c.Comment, Content: []*yaml.Node{root}})
+	return encodeConfig(c.Comment, c.Global, sets, c.Logic)
+}
+
+func encodeConfig(comment string, global, sets, logic *yaml.Node) ([]byte, error) {
+	root := yamlfile.Pair("GlobalParameters", global)
+	yamlfile.Set(root, "BenchmarkProblems", sets)
+	yamlfile.Set(root, "LibraryLogic", logic)
+	return yamlfile.Encode(&yaml.Node{Kind: yaml.DocumentNode, HeadComment: comment, Content: []*yaml.Node{root}})
 }
 
 func (c Config) groupNode(g Group) (*yaml.Node, error) {
@@ -69,34 +54,38 @@ func (c Config) groupNode(g Group) (*yaml.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	sizes := sequence()
-	node := put(mapping("BenchmarkCommonParameters", common), "ForkParameters", fork)
-	put(node, "BenchmarkFinalParameters", sequence(mapping("ProblemSizes", sizes)))
+	sizes := yamlfile.Sequence()
+	node := yamlfile.Pair("BenchmarkCommonParameters", common)
+	yamlfile.Set(node, "ForkParameters", fork)
+	yamlfile.Set(node, "BenchmarkFinalParameters", yamlfile.Sequence(yamlfile.Pair("ProblemSizes", sizes)))
 	if g.Name != "" {
 		node.HeadComment = groupMark + g.Name
 	}
-	return node, c.fill(sizes, g.Jobs)
+	return node, c.setSizes(sizes, g.Jobs)
 }
 
 func parameterList(parameters []Parameter) (*yaml.Node, error) {
 	if len(parameters) == 0 {
 		return nil, nil
 	}
-	list := sequence()
+	list := yamlfile.Sequence()
 	for _, p := range parameters {
 		var values yaml.Node
 		if err := yaml.Unmarshal([]byte("["+strings.Join(p.Values, ", ")+"]"), &values); err != nil {
 			return nil, err
 		}
 		values.Content[0].LineComment = p.Comment
-		list.Content = append(list.Content, mapping(p.Name, values.Content[0]))
+		list.Content = append(list.Content, yamlfile.Pair(p.Name, values.Content[0]))
 	}
 	return list, nil
 }
 
-// fill makes a node the list of these jobs' sizes.
-func (c Config) fill(sizes *yaml.Node, jobs []gemm.Job) error {
-	sizes.Kind, sizes.Tag, sizes.Value, sizes.Style, sizes.Content = yaml.SequenceNode, "", "", 0, nil
+// setSizes turns a node into the list of the jobs' sizes. The node keeps its comments and its anchor.
+func (c Config) setSizes(sizes *yaml.Node, jobs []gemm.Job) error {
+	*sizes = yaml.Node{
+		Kind: yaml.SequenceNode, Anchor: sizes.Anchor,
+		HeadComment: sizes.HeadComment, LineComment: sizes.LineComment, FootComment: sizes.FootComment,
+	}
 	for _, j := range jobs {
 		n, err := sizeNode(j, c.Plain)
 		if err != nil {
@@ -142,7 +131,7 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 		return nil, err
 	}
 	for i, p := range places {
-		if err := c.fill(p.sizes, jobs[i]); err != nil {
+		if err := c.setSizes(p.sizes, jobs[i]); err != nil {
 			return nil, err
 		}
 	}

@@ -77,10 +77,10 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 
 func sizeNode(j gemm.Job, plain bool) (*yaml.Node, error) {
 	if plain {
-		exact, err := Flow(Exact(j.Problem))
-		return mapping("Exact", exact), err
+		exact, err := yamlfile.Flow(Exact(j.Problem))
+		return yamlfile.Pair("Exact", exact), err
 	}
-	return Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
+	return yamlfile.Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
 }
 
 // SelectionKey is as much of a problem as a Tensile library picks a kernel by.

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"encoding/csv"
 	"fmt"
 	"path/filepath"
 	"regexp"
@@ -9,20 +8,21 @@ import (
 	"strings"
 
 	"golang.org/x/text/width"
+
+	"gemmtune/internal/base/csvfile"
 )
 
 // sheet is a table of sizes as a spreadsheet saves it: a header with m, n and k, then a row for each problem.
 type sheet struct {
-	// separator is a blank where any run of blanks separates.
 	separator rune
 	columns   []column
-	// flaw is why no row can be read, and caveat names the columns that are not.
+	// flaw is why no row can be read, and caveat names the columns that are not read.
 	flaw, caveat string
-	// open is the start of a row with a line break inside a quoted cell.
-	open line
+	// unfinished is the start of a row with a line break inside a quoted cell.
+	unfinished line
 }
 
-// row is one that waits for the file to show whether it is a sheet or a log.
+// row is a sheet's row, held back until the file shows whether it is a sheet or a log.
 type row struct {
 	call
 	number int
@@ -35,63 +35,74 @@ func namedAsSheet(path string) bool {
 	return extension == ".csv" || extension == ".tsv"
 }
 
-func (s sheet) cells(text string) []string {
-	if s.separator == ' ' {
-		return strings.Fields(text)
-	}
-	in := csv.NewReader(strings.NewReader(text))
-	in.Comma, in.LazyQuotes, in.TrimLeadingSpace = s.separator, true, s.separator != '\t'
-	cells, _ := in.Read() // With lazy quotes only an empty line fails.
+// narrow turns the full-width letters and digits of East Asian keyboards into ASCII.
+func narrow(cells []string) []string {
 	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(width.Fold.String(cell))
+		cells[i] = width.Fold.String(cell)
 	}
 	return cells
 }
 
-// mayBeHeader spares a program's output the splitting: a header has a k with no letter after it.
+// mayBeHeader is a quick test that spares most lines the splitting. A header has a k on its own, or at the end
+// of a name such as SizeK or dimK.
 func mayBeHeader(text string) bool {
-	for i := 0; i < len(text) && len(text) < maxRecord; i++ {
-		if text[i]|0x20 == 'k' && (i+1 == len(text) || !isLetter(text[i+1])) && (i == 0 || !isLetter(text[i-1]) || text[i-1]|0x20 == 'e' || text[i-1]|0x20 == 'm') {
+	const lowerCase = 0x20
+	for i := range len(text) {
+		if text[i]|lowerCase != 'k' || i+1 < len(text) && isLetter(text[i+1]) {
+			continue
+		}
+		if i == 0 || !isLetter(text[i-1]) || text[i-1]|lowerCase == 'e' || text[i-1]|lowerCase == 'm' {
 			return true
 		}
 	}
 	return false
 }
 
-// readHeader reports whether a line that holds no record starts a sheet, or shows that one lacks its header.
-func (r *reader) readHeader(l line) bool {
-	if mayBeHeader(l.text) {
-		for _, separator := range ",;\t| " {
-			s := sheet{separator: separator}
-			names := s.cells(strings.TrimLeft(l.text, "# "))
-			if s.columns = columnsNamed(names); s.columns != nil && (separator != ' ' || !isProse(s.columns)) {
-				r.startSheet(s, names)
-				return true
-			}
+func isHeader(names []string, separator rune) bool {
+	columns := columnsNamed(narrow(names))
+	known := 0
+	for _, c := range columns {
+		if c != nil {
+			known++
 		}
 	}
-	if r.sheet.columns == nil && !r.sawRecord && r.namedAsSheet && strings.ContainsAny(l.text, ",;\t") &&
-		len(slices.DeleteFunc(strings.FieldsFunc(l.text, func(c rune) bool { return strings.ContainsRune(",;\t \"", c) }), notNumber)) >= 3 {
+	// A sentence may mention m, n and k too, but most of its words name no column.
+	return columns != nil && (separator != csvfile.Blanks || 2*known > len(columns))
+}
+
+// readHeader reports whether a line that holds no record starts a sheet, or shows that one lacks its header.
+func (r *reader) readHeader(l line) bool {
+	if len(l.text) < maxRecord && mayBeHeader(l.text) {
+		if names, separator := csvfile.FindHeader(strings.TrimLeft(l.text, "# "), isHeader); names != nil {
+			r.startSheet(narrow(names), separator)
+			return true
+		}
+	}
+	if r.namedAsSheet && r.sheet.columns == nil && !r.sawRecord && looksLikeSizes(l.text) {
 		r.skip(l.number, "the row has no header above it; add one that names the columns m, n and k", "")
 		return true
 	}
 	return false
 }
 
-// isProse tells a sentence that mentions m, n and k from a header.
-func isProse(columns []column) bool {
-	return 2*len(slices.DeleteFunc(slices.Clone(columns), func(c column) bool { return c == nil })) <= len(columns)
+// looksLikeSizes reports whether a line has separators and at least three whole numbers.
+func looksLikeSizes(text string) bool {
+	cells := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(",;\t \"", c) })
+	return strings.ContainsAny(text, ",;\t") && len(slices.DeleteFunc(cells, notNumber)) >= 3
 }
 
 func notNumber(cell string) bool { return strings.Trim(cell, "0123456789") != "" }
 
-func (r *reader) startSheet(s sheet, names []string) {
+func (r *reader) startSheet(names []string, separator rune) {
+	s := sheet{separator: separator, columns: columnsNamed(names)}
 	var unknown []string
 	for i, c := range s.columns {
-		if c == nil && names[i] != "" {
+		first := slices.IndexFunc(s.columns, func(other column) bool { return slices.Equal(c, other) })
+		switch {
+		case c == nil && names[i] != "":
 			unknown = append(unknown, fmt.Sprintf("%.30q", names[i]))
-		} else if j := slices.IndexFunc(s.columns[:i], func(other column) bool { return c != nil && slices.Equal(c, other) }); j >= 0 {
-			s.flaw = fmt.Sprintf("the columns %.30q and %.30q mean the same; remove or rename one", names[j], names[i])
+		case c != nil && first < i:
+			s.flaw = fmt.Sprintf("the columns %.30q and %.30q mean the same; remove or rename one", names[first], names[i])
 		}
 	}
 	if len(unknown) > 0 && len(r.tally.notes) < maxListedRepeats {
@@ -102,30 +113,41 @@ func (r *reader) startSheet(s sheet, names []string) {
 
 var totalLabel = regexp.MustCompile(`(?i)^((grand |sub-?)?totals?|sum|average):?$`)
 
-// readRow reports whether a line is of a sheet's rows. One with no number for m, n or k is a title or a header.
+// isDataRow is false for a title or a header, which have no number for m, n or k, and for a row of totals.
+func (s sheet) isDataRow(cells []string) bool {
+	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
+		if c.isSize() && strings.ContainsAny(cells[i], "0123456789") && !isLetter(cells[i][0]) {
+			return !slices.ContainsFunc(cells, totalLabel.MatchString)
+		}
+	}
+	return false
+}
+
+// readRow reads a line as a row of the current sheet, and reports whether it is one.
 func (r *reader) readRow(l line) bool {
 	s := &r.sheet
-	if s.columns == nil || len(l.text) > maxRecord && !r.namedAsSheet || strings.HasPrefix(strings.TrimSpace(l.text), "#") && s.open.text == "" {
+	switch {
+	case s.columns == nil || len(l.text) > maxRecord && !r.namedAsSheet:
+		return false
+	case s.unfinished.text != "":
+		l = line{s.unfinished.text + "\n" + l.text, s.unfinished.number, l.end}
+		s.unfinished = line{}
+	case strings.HasPrefix(strings.TrimSpace(l.text), "#"):
+		return false
+	case !r.namedAsSheet && (locate(l.text).format != nil || guess(l.text).format != nil):
+		s.columns = nil // A logged call ends the sheet.
 		return false
 	}
-	if s.open.text == "" && !r.namedAsSheet && (locate(l.text).format != nil || guess(l.text).format != nil) {
-		s.columns = nil
-		return false
-	}
-	if s.open.text != "" {
-		l.text, l.number, s.open = s.open.text+"\n"+l.text, s.open.number, line{}
-	}
-	if r.namedAsSheet && s.quoteOpen(l.text) {
-		if s.open = (line{strings.Clone(l.text), l.number, l.end}); len(l.text) > maxEntry {
+	l.text = strings.Clone(l.text)
+	if r.namedAsSheet && csvfile.QuoteOpen(l.text, s.separator) {
+		s.unfinished = l
+		if len(l.text) > maxEntry {
 			r.endSheet()
 		}
 		return true
 	}
-	cells, sized := s.cells(strings.Clone(l.text)), false
-	for i, c := range s.columns[:min(len(cells), len(s.columns))] {
-		sized = sized || c.isSize() && strings.ContainsAny(cells[i], "0123456789") && !isLetter(cells[i][0])
-	}
-	if !sized || slices.ContainsFunc(cells, totalLabel.MatchString) {
+	cells := narrow(csvfile.Split(l.text, s.separator))
+	if !s.isDataRow(cells) {
 		return false
 	}
 	a := arguments{reason: s.flaw}
@@ -141,22 +163,14 @@ func (r *reader) readRow(l line) bool {
 	}
 	c := a.foreignCall()
 	c.caveat = s.caveat
-	if r.rows = append(r.rows, row{c, l.number}); len(r.rows) == maxWaitingRows {
+	r.rows = append(r.rows, row{c, l.number})
+	if len(r.rows) == maxWaitingRows {
 		r.takeRows()
 	}
 	return true
 }
 
-// quoteOpen reports whether text ends inside a quoted cell. A quote inside a cell, as for inches, opens nothing.
-func (s sheet) quoteOpen(text string) bool {
-	if s.separator == ' ' || strings.Count(text, `"`)%2 == 0 {
-		return false
-	}
-	cells := s.cells(text + "\x00" + string(s.separator))
-	return strings.Contains(cells[len(cells)-1], "\x00")
-}
-
-// takeRows settles the rows that wait. Programs print tables of sizes too, so those beside logged calls are passed over.
+// takeRows counts the rows held back. Programs print tables of sizes too, so those beside logged calls are dropped.
 func (r *reader) takeRows() {
 	if len(r.rows) > 0 && r.sawRecord && !r.namedAsSheet {
 		r.tally.otherLines += int64(len(r.rows))
@@ -170,8 +184,8 @@ func (r *reader) takeRows() {
 }
 
 func (r *reader) endSheet() {
-	if open := r.sheet.open; open.text != "" {
-		r.refuse(open.number, "a cell's quote is never closed; close it, or remove it")
+	if l := r.sheet.unfinished; l.text != "" {
+		r.refuse(l.number, "a cell's quote is never closed; close it, or remove it")
 	}
 	r.takeRows()
 }

@@ -3,7 +3,6 @@ package catalog
 import (
 	"cmp"
 	"errors"
-	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	"github.com/vmihailenco/msgpack/v5"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 )
 
 // document is a catalog file or one of its lazy parts.
@@ -124,20 +124,9 @@ func (r *reader) read(path string, above Table) error {
 
 func decode(path string) (document, error) {
 	var doc document
-	f, err := os.Open(path)
+	data, err := fileio.ReadBytes(path, fileio.Limit{Bytes: MaxBytes, Kind: "a catalog", Remedy: "build with --separate-architectures"})
 	if err != nil {
-		return doc, fault.Input("%w", err)
-	}
-	defer f.Close()
-	tooLarge := fault.Input("%s: larger than the limit of %d MiB for a catalog; build with --separate-architectures", path, MaxBytes>>20)
-	if info, err := f.Stat(); err == nil && info.Size() > MaxBytes {
-		return doc, tooLarge
-	}
-	data, err := io.ReadAll(io.LimitReader(f, MaxBytes+1))
-	if err != nil {
-		return doc, fault.Input("%w", err)
-	} else if len(data) > MaxBytes {
-		return doc, tooLarge
+		return doc, err
 	}
 	switch err := checkShape(data); {
 	case errors.Is(err, errNoMap):

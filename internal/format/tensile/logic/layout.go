@@ -53,7 +53,7 @@ func (src *source) layout() (*layout, error) {
 		return l, nil
 	}
 	doc := src.File
-	doc.Root = expand(src.Root)
+	doc.Root = yamlfile.Expand(src.Root)
 	e, err := findElements(doc)
 	if err != nil {
 		return nil, err

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/yamlfile"
 )
 
 // Massaged says what massage added to a file.
@@ -20,7 +21,7 @@ func (s *Solution) needsTwin() bool {
 }
 
 func (s *Solution) twin() *Solution {
-	no := scalar("!!bool", "false")
+	no := yamlfile.Scalar("false")
 	twin := s.edited("LdcEqualsLdd", no)
 	if s.Get("ReplacementKernel") != "" {
 		twin = twin.edited("ReplacementKernel", no)

@@ -110,29 +110,6 @@ func unshared(n *yaml.Node) bool {
 		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !unshared(child) })
 }
 
-// expand copies n with its aliases written out and without comments, so that it can stand anywhere.
-func expand(n *yaml.Node) *yaml.Node {
-	n = yamlfile.Resolve(n)
-	out := &yaml.Node{Kind: n.Kind, Style: n.Style, Tag: n.Tag, Value: n.Value}
-	if n.Tag == "!!null" {
-		out.Value = "null"
-	}
-	for _, child := range n.Content {
-		out.Content = append(out.Content, expand(child))
-	}
-	return out
-}
-
-// flowText writes n on one line.
-func flowText(n *yaml.Node) (string, error) {
-	data, err := yamlfile.Encode(&yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle, Content: []*yaml.Node{expand(n)}})
-	return strings.TrimSuffix(strings.TrimPrefix(string(data), "["), "]\n"), err
-}
-
-func scalar(tag, value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value}
-}
-
 // with is a copy of a mapping in which key has the value. A new key goes where Tensile's sorting puts it.
 func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
 	out := *mapping
@@ -146,6 +123,6 @@ func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
 			at = i
 		}
 	}
-	out.Content = slices.Insert(out.Content, at, scalar("!!str", key), value)
+	out.Content = slices.Insert(out.Content, at, yamlfile.Scalar(key), value)
 	return &out
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
+
+	"gemmtune/internal/base/yamlfile"
 )
 
 // Summary says in a line what a merge did.
@@ -111,7 +113,7 @@ func (f *File) Print(w io.Writer, sizes bool) error {
 		for _, row := range f.Rows {
 			problem := row.Size.String()
 			for _, n := range row.Extra {
-				extra, err := flowText(n)
+				extra, err := yamlfile.OneLine(n)
 				if err != nil {
 					return err
 				}

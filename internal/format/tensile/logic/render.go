@@ -124,8 +124,8 @@ func (r *renderer) solution(i int) {
 			return
 		}
 	}
-	node := expand(with(s.Node, "SolutionIndex", scalar("!!int", strconv.Itoa(i))))
-	data, err := yamlfile.Encode([]*yaml.Node{node})
+	node := with(s.Node, "SolutionIndex", yamlfile.Scalar(strconv.Itoa(i)))
+	data, err := yamlfile.Encode(yamlfile.Sequence(yamlfile.Expand(node)))
 	r.fresh(string(data), err)
 }
 
@@ -200,7 +200,7 @@ func (r *renderer) copyMindingAnchors(from, to int) {
 		case n.Kind != yaml.AliasNode:
 			r.defined[n.Anchor] = n
 		case r.defined[n.Value] != n.Alias:
-			value, err := flowText(n.Alias)
+			value, err := yamlfile.OneLine(n.Alias)
 			r.err = cmp.Or(r.err, err)
 			r.out.Write(r.text[from:m.offset])
 			r.out.WriteString("&" + n.Value + " " + value)

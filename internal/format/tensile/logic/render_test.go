@@ -9,6 +9,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
+
+	"gemmtune/internal/base/yamlfile"
 )
 
 // drawFile writes a file in one of the many ways that YAML allows.
@@ -78,7 +80,7 @@ func drawFile(t *rapid.T, label string) string {
 func content(f *File) []string {
 	all := []string{f.String()}
 	for _, s := range f.Solutions {
-		all = append(all, canonical(with(s.Node, "SolutionIndex", scalar("!!int", "0"))))
+		all = append(all, canonical(with(s.Node, "SolutionIndex", yamlfile.Scalar("0"))))
 	}
 	for _, row := range f.Rows {
 		all = append(all, fmt.Sprint(row.key(), row.Solution, row.Speed))

@@ -109,7 +109,7 @@ func (r Row) text() (string, error) {
 	read := r.winner()
 	var others []string
 	for _, n := range slices.Concat(read[min(2, len(read)):], r.Extra) {
-		other, err := flowText(n)
+		other, err := yamlfile.OneLine(n)
 		if err != nil {
 			return "", err
 		}
@@ -123,11 +123,4 @@ func (r Row) text() (string, error) {
 	return "- - " + strings.Join(parts, "\n  - ") + "\n", nil
 }
 
-// formatSpeed never uses an exponent: Tensile reads 1e-05 as a string.
-func formatSpeed(speed float64) string {
-	s := strconv.FormatFloat(speed, 'f', -1, 64)
-	if !strings.Contains(s, ".") {
-		s += ".0"
-	}
-	return s
-}
+func formatSpeed(speed float64) string { return yamlfile.Float(speed, 'f') }

@@ -30,7 +30,7 @@ func TestBadSizesAreNamed(t *testing.T) {
 		"8,8,1,8\n#REF!,8,1,8\n": `s.csv:2: M is "#REF!"`, "1.02E+03,8,1,8\n": "not clearly a whole number",
 		"PK\x03\x04\x00": "save the sheet as CSV", "-8,8,1,8\n": `M is "-8"`,
 	} {
-		_, err := parseSizes("s.csv", []byte(text))
+		_, err := parseSizes("s.csv", text)
 		wantInputError(t, err, want)
 	}
 }
@@ -45,7 +45,7 @@ func TestSizesSurviveAnySeparator(t *testing.T) {
 		for _, size := range sizes {
 			text, want = text+strings.ReplaceAll(strings.Trim(fmt.Sprint(size), "[]"), " ", mark)+end, append(want, size)
 		}
-		if got := must(parseSizes("s.csv", []byte(text)))(t); fmt.Sprint(got) != fmt.Sprint(want) {
+		if got := must(parseSizes("s.csv", text))(t); fmt.Sprint(got) != fmt.Sprint(want) {
 			t.Fatalf("%q gave %v", text, got)
 		}
 	})

@@ -122,7 +122,7 @@ func (p pool) add(s *Solution) int {
 	p.number[s.fingerprint()] = len(p.file.Solutions)
 	switch src := p.file.source; {
 	case src.dict:
-		s = s.edited("ProblemType", scalar("!!str", "derive"))
+		s = s.edited("ProblemType", yamlfile.Scalar("derive"))
 	case s.Get("ProblemType") == "derive":
 		s = s.edited("ProblemType", src.problemType)
 	default:
