@@ -11,10 +11,10 @@ import (
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
-	"gemmtune/internal/executor/slurm"
+	"gemmtune/internal/executor"
 )
 
-// step is the verdict on one stage.
+// step says whether one stage must run.
 type step struct {
 	stage  Stage
 	inputs parts
@@ -25,10 +25,10 @@ type step struct {
 	err error
 }
 
-func judge(run *Run, stage Stage) step {
+func planStage(run *Run, stage Stage) step {
 	r, ran := readRecord(run.Work, stage)
 	f := fingerprint(stage, run)
-	if _, unseen := run.Backend.(elsewhere); unseen {
+	if _, remote := run.Backend.(remoteBackend); remote {
 		f.parts.Values, f.reopened = r.Inputs.Values, ""
 	}
 	s := step{stage: stage, inputs: f.parts, ran: ran, err: f.err}
@@ -43,19 +43,19 @@ func judge(run *Run, stage Stage) step {
 	return s
 }
 
-// plan judges every stage before any runs. One that follows a stale stage counts as stale, though a run skips it
+// plan looks at every stage before any runs. One that follows a stale stage counts as stale, though a run skips it
 // if its inputs come out the same.
 func plan(run *Run, stages []Stage) []step {
 	var steps []step
-	var waits string
+	var inherited string
 	for _, stage := range stages {
-		s := judge(run, stage)
+		s := planStage(run, stage)
 		if stage.Name() == run.Settings.Redo {
-			s.why, waits = redoReason, redoReason
+			s.why, inherited = redoReason, redoReason
 		}
-		s.why = cmp.Or(s.why, waits)
-		if s.why != "" && waits == "" {
-			waits = "it follows " + stage.Name()
+		s.why = cmp.Or(s.why, inherited)
+		if s.why != "" && inherited == "" {
+			inherited = "it follows " + stage.Name()
 		}
 		steps = append(steps, s)
 	}
@@ -94,11 +94,11 @@ func dryRun(ctx context.Context, run *Run, stages []Stage, out io.Writer) error 
 	return nil
 }
 
-// elsewhere is the back end of another machine, which status cannot ask. Stages are judged by their files alone.
-type elsewhere struct{ backend.Backend }
+// remoteBackend is the back end of another machine, which status cannot ask. Stages are judged by their files alone.
+type remoteBackend struct{ backend.Backend }
 
-func (elsewhere) Machine() backend.Machine { return backend.Machine{} }
-func (elsewhere) Close() error             { return nil }
+func (remoteBackend) Machine() backend.Machine { return backend.Machine{} }
+func (remoteBackend) Close() error             { return nil }
 
 // Status prints whether each stage of a work folder is done, stale or still to do, under the settings of its last run.
 func Status(ctx context.Context, workDir string, stages []Stage, stdout, stderr io.Writer) error {
@@ -115,10 +115,10 @@ func Status(ctx context.Context, workDir string, stages []Stage, stdout, stderr 
 		return fault.Input("%s is not a work folder; make one with `gemmtune %[1]s LOG_PATH`", workDir)
 	}
 	f.Settings.WorkDir = settings.WorkDir
-	run := &Run{Settings: f.Settings, Work: work, Backend: elsewhere{}, Log: progress.New(stderr)}
-	if f.Settings.Executor == slurm.Name {
-		run.Log.Printf("the last run was on Slurm, so a change in its nodes' devices or tools does not show here")
-	} else if run, err = open(ctx, f.Settings, run.Log); err != nil {
+	run := &Run{Settings: f.Settings, Work: work, Backend: remoteBackend{}, Log: progress.New(stderr)}
+	if cluster := executor.Cluster(f.Settings.Executor); cluster != "" {
+		run.Log.Printf("the last run was on %s, so a change in its nodes' devices or tools does not show here", cluster)
+	} else if run, err = open(ctx, f.Settings, f.Settings.BackendOptions(run.Log)); err != nil {
 		return err
 	}
 	defer run.Backend.Close()

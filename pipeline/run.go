@@ -15,7 +15,6 @@ import (
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
-	"gemmtune/internal/format/workload"
 )
 
 const redoReason = "--redo asks for it"
@@ -40,29 +39,20 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	if _, err := os.Stat(settings.LogPath); err != nil {
 		return fault.Input("cannot read the log: %w", err)
 	}
-	origin := workload.ReadOrigin(settings.LogPath, settings.Network)
-	name, reason, err := registry.Name(ctx, settings.Backend, f.Settings.Backend, origin.Backend, settings.ROCm)
+	options := settings.BackendOptions(log)
+	name, reason, err := registry.Choose(ctx, settings.Backend, f.Settings.Backend, options)
 	if err != nil {
 		return err
 	}
 	log.Printf("back end: %s (%s)", name, reason)
 	settings.Backend = name
-	run, err := open(ctx, settings, log)
+	run, err := open(ctx, settings, options)
 	if err != nil {
 		return err
 	}
 	defer run.Backend.Close()
-	for _, stage := range upTo(stages, settings.Until) {
-		if c, ok := run.Backend.(backend.Checker); ok {
-			if err := c.Check(ctx, stage.Name()); err != nil {
-				return err
-			}
-		}
-		if c, ok := stage.(checker); ok {
-			if err := c.Check(ctx, run); err != nil {
-				return err
-			}
-		}
+	if err := checkStages(ctx, run, upTo(stages, settings.Until)); err != nil {
+		return err
 	}
 	if settings.DryRun {
 		return dryRun(ctx, run, upTo(stages, settings.Until), stdout)
@@ -93,14 +83,31 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 	return err
 }
 
+// checkStages asks the back end and the stages whether each can run.
+func checkStages(ctx context.Context, run *Run, stages []Stage) error {
+	for _, stage := range stages {
+		if c, ok := run.Backend.(backend.Checker); ok {
+			if err := c.Check(ctx, stage.Name()); err != nil {
+				return err
+			}
+		}
+		if c, ok := stage.(checker); ok {
+			if err := c.Check(ctx, run); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // open finds the machine. It writes nothing in the work folder, so it needs no lock.
-func open(ctx context.Context, s Settings, log *progress.Log) (*Run, error) {
-	b, err := registry.Open(ctx, s.Backend, s.BackendOptions(log))
+func open(ctx context.Context, s Settings, options backend.Options) (*Run, error) {
+	b, err := registry.Open(ctx, s.Backend, options)
 	if err != nil {
 		return nil, err
 	}
 	s.Budget = cmp.Or(s.Budget, b.DefaultBudget())
-	return &Run{Settings: s, Work: layout.Work(s.WorkDir), Backend: b, Log: log}, nil
+	return &Run{Settings: s, Work: layout.Work(s.WorkDir), Backend: b, Log: options.Log}, nil
 }
 
 // redo makes the stage that --redo names run again, and every later one.
@@ -122,7 +129,7 @@ func redo(run *Run, stages []Stage) error {
 
 // runStage runs one of the stages unless it is done.
 func runStage(ctx context.Context, run *Run, stage Stage, stages []Stage) (Outputs, error) {
-	s := judge(run, stage)
+	s := planStage(run, stage)
 	if err := cmp.Or(ctx.Err(), s.err); err != nil {
 		return Outputs{}, err
 	}
@@ -144,7 +151,7 @@ func runStage(ctx context.Context, run *Run, stage Stage, stages []Stage) (Outpu
 		if _, err := runStage(ctx, run, stages[earlier], stages); err != nil {
 			return out, err
 		}
-		s = judge(run, stage)
+		s = planStage(run, stage)
 		out, err = out.Continue(ctx)
 	}
 	if err := cmp.Or(err, s.err); err != nil {

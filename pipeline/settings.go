@@ -9,17 +9,14 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/backend/registry"
+	rocmflags "gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/executor"
-	"gemmtune/internal/executor/slurm"
-	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/report"
-	"gemmtune/internal/report/compare"
 )
 
 // Settings are the user's choices for one run. Each is the flag of that name, and its zero value is the default.
@@ -47,17 +44,17 @@ type Settings struct {
 	Initialization    string `json:"initialization,omitempty"`
 	ProblemDefinition string `json:"problem_definition,omitempty"`
 
-	ROCm backend.ROCmOptions `json:"rocm,omitzero"`
+	ROCm rocmflags.Options `json:"rocm,omitzero"`
 
 	Devices string `json:"devices,omitempty"`
 	// Executor is where the command runs the stages. Execute itself always runs them here.
-	Executor string        `json:"executor,omitempty"`
-	Slurm    slurm.Options `json:"-"`
+	Executor string                `json:"executor,omitempty"`
+	Slurm    executor.SlurmOptions `json:"-"`
 
 	Tags string `json:"tags,omitempty"`
 	// Threshold is an earlier run to compare this one with, and Gate says how.
-	Threshold string          `json:"-"`
-	Gate      compare.Options `json:"-"`
+	Threshold string      `json:"-"`
+	Gate      gateOptions `json:"-"`
 
 	// Until and Redo name stages.
 	Until  string `json:"-"`
@@ -77,15 +74,15 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		value   *string
 		choices []string
 	}{
-		{"backend", &s.Backend, []string{registry.Auto, "cpu", "cuda", "rocm"}},
+		{"backend", &s.Backend, append([]string{registry.Auto}, registry.Names()...)},
 		{"initialization", &s.Initialization, []string{"rand_int", "trig_float", "hpl"}},
 		{"problem-definition", &s.ProblemDefinition, []string{"gemm", "batch", "both"}},
-		{"client", &s.ROCm.Client, []string{"new", "old", "both"}},
-		{"executor", &s.Executor, []string{"local", slurm.Name}},
+		{"executor", &s.Executor, executor.Names},
 		{"until", &s.Until, names},
 		{"redo", &s.Redo, names},
 	} {
-		if *word.value = strings.ToLower(*word.value); *word.value != "" && !slices.Contains(word.choices, *word.value) {
+		*word.value = strings.ToLower(*word.value)
+		if *word.value != "" && !slices.Contains(word.choices, *word.value) {
 			return s, fault.Input("--%s is %q; use one of %s", word.flag, *word.value, strings.Join(word.choices, ", "))
 		}
 	}
@@ -101,24 +98,34 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		return s, fault.Input("--budget is %s; use a positive time such as 10m", s.Budget)
 	case s.ProblemBudget < 0:
 		return s, fault.Input("--problem-budget is %s; use a positive time such as 5s", s.ProblemBudget)
-	case s.Threads < 0 || s.Threads > shim.MaxThreads:
-		return s, fault.Input("--threads is %d; use a number from 1 to %d", s.Threads, shim.MaxThreads)
 	case s.Devices != "" && s.Device != "":
 		return s, fault.Input("--device and --devices are both given; drop one of the two")
-	case s.Devices != "" && s.Executor == slurm.Name:
-		return s, fault.Input("--devices is for one machine; on Slurm each task has one GPU, so give --slurm-gres and --slurm-tasks")
 	case s.Redo != "" && s.Until != "" && slices.Index(names, s.Redo) > slices.Index(names, s.Until):
 		return s, fault.Input("--redo starts at %s, after --until %s stops; use --redo=%[2]s", s.Redo, s.Until)
 	}
-	_, badTags := report.ParseTags(s.Tags)
-	_, badDevices := executor.ParseDevices(s.Devices)
-	if err := cmp.Or(s.ROCm.Check(), s.Slurm.Check(), s.Gate.Check(), badTags, badDevices); err != nil {
+	if err := registry.NormalizeFlags(s.BackendFlags()); err != nil {
 		return s, err
 	}
-	return s, s.makeAbsolute()
+	if err := cmp.Or(s.Slurm.Check(), executor.CheckDevices(s.Executor, s.Devices), s.Gate.Check(), s.checkWith(stages)); err != nil {
+		return s, err
+	}
+	err := s.makeAbsolute()
+	return s, err
 }
 
-// checkGate refuses a gate that would pass without having looked.
+// checkWith has the stages check the settings that only they understand.
+func (s Settings) checkWith(stages []Stage) error {
+	for _, stage := range stages {
+		if c, ok := stage.(settingsChecker); ok {
+			if err := c.CheckSettings(s); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// checkGate refuses gate flags that would have nothing to compare.
 func (s Settings) checkGate(stages []Stage) error {
 	switch {
 	case s.Threshold == "" && (s.Gate.Margin > 0 || s.Gate.Raw):
@@ -136,10 +143,10 @@ func (s Settings) Name() string {
 		name = strings.TrimSuffix(filepath.Base(s.LogPath), ".gz")
 		name = strings.TrimSuffix(name, filepath.Ext(name))
 	}
-	return cmp.Or(strings.Trim(unsafe.ReplaceAllString(name, "_"), "._"), "problems")
+	return cmp.Or(strings.Trim(unsafeInName.ReplaceAllString(name, "_"), "._"), "problems")
 }
 
-var unsafe = regexp.MustCompile(`[^\w.-]+`)
+var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 
 // BackendOptions are what the back end is opened with. The settings must be Normal.
 func (s Settings) BackendOptions(log *progress.Log) backend.Options {
@@ -148,27 +155,27 @@ func (s Settings) BackendOptions(log *progress.Log) backend.Options {
 		Work: layout.Work(s.WorkDir), Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache, Device: cmp.Or(append(devices, s.Device)...),
 		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
-		NoRanges: s.NoRanges, Origin: workload.ReadOrigin(s.LogPath, s.Network),
-	}
+		NoRanges: s.NoRanges,
+	}.WithOrigin(s.LogPath, s.Network)
+}
+
+// BackendFlags points at the settings whose flags the back ends define and check.
+func (s *Settings) BackendFlags() backend.Flags {
+	return backend.Flags{Threads: &s.Threads, ISA: &s.ISA, ROCm: &s.ROCm}
 }
 
 // LogOptions says how the log is read. The settings must be Normal.
-func (s Settings) LogOptions() workload.Options {
-	return workload.Options{
+func (s Settings) LogOptions() gemm.Filter {
+	return gemm.Filter{
 		Network: s.Network, DataType: gemm.DType(s.DataType), DisableStrides: s.DisableStrides,
 		CountOneAsTen: s.Count, Definition: s.ProblemDefinition,
 	}
 }
 
-func (s *Settings) makeAbsolute() (err error) {
-	paths := append([]*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache, &s.Threshold, &s.Gate.Markdown, &s.Gate.JUnit}, s.ROCm.Paths()...)
+func (s *Settings) makeAbsolute() error {
+	paths := []*string{&s.WorkDir, &s.LogPath, &s.Base, &s.Cache, &s.Threshold, &s.Gate.Markdown, &s.Gate.JUnit}
 	if backend.NamesFile(s.Reference) {
 		paths = append(paths, &s.Reference)
 	}
-	for _, path := range paths {
-		if *path != "" && err == nil {
-			*path, err = filepath.Abs(*path)
-		}
-	}
-	return err
+	return fileio.MakeAbsolute(paths...)
 }

@@ -10,7 +10,6 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
-	"gemmtune/internal/report"
 )
 
 // Stage is one step of a run. It must be safe to stop at any moment and to run again.
@@ -25,7 +24,9 @@ type Stage interface {
 
 // A stage may have any of these methods too.
 type (
-	// checker fails before the first stage runs where this one could not, so that no night is lost.
+	// settingsChecker refuses values that are wrong on any machine.
+	settingsChecker interface{ CheckSettings(Settings) error }
+	// checker is asked before the first stage runs, so that a run that would fail late fails at once.
 	checker interface {
 		Check(context.Context, *Run) error
 	}
@@ -48,7 +49,7 @@ type Run struct {
 	Backend  backend.Backend
 	Log      *progress.Log
 	// Earlier is the run that --threshold names, once a stage has read it.
-	Earlier report.Run
+	Earlier earlierRun
 	// Waiting tells a preview that an earlier stage would run first, so its inputs are not there yet.
 	Waiting bool
 }

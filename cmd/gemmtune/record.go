@@ -21,12 +21,12 @@ func newRecordCommand() *cobra.Command {
 			if r.Output == "" || len(args) == 0 {
 				return fault.Input("expected a log to write and a command to run\nusage: %s", cmd.UseLine())
 			}
-			r.Command, r.Hooks, r.Log = args, registry.Hooks(), progress.New(cmd.ErrOrStderr())
+			r.Command, r.Log = args, progress.New(cmd.ErrOrStderr())
 			return r.Run(cmd.Context())
 		},
 	}
 	cmd.Flags().SetInterspersed(false) // Flags after the program's name are its own.
 	cmd.Flags().StringVarP(&r.Output, "output", "o", "", "the `log` to write")
-	cmd.Flags().StringVar(&r.Backend, "backend", registry.Auto, "whose calls to log: cpu, cuda, rocm, or auto for the one that does the most work")
+	cmd.Flags().StringVar(&r.Backend, "backend", registry.Auto, "whose calls to log: "+registry.Choices()+"; auto takes the one that does the most work")
 	return cmd
 }

@@ -8,10 +8,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/flagfile"
 	"gemmtune/internal/command/cluster"
-	"gemmtune/internal/executor/slurm"
+	"gemmtune/internal/executor"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )
@@ -39,7 +40,7 @@ func newRunCommand(name string) *cobra.Command {
 }
 
 func execute(ctx context.Context, s pipeline.Settings, stdout, stderr io.Writer) error {
-	if strings.EqualFold(s.Executor, slurm.Name) {
+	if strings.EqualFold(s.Executor, executor.Slurm) {
 		return cluster.Execute(ctx, s, stdout, stderr)
 	}
 	return pipeline.Execute(ctx, s, stages.All(), stdout, stderr)
@@ -70,7 +71,7 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	s := &r.Settings
 	f.SortFlags = false
 	f.StringVar(&r.config, flagfile.Flag, "", "YAML `file` with any of these settings; flags win")
-	f.StringVar(&s.Backend, "backend", "auto", "auto, cpu, cuda or rocm")
+	f.StringVar(&s.Backend, "backend", registry.Auto, registry.Choices())
 	f.StringVar(&s.Device, "device", "", "the `GPU` to tune on: its index, or part of its name")
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
 	f.DurationVar(&s.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, on cpu and cuda")
@@ -82,15 +83,13 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&s.Base, "base", "", "merge into the logic of this `folder`")
 	f.StringVarP(&s.Initialization, "initialization", "i", "", "operands' data: rand_int, trig_float or hpl (default hpl)")
 	addLogFlags(f, s)
-	f.IntVar(&s.Threads, "threads", 0, "threads for the tuned kernels and the reference alike (default: the recorded program's, else all cores)")
 	f.StringVar(&s.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the recorded program's, else the system's)")
-	f.StringVar(&s.ISA, "isa", "", "avx512, avx2, neon or portable (default: the best that the CPU has)")
 	f.StringVar(&s.Cache, "cache", "", "`folder` for compiled kernels, which runs may share (default WORKING_DIR/make/cache)")
 	f.StringVar(&s.Tags, "tags", "", "further columns for the reports, as `NAME:VALUE,...`")
 	f.StringVar(&s.Threshold, "threshold", "", "compare the result with this earlier `run`: a work folder or its CSV")
 	addGateFlags(f, &s.Gate)
 	addExecutorFlags(f, s)
-	addROCmFlags(f, &s.ROCm)
+	registry.DefineFlags(f, s.BackendFlags())
 	flagfile.MarkPaths(f, "base", "cache", "threshold", "markdown", "junit")
 	flagfile.MarkLibraries(f, "reference")
 }

@@ -7,13 +7,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"gemmtune/internal/command/cluster"
+	"gemmtune/internal/executor"
 	"gemmtune/pipeline"
 )
 
 // addExecutorFlags adds the flags that share the tuning among GPUs or machines.
 func addExecutorFlags(f *pflag.FlagSet, s *pipeline.Settings) {
 	f.StringVar(&s.Devices, "devices", "", "tune on these `GPUs` at once, as in 0,1,2,3")
-	f.StringVar(&s.Executor, "executor", "local", "local, or slurm to run every stage as a job")
+	f.StringVar(&s.Executor, "executor", executor.Local, "local, or slurm to run every stage as a job")
 	f.StringVar(&s.Slurm.Partition, "slurm-partition", "", "slurm: the jobs' `partition`")
 	f.StringVar(&s.Slurm.Time, "slurm-time", "", "slurm: each job's time `limit`, as sbatch takes it")
 	f.StringVar(&s.Slurm.Gres, "slurm-gres", "", "slurm: each job's `resources`, such as gpu:1 (default: a whole node)")

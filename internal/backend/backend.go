@@ -1,47 +1,15 @@
-// Package backend is what the stages need from a kind of hardware, and the records that they keep of it.
+// Package backend is what commands and stages need from a kind of hardware, and the records that they keep of it.
 //
-// Stages know a back end only through this interface. Package conformance holds every back end to it.
+// They know a back end only through the interfaces here. Package conformance holds every back end to them.
 package backend
 
 import (
 	"context"
 	"time"
 
-	"gemmtune/internal/base/layout"
-	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/tensile"
-	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
-
-// Options are what a back end is opened with.
-type Options struct {
-	// Work is the work folder. It need not exist, and only Tune, Build and Validate write there.
-	Work layout.Work
-	Log  *progress.Log
-	// Initialization is how operands are filled: rand_int, trig_float or hpl. Empty is the back end's choice.
-	Initialization string
-	// Budget is the flag, or zero. It tells how much of a hurry the user is in.
-	Budget time.Duration
-	// ProblemBudget and NoRanges are the flags of those names.
-	ProblemBudget time.Duration
-	NoRanges      bool
-	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
-	Threads               int
-	Reference, ISA, Cache string
-	// Device is the GPU to tune on: its index, or part of its name. Empty is the first.
-	Device string
-	// Origin is what the log says of the program that it was recorded from.
-	Origin workload.Origin
-	// Name is what files that follow from the log are called.
-	Name string
-	// Base and DataType are the flags of those names.
-	Base     string
-	DataType gemm.DType
-	// DryRun says that no stage will run.
-	DryRun bool
-	ROCm   ROCmOptions
-}
 
 // Backend tunes on one kind of hardware. Opening one is quick, since every run starts with it.
 type Backend interface {
@@ -98,8 +66,8 @@ type TuneRequest struct {
 	Configs []tensile.Config
 	// Logged are the log's problems, for a back end whose configs hold only sizes. There may be none.
 	Logged []gemm.Job
-	// Whole is set where the configs hold a part of the work. It has the jobs of all the parts.
-	Whole []gemm.Job
+	// AllJobs is set where the configs hold a part of the work. It has the jobs of all the parts.
+	AllJobs []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
 	// Part is set where other requests are tuned in the work folder at the same time. It ends the name of any

@@ -2,11 +2,9 @@ package backend
 
 import (
 	"context"
-
-	"gemmtune/internal/gemm"
 )
 
-// A back end may have any of these methods too. Stages are named as in flags.
+// A Backend may have any of these methods too. Stages are named as in flags.
 type (
 	// Checker is asked about each stage that a run will reach, before the first one starts.
 	Checker interface {
@@ -20,10 +18,6 @@ type (
 	// existing for the stage to count as done. They are never deleted.
 	Provisioner interface {
 		Provision(context.Context) ([]string, error)
-	}
-	// EntryKeyer is a back end whose library tells fewer problems apart than a log does. Those of one key share an entry.
-	EntryKeyer interface {
-		EntryKey(gemm.Problem) gemm.Problem
 	}
 	// BandwidthMeter measures the bytes a second at which the device reads its memory.
 	BandwidthMeter interface {

@@ -3,28 +3,11 @@ package executor
 import (
 	"context"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"sync"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/registry"
-	"gemmtune/internal/base/fault"
 )
-
-// ParseDevices reads the value of --devices.
-func ParseDevices(list string) ([]string, error) {
-	var devices []string
-	for _, word := range strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == ' ' }) {
-		index, err := strconv.ParseUint(word, 10, 16)
-		if word = strconv.FormatUint(index, 10); err != nil || slices.Contains(devices, word) {
-			return nil, fault.Input("--devices is %q; name each GPU once by its index, as in 0,1,2,3", list)
-		}
-		devices = append(devices, word)
-	}
-	return devices, nil
-}
 
 // Devices are back ends of one kind, each on a GPU of its own.
 type Devices struct {
@@ -41,10 +24,13 @@ func OpenDevices(ctx context.Context, name string, options backend.Options, list
 	d := &Devices{}
 	for _, index := range indices {
 		o, title := options, "GPU "+index
-		o.Device, o.Log, o.ROCm.Dependencies = index, options.Log.Titled(title), false
+		o.Device = index
+		o.Log = options.Log.Titled(title)
+		o.Flags().SkipInstall()
 		b, err := registry.Open(ctx, name, o)
 		if err == nil {
-			d.names, d.backends = append(d.names, title), append(d.backends, b)
+			d.names = append(d.names, title)
+			d.backends = append(d.backends, b)
 			err = Alike(want, b.Machine())
 		}
 		if err != nil {
@@ -66,7 +52,8 @@ func (d *Devices) Tune(ctx context.Context, request backend.TuneRequest) (backen
 			results[i] = Result{d.names[i], tuning, err}
 		})
 	}
-	if working.Wait(); ctx.Err() != nil {
+	working.Wait()
+	if ctx.Err() != nil {
 		return backend.Tuning{}, ctx.Err()
 	}
 	return Join(parts, results)

@@ -1,4 +1,4 @@
-// Package executor shares the tuning among several devices. Its packages slurm and cluster do so among machines.
+// Package executor shares the tuning among several devices. Package cluster does so among machines.
 //
 // The problems are dealt to parts, and a back end tunes each as if it were all the work. Results are one file for each
 // unit of work, so parts need no lock, and a later run may deal them in another way.
@@ -18,8 +18,8 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// family is what problems share that must be tuned together, since a Tensile library picks one kernel for them.
-func family(p gemm.Problem) gemm.Problem { return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K} }
+// sizeKey is the same for problems that must be tuned in one part, since a Tensile library picks one kernel for them.
+func sizeKey(p gemm.Problem) gemm.Problem { return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K} }
 
 // Split deals a request to at most n parts, none of them empty, so that each gets its share of the heavy problems.
 func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
@@ -30,25 +30,29 @@ func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
 	// The log knows the calls, which some configs do not hold.
 	weights := map[gemm.Problem]float64{}
 	for _, j := range slices.Concat(jobs, r.Logged) {
-		weights[family(j.Problem)] += j.Weight()
+		weights[sizeKey(j.Problem)] += j.Weight()
 	}
-	whole := slices.Clone(jobs)
-	slices.SortStableFunc(jobs, func(a, b gemm.Job) int { return cmp.Compare(weights[family(b.Problem)], weights[family(a.Problem)]) })
-	home := map[gemm.Problem]int{}
+	allJobs := slices.Clone(jobs)
+	slices.SortStableFunc(jobs, func(a, b gemm.Job) int { return cmp.Compare(weights[sizeKey(b.Problem)], weights[sizeKey(a.Problem)]) })
+	partOfKey := map[gemm.Problem]int{}
 	for _, j := range jobs {
-		if _, dealt := home[family(j.Problem)]; !dealt {
-			turn := len(home) % (2 * n) // There and back again.
-			home[family(j.Problem)] = min(turn, 2*n-1-turn)
+		if _, dealt := partOfKey[sizeKey(j.Problem)]; !dealt {
+			turn := len(partOfKey) % (2 * n) // Parts take turns in snake order: 0, 1, ..., 1, 0.
+			partOfKey[sizeKey(j.Problem)] = min(turn, 2*n-1-turn)
 		}
 	}
-	parts := make([]backend.TuneRequest, min(n, len(home)))
+	parts := make([]backend.TuneRequest, min(n, len(partOfKey)))
 	for i := range parts {
 		only := func(jobs []gemm.Job) []gemm.Job {
-			return slices.DeleteFunc(slices.Clone(jobs), func(j gemm.Job) bool { at, dealt := home[family(j.Problem)]; return !dealt || at != i })
+			return slices.DeleteFunc(slices.Clone(jobs), func(j gemm.Job) bool {
+				part, dealt := partOfKey[sizeKey(j.Problem)]
+				return !dealt || part != i
+			})
 		}
-		parts[i] = backend.TuneRequest{Logged: only(r.Logged), Whole: whole, Budget: r.Budget, Part: fmt.Sprint(".part", i)}
+		parts[i] = backend.TuneRequest{Logged: only(r.Logged), AllJobs: allJobs, Budget: r.Budget, Part: fmt.Sprint(".part", i)}
 		for _, c := range r.Configs {
-			if c = partOf(c, parts[i].Part, only); len(c.Jobs()) > 0 {
+			c = partOf(c, parts[i].Part, only)
+			if len(c.Jobs()) > 0 {
 				parts[i].Configs = append(parts[i].Configs, c)
 			}
 		}
@@ -78,15 +82,17 @@ type Result struct {
 // Join gathers the parts' results. The problems of a part that failed are skipped, and it fails only if all did.
 func Join(parts []backend.TuneRequest, results []Result) (backend.Tuning, error) {
 	var all backend.Tuning
-	lost := 0
+	failed := 0
 	for i, r := range results {
 		if r.Err != nil {
-			lost, r.Tuning = lost+1, backend.Tuning{Failed: r.Err}
+			failed++
+			r.Tuning = backend.Tuning{Failed: r.Err}
 			for _, j := range problemsOf(parts[i]) {
 				r.Tuning.Outcomes = append(r.Tuning.Outcomes, backend.Outcome{Job: j, Status: gemm.Skipped, Reason: r.Name + " failed"})
 			}
 		}
-		all.Outcomes, all.Logic = append(all.Outcomes, r.Tuning.Outcomes...), append(all.Logic, r.Tuning.Logic...)
+		all.Outcomes = append(all.Outcomes, r.Tuning.Outcomes...)
+		all.Logic = append(all.Logic, r.Tuning.Logic...)
 		if r.Tuning.Failed != nil {
 			all.Failed = errors.Join(all.Failed, fmt.Errorf("%s: %w", r.Name, r.Tuning.Failed))
 		}
@@ -94,7 +100,7 @@ func Join(parts []backend.TuneRequest, results []Result) (backend.Tuning, error)
 			all.Pending = "some problems were left for the next run"
 		}
 	}
-	if lost > 0 && lost == len(parts) {
+	if failed > 0 && failed == len(parts) {
 		return all, all.Failed
 	}
 	return all, nil
@@ -104,10 +110,10 @@ func Join(parts []backend.TuneRequest, results []Result) (backend.Tuning, error)
 func problemsOf(r backend.TuneRequest) []gemm.Job {
 	jobs, logged := slices.Clone(r.Logged), map[gemm.Problem]bool{}
 	for _, j := range jobs {
-		logged[family(j.Problem)] = true
+		logged[sizeKey(j.Problem)] = true
 	}
 	for _, c := range r.Configs {
-		jobs = append(jobs, slices.DeleteFunc(c.Jobs(), func(j gemm.Job) bool { return logged[family(j.Problem)] })...)
+		jobs = append(jobs, slices.DeleteFunc(c.Jobs(), func(j gemm.Job) bool { return logged[sizeKey(j.Problem)] })...)
 	}
 	return jobs
 }

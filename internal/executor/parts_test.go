@@ -30,7 +30,7 @@ func TestSplitDealsEachProblemOnceAndKeepsFamiliesTogether(t *testing.T) {
 		parts, home, names, dealt := Split(request(jobs...), n), map[int64]int{}, map[string]bool{}, 0
 		for i, part := range parts {
 			names[part.Configs[0].Path] = true
-			if !slices.Equal(part.Logged, part.Configs[0].Jobs()) || !slices.Equal(part.Whole, jobs) {
+			if !slices.Equal(part.Logged, part.Configs[0].Jobs()) || !slices.Equal(part.AllJobs, jobs) {
 				t.Fatalf("part %d has other problems in its config than in its log, or lacks the whole", i)
 			}
 			for _, j := range part.Logged {

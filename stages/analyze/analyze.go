@@ -81,6 +81,12 @@ func heading(s pipeline.Settings, m backend.Machine, initialization string) repo
 	return r
 }
 
+// CheckSettings refuses --tags that the reports cannot hold.
+func (Stage) CheckSettings(s pipeline.Settings) error {
+	_, err := report.ParseTags(s.Tags)
+	return err
+}
+
 // Check reads the run that --threshold names while it is still there, since it may be this folder's last one.
 func (Stage) Check(_ context.Context, run *pipeline.Run) (err error) {
 	s := run.Settings

@@ -52,7 +52,10 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		return pipeline.Outputs{}, err
 	}
 	files, err := run.Backend.Build(ctx, backend.BuildRequest{Tuning: tuning, Base: dir})
-	return pipeline.Outputs{Files: files}, err
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
+	return pipeline.Outputs{Files: append(files, run.Work.Manifest())}, backend.WriteManifest(run.Work, run.Settings.Backend)
 }
 
 // base finds the logic that --base names: a folder of it, or another work folder.

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"strconv"
-	"strings"
 
 	"github.com/klauspost/cpuid/v2"
 
@@ -67,7 +65,7 @@ func (b *Backend) hasBLAS(k gemm.Kind) bool { return b.blas.Name != "" && k.ATyp
 // Machine implements backend.Backend.
 func (b *Backend) Machine() backend.Machine {
 	return backend.Machine{
-		Device:    cmp.Or(strings.TrimSpace(cpuid.CPU.BrandName), runtime.GOARCH+" CPU"),
+		Device:    modelName(),
 		Reference: cmp.Or(b.blas.Description, ownReference),
 		Doubts:    b.Doubts,
 		Facts: []backend.Fact{

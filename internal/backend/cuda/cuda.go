@@ -79,18 +79,6 @@ func (b *Backend) probe(ctx context.Context) (err error) {
 	return err
 }
 
-// Usable reports whether this machine has all that the back end needs. Where it has a GPU but no more, why says so.
-func Usable(ctx context.Context) (usable bool, why string) {
-	compiler, err := cc.Find(ctx, "")
-	if err == nil {
-		_, err = gpu.Probe(ctx, compiler, "")
-	}
-	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part != "driver" && missing.Part != "device" {
-		return false, missing.Error()
-	}
-	return err == nil, ""
-}
-
 // Machine implements backend.Backend.
 func (b *Backend) Machine() backend.Machine {
 	s, v := b.system, b.system.CuBLAS.Version

@@ -73,7 +73,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
-	outcomes, err := t.Run(ctx, append(tasks, c.rangeTasks(tasks, r.Whole)...))
+	outcomes, err := t.Run(ctx, append(tasks, c.rangeTasks(tasks, r.AllJobs)...))
 	if err != nil {
 		return backend.Tuning{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/conformance"
 	"gemmtune/internal/backend/rocm"
+	"gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
 )
@@ -21,8 +22,8 @@ func TestConformance(t *testing.T) {
 	}
 	conformance.Suite{
 		Open: func(t *testing.T, o backend.Options) backend.Backend {
-			o.ROCm = backend.ROCmOptions{TensilePath: m.tensile, RocBLASPath: m.rocBLAS}
-			return ok(rocm.Open(t.Context(), o))
+			o.ROCm = flags.Options{TensilePath: m.tensile, RocBLASPath: m.rocBLAS}
+			return ok(rocm.Driver{}.Open(t.Context(), o))
 		},
 		Jobs: []gemm.Job{testenv.Job(gemm.F32, "NN", 1024, 1024, 1024), testenv.Job(gemm.F32, "NN", 64, 64, 8192)},
 	}.Run(t)

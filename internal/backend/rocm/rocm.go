@@ -24,7 +24,7 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Backend implements backend.Backend, and all of its optional interfaces.
+// Backend is the ROCm back end.
 type Backend struct {
 	backend.Options
 	gpu       gpu.Choice
@@ -36,14 +36,8 @@ type Backend struct {
 	sources sources
 }
 
-// Usable reports whether the machine has an AMD GPU that the back end knows.
-func Usable(ctx context.Context) bool {
-	_, err := gpu.Pick(ctx, gpu.Wish{MHz: 1}) // With a clock given, no tool is asked for it.
-	return err == nil
-}
-
-// Open finds the GPU, the tools and the checkouts that are there. With -d it first installs what is missing.
-func Open(ctx context.Context, options backend.Options) (backend.Backend, error) {
+// Open implements backend.Driver. With -d it first installs what is missing.
+func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backend, error) {
 	b, o := &Backend{Options: options}, options.ROCm
 	if err := b.checkOptions(); err != nil {
 		return nil, err
@@ -154,7 +148,7 @@ func (b *Backend) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) {
 
 // Usage implements backend.Backend.
 func (b *Backend) Usage() string {
-	return "ROCBLAS_TENSILE_LIBPATH=" + shell.Join(b.Work.Library()) + " ROCBLAS_USE_HIPBLASLT=0 COMMAND"
+	return strings.Join(Driver{}.LibraryVariables(shell.Join(b.Work.Library())), " ") + " COMMAND"
 }
 
 // Close implements backend.Backend. No program outlives the call that started it.

@@ -12,6 +12,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm"
+	"gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/backend/rocm/library"
 	"gemmtune/internal/base/fileio"
@@ -67,7 +68,7 @@ func TestRealTensileAcceptsTheConfigs(t *testing.T) {
 		t.Run(gfx, func(t *testing.T) {
 			t.Parallel()
 			work := layout.Work(t.TempDir())
-			b := ok(rocm.Open(t.Context(), backend.Options{Work: work, Log: progress.New(io.Discard), ROCm: backend.ROCmOptions{Library: gfx}}))
+			b := ok(rocm.Driver{}.Open(t.Context(), backend.Options{Work: work, Log: progress.New(io.Discard), ROCm: flags.Options{Library: gfx}}))
 			// A size's group does not depend on the other sizes, so one config with the sizes of all logs has every
 			// group that any of them gives.
 			byKind := map[gemm.Kind][]gemm.Job{}

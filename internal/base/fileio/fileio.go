@@ -68,3 +68,18 @@ func Key(parts ...string) string {
 	}
 	return fmt.Sprintf("%016x", h.Sum64())
 }
+
+// MakeAbsolute replaces each path that is not empty with its absolute form.
+func MakeAbsolute(paths ...*string) error {
+	for _, path := range paths {
+		if *path == "" {
+			continue
+		}
+		absolute, err := filepath.Abs(*path)
+		if err != nil {
+			return err
+		}
+		*path = absolute
+	}
+	return nil
+}

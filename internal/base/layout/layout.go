@@ -75,6 +75,9 @@ func (w Work) RocBLAS() string { return w.Path("rocblas", "rocBLAS") }
 // Library holds the built library.
 func (w Work) Library() string { return w.Path("library", "tensile_library", "library") }
 
+// Manifest says which back end built the library.
+func (w Work) Manifest() string { return filepath.Join(w.Library(), "manifest.json") }
+
 // ReferenceTimings is the untuned side of validate's samples.
 func (w Work) ReferenceTimings() string { return w.Path("benchmarks", "reference", "timings.json") }
 

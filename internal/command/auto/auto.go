@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/program"
@@ -98,7 +97,7 @@ func (r Run) record(ctx context.Context, work layout.Work, why string) error {
 		return err
 	}
 	recording := program.Recording{
-		Command: r.Try.Command, Output: work.RecordedLog(), Backend: r.Settings.Backend, Hooks: registry.Hooks(), Log: r.Try.Log,
+		Command: r.Try.Command, Output: work.RecordedLog(), Backend: r.Settings.Backend, Log: r.Try.Log,
 		// Standard output is for our results.
 		Streams: program.Streams{In: input, Out: os.Stderr},
 	}

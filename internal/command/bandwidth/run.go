@@ -46,7 +46,7 @@ func Run(ctx context.Context, o Options, out, progress io.Writer) error {
 	switch o.Backend = strings.ToLower(o.Backend); {
 	case !slices.Contains([]string{"auto", "cpu", "cuda", "rocm"}, o.Backend):
 		return fault.Input("--backend is %q; use auto, cpu, cuda or rocm", o.Backend)
-	case o.Backend == "rocm" || o.Backend == "auto" && rocm.Usable(ctx):
+	case o.Backend == "rocm" || o.Backend == "auto" && amd(ctx):
 		return o.onAMD(ctx, out, progress)
 	}
 	scratch, err := os.MkdirTemp("", "gemmtune-")
@@ -167,4 +167,9 @@ func (o Options) onAMD(ctx context.Context, out, progress io.Writer) error {
 		return cmp.Or(ctx.Err(), fmt.Errorf("%s failed: %w", name, err))
 	}
 	return nil
+}
+
+func amd(ctx context.Context) bool {
+	usable, _ := rocm.Driver{}.Detect(ctx)
+	return usable
 }

@@ -31,14 +31,17 @@ func allEnded(tasks []slurm.Task) bool {
 func (s *submitter) follow(ctx context.Context, job slurm.Job) ([]slurm.Task, error) {
 	var shown string
 	var relayed int64
-	start, heard, busy := time.Now(), time.Now(), time.Now()
+	start, lastAnswer, lastRunning := time.Now(), time.Now(), time.Now()
 	for {
 		tasks, err := slurm.Tasks(ctx, job.Name)
 		status := describe(tasks)
-		if err == nil {
-			heard = time.Now()
-		} else if status = "no answer: " + err.Error(); time.Since(heard) > outage {
+		switch {
+		case err == nil:
+			lastAnswer = time.Now()
+		case time.Since(lastAnswer) > outage:
 			return nil, fmt.Errorf("%w\nthe jobs go on, and the same command re-attaches to them", err)
+		default:
+			status = "no answer: " + err.Error()
 		}
 		if status != shown && ctx.Err() == nil && (err != nil || !allEnded(tasks)) {
 			s.log.Printf("slurm: %s: %s", s.Step, status)
@@ -48,8 +51,8 @@ func (s *submitter) follow(ctx context.Context, job slurm.Job) ([]slurm.Task, er
 			relayed += relay(job.Log(0), relayed, s.stderr)
 		}
 		if err != nil || !allEnded(tasks) {
-			busy = time.Now()
-		} else if !slices.ContainsFunc(tasks, s.reportIsLate) || time.Since(busy) > lag {
+			lastRunning = time.Now()
+		} else if !slices.ContainsFunc(tasks, s.reportIsLate) || time.Since(lastRunning) > lag {
 			return tasks, nil
 		}
 		select {

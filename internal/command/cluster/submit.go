@@ -132,9 +132,10 @@ func (s *submitter) steps(ctx context.Context) (report, error) {
 		tasks := 0
 		if s.Step == tuning {
 			p, err := load[plan](s.plan())
-			if tasks = p.Parts; err != nil {
+			if err != nil {
 				return report{}, err
 			}
+			tasks = p.Parts
 		}
 		job := s.job(tasks)
 		if err := s.submit(ctx, job); err != nil {
@@ -145,14 +146,16 @@ func (s *submitter) steps(ctx context.Context) (report, error) {
 			return report{}, err
 		}
 		next := finish
-		if s.Ends = ends; s.Step != tuning {
+		s.Ends = ends
+		if s.Step != tuning {
 			r, err := load[report](s.report(s.Step, 0))
 			if err != nil {
 				r = report{Status: fault.ExitFailed, Error: "the job " + s.name() + " failed: " + unreported(ends, 0, job.Log(0)).Error()}
 			}
-			if next = tuning; !r.Planned {
+			if !r.Planned {
 				return r, nil
 			}
+			next = tuning
 		}
 		s.Step, s.Submitted = next, false
 		if err := s.save(); err != nil {

@@ -49,7 +49,9 @@ func Task(ctx context.Context, dir, name string, index int, stderr io.Writer) er
 	} else {
 		var out bytes.Buffer
 		err = f.runStages(ctx, s, step(name), &out, stderr)
-		if r.Output, r.Planned = out.Bytes(), errors.Is(err, errPlanned); r.Planned {
+		r.Output = out.Bytes()
+		r.Planned = errors.Is(err, errPlanned)
+		if r.Planned {
 			err = nil
 		}
 	}
@@ -77,7 +79,8 @@ func (f folder) runStages(ctx context.Context, s state, at step, stdout, stderr 
 		if err != nil {
 			return err
 		}
-		settings.Redo, settings.ROCm.Dependencies = "", false
+		settings.Redo = ""
+		settings.BackendFlags().SkipInstall()
 		all[tuner] = gatherer{tune.Stage{Search: func(_ context.Context, run *pipeline.Run, request backend.TuneRequest) (backend.Tuning, error) {
 			return f.gather(s, p, run, request)
 		}}, p.Machine}
@@ -106,7 +109,7 @@ func sameNode(want backend.Machine, b backend.Backend) error {
 
 func newPlan(run *pipeline.Run, request backend.TuneRequest) (plan, error) {
 	p := plan{Settings: run.Settings, Machine: run.Backend.Machine(), Logged: request.Logged}
-	p.Settings.ROCm.Dependencies = false
+	p.Settings.BackendFlags().SkipInstall()
 	p.Parts = len(executor.Split(request, cmp.Or(run.Settings.Slurm.Tasks, defaultTasks)))
 	for _, c := range request.Configs {
 		text, err := os.ReadFile(c.Path)

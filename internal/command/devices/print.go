@@ -49,7 +49,11 @@ func (m Machine) Print(out io.Writer) error {
 		}
 	}
 	for _, b := range m.Backends {
-		fmt.Fprintf(&text, "\nBack end %s: %s\n", b.Name, map[bool]string{true: "ready", false: "not ready"}[b.Ready])
+		state := "not ready"
+		if b.Ready {
+			state = "ready"
+		}
+		fmt.Fprintf(&text, "\nBack end %s: %s\n", b.Name, state)
 		for _, f := range b.Found {
 			fmt.Fprintf(&text, "  %s: %s\n", f.Name, f.Value)
 		}

@@ -71,8 +71,8 @@ func find(name string) (string, error) {
 	return path, nil
 }
 
-// become replaces this process with the command.
-func become(command []string, env Environment) error {
+// replaceProcess replaces this process with the command.
+func replaceProcess(command []string, env Environment) error {
 	path, err := find(command[0])
 	if err != nil {
 		return err

@@ -23,6 +23,15 @@ type Variable struct {
 // Environment is the changes that a program is run with.
 type Environment []Variable
 
+// assignments reads NAME=VALUE pairs.
+func assignments(pairs []string) (env Environment) {
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		env = append(env, Variable{Name: name, Value: value})
+	}
+	return env
+}
+
 // preload loads a library before all others.
 func preload(path string) (Environment, error) {
 	// The loader splits LD_PRELOAD at blanks and colons, and LD_LIBRARY_PATH at colons and semicolons. Neither has an escape.
@@ -42,11 +51,11 @@ func preload(path string) (Environment, error) {
 func (e Environment) applied() []string {
 	all := os.Environ()
 	for _, v := range e {
-		isIt := func(pair string) bool { return strings.HasPrefix(pair, v.Name+"=") }
-		if at := slices.IndexFunc(all, isIt); v.Prepend && at >= 0 && all[at] != v.Name+"=" {
+		sameName := func(pair string) bool { return strings.HasPrefix(pair, v.Name+"=") }
+		if at := slices.IndexFunc(all, sameName); v.Prepend && at >= 0 && all[at] != v.Name+"=" {
 			v.Value += ":" + strings.TrimPrefix(all[at], v.Name+"=")
 		}
-		all = slices.DeleteFunc(all, isIt)
+		all = slices.DeleteFunc(all, sameName)
 		if !v.Unset {
 			all = append(all, v.Name+"="+v.Value)
 		}

@@ -44,25 +44,25 @@ func (e Execution) Environment() Environment {
 // one that fails gives an *Ended.
 func (e Execution) Run(ctx context.Context) error {
 	if !e.counts() {
-		return become(e.Command, e.Environment())
+		return replaceProcess(e.Command, e.Environment())
 	}
 	if e.Misses != "" {
 		if err := checkWritable(e.Misses); err != nil {
 			return err
 		}
 	}
-	return e.runCounted(ctx, e.Command, e.Environment(), Streams{}, func(s seen, _ time.Duration) error { return e.conclude(s) })
+	return e.runCounted(ctx, e.Command, e.Environment(), Streams{}, func(s observed, _ time.Duration) error { return e.printCounts(s) })
 }
 
 // runCounted runs a command on the library, and calls then with its hits and misses, however it ended.
-func (l Library) runCounted(ctx context.Context, command []string, env Environment, streams Streams, then func(seen, time.Duration) error) error {
+func (l Library) runCounted(ctx context.Context, command []string, env Environment, streams Streams, then func(observed, time.Duration) error) error {
 	w, err := newWatch()
 	if err != nil {
 		return err
 	}
 	defer w.close()
-	if l.tensile {
-		err = w.listen()
+	if l.vendor != nil {
+		err = w.listen(l.backend, l.vendor)
 	} else {
 		err = w.count(shim.StatsVariable)
 	}
@@ -71,7 +71,7 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	}
 	return run(command, slices.Concat(env, w.env), streams, func(wall time.Duration, _ error) error {
 		s, err := w.finish(ctx)
-		if err == nil && l.tensile {
+		if err == nil && l.vendor != nil {
 			err = l.findHits(&s)
 		}
 		if err != nil {
@@ -81,13 +81,13 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	})
 }
 
-func (e Execution) conclude(s seen) error {
+func (e Execution) printCounts(s observed) error {
 	name := s.busiest()
-	if s.Processes == 0 && !e.tensile {
+	if s.Processes == 0 && e.vendor == nil {
 		e.Log.Warnf("the program did not load the library; %s", notLoaded)
 	} else if e.Stats {
 		e.Log.Printf("%s", statistics(s.Entries, s.Calls[name]))
-		s.sayOthers(e.Log, name)
+		s.printUntunable(e.Log, name)
 	}
 	if e.Misses == "" {
 		return nil

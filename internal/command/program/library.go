@@ -8,6 +8,7 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
@@ -16,36 +17,48 @@ import (
 	"gemmtune/internal/report"
 )
 
-const tensileVariable = "ROCBLAS_TENSILE_LIBPATH"
-
 // Library is the built library of a work folder.
 type Library struct {
 	// env makes a program use every entry.
-	env  Environment
-	work layout.Work
-	// tensile marks a library that rocBLAS loads. Any other is preloaded.
-	tensile bool
+	env     Environment
+	work    layout.Work
+	backend string
+	// vendor is nil for a library that is preloaded.
+	vendor backend.VendorLoaded
 }
 
-// OpenLibrary goes by the library's files, so it needs no device, and works on a folder that was copied.
+// OpenLibrary goes by the library's manifest, so it needs no device, and works on a folder that was copied.
 func OpenLibrary(dir string) (Library, error) {
 	path, err := filepath.Abs(dir)
 	if err != nil {
 		return Library{}, err
 	}
-	l := Library{work: layout.Work(path)}
-	files, _ := layout.Files(l.work.Library())
-	shared, header := filepath.Join(l.work.Library(), shim.LibraryFile), filepath.Join(l.work.Library(), shim.HeaderFile)
+	work := layout.Work(path)
+	manifest, err := backend.ReadManifest(work)
+	if err != nil {
+		return Library{}, err
+	}
+	notBuilt := fault.Input("%s holds no built library; make one with `gemmtune %[1]s LOG_PATH`", dir)
+	if manifest.Backend == "" {
+		return Library{}, notBuilt
+	}
+	driver, err := registry.Find(manifest.Backend)
+	if err != nil {
+		return Library{}, err
+	}
+	l := Library{work: work, backend: manifest.Backend}
+	l.vendor, _ = driver.(backend.VendorLoaded)
+	files, _ := layout.Files(work.Library())
+	shared := filepath.Join(work.Library(), shim.LibraryFile)
 	switch {
-	case slices.Contains(files, shared):
+	case l.vendor != nil && slices.ContainsFunc(files, catalog.IsMain):
+		l.env = assignments(l.vendor.LibraryVariables(work.Library()))
+	case l.vendor == nil && slices.Contains(files, shared):
 		if l.env, err = preload(shared); err != nil {
 			return l, err
 		}
-	case slices.ContainsFunc(files, catalog.IsMain) && !slices.Contains(files, header):
-		// On some GPUs rocBLAS would hand its GEMMs to hipBLASLt.
-		l.tensile, l.env = true, Environment{{Name: tensileVariable, Value: l.work.Library()}, {Name: "ROCBLAS_USE_HIPBLASLT", Value: "0"}}
 	default:
-		return l, fault.Input("%s holds no built library; make one with `gemmtune %[1]s LOG_PATH`", dir)
+		return l, notBuilt
 	}
 	return l, l.checkResults()
 }
@@ -77,7 +90,7 @@ func (l Library) untuned() Environment {
 	preloads := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
 	preloads = slices.DeleteFunc(preloads, func(path string) bool { return filepath.Base(path) == shim.LibraryFile })
 	env := Environment{{Name: "LD_PRELOAD", Value: strings.Join(preloads, ":"), Unset: len(preloads) == 0}, {Name: shim.OffVariable, Unset: true}}
-	if os.Getenv(tensileVariable) == l.work.Library() {
+	if l.vendor != nil && os.Getenv(l.env[0].Name) == l.env[0].Value {
 		for _, v := range l.env {
 			env = append(env, Variable{Name: v.Name, Unset: true})
 		}

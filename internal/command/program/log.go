@@ -44,7 +44,7 @@ func isStream(path string) bool {
 }
 
 // writeLog writes the calls of one back end. Those of the others follow as comments.
-func (s seen) writeLog(path string, origin workload.Origin) error {
+func (s observed) writeLog(path string, origin workload.Origin) error {
 	var text strings.Builder
 	if origin.Backend != "" {
 		text.WriteString(origin.String())
@@ -68,9 +68,9 @@ func (s seen) writeLog(path string, origin workload.Origin) error {
 
 var lostReason = "the limit of " + humanize.Comma(tally.MaxRecords) + " distinct calls was reached"
 
-func (s seen) lines(backend string) (lines []string) {
-	if backend == rocm {
-		return s.rocBLAS
+func (s observed) lines(backend string) (lines []string) {
+	if logged, ok := s.vendorLines[backend]; ok {
+		return logged
 	}
 	calls := s.Calls[backend]
 	for _, j := range calls.Jobs {
@@ -82,8 +82,8 @@ func (s seen) lines(backend string) (lines []string) {
 	return lines
 }
 
-// sayOthers tells of the calls of a back end that are no problem.
-func (s seen) sayOthers(log *progress.Log, backend string) {
+// printUntunable lists the calls of a back end that cannot be tuned.
+func (s observed) printUntunable(log *progress.Log, backend string) {
 	others := s.Calls[backend].Others
 	for _, reason := range slices.Sorted(maps.Keys(others)) {
 		log.Printf("gemmtune: %s cannot be tuned: %s", count(others[reason], "call"), reason)
@@ -94,7 +94,7 @@ func (s seen) sayOthers(log *progress.Log, backend string) {
 }
 
 // busiest is the back end that did the most work, or "".
-func (s seen) busiest() (backend string) {
+func (s observed) busiest() (backend string) {
 	most := -1.0
 	for _, name := range slices.Sorted(maps.Keys(s.Calls)) {
 		if _, flops := total(s.Calls[name].Jobs); flops > most {
@@ -106,7 +106,8 @@ func (s seen) busiest() (backend string) {
 
 func total(jobs []gemm.Job) (calls int64, flops float64) {
 	for _, j := range jobs {
-		calls, flops = calls+j.Calls, flops+j.Weight()
+		calls += j.Calls
+		flops += j.Weight()
 	}
 	return calls, flops
 }

@@ -10,19 +10,15 @@ import (
 	"slices"
 	"time"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/backend/native/tally"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/cc"
-	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/format/workload"
-)
-
-// Back ends, as logs name them.
-const (
-	auto = "auto"
-	rocm = "rocm"
+	"gemmtune/internal/gemm"
 )
 
 // Recording is one run of `gemmtune record`.
@@ -32,16 +28,16 @@ type Recording struct {
 	Output string
 	// Backend is the one whose calls are wanted, or auto for the one that does the most work.
 	Backend string
-	// Hooks are the recorder's units.
-	Hooks   []cc.Unit
 	Log     *progress.Log
 	Streams Streams
+	// extraHooks let a test add calls to the recorder.
+	extraHooks []cc.Unit
 }
 
 // Run runs the command and writes its log, however it ends. A command that fails gives an *Ended.
 func (r Recording) Run(ctx context.Context) error {
-	if !slices.Contains([]string{auto, "cpu", "cuda", rocm}, r.Backend) {
-		return fault.Input("--backend is %q; use auto, cpu, cuda or rocm", r.Backend)
+	if err := registry.CheckChoice(r.Backend); err != nil {
+		return err
 	}
 	if _, err := find(r.Command[0]); err != nil {
 		return err
@@ -54,13 +50,16 @@ func (r Recording) Run(ctx context.Context) error {
 		return err
 	}
 	defer w.close()
-	if r.Backend != rocm {
-		if err := r.hook(ctx, w); err != nil {
+	if r.vendor() == nil {
+		if err := r.preloadRecorder(ctx, w); err != nil {
 			return err
 		}
 	}
-	if r.Backend == rocm || r.Backend == auto {
-		if err := w.listen(); err != nil {
+	for name, vendor := range registry.Implementing[backend.VendorLoaded]() {
+		if r.Backend != name && r.Backend != registry.Auto {
+			continue
+		}
+		if err := w.listen(name, vendor); err != nil {
 			return err
 		}
 	}
@@ -73,21 +72,33 @@ func (r Recording) Run(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		return r.conclude(s, origin, ended)
+		return r.writeResult(s, origin, ended)
 	})
 }
 
-// hook builds the recorder and has it loaded.
-func (r Recording) hook(ctx context.Context, w *watch) error {
+// vendor is nil unless the calls wanted are those of a vendor library that logs them itself.
+func (r Recording) vendor() backend.VendorLoaded {
+	driver, _ := registry.Find(r.Backend)
+	vendor, _ := driver.(backend.VendorLoaded)
+	return vendor
+}
+
+// preloadRecorder builds the recorder, with the hooks of every back end that has some, and has it loaded.
+func (r Recording) preloadRecorder(ctx context.Context, w *watch) error {
 	cache, err := os.UserCacheDir()
-	if cache = filepath.Join(cache, "gemmtune"); err != nil || checkWritable(filepath.Join(cache, "recorder")) != nil {
+	cache = filepath.Join(cache, "gemmtune")
+	if err != nil || checkWritable(filepath.Join(cache, "recorder")) != nil {
 		cache = w.dir // Containers and batch jobs often have no home.
 	}
 	compiler, err := cc.Find(ctx, cache)
 	if err != nil {
 		return err
 	}
-	recorder, err := shim.BuildRecorder(ctx, compiler, r.Hooks)
+	hooks := slices.Clone(r.extraHooks)
+	for _, driver := range registry.Implementing[backend.Preloaded]() {
+		hooks = append(hooks, driver.RecorderHooks()...)
+	}
+	recorder, err := shim.BuildRecorder(ctx, compiler, hooks)
 	if err != nil {
 		return err
 	}
@@ -98,15 +109,16 @@ func (r Recording) hook(ctx context.Context, w *watch) error {
 }
 
 // origin describes the run, and scales its problems' times so that they add up to its wall time in GEMMs.
-func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin, error) {
+func (r Recording) origin(w *watch, s observed, wall time.Duration) (workload.Origin, error) {
 	const longestCommand = 2000
 	origin := workload.Origin{
 		Backend: r.Backend, WallSeconds: wall.Seconds(), Program: fmt.Sprintf("%.*s", longestCommand, shell.Join(r.Command...)),
 	}
-	if r.Backend == auto {
+	if r.Backend == registry.Auto {
 		origin.Backend = s.busiest()
 	}
-	if origin.Backend == rocm || origin.Backend == "" {
+	driver, _ := registry.Find(origin.Backend)
+	if _, timed := driver.(backend.Preloaded); !timed {
 		return origin, nil
 	}
 	profile, err := tally.ReadProfile(w.profilePath(), origin.Backend)
@@ -127,7 +139,11 @@ func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin
 	if len(profile.Libraries) == 0 {
 		return origin, nil
 	}
-	origin = withBLAS(origin, profile.Libraries[0])
+	library := profile.Libraries[0]
+	origin.BLAS, origin.Product = library.Path, library.Product
+	if finder, ok := driver.(backend.DependencyFinder); ok {
+		origin.Needs, origin.Variables = finder.Dependencies(library.Path, library.Loaded, library.Variables)
+	}
 	_ = origin.Vouch() // Without a cache, tuning asks for --reference instead.
 	for _, other := range profile.Libraries[1:] {
 		r.Log.Printf("gemmtune: the program also calls %s; the reference is %s, which took more time", other.Path, origin.BLAS)
@@ -135,7 +151,24 @@ func (r Recording) origin(w *watch, s seen, wall time.Duration) (workload.Origin
 	return origin, nil
 }
 
-func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
+// usualThreads gives the threads with which the jobs spent most time, and leaves only other numbers in the jobs.
+func usualThreads(jobs []gemm.Job) (usual int) {
+	seconds := map[int]float64{}
+	for _, j := range jobs {
+		seconds[j.RecordedThreads] += j.RecordedSeconds
+		if seconds[j.RecordedThreads] >= seconds[usual] {
+			usual = j.RecordedThreads
+		}
+	}
+	for i, j := range jobs {
+		if j.RecordedThreads == usual {
+			jobs[i].RecordedThreads = 0
+		}
+	}
+	return usual
+}
+
+func (r Recording) writeResult(s observed, origin workload.Origin, ended error) error {
 	backend := origin.Backend
 	if err := s.writeLog(r.Output, origin); err != nil {
 		return err
@@ -146,20 +179,20 @@ func (r Recording) conclude(s seen, origin workload.Origin, ended error) error {
 	} else {
 		r.Log.Warnf("no GEMM call was seen, so %s has nothing to tune: %s", r.Output, r.likelyCause(s, ended))
 	}
-	s.sayOthers(r.Log, backend)
+	s.printUntunable(r.Log, backend)
 	for _, name := range slices.Sorted(maps.Keys(s.Calls)) {
 		if name != backend {
 			r.Log.Printf("gemmtune: %s on %s are in the log as comments; to tune those, record with --backend %[2]s", describe(s.Calls[name].Jobs), name)
 		}
 	}
 	if found {
-		r.Log.Printf("gemmtune: %s", mostToGain(origin))
+		r.Log.Printf("gemmtune: %s", describeGEMMShare(origin))
 	}
 	return nil
 }
 
-// mostToGain says what share of a run was in GEMMs.
-func mostToGain(o workload.Origin) string {
+// describeGEMMShare says what share of a run was in GEMMs.
+func describeGEMMShare(o workload.Origin) string {
 	ran := fmt.Sprintf("the program ran for %.3g s", o.WallSeconds)
 	switch share := o.GEMMShare(); {
 	case share == nil:
@@ -173,14 +206,14 @@ func mostToGain(o workload.Origin) string {
 
 const notLoaded = "it is linked statically or set-user-ID, or it ran in a container or on another machine"
 
-func (r Recording) likelyCause(s seen, ended error) string {
+func (r Recording) likelyCause(s observed, ended error) string {
 	switch {
 	case ended != nil:
 		return ended.Error() + ", perhaps before its first GEMM"
 	case len(s.Calls) > 0:
 		return "the program's GEMMs do not run on " + r.Backend
-	case r.Backend == rocm:
-		return "the program may use hipBLASLt, not rocBLAS; for PyTorch set TORCH_BLAS_PREFER_HIPBLASLT=0"
+	case r.vendor() != nil:
+		return r.vendor().EmptyLogCause()
 	case s.Processes == 0:
 		return "the program did not load the recorder; " + notLoaded
 	}

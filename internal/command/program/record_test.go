@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/workload"
@@ -28,7 +29,7 @@ func TestEveryFieldOfAJobReachesTheLog(t *testing.T) {
 	hooks := cc.Unit{Tree: shim.Sources.With(cc.NewTree(map[string][]byte{"hooks.c": source})), File: "hooks.c"}
 	var said bytes.Buffer
 	path := filepath.Join(t.TempDir(), "app.log")
-	must(t, Recording{Command: []string{"true"}, Output: path, Backend: auto, Hooks: []cc.Unit{hooks}, Log: progress.New(&said)}.Run(t.Context()))
+	must(t, Recording{Command: []string{"true"}, Output: path, Backend: registry.Auto, extraHooks: []cc.Unit{hooks}, Log: progress.New(&said)}.Run(t.Context()))
 
 	w, err := workload.Read(t.Context(), path, workload.Options{})
 	must(t, err)

@@ -9,34 +9,34 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/tally"
-	"gemmtune/internal/format/tensile"
-	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
 
-// findHits moves rocBLAS's calls of tuned sizes from the misses to the entries. rocBLAS does not say what it picked.
-func (l Library) findHits(s *seen) error {
+// findHits moves the logged calls of tuned sizes from the misses to the entries. A vendor's log does not say what it picked.
+func (l Library) findHits(s *observed) error {
 	tuning, err := backend.ReadTuning(l.work)
 	if err != nil {
 		return fmt.Errorf("cannot tell hits from misses: %w", err)
 	}
-	key := tensile.SelectionKey
+	key := l.vendor.EntryKey
 	entries := map[gemm.Problem]int{}
 	for _, o := range tuning.Outcomes {
 		if _, known := entries[key(o.Problem)]; !known && o.Status == gemm.Tuned {
-			entries[key(o.Problem)], s.Entries = len(s.Entries), append(s.Entries, gemm.Job{Problem: o.Problem})
+			entries[key(o.Problem)] = len(s.Entries)
+			s.Entries = append(s.Entries, gemm.Job{Problem: o.Problem})
 		}
 	}
 	var misses tally.Calls
-	s.rocBLAS = nil
-	for _, j := range s.Calls[rocm].Jobs {
+	delete(s.vendorLines, l.backend)
+	for _, j := range s.Calls[l.backend].Jobs {
 		if i, hit := entries[key(j.Problem)]; hit {
 			s.Entries[i].Calls += j.Calls
 		} else {
-			misses.Jobs, s.rocBLAS = append(misses.Jobs, j), append(s.rocBLAS, workload.BenchLine(j))
+			misses.Jobs = append(misses.Jobs, j)
 		}
 	}
-	s.Calls[rocm], s.Entries = misses, gemm.Sum(s.Entries)
+	s.Calls[l.backend] = misses
+	s.Entries = gemm.Sum(s.Entries)
 	return nil
 }
 

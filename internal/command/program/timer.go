@@ -35,15 +35,15 @@ func OpenInput(log *progress.Log) (Input, error) {
 		start, err := os.Stdin.Seek(0, io.SeekCurrent)
 		return Input{os.Stdin, start}, err
 	}
-	if err == nil && info.Mode()&os.ModeNamedPipe != 0 && !isSpent(os.Stdin) {
+	if err == nil && info.Mode()&os.ModeNamedPipe != 0 && !isDrained(os.Stdin) {
 		log.Printf("gemmtune: a pipe can be read only once, so the program gets no standard input; redirect it from a file if it needs any")
 	}
 	nothing, err := os.Open(os.DevNull)
 	return Input{file: nothing}, err
 }
 
-// isSpent reports whether a pipe is closed and empty.
-func isSpent(pipe *os.File) bool {
+// isDrained reports whether a pipe is closed and empty.
+func isDrained(pipe *os.File) bool {
 	state := []unix.PollFd{{Fd: int32(pipe.Fd()), Events: unix.POLLIN}}
 	_, err := unix.Poll(state, 0)
 	return err == nil && state[0].Revents == unix.POLLHUP

@@ -21,8 +21,8 @@ import (
 
 // The default time of a measurement is enough for the fewest pairs, within these bounds.
 const (
-	leastTryTime = 2 * time.Minute
-	mostTryTime  = 30 * time.Minute
+	minTryTime = 2 * time.Minute
+	maxTryTime = 30 * time.Minute
 )
 
 // Try is one run of `gemmtune try`.
@@ -63,13 +63,13 @@ func (t Try) Run(ctx context.Context) (p report.Program, err error) {
 	if err != nil {
 		return p, err
 	}
-	t.Time = cmp.Or(t.Time, min(max(leastTryTime, 2*(measure.MinPairs+1)*wall), mostTryTime))
+	t.Time = cmp.Or(t.Time, min(max(minTryTime, 2*(measure.MinPairs+1)*wall), maxTryTime))
 	t.Log.Printf("try: a run takes %.3g s; going on until the answer is clear, for about %s at most", wall.Seconds(), t.Time.Round(time.Second))
 	if p, err = t.measure(ctx, nil, counts); err != nil {
 		return p, err
 	}
 	if p.Verdict == report.Slower {
-		if p, err = t.withoutCulprits(ctx, p, counts); err != nil {
+		if p, err = t.withoutSlowEntries(ctx, p, counts); err != nil {
 			return p, err
 		}
 	}
@@ -97,12 +97,12 @@ const (
 )
 
 // count runs the program once to count its hits. That run is not timed, so it also warms the caches.
-func (t Try) count(ctx context.Context, off []string) (counts seen, wall time.Duration, err error) {
+func (t Try) count(ctx context.Context, off []string) (counts observed, wall time.Duration, err error) {
 	streams, err := t.streams()
 	if err != nil {
 		return counts, 0, err
 	}
-	err = t.runCounted(ctx, t.Command, t.tuned(off), streams, func(s seen, took time.Duration) error {
+	err = t.runCounted(ctx, t.Command, t.tuned(off), streams, func(s observed, took time.Duration) error {
 		counts, wall = s, took
 		return nil
 	})
@@ -115,7 +115,7 @@ func (t Try) count(ctx context.Context, off []string) (counts seen, wall time.Du
 	if err := t.explain(ctx, err, withLibrary); err != nil {
 		return counts, 0, err
 	}
-	if counts.Processes == 0 && !t.tensile {
+	if counts.Processes == 0 && t.vendor == nil {
 		t.Log.Warnf("the program did not load the library; %s", notLoaded)
 	} else if hits, _ := total(counts.Entries); hits == 0 && off == nil {
 		t.Log.Warnf("no call of the program hit an entry; `gemmtune exec --stats` shows what it calls")
@@ -127,7 +127,7 @@ func (t Try) count(ctx context.Context, off []string) (counts seen, wall time.Du
 }
 
 // measure times the library, less some entries, against the plain program. counts are those of such a run.
-func (t Try) measure(ctx context.Context, off []string, counts seen) (report.Program, error) {
+func (t Try) measure(ctx context.Context, off []string, counts observed) (report.Program, error) {
 	enough := measure.UntilClear(t.Time)
 	pairs, err := measure.Compare(ctx, t.timer(t.untuned(), withoutLibrary), t.timer(t.tuned(off), withLibrary),
 		func(p measure.Pairs, elapsed time.Duration) bool {

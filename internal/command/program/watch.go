@@ -1,20 +1,14 @@
 package program
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"syscall"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/backend/native/tally"
-	"gemmtune/internal/format/workload"
 )
 
 // watch counts the calls of a program, in a temporary folder.
@@ -23,9 +17,8 @@ type watch struct {
 	env Environment
 	// counted says that there is a tally.
 	counted bool
-	// rocBLAS is the pipe that rocBLAS logs into, and logged gets its GEMM lines with their counts.
-	rocBLAS *os.File
-	logged  chan map[string]int64
+	// vendorLogs are by the name of their back end.
+	vendorLogs map[string]vendorLog
 }
 
 func newWatch() (*watch, error) {
@@ -36,11 +29,13 @@ func newWatch() (*watch, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot make a temporary folder: %w; set TMPDIR to one that can be written", err)
 	}
-	return &watch{dir: dir}, nil
+	return &watch{dir: dir, vendorLogs: map[string]vendorLog{}}, nil
 }
 
 func (w *watch) close() {
-	w.rocBLAS.Close()
+	for _, log := range w.vendorLogs {
+		log.pipe.Close()
+	}
 	os.RemoveAll(w.dir)
 }
 
@@ -48,7 +43,8 @@ func (w *watch) tallyPath() string { return filepath.Join(w.dir, "tally") }
 
 // count has the library that reads a variable keep a tally.
 func (w *watch) count(variable string) error {
-	w.env, w.counted = append(w.env, Variable{Name: variable, Value: w.tallyPath()}), true
+	w.env = append(w.env, Variable{Name: variable, Value: w.tallyPath()})
+	w.counted = true
 	return tally.Create(w.tallyPath())
 }
 
@@ -60,66 +56,43 @@ func (w *watch) profile() error {
 	return tally.CreateProfile(w.profilePath())
 }
 
-// endOfLog is our own last line. A process that outlives the program would keep the pipe from ending.
-const endOfLog = "gemmtune: end of log"
-
-// listen turns rocBLAS's log on. Each process would empty a file on opening it, so it goes to a pipe.
-func (w *watch) listen() (err error) {
-	path := filepath.Join(w.dir, "rocblas")
-	if err := syscall.Mkfifo(path, 0o600); err != nil {
-		return fmt.Errorf("cannot make the pipe %s: %w; set TMPDIR to a local folder", path, err)
-	}
-	if w.rocBLAS, err = os.OpenFile(path, os.O_RDWR, 0); err != nil {
+// listen turns on the log of a back end's vendor library.
+func (w *watch) listen(name string, vendor backend.VendorLoaded) error {
+	path := filepath.Join(w.dir, "log-"+name)
+	log, err := openVendorLog(path)
+	if err != nil {
 		return err
 	}
-	w.env = append(w.env, Variable{Name: "ROCBLAS_LAYER", Value: "2"}, Variable{Name: "ROCBLAS_LOG_BENCH_PATH", Value: path})
-	w.logged = make(chan map[string]int64, 1)
-	go func() {
-		counts, in := map[string]int64{}, bufio.NewReader(w.rocBLAS)
-		for line, err := in.ReadString('\n'); err == nil && line != endOfLog+"\n"; line, err = in.ReadString('\n') {
-			if strings.Contains(line, "gemm") {
-				counts[strings.TrimSpace(line)]++
-			}
-		}
-		w.logged <- counts
-	}()
+	w.vendorLogs[name] = log
+	w.env = append(w.env, assignments(vendor.LogVariables(path))...)
 	return nil
 }
 
-// seen is what a watch saw.
-type seen struct {
+// observed is the calls of one run.
+type observed struct {
 	tally.Tally
-	// rocBLAS are its GEMM lines as it wrote them, with their counts. The tally has them too, as read.
-	rocBLAS []string
+	// vendorLines are the lines of the vendors' logs, by back end. The tally has their jobs too.
+	vendorLines map[string][]string
 }
 
 // finish is for when the program has ended.
-func (w *watch) finish(ctx context.Context) (s seen, err error) {
+func (w *watch) finish(ctx context.Context) (s observed, err error) {
 	s.Calls = map[string]tally.Calls{}
+	s.vendorLines = map[string][]string{}
 	if w.counted {
 		if s.Tally, err = tally.Read(w.tallyPath()); err != nil {
 			return s, err
 		}
 	}
-	if w.rocBLAS == nil {
-		return s, nil
+	for name, log := range w.vendorLogs {
+		lines, jobs, err := log.finish(ctx)
+		if err != nil {
+			return s, err
+		}
+		if len(lines) > 0 {
+			s.vendorLines[name] = lines
+			s.Calls[name] = tally.Calls{Jobs: jobs}
+		}
 	}
-	if _, err := io.WriteString(w.rocBLAS, "\n"+endOfLog+"\n"); err != nil {
-		return s, err
-	}
-	counts := <-w.logged
-	if len(counts) == 0 {
-		return s, nil
-	}
-	for _, line := range slices.Sorted(maps.Keys(counts)) {
-		s.rocBLAS = append(s.rocBLAS, fmt.Sprintf("%s -i %d", line, counts[line]))
-	}
-	path := filepath.Join(w.dir, "rocblas.log")
-	if err := os.WriteFile(path, []byte(strings.Join(s.rocBLAS, "\n")+"\n"), 0o600); err != nil {
-		return s, err
-	}
-	// A Ctrl-C that ended the program must not end this. What is wrong with the lines is said when the log is used.
-	read, _ := workload.Read(context.WithoutCancel(ctx), path, workload.Options{})
-	s.Calls[rocm] = tally.Calls{Jobs: read.Problems}
 	return s, nil
 }

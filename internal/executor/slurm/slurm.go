@@ -16,37 +16,13 @@ import (
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/shell"
+	"gemmtune/internal/executor"
 )
-
-// Name is the value of --executor.
-const Name = "slurm"
-
-// maxTasks is what Slurm allows in an array unless its site says otherwise.
-const maxTasks = 1000
-
-// Options are the flags that start with --slurm.
-type Options struct {
-	Partition, Time, Gres string
-	// Extra are further options of sbatch, as a shell would split them.
-	Extra string
-	Tasks int
-}
-
-// Check refuses values that are wrong on any cluster.
-func (o Options) Check() error {
-	if _, err := shell.Split(o.Extra); err != nil {
-		return fault.Input("--slurm-options: %w; write them as you would after sbatch", err)
-	}
-	if o.Tasks < 0 || o.Tasks > maxTasks {
-		return fault.Input("--slurm-tasks is %d; use a number from 1 to %d", o.Tasks, maxTasks)
-	}
-	return nil
-}
 
 // Job is one job, or an array of them.
 type Job struct {
-	Options
-	Name string
+	Options executor.SlurmOptions
+	Name    string
 	// Command is run on a node, with its task's index as a last argument.
 	Command []string
 	// Array is the number of tasks, or 0 for a single job.
@@ -61,17 +37,19 @@ func (j Job) Log(task int) string { return j.Logs + strconv.Itoa(task) + ".log" 
 // Sbatch is the command that submits the job.
 func (j Job) Sbatch() []string {
 	args, index := []string{"sbatch", "--parsable", "--nodes=1", "--requeue"}, "0"
-	for _, option := range [][2]string{{"--partition=", j.Partition}, {"--time=", j.Time}, {"--gres=", j.Gres}} {
+	for _, option := range [][2]string{{"--partition=", j.Options.Partition}, {"--time=", j.Options.Time}, {"--gres=", j.Options.Gres}} {
 		if option[1] != "" {
 			args = append(args, option[0]+option[1])
 		}
 	}
-	if j.Gres == "" { // The device is then the node, and a neighbour would spoil the timing.
+	if j.Options.Gres == "" { // The device is then the node, and a neighbour would spoil the timing.
 		args = append(args, "--exclusive")
 	}
-	extra, _ := shell.Split(j.Extra) // Check has seen them.
-	if args = append(args, extra...); j.Array > 0 {
-		args, index = append(args, fmt.Sprintf("--array=0-%d", j.Array-1)), "%a"
+	extra, _ := shell.Split(j.Options.Extra) // Check has seen them.
+	args = append(args, extra...)
+	if j.Array > 0 {
+		args = append(args, fmt.Sprintf("--array=0-%d", j.Array-1))
+		index = "%a"
 	}
 	// These come last, so that they hold whatever the user's options say.
 	log := strings.ReplaceAll(j.Logs, "%", "%%") + index + ".log"
@@ -84,7 +62,7 @@ func (j Job) Submit(ctx context.Context) (string, error) {
 	if j.Array > 0 {
 		index = `"$SLURM_ARRAY_TASK_ID"`
 	}
-	out, err := ask(ctx, "#!/bin/sh\nexec "+shell.Join(j.Command...)+" "+index+"\n", j.Sbatch()...)
+	out, err := runCommand(ctx, "#!/bin/sh\nexec "+shell.Join(j.Command...)+" "+index+"\n", j.Sbatch()...)
 	if err != nil {
 		return "", fmt.Errorf("%w\ncheck the cluster, and the settings that start with slurm", err)
 	}
@@ -108,7 +86,7 @@ func (t Task) Ended() bool {
 
 // Tasks lists the tasks of the job with a name. Slurm forgets them some minutes after their end.
 func Tasks(ctx context.Context, name string) ([]Task, error) {
-	out, err := ask(ctx, "", "squeue", "--noheader", "--all", "--array", "--states=all", "--name="+name, "--format=%K|%T|%R")
+	out, err := runCommand(ctx, "", "squeue", "--noheader", "--all", "--array", "--states=all", "--name="+name, "--format=%K|%T|%R")
 	var tasks []Task
 	for line := range strings.Lines(out) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 3); len(fields) == 3 {
@@ -121,21 +99,21 @@ func Tasks(ctx context.Context, name string) ([]Task, error) {
 
 // Cancel ends every task of the job with a name.
 func Cancel(ctx context.Context, name string) error {
-	_, err := ask(ctx, "", "scancel", "--name="+name)
+	_, err := runCommand(ctx, "", "scancel", "--name="+name)
 	return err
 }
 
-func ask(ctx context.Context, input string, args ...string) (string, error) {
-	var complaint bytes.Buffer
+func runCommand(ctx context.Context, input string, args ...string) (string, error) {
+	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &complaint
+	cmd.Stdin, cmd.Stderr = strings.NewReader(input), &stderr
 	// Defaults that the user has set for these two would hide jobs, or ask questions.
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(v string) bool { return strings.HasPrefix(v, "SQUEUE_") || strings.HasPrefix(v, "SCANCEL_") })
 	switch out, err := cmd.Output(); {
 	case errors.Is(err, exec.ErrNotFound):
 		return "", fault.Input("%s is not installed; run --executor slurm on a machine that can submit jobs", args[0])
 	case err != nil:
-		return "", fmt.Errorf("%s failed (%w): %s", args[0], err, strings.TrimSpace(complaint.String()))
+		return "", fmt.Errorf("%s failed (%w): %s", args[0], err, strings.TrimSpace(stderr.String()))
 	default:
 		return string(out), nil
 	}

@@ -19,18 +19,7 @@ import (
 const MaxProblems = 100_000
 
 // Options choose what to keep of a log.
-type Options struct {
-	// Network picks the files of a folder whose path below it holds this text.
-	Network string
-	// DataType keeps only this input type; empty keeps all.
-	DataType gemm.DType
-	// DisableStrides packs every problem and sums those that become equal.
-	DisableStrides bool
-	// CountOneAsTen gives ten calls to a problem that has one.
-	CountOneAsTen bool
-	// Definition keeps single products ("gemm"), batches ("batch") or all ("both" or empty).
-	Definition string
-}
+type Options = gemm.Filter
 
 // Filtered is what one option left out.
 type Filtered struct {

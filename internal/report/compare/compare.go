@@ -22,7 +22,7 @@ const usualMargin = 0.97
 // falseAlarms is the most often that noise alone may fail a run, even at a margin of 1.
 const falseAlarms = 0.05
 
-// Options are the flags of those names.
+// Options are the flags of those names. They are the type of pipeline.Settings.Gate, and so part of the released API.
 type Options struct {
 	// Margin is the least share of its old speed that a problem must keep. Zero is no gate.
 	Margin float64

@@ -1,14 +1,13 @@
-package main
+package flags
 
 import (
 	"github.com/spf13/pflag"
 
-	"gemmtune/internal/backend"
 	"gemmtune/internal/base/flagfile"
 )
 
-// addROCmFlags adds the flags of the rocm back end. Those that AMD's tuning script had keep their letters.
-func addROCmFlags(f *pflag.FlagSet, o *backend.ROCmOptions) {
+// Define adds the flags to a set. Those that AMD's tuning script had keep their letters.
+func Define(f *pflag.FlagSet, o *Options) {
 	f.StringVarP(&o.Library, "library", "l", "", "rocm: the GPU's `name`, such as arcturus, vega20, mi210, gfx942 or hip (default: detected)")
 	f.IntVar(&o.CUCount, "cu-count", 0, "rocm: the GPU's compute `units` (default: detected)")
 	f.IntVarP(&o.SCLK, "sclk", "f", 0, "rocm: the GPU's top shader clock in `MHz`, for efficiency (default: detected)")

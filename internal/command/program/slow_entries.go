@@ -10,11 +10,11 @@ import (
 	"gemmtune/internal/tuning/measure"
 )
 
-// mostOff bounds the entries that are turned off one by one, since their names must fit in a variable.
-const mostOff = 2000
+// maxEntriesOff bounds the entries that are turned off one by one, since their names must fit in a variable.
+const maxEntriesOff = 2000
 
 // hitNames are the names of the entries that a run used, heaviest first.
-func hitNames(counts seen) (names []string) {
+func hitNames(counts observed) (names []string) {
 	listed := map[string]bool{}
 	for _, j := range counts.Entries {
 		if name := shim.OffName(j.Problem); j.Calls > 0 && !listed[name] {
@@ -25,11 +25,12 @@ func hitNames(counts seen) (names []string) {
 	return names
 }
 
-// withoutCulprits looks for the entries that made the program slower, and measures afresh without them. Where no
-// entries explain the loss, the first result stands. So it does on rocm, whose entries cannot be turned off.
-func (t Try) withoutCulprits(ctx context.Context, slower report.Program, counts seen) (report.Program, error) {
+// withoutSlowEntries looks for the entries that made the program slower, and measures afresh without them. Where no
+// entries explain the loss, the first result stands. So it does where the vendor loads the library, since single entries
+// cannot be turned off there.
+func (t Try) withoutSlowEntries(ctx context.Context, slower report.Program, counts observed) (report.Program, error) {
 	used := hitNames(counts)
-	if t.tensile || len(used) == 0 || len(used) > mostOff {
+	if t.vendor != nil || len(used) == 0 || len(used) > maxEntriesOff {
 		return slower, nil
 	}
 	t.Log.Printf("try: the program is slower (%.2fx); looking for the cause among the %s that it uses", slower.Speedup, count(int64(len(used)), "entry"))
@@ -75,7 +76,7 @@ func (t Try) gainsWithout(ctx context.Context, off, more []string, deadline time
 }
 
 // bisect narrows a group of entries that is known to cost time down to those that do, and adds them to off. Where neither
-// half is to blame by itself, as when any of them wakes a pool of threads, the whole group is.
+// half costs time by itself, as when any entry wakes a pool of threads, the whole group is turned off.
 func bisect(group, off []string, gainsWithout func(off, more []string) (bool, error)) ([]string, error) {
 	if len(group) == 1 {
 		return slices.Concat(off, group), nil

@@ -1,14 +1,16 @@
-package backend
+// Package flags holds the flags of the rocm back end. It is apart from package rocm because a run's settings store them.
+package flags
 
 import (
 	"os"
+	"slices"
 	"time"
 
 	"gemmtune/internal/base/fault"
 )
 
-// ROCmOptions are the settings of the rocm back end. Each is the flag of that name, and its zero value is the default.
-type ROCmOptions struct {
+// Options are their values. Each is the flag of that name, and its zero value is the default.
+type Options struct {
 	Library string `json:"library,omitempty"`
 	CUCount int    `json:"cu_count,omitempty"`
 	SCLK    int    `json:"sclk,omitempty"`
@@ -34,6 +36,7 @@ type ROCmOptions struct {
 	Dependencies bool `json:"-"`
 }
 
+// given pairs a flag with whether it was set.
 type given struct {
 	flag string
 	set  bool
@@ -49,7 +52,7 @@ func first(flags ...given) string {
 }
 
 // Selector is a flag that was given and that selects the back end, or "".
-func (o ROCmOptions) Selector() string {
+func (o Options) Selector() string {
 	return first(given{"-l", o.Library != ""}, given{"--tensile-path", o.TensilePath != ""}, given{"--rocblas-path", o.RocBLASPath != ""},
 		given{"--tensile-url", o.TensileURL != ""}, given{"--tensile-ref", o.TensileRef != ""},
 		given{"--rocblas-url", o.RocBLASURL != ""}, given{"--rocblas-ref", o.RocBLASRef != ""},
@@ -57,19 +60,21 @@ func (o ROCmOptions) Selector() string {
 }
 
 // Exclusive is a flag that was given and that another back end could only ignore, or "".
-func (o ROCmOptions) Exclusive() string {
+func (o Options) Exclusive() string {
 	return first(given{"--mfma", o.MFMA}, given{"--rk", o.RK}, given{"--tile-aware", o.TileAware},
 		given{"--dependencies", o.Dependencies}, given{"--commit-branch", o.CommitBranch != ""},
 		given{"--cu-count", o.CUCount != 0}, given{"--sclk", o.SCLK != 0}, given{"--tensile-client", o.TensileClient != ""})
 }
 
 // Check refuses values that are wrong on any machine.
-func (o ROCmOptions) Check() error {
+func (o Options) Check() error {
 	if flag := first(given{"--cu-count", o.CUCount < 0}, given{"--sclk", o.SCLK < 0},
 		given{"--chunk-size", o.ChunkSize < 0}, given{"--time-limit", o.TimeLimit < 0}); flag != "" {
 		return fault.Input("%s is negative; use a positive value", flag)
 	}
 	switch {
+	case !slices.Contains([]string{"", "new", "old", "both"}, o.Client):
+		return fault.Input("--client is %q; use one of new, old, both", o.Client)
 	case o.TensilePath != "" && o.TensileURL+o.TensileRef != "":
 		return fault.Input("--tensile-path is used as it is, so --tensile-url and --tensile-ref cannot apply; drop one or the other")
 	case o.RocBLASPath != "" && o.RocBLASURL+o.RocBLASRef != "":
@@ -82,7 +87,7 @@ func (o ROCmOptions) Check() error {
 }
 
 // Paths are the settings that name files. A URL is among them where it names a folder.
-func (o *ROCmOptions) Paths() []*string {
+func (o *Options) Paths() []*string {
 	paths := []*string{&o.TensilePath, &o.TensileClient, &o.RocBLASPath, &o.RocBLASBench}
 	for _, url := range []*string{&o.TensileURL, &o.RocBLASURL} {
 		if _, err := os.Stat(*url); err == nil {

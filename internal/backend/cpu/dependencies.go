@@ -1,29 +1,21 @@
-package program
+package cpu
 
 import (
 	"debug/elf"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"gemmtune/internal/backend/native/tally"
-	"gemmtune/internal/format/workload"
-	"gemmtune/internal/gemm"
 )
 
-// withBLAS adds to an origin what it takes to load a library as the program had it.
-func withBLAS(origin workload.Origin, library tally.Library) workload.Origin {
-	origin.BLAS, origin.Product = library.Path, library.Product
-	if origin.Backend == "cpu" {
-		origin.Needs = needs(library.Path, library.Loaded)
-		// Tuning sets the threads itself, and must not fill a log.
-		origin.Variables = slices.DeleteFunc(library.Variables, func(v string) bool {
-			name, _, _ := strings.Cut(v, "=")
-			return strings.HasSuffix(name, "_NUM_THREADS") || strings.HasSuffix(name, "_NT") || strings.Contains(name, "VERBOSE")
-		})
-		slices.Sort(origin.Variables)
-	}
-	return origin
+// Dependencies implements backend.DependencyFinder.
+func (Driver) Dependencies(library string, loaded, variables []string) (files, settings []string) {
+	// Tuning sets the threads itself, and must not fill a log.
+	settings = slices.DeleteFunc(variables, func(v string) bool {
+		name, _, _ := strings.Cut(v, "=")
+		return strings.HasSuffix(name, "_NUM_THREADS") || strings.HasSuffix(name, "_NT") || strings.Contains(name, "VERBOSE")
+	})
+	slices.Sort(settings)
+	return sharedDependencies(library, loaded), settings
 }
 
 // sharedObject is what the loader reads of a file.
@@ -88,45 +80,32 @@ func (g *linkGroup) importsFrom(o sharedObject) bool {
 	return false
 }
 
-// needs picks the loaded objects that a library uses and that another process might not find: those that it names, and
+// sharedDependencies picks the loaded objects that a library uses and that another process might not find: those that it names, and
 // those that only define its symbols, as MKL's layers do for each other.
-func needs(library string, loaded []string) []string {
+func sharedDependencies(library string, loaded []string) []string {
 	g := linkGroup{loaded: loaded, imports: map[string]bool{}, exports: map[string]bool{}}
 	g.add(library, readObject(library))
+	objects := map[string]sharedObject{}
 	for grown := true; grown; {
 		grown = false
 		for _, path := range loaded {
 			if len(g.imports) == 0 || slices.Contains(g.paths, path) {
 				continue
 			}
-			if o := readObject(path); g.importsFrom(o) {
-				g.add(path, o)
+			if _, read := objects[path]; !read {
+				objects[path] = readObject(path)
+			}
+			if g.importsFrom(objects[path]) {
+				g.add(path, objects[path])
 				grown = true
 			}
 		}
 	}
-	return slices.DeleteFunc(g.paths[1:], func(path string) bool { return isSystems(path, loaded) })
+	return slices.DeleteFunc(g.paths[1:], func(path string) bool { return isSystemLibrary(path, loaded) })
 }
 
-// isSystems reports whether an object lies where every process looks: beside the C library, or is the loader itself.
-func isSystems(path string, loaded []string) bool {
+// isSystemLibrary reports whether an object is the loader or lies beside the C library, where every process finds it.
+func isSystemLibrary(path string, loaded []string) bool {
 	libc := slices.IndexFunc(loaded, func(p string) bool { return filepath.Base(p) == "libc.so.6" })
 	return strings.HasPrefix(filepath.Base(path), "ld-linux") || libc >= 0 && filepath.Dir(path) == filepath.Dir(loaded[libc])
-}
-
-// usualThreads gives the threads with which the jobs spent most time, and leaves only other numbers in the jobs.
-func usualThreads(jobs []gemm.Job) (usual int) {
-	seconds := map[int]float64{}
-	for _, j := range jobs {
-		seconds[j.RecordedThreads] += j.RecordedSeconds
-		if seconds[j.RecordedThreads] >= seconds[usual] {
-			usual = j.RecordedThreads
-		}
-	}
-	for i, j := range jobs {
-		if j.RecordedThreads == usual {
-			jobs[i].RecordedThreads = 0
-		}
-	}
-	return usual
 }
