@@ -13,13 +13,13 @@ const LibraryKey = "vendor_library"
 // conditionFacts are the facts that two runs must share to be compared. A cloud gives unlike CPUs one name.
 var conditionFacts = []string{"CPU model", "threads", "initialization"}
 
-func columnKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
+func factKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
 
 // Conditions are what a run was measured under, by the names of their columns. Every run has the same names.
 func (r Run) Conditions() []Fact {
 	all := []Fact{{"backend", oneLine(r.Backend)}, {"device", oneLine(r.Device)}}
 	for _, name := range conditionFacts {
-		all = append(all, Fact{columnKey(name), oneLine(Value(r.Facts, name))})
+		all = append(all, Fact{factKey(name), oneLine(Value(r.Facts, name))})
 	}
 	return append(all, Fact{LibraryKey, oneLine(r.Reference)})
 }
@@ -43,7 +43,7 @@ func (r Run) allColumns() []column {
 
 // hasColumn takes a name as ReadCSV would.
 func (r Run) hasColumn(name string) bool {
-	return slices.ContainsFunc(r.allColumns(), func(c column) bool { return columnKey(c.key) == columnKey(name) })
+	return slices.ContainsFunc(r.allColumns(), func(c column) bool { return factKey(c.key) == factKey(name) })
 }
 
 // ParseTags reads the value of --tags.
@@ -57,7 +57,7 @@ func ParseTagsBeside(list string, taken func(column string) bool) (tags []Fact, 
 		case name == "" && !paired:
 		case name == "" || !paired:
 			return nil, fault.Input("--tags has %q; write each tag as NAME:VALUE, with commas between them", item)
-		case taken(columnKey(name)) || slices.ContainsFunc(tags, func(tag Fact) bool { return columnKey(tag.Name) == columnKey(name) }):
+		case taken(factKey(name)) || slices.ContainsFunc(tags, func(tag Fact) bool { return factKey(tag.Name) == factKey(name) }):
 			return nil, fault.Input("--tags: there is a column %q already; give the tag another name", name)
 		default:
 			tags = append(tags, Fact{name, oneLine(value)})

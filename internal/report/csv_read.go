@@ -35,7 +35,7 @@ func parseCSV(path, content string) (Run, error) {
 		} else if !slices.Equal(conditions.Conditions(), run.Conditions()) {
 			return errors.New("the device, the reference or the settings are not those of the rows above, so the file holds several runs")
 		}
-		run.Tags = slices.DeleteFunc(run.Tags, func(tag Fact) bool { return s.Text(columnKey(tag.Name)) != tag.Value })
+		run.Tags = slices.DeleteFunc(run.Tags, func(tag Fact) bool { return s.Text(factKey(tag.Name)) != tag.Value })
 		run.Rows = append(run.Rows, row)
 		lineOf[row.Problem] = s.line
 		return nil
@@ -47,7 +47,7 @@ func parseCSV(path, content string) (Run, error) {
 func (s *Sheet) conditions() Run {
 	r := Run{Backend: s.Text("backend"), Device: s.Text("device"), Reference: s.Text(LibraryKey)}
 	for _, name := range conditionFacts {
-		r.Facts = append(r.Facts, Fact{name, s.Text(columnKey(name))})
+		r.Facts = append(r.Facts, Fact{name, s.Text(factKey(name))})
 	}
 	return r
 }
@@ -57,7 +57,7 @@ func (s *Sheet) tags() []Fact {
 	var r Run
 	for _, name := range s.header {
 		if name != "" && !r.hasColumn(name) {
-			r.Tags = append(r.Tags, Fact{name, s.Text(columnKey(name))})
+			r.Tags = append(r.Tags, Fact{name, s.Text(factKey(name))})
 		}
 	}
 	return r.Tags

@@ -65,14 +65,14 @@ func parseRows(path, content, wanted string, add func(row *Sheet) error) error {
 
 // isHeader looks for a column that the files of both run and bench have.
 func isHeader(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool { return columnKey(cell) == "speedup_low" })
+	return slices.ContainsFunc(cells, func(cell string) bool { return factKey(cell) == "speedup_low" })
 }
 
 func (s *Sheet) setHeader(names []string) {
 	s.header = names
 	s.columnOf = map[string]int{}
 	for i, name := range slices.Backward(names) {
-		s.columnOf[columnKey(name)] = i
+		s.columnOf[factKey(name)] = i
 	}
 }
 
