@@ -13,14 +13,16 @@ type Timer func(context.Context) (float64, error)
 // Rule says when there are enough pairs.
 type Rule func(p Pairs, elapsed time.Duration) bool
 
-// Compare times two rivals in turns until the rule is content.
+// Compare times two kernels in turns until the rule has enough pairs.
 //
 // Each goes first in one of every two pairs, in random order, so neither warm-up nor a periodic load favours one.
-func Compare(ctx context.Context, old, challenger Timer, enough Rule) (Pairs, error) {
+func Compare(ctx context.Context, old, candidate Timer, enough Rule) (Pairs, error) {
 	var p Pairs
-	timers, first := [2]Timer{old, challenger}, 0
+	timers := [2]Timer{old, candidate}
+	first := 0
 	for start := time.Now(); p.Len() == 0 || !enough(p, time.Since(start)); {
-		if first = 1 - first; p.Len()%2 == 0 {
+		first = 1 - first
+		if p.Len()%2 == 0 {
 			first = rand.IntN(2)
 		}
 		var seconds [2]float64
@@ -35,10 +37,10 @@ func Compare(ctx context.Context, old, challenger Timer, enough Rule) (Pairs, er
 	return p, nil
 }
 
-// Race drops a challenger as soon as it is clearly behind, and takes more pairs the closer it comes.
+// Race drops a candidate as soon as it is clearly behind, and takes more pairs the closer it comes.
 // It ranks candidates; it proves nothing, so a winner still has to pass Precise.
 func Race(limit time.Duration) Rule {
-	// The speed-up below which the challenger is dropped, by the number of pairs so far.
+	// The speed-up below which the candidate is dropped, by the number of pairs so far.
 	behind := []float64{0.7, 0.88, 0.95, 0.97, 0.985, 0.99, 1, 1, 1, 1, 1, 1, 1, 1}
 	return func(p Pairs, elapsed time.Duration) bool {
 		n, ratios := p.Len(), p.Ratios()
@@ -53,15 +55,15 @@ func Race(limit time.Duration) Rule {
 }
 
 // Precise takes pairs until the interval reaches no further than margin to either side of the median, or time is
-// up. It never stops short of an interval, and its stopping does not look at who is ahead.
+// up. It takes at least MinPairs, and does not look at which side is ahead.
 func Precise(margin float64, limit time.Duration) Rule {
-	const least, most = 15, 401
+	const minPrecisePairs, maxPairs = 15, 401
 	return func(p Pairs, elapsed time.Duration) bool {
-		if n := p.Len(); n < MinPairs || n >= most || elapsed > limit {
+		if n := p.Len(); n < MinPairs || n >= maxPairs || elapsed > limit {
 			return n >= MinPairs
 		}
 		s := p.Speedup()
-		return p.Len() >= least && s.Low >= s.Median*(1-margin) && s.High <= s.Median*(1+margin)
+		return p.Len() >= minPrecisePairs && s.Low >= s.Median*(1-margin) && s.High <= s.Median*(1+margin)
 	}
 }
 

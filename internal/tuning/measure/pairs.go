@@ -1,6 +1,6 @@
-// Package measure times rivals and decides whether one beats the other.
+// Package measure times two kernels and decides whether one beats the other.
 //
-// Rivals take turns, so drift in the clock or the load costs both alike, and only ratios within a pair count.
+// They take turns, so drift in the clock or the load costs both alike, and only ratios within a pair count.
 // A gap smaller than the noise is a tie. Choosing what to time is left to package search.
 package measure
 
@@ -40,21 +40,20 @@ func (p Pairs) Ratios() []float64 {
 }
 
 // Speedup is how many times as fast New is. It assumes nothing about the shape of the noise.
-func (p Pairs) Speedup() Interval { return summarize(p.Ratios()) }
+func (p Pairs) Speedup() Interval { return Summary(p.Ratios()) }
 
 // Ahead is the share of pairs in which New was the faster.
 func (p Pairs) Ahead() float64 {
-	return float64(len(slices.DeleteFunc(p.Ratios(), func(r float64) bool { return r <= 1 }))) / float64(p.Len())
+	ahead := slices.DeleteFunc(p.Ratios(), func(r float64) bool { return r <= 1 })
+	return float64(len(ahead)) / float64(p.Len())
 }
 
 // Median is the middle of samples, of which there must be some.
-func Median(samples []float64) float64 { return summarize(slices.Clone(samples)).Median }
+func Median(samples []float64) float64 { return Summary(samples).Median }
 
 // Summary is the middle of samples with its interval.
-func Summary(samples []float64) Interval { return summarize(slices.Clone(samples)) }
-
-func summarize(samples []float64) Interval {
-	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(samples, &benchmath.DefaultThresholds), Confidence)
+func Summary(samples []float64) Interval {
+	s := benchmath.AssumeNothing.Summary(benchmath.NewSample(slices.Clone(samples), &benchmath.DefaultThresholds), Confidence)
 	return Interval{s.Center, math.Max(s.Lo, 0), s.Hi}
 }
 

@@ -16,17 +16,17 @@ func visitOf(speedup float64, length time.Duration) Visit {
 	return Visit{Pairs: Pairs{slices.Repeat([]float64{speedup}, 4), []float64{1, 1, 1, 1}}}
 }
 
-// runRounds gives each subject a second, or three on a busy machine.
-func runRounds(t *testing.T, subjects ...func(elapsed time.Duration) Visit) (findings []Finding, elapsed time.Duration) {
+// runRounds gives each problem a second, or three on a busy machine.
+func runRounds(t *testing.T, problems ...func(elapsed time.Duration) Visit) (findings []Finding, elapsed time.Duration) {
 	synctest.Test(t, func(t *testing.T) {
 		start, seen := time.Now(), map[int]bool{}
 		var err error
-		findings, err = Rounds{0.01, time.Second, 3 * time.Second, func(float64) {}}.Run(len(subjects), func(i int, first bool) (Visit, error) {
+		findings, err = Rounds{0.01, time.Second, 3 * time.Second, func(float64) {}}.Run(len(problems), func(i int, first bool) (Visit, error) {
 			if first == seen[i] {
-				t.Errorf("subject %d: first is %t", i, first)
+				t.Errorf("problem %d: first is %t", i, first)
 			}
 			seen[i] = true
-			return subjects[i](time.Since(start)), nil
+			return problems[i](time.Since(start)), nil
 		})
 		if elapsed = time.Since(start); err != nil {
 			t.Fatal(err)
@@ -44,12 +44,12 @@ func noisy(seed uint64, spread float64) func(time.Duration) Visit {
 
 func TestTimeGoesWhereTheNoiseIs(t *testing.T) {
 	f, elapsed := runRounds(t, noisy(1, 0), noisy(2, 0.06), noisy(3, 0.3))
-	if steady, mild, wild := len(f[0].Visits), len(f[1].Visits), len(f[2].Visits); steady <= leastVisits || mild < 2*steady || wild <= mild || elapsed != 3*time.Second {
+	if steady, mild, wild := len(f[0].Visits), len(f[1].Visits), len(f[2].Visits); steady <= minVisits || mild < 2*steady || wild <= mild || elapsed != 3*time.Second {
 		t.Errorf("%d, %d and %d visits in %s", steady, mild, wild, elapsed)
 	}
 }
 
-func TestASlowSubjectGetsItsPairsAndStarvesNoOther(t *testing.T) {
+func TestASlowProblemGetsItsPairsAndStarvesNoOther(t *testing.T) {
 	f, _ := runRounds(t, func(time.Duration) Visit { return visitOf(1, time.Minute) }, noisy(1, 0.3))
 	if slow, other := len(f[0].Visits), len(f[1].Visits); slow != 2 || other < 100 {
 		t.Errorf("%d and %d visits, want 2 and at least 100", slow, other)
@@ -77,9 +77,9 @@ func TestOtherWorkIsOutlastedOrSaid(t *testing.T) {
 	}
 }
 
-func TestAVisitWithoutPairsEndsItsSubject(t *testing.T) {
+func TestAVisitWithoutPairsEndsItsProblem(t *testing.T) {
 	f, _ := runRounds(t, func(time.Duration) Visit { return Visit{} }, noisy(1, 0))
-	if len(f[0].Visits) != 0 || f[0].Disturbed || len(f[1].Visits) != leastVisits {
+	if len(f[0].Visits) != 0 || f[0].Disturbed || len(f[1].Visits) != minVisits {
 		t.Errorf("got %+v", f)
 	}
 }

@@ -6,16 +6,16 @@ import (
 )
 
 const (
-	// runConfidence is above Confidence because UntilClear looks at the interval several times, and each look can err.
+	// runConfidence is above Confidence because UntilClear tests the interval several times, and each test can err.
 	runConfidence = 0.999
 	// runPrecision is how far a clear answer's interval may reach to either side, up to settledPairs.
 	runPrecision = 1.05
 	settledPairs = 14
-	mostRunPairs = 60
+	maxRunPairs  = 60
 )
 
-// looks are the numbers of pairs at which UntilClear may stop. They are even, so that each side has gone first equally often.
-var looks = []int{MinPairs, 8, 10, settledPairs, 20, 28, 40}
+// stops are the numbers of pairs at which UntilClear may stop. They are even, so that each side has gone first equally often.
+var stops = []int{MinPairs, 8, 10, settledPairs, 20, 28, 40}
 
 // RunSpeedup is the speed-up of whole runs that were taken under UntilClear.
 func (p Pairs) RunSpeedup() Interval { return p.MeanSpeedup(runConfidence) }
@@ -24,10 +24,10 @@ func (p Pairs) RunSpeedup() Interval { return p.MeanSpeedup(runConfidence) }
 func UntilClear(limit time.Duration) Rule {
 	return func(p Pairs, elapsed time.Duration) bool {
 		n := p.Len()
-		if elapsed > limit || n >= mostRunPairs {
+		if elapsed > limit || n >= maxRunPairs {
 			return true
 		}
-		if !slices.Contains(looks, n) {
+		if !slices.Contains(stops, n) {
 			return false
 		}
 		s := p.RunSpeedup()
@@ -40,9 +40,9 @@ func UntilClear(limit time.Duration) Rule {
 
 // UntilLikely takes a few pairs of whole runs, to tell whether there is a gain. It guides a search, and proves nothing.
 func UntilLikely(limit time.Duration) Rule {
-	const least, most = 4, 12
+	const minPairs, maxPairs = 4, 12
 	return func(p Pairs, elapsed time.Duration) bool {
 		s := p.MeanSpeedup(Confidence)
-		return elapsed > limit || p.Len() >= most || p.Len() >= least && (s.Wins() || s.High < MinGain)
+		return elapsed > limit || p.Len() >= maxPairs || p.Len() >= minPairs && (s.Wins() || s.High < MinGain)
 	}
 }

@@ -32,8 +32,8 @@ func TestUntilClear(t *testing.T) {
 		least, most, pairs int
 	}{
 		{"no change on a quiet machine", 1, 0.005, 0, 0, 10},
-		{"no change on a noisy one", 1, 0.05, 0, tries / 100, mostRunPairs},
-		{"no change on a very noisy one", 1, 0.3, 0, tries / 100, mostRunPairs},
+		{"no change on a noisy one", 1, 0.05, 0, tries / 100, maxRunPairs},
+		{"no change on a very noisy one", 1, 0.3, 0, tries / 100, maxRunPairs},
 		{"a large gain ends it soon", 1.5, 0.05, tries, tries, 16},
 		{"a small loss is found", 0.93, 0.05, tries * 95 / 100, tries, 35},
 	} {

@@ -16,7 +16,8 @@ func (p Pairs) Split(lengths []int) (v Visits) {
 		if n < 1 || n > rest.Len() {
 			return Visits{p}
 		}
-		v, rest = append(v, Pairs{rest.Old[:n], rest.New[:n]}), Pairs{rest.Old[n:], rest.New[n:]}
+		v = append(v, Pairs{rest.Old[:n], rest.New[:n]})
+		rest = Pairs{rest.Old[n:], rest.New[n:]}
 	}
 	if rest.Len() > 0 {
 		return Visits{p}
@@ -27,7 +28,8 @@ func (p Pairs) Split(lengths []int) (v Visits) {
 // Join undoes Split.
 func (v Visits) Join() (all Pairs, lengths []int) {
 	for _, p := range v {
-		all.Old, all.New, lengths = append(all.Old, p.Old...), append(all.New, p.New...), append(lengths, p.Len())
+		all.Old, all.New = append(all.Old, p.Old...), append(all.New, p.New...)
+		lengths = append(lengths, p.Len())
 	}
 	return all, lengths
 }
@@ -35,41 +37,43 @@ func (v Visits) Join() (all Pairs, lengths []int) {
 // Speedup is the median of the visits' own. Where they are too few for an interval, it is that of all pairs, and its
 // interval takes in every visit's.
 func (v Visits) Speedup() Interval {
-	readings := make([]reading, len(v))
+	visits := make([]visitSummary, len(v))
 	for i, p := range v {
-		readings[i] = read(p)
+		visits[i] = summarizeVisit(p)
 	}
 	if len(v) >= MinPairs {
-		return summarizeVisits(readings)
+		return summarizeVisits(visits)
 	}
 	all, _ := v.Join()
-	return all.Speedup().holding(speedups(readings)...)
+	return all.Speedup().including(speedups(visits)...)
 }
 
-// reading is what one visit says. pace is the product of the rivals' times, so that it favours neither.
-type reading struct{ speedup, pace float64 }
+// visitSummary has a visit's median speed-up. pace is the product of both sides' times, so that it favours neither.
+type visitSummary struct{ speedup, pace float64 }
 
-func read(p Pairs) reading { return reading{p.Speedup().Median, Median(p.Old) * Median(p.New)} }
+func summarizeVisit(p Pairs) visitSummary {
+	return visitSummary{p.Speedup().Median, Median(p.Old) * Median(p.New)}
+}
 
-func speedups(readings []reading) (all []float64) {
-	for _, r := range readings {
-		all = append(all, r.speedup)
+func speedups(visits []visitSummary) (all []float64) {
+	for _, v := range visits {
+		all = append(all, v.speedup)
 	}
 	return all
 }
 
-// summarizeVisits takes readings in the order of their time. A neighbour on a core's other thread slows the rivals unequally,
+// summarizeVisits takes visits in the order of their time. A neighbour on a core's other thread slows the two sides unequally,
 // for minutes on end, and the next run may meet it more or less. So the interval takes in each third of the time, and
 // the quarters in which the machine was fastest and slowest.
-func summarizeVisits(readings []reading) Interval {
-	byTime := speedups(readings)
-	byPace := speedups(slices.SortedStableFunc(slices.Values(readings), func(a, b reading) int { return cmp.Compare(a.pace, b.pace) }))
-	n := len(readings)
+func summarizeVisits(visits []visitSummary) Interval {
+	byTime := speedups(visits)
+	byPace := speedups(slices.SortedStableFunc(slices.Values(visits), func(a, b visitSummary) int { return cmp.Compare(a.pace, b.pace) }))
+	n := len(visits)
 	third, quarter := n/3, max(3, n/4)
-	return Summary(byTime).holding(Median(byTime[:third]), Median(byTime[third:n-third]), Median(byTime[n-third:]),
+	return Summary(byTime).including(Median(byTime[:third]), Median(byTime[third:n-third]), Median(byTime[n-third:]),
 		Median(byPace[:quarter]), Median(byPace[n-quarter:]))
 }
 
-func (s Interval) holding(values ...float64) Interval {
+func (s Interval) including(values ...float64) Interval {
 	return Interval{s.Median, min(s.Low, slices.Min(values)), max(s.High, slices.Max(values))}
 }

@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	// realGain is the least gain that counts as progress.
-	realGain = 1.01
-	// A family is advanced every so many trials, while its best has this share of the best score.
+	// minProgress is the least gain that counts as progress.
+	minProgress = 1.01
+	// Another family gets a trial every familyTurn trials, while its best has familyShare of the best score.
 	familyTurn  = 4
 	familyShare = 0.85
-	// hopeless is how many times the best candidate's cost a guess may be before its candidate is passed over.
-	hopeless = 1.3
-	// bases is how many of the best trials have their neighbours tried before the search jumps.
-	bases = 4
+	// maxCostRatio is how many times a trial's estimated cost its neighbour's may be.
+	maxCostRatio = 1.3
+	// maxBases is how many of the best trials have their neighbours tried before the search jumps.
+	maxBases = 4
 )
 
 // Search is the state of one problem's search.
@@ -72,13 +72,15 @@ func (s *Search) Ranking() []Trial {
 
 // SinceProgress is the number of trials since one gained on all before it.
 func (s *Search) SinceProgress() int {
-	last, level := 0, 0.0
-	for i, t := range s.trials {
-		if t.Score > level*realGain && t.Barred == "" {
-			last, level = i+1, t.Score
+	since, best := 0, 0.0
+	for _, t := range s.trials {
+		since++
+		if t.Score > best*minProgress && t.Barred == "" {
+			since = 0
+			best = t.Score
 		}
 	}
-	return len(s.trials) - last
+	return since
 }
 
 // Next gives a trial to make, with no score yet. It reports false where it finds no untried candidate.
@@ -86,13 +88,13 @@ func (s *Search) Next() (Trial, bool) {
 	for len(s.seeds) > 0 {
 		seed := s.space.Nearest(s.seeds[0])
 		s.seeds = s.seeds[1:]
-		if a, ok := s.fresh(seed); ok {
+		if a, ok := s.untried(seed); ok {
 			return Trial{ID: a.ID, Point: seed}, true
 		}
 	}
 	ranking := s.Ranking()
 	for _, base := range s.bases(ranking) {
-		if t, ok := s.step(base); ok {
+		if t, ok := s.bestNeighbour(base); ok {
 			return t, true
 		}
 	}
@@ -101,66 +103,73 @@ func (s *Search) Next() (Trial, bool) {
 
 func (s *Search) assess(p Point) (Assessment, bool) { return s.guide.Assess(s.space.Candidate(p)) }
 
-func (s *Search) fresh(p Point) (Assessment, bool) {
+func (s *Search) untried(p Point) (Assessment, bool) {
 	a, ok := s.assess(p)
 	return a, ok && !s.tried[a.ID]
 }
 
 // bases lists the trials to step from, the one whose turn it is first.
 func (s *Search) bases(ranking []Trial) []Trial {
-	best := ranking[:min(len(ranking), bases)]
+	best := ranking[:min(len(ranking), maxBases)]
 	if len(s.trials)%familyTurn != 0 {
 		return best
 	}
-	var heads []Trial
+	families := s.BestOfFamilies(ranking, familyShare)
+	if len(families) < 2 {
+		return best
+	}
+	turn := len(s.trials) / familyTurn % (len(families) - 1)
+	return append([]Trial{families[1+turn]}, best...)
+}
+
+// BestOfFamilies gives each family's first trial in a ranking, down to a share of the first score.
+func (s *Search) BestOfFamilies(ranking []Trial, share float64) (best []Trial) {
 	seen := map[string]bool{}
 	for _, t := range ranking {
-		if t.Score < familyShare*ranking[0].Score {
+		if t.Score < share*ranking[0].Score {
 			break
 		}
 		if a, _ := s.assess(t.Point); !seen[a.Family] {
 			seen[a.Family] = true
-			heads = append(heads, t)
+			best = append(best, t)
 		}
 	}
-	if len(heads) < 2 {
-		return best
-	}
-	return append([]Trial{heads[1+len(s.trials)/familyTurn%(len(heads)-1)]}, best...)
+	return best
 }
 
-// step picks the most promising untried neighbour of a trial.
-func (s *Search) step(base Trial) (next Trial, found bool) {
+// bestNeighbour is the most promising untried candidate that differs from a trial in one parameter.
+func (s *Search) bestNeighbour(base Trial) (next Trial, found bool) {
 	here, _ := s.assess(base.Point)
 	lowest := math.Inf(1)
 	for i, axis := range s.space {
-		wear, valueWear := s.wear(i)
+		axisPenalty, valuePenalty := s.penalties(i)
 		for value := range axis.Values {
 			p := slices.Clone(base.Point)
 			p[i] = value
-			a, ok := s.fresh(p)
-			if !ok || a.Cost > hopeless*here.Cost {
+			a, ok := s.untried(p)
+			if !ok || a.Cost > maxCostRatio*here.Cost {
 				continue
 			}
 			distance := min(math.Abs(float64(value-base.Point[i])), 4)
-			rank := (1+wear)/cmp.Or(axis.Weight, 1) + valueWear[value] + 0.1*distance + 10*math.Log(a.Cost/here.Cost)
+			rank := (1+axisPenalty)/cmp.Or(axis.Weight, 1) + valuePenalty[value] + 0.1*distance + 10*math.Log(a.Cost/here.Cost)
 			if rank < lowest {
-				lowest, next, found = rank, Trial{ID: a.ID, Point: p, Moved: axis.Name}, true
+				lowest = rank
+				next, found = Trial{ID: a.ID, Point: p, Moved: axis.Name}, true
 			}
 		}
 	}
 	return next, found
 }
 
-// wear is how much an axis has been changed in vain, in all and to each value. A bad loss wears a value more.
-func (s *Search) wear(axis int) (total float64, byValue []float64) {
+// penalties count the changes of an axis that gained nothing, in all and to each value. A large loss counts more.
+func (s *Search) penalties(axis int) (total float64, byValue []float64) {
 	byValue = make([]float64, len(s.space[axis].Values))
 	best := 0.0
 	for _, t := range s.trials {
 		if t.Barred != "" {
 			t.Score = min(t.Score, best)
 		}
-		if t.Moved == s.space[axis].Name && t.Score > best*realGain {
+		if t.Moved == s.space[axis].Name && t.Score > best*minProgress {
 			total = max(0, total-1)
 		} else if t.Moved == s.space[axis].Name {
 			total++
@@ -176,16 +185,20 @@ func (s *Search) wear(axis int) (total float64, byValue []float64) {
 func (s *Search) jump(ranking []Trial) (Trial, bool) {
 	const attempts = 4000
 	for attempt := range attempts {
-		p, changes, limit := make(Point, len(s.space)), len(s.space), math.Inf(1)
+		p := make(Point, len(s.space))
+		changes := len(s.space)
+		maxCost := math.Inf(1)
 		if len(ranking) > 0 && attempt < attempts/2 {
-			base := ranking[s.random.IntN(min(len(ranking), bases))]
+			base := ranking[s.random.IntN(min(len(ranking), maxBases))]
 			here, _ := s.assess(base.Point)
-			p, changes, limit = slices.Clone(base.Point), min(changes, 2+attempt/200), hopeless*here.Cost
+			copy(p, base.Point)
+			changes = min(changes, 2+attempt/200)
+			maxCost = maxCostRatio * here.Cost
 		}
 		for _, i := range s.random.Perm(len(s.space))[:changes] {
 			p[i] = s.random.IntN(len(s.space[i].Values))
 		}
-		if a, ok := s.fresh(p); ok && a.Cost <= limit {
+		if a, ok := s.untried(p); ok && a.Cost <= maxCost {
 			return Trial{ID: a.ID, Point: p}, true
 		}
 	}

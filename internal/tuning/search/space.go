@@ -1,7 +1,7 @@
 // Package search decides which candidate to try next. It does no I/O, and sees only candidates and their scores.
 //
-// It starts from seeds, then changes one parameter of the best candidate at a time, first those that have paid.
-// Between such steps it advances the best of other families, so that a poor first showing is not final.
+// It starts from seeds, then changes one parameter of the best candidate at a time, first those that have gained.
+// Between such steps it advances the best of other families, so that one slow trial does not rule a family out.
 package search
 
 import (
@@ -45,22 +45,31 @@ func (s Space) Candidate(p Point) Candidate {
 	return c
 }
 
-// Nearest is the point closest to a wish: each value itself, else the nearest number, else the axis's first value.
-func (s Space) Nearest(wish Candidate) Point {
+// Nearest is the point closest to a candidate, which need not lie in the space.
+func (s Space) Nearest(c Candidate) Point {
 	p := make(Point, len(s))
 	for i, axis := range s {
-		if p[i] = slices.Index(axis.Values, wish[axis.Name]); p[i] >= 0 {
-			continue
-		}
-		p[i] = 0
-		want, err := strconv.ParseFloat(wish[axis.Name], 64)
-		for j, gap := 0, math.Inf(1); err == nil && j < len(axis.Values); j++ {
-			if v, err := strconv.ParseFloat(axis.Values[j], 64); err == nil && math.Abs(v-want) < gap {
-				p[i], gap = j, math.Abs(v-want)
-			}
-		}
+		p[i] = axis.nearest(c[axis.Name])
 	}
 	return p
+}
+
+// nearest is the index of a value itself, else that of the nearest number, else 0.
+func (a Axis) nearest(value string) (index int) {
+	if i := slices.Index(a.Values, value); i >= 0 {
+		return i
+	}
+	want, err := strconv.ParseFloat(value, 64)
+	if err != nil {
+		return 0
+	}
+	gap := math.Inf(1)
+	for i, text := range a.Values {
+		if v, err := strconv.ParseFloat(text, 64); err == nil && math.Abs(v-want) < gap {
+			index, gap = i, math.Abs(v-want)
+		}
+	}
+	return index
 }
 
 // Holds reports whether the point is in the space.
@@ -85,7 +94,7 @@ type Guide interface {
 type Assessment struct {
 	// ID is the same for candidates that run the same code in the same way. People read it.
 	ID string
-	// Family is the same for candidates that small steps lead between.
+	// Family is the same for candidates that a few changes of one parameter connect.
 	Family string
 	// Code is the same for candidates that launch one kernel in different ways, and Build says that it has to be
 	// compiled. Only a Sweep looks at these.
@@ -124,6 +133,6 @@ type Trial struct {
 	// Score is its speed, on a scale that the trials of one problem share. It is 0 after a failure.
 	Score   float64  `json:"score"`
 	Failure *Failure `json:"failure,omitempty"`
-	// Barred says why a candidate that works may not win. Its neighbours may.
+	// Barred says why a candidate that works may not win. The search still tries its neighbours.
 	Barred string `json:"barred,omitempty"`
 }

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	// A round steps from the best trial of each of so many codes in a family, if it has this share of the best score.
+	// A round steps from the best trials of up to sweepBases codes in each family, if they have sweepShare of the best score.
 	sweepBases = 6
 	sweepShare = 0.6
 	// batchSize is more than a round has time for, since many candidates are refused at once.
@@ -19,46 +19,48 @@ const (
 type Sweep struct {
 	space Space
 	guide Guide
-	// building are the candidates for whose sake a code is built. They stay on offer until they are timed.
-	seeds, building []prospect
-	// timed is in the order of its scores once a batch is chosen.
-	timed []prospect
+	// building are the candidates whose code is being built. They are in every batch until they are timed.
+	seeds, building []entry
+	timed           []entry
 	// tried holds IDs, and built the codes that were handed out.
 	tried, built map[string]bool
-	steps        map[string][]prospect
+	neighboursOf map[string][]entry
 }
 
-type prospect struct {
+// entry is a candidate of a sweep.
+type entry struct {
 	Trial
 	assessment Assessment
 	// rank puts the untried in order, lowest first.
 	rank float64
 }
 
+func byRank(a, b entry) int { return cmp.Compare(a.rank, b.rank) }
+
 // NewSweep starts with no seeds.
 func NewSweep(space Space, guide Guide) *Sweep {
-	return &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, steps: map[string][]prospect{}}
+	return &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, neighboursOf: map[string][]entry{}}
 }
 
-// Sow adds seeds, of which the first are the most promising in their family.
-func (s *Sweep) Sow(seeds []Candidate) {
+// AddSeeds adds seeds, of which the first are the most promising in their family.
+func (s *Sweep) AddSeeds(seeds []Candidate) {
 	for _, seed := range seeds {
-		if p, ok := s.prospect(s.space.Nearest(seed), ""); ok {
+		if p, ok := s.assess(s.space.Nearest(seed), ""); ok {
 			s.seeds = append(s.seeds, p)
 		}
 	}
 }
 
-func (s *Sweep) prospect(p Point, moved string) (prospect, bool) {
+func (s *Sweep) assess(p Point, moved string) (entry, bool) {
 	a, ok := s.guide.Assess(s.space.Candidate(p))
-	return prospect{Trial: Trial{ID: a.ID, Point: p, Moved: moved}, assessment: a}, ok
+	return entry{Trial: Trial{ID: a.ID, Point: p, Moved: moved}, assessment: a}, ok
 }
 
 // Record adds a trial that has its score or its failure.
 func (s *Sweep) Record(t Trial) {
 	s.tried[t.ID] = true
 	if t.Failure == nil {
-		p, _ := s.prospect(t.Point, t.Moved)
+		p, _ := s.assess(t.Point, t.Moved)
 		p.Score = t.Score
 		s.timed = append(s.timed, p)
 	}
@@ -70,23 +72,24 @@ func (s *Sweep) Timed() int { return len(s.timed) }
 // Next gives untried candidates, the most promising first: seeds and the neighbours of the best, in turns.
 // At most builds of their codes have yet to be built. Those that are not recorded come again.
 func (s *Sweep) Next(builds int) []Trial {
-	tried := func(p prospect) bool { return s.tried[p.ID] }
-	s.seeds, s.building = slices.DeleteFunc(s.seeds, tried), slices.DeleteFunc(s.building, tried)
-	heads := s.heads(sweepBases, 1)
-	pool := append(s.rankedSeeds(heads), s.building...)
-	places := map[string]int{}
-	for _, base := range heads {
-		behind := heads[0].Score / base.Score
+	tried := func(p entry) bool { return s.tried[p.ID] }
+	s.seeds = slices.DeleteFunc(s.seeds, tried)
+	s.building = slices.DeleteFunc(s.building, tried)
+	best := s.best(sweepBases, 1)
+	pool := append(s.rankedSeeds(best), s.building...)
+	inFamily := map[string]int{}
+	for _, base := range best {
+		behind := best[0].Score / base.Score
 		if behind*sweepShare > 1 {
 			break
 		}
-		places[base.assessment.Family]++
+		inFamily[base.assessment.Family]++
 		for _, p := range s.neighbours(base) {
-			p.rank = p.rank*math.Sqrt(float64(places[base.assessment.Family])) + 10*(behind-1)
+			p.rank = p.rank*math.Sqrt(float64(inFamily[base.assessment.Family])) + 10*(behind-1)
 			pool = append(pool, p)
 		}
 	}
-	slices.SortStableFunc(pool, func(a, b prospect) int { return cmp.Compare(a.rank, b.rank) })
+	slices.SortStableFunc(pool, byRank)
 	var batch []Trial
 	taken := map[string]bool{}
 	for _, p := range pool {
@@ -95,32 +98,36 @@ func (s *Sweep) Next(builds int) []Trial {
 			continue
 		}
 		if unbuilt {
-			p.rank, s.built[p.assessment.Code] = 0, true
+			p.rank = 0
+			s.built[p.assessment.Code] = true
 			s.building = append(s.building, p)
 			builds--
 		}
-		taken[p.ID], batch = true, append(batch, p.Trial)
+		taken[p.ID] = true
+		batch = append(batch, p.Trial)
 	}
 	return batch
 }
 
-// rankedSeeds gives each family's seeds a line of their own, so that the many of one do not bury the few of another.
-// A family's line starts further back the worse it has done or, before it has run, the worse it looks.
-func (s *Sweep) rankedSeeds(heads []prospect) []prospect {
-	behind, places, cheapest := map[string]float64{}, map[string]int{}, math.Inf(1)
-	for _, head := range slices.Backward(heads) {
-		behind[head.assessment.Family] = heads[0].Score / head.Score
+// rankedSeeds ranks seeds within their family, so that a family with many does not crowd out one with few.
+// A family that has been slow ranks lower, and so does a seed that needs a build and has a high estimated cost.
+func (s *Sweep) rankedSeeds(best []entry) []entry {
+	behind := map[string]float64{}
+	for _, p := range slices.Backward(best) {
+		behind[p.assessment.Family] = best[0].Score / p.Score
 	}
+	cheapest := math.Inf(1)
 	for _, p := range s.seeds {
 		if p.assessment.Build {
 			cheapest = min(cheapest, p.assessment.Cost)
 		}
 	}
 	ranked := slices.Clone(s.seeds)
+	inFamily := map[string]int{}
 	for i, p := range ranked {
 		a := p.assessment
-		places[a.Family]++
-		ranked[i].rank = 0.5 + float64(places[a.Family])/12 + 10*(max(1, behind[a.Family])-1)
+		inFamily[a.Family]++
+		ranked[i].rank = 0.5 + float64(inFamily[a.Family])/12 + 10*(max(1, behind[a.Family])-1)
 		if a.Build {
 			ranked[i].rank += 4 * math.Log(a.Cost/cheapest)
 		}
@@ -129,54 +136,55 @@ func (s *Sweep) rankedSeeds(heads []prospect) []prospect {
 }
 
 // neighbours differ from a trial in one parameter. The parameters take turns, each with its likeliest values first.
-func (s *Sweep) neighbours(base prospect) []prospect {
-	if all, known := s.steps[base.ID]; known {
+func (s *Sweep) neighbours(base entry) []entry {
+	if all, known := s.neighboursOf[base.ID]; known {
 		return all
 	}
-	var all []prospect
+	var all []entry
 	for i, axis := range s.space {
-		var line []prospect
+		var onAxis []entry
 		for value := range axis.Values {
 			point := slices.Clone(base.Point)
 			point[i] = value
-			p, ok := s.prospect(point, axis.Name)
-			if dearer := p.assessment.Cost / base.assessment.Cost; ok && p.ID != base.ID && p.assessment.Family == base.assessment.Family && dearer < 1.5*hopeless {
-				p.rank = 5*math.Log(dearer) + 0.05*min(math.Abs(float64(value-base.Point[i])), 8)
-				line = append(line, p)
-			} else if p.ID == base.ID && value != base.Point[i] && len(line) == 0 && len(axis.Values) > 20 {
+			p, ok := s.assess(point, axis.Name)
+			costRatio := p.assessment.Cost / base.assessment.Cost
+			if ok && p.ID != base.ID && p.assessment.Family == base.assessment.Family && costRatio < 1.5*maxCostRatio {
+				p.rank = 5*math.Log(costRatio) + 0.05*min(math.Abs(float64(value-base.Point[i])), 8)
+				onAxis = append(onAxis, p)
+			} else if p.ID == base.ID && value != base.Point[i] && len(onAxis) == 0 && len(axis.Values) > 20 {
 				break // The parameter is another family's.
 			}
 		}
-		slices.SortStableFunc(line, func(a, b prospect) int { return cmp.Compare(a.rank, b.rank) })
-		for place := range line {
-			line[place].rank = max(0, line[place].rank) + float64(place+1)/cmp.Or(axis.Weight, 1)
+		slices.SortStableFunc(onAxis, byRank)
+		for place := range onAxis {
+			onAxis[place].rank = max(0, onAxis[place].rank) + float64(place+1)/cmp.Or(axis.Weight, 1)
 		}
-		all = append(all, line...)
+		all = append(all, onAxis...)
 	}
-	s.steps[base.ID] = all
+	s.neighboursOf[base.ID] = all
 	return all
 }
 
-// heads are the best trials, best first: so many in each family, and so many of each code.
-func (s *Sweep) heads(inFamily, ofCode int) []prospect {
-	slices.SortStableFunc(s.timed, func(a, b prospect) int { return cmp.Compare(b.Score, a.Score) })
-	var heads []prospect
+// best gives the timed entries, best first, with a limit for each family and for each code.
+func (s *Sweep) best(perFamily, perCode int) []entry {
+	slices.SortStableFunc(s.timed, func(a, b entry) int { return cmp.Compare(b.Score, a.Score) })
+	var best []entry
 	families, codes := map[string]int{}, map[string]int{}
 	for _, p := range s.timed {
-		if a := p.assessment; families[a.Family] < inFamily && codes[a.Code] < ofCode {
+		if a := p.assessment; families[a.Family] < perFamily && codes[a.Code] < perCode {
 			families[a.Family]++
 			codes[a.Code]++
-			heads = append(heads, p)
+			best = append(best, p)
 		}
 	}
-	return heads
+	return best
 }
 
-// Best gives the trials that deserve careful timing, best first. They are varied, since like candidates fail alike.
+// Best gives the trials that deserve careful timing, best first. They are varied, since similar candidates fail alike.
 func (s *Sweep) Best() []Trial {
-	const inFamily, ofCode = 12, 2
+	const perFamily, perCode = 12, 2
 	var best []Trial
-	for _, p := range s.heads(inFamily, ofCode) {
+	for _, p := range s.best(perFamily, perCode) {
 		best = append(best, p.Trial)
 	}
 	return best

@@ -19,14 +19,15 @@ func TestSweepClimbsWithinItsBuilds(t *testing.T) {
 	digits := []string{"0", "1", "2", "3", "4", "5", "6", "7"}
 	space := Space{{Name: "size", Values: digits}, {Name: "launch", Values: digits}}
 	s := NewSweep(space, hill{})
-	s.Sow([]Candidate{{"size": "0", "launch": "0"}})
+	s.AddSeeds([]Candidate{{"size": "0", "launch": "0"}})
 	built, timed := map[string]bool{}, map[string]bool{}
 	for round := 0; round < 40; round++ {
 		before := len(built)
 		for i, trial := range s.Next(1) {
 			c := space.Candidate(trial.Point)
 			ready := built[c["size"]]
-			if built[c["size"]] = true; timed[trial.ID] {
+			built[c["size"]] = true
+			if timed[trial.ID] {
 				t.Fatalf("%s came again after it was timed", trial.ID)
 			}
 			// A round has no time for all, and a new kernel is ready only in the next.

@@ -1,7 +1,7 @@
-// Package tuner is gemmtune's own tuner: it shares a budget among problems, races candidates, confirms winners
-// against the reference and keeps a result file for each problem.
+// Package tuner is gemmtune's own tuner: it times candidates, confirms winners against the reference and keeps a
+// result file for each problem.
 //
-// It knows no hardware. A back end supplies a Device.
+// It knows no hardware: a back end supplies a Device. Package budget says how long each problem is searched.
 package tuner
 
 import (
@@ -13,18 +13,15 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// Device runs candidates. Wherever a method here or below returns a *search.Failure, the candidate is at fault and
-// the bench is still of use; any other error ends the run.
+// Device runs candidates. A *search.Failure from it, a Bench or a Kernel costs only the candidate. Any other error
+// ends the run.
 type Device interface {
-	// Guide knows which candidates are worth trying on a problem.
 	Guide(gemm.Problem) search.Guide
-	// Estimate guesses what a problem costs, without running it.
 	Estimate(gemm.Problem) Estimate
-	// Open sets a problem up.
 	Open(context.Context, gemm.Job) (Bench, error)
 }
 
-// Estimate is a guess at a problem's cost.
+// Estimate is a guess at a problem's cost, made without running it.
 type Estimate struct {
 	// Call is the time of one call, and Setup that of making and checking the data.
 	Call, Setup time.Duration
@@ -32,7 +29,7 @@ type Estimate struct {
 	Refusal string
 }
 
-// Bench is one problem's buffers, on which rivals take turns.
+// Bench is one problem's buffers, on which kernels take turns.
 type Bench interface {
 	// Reference is what the user has without tuning.
 	Reference() Kernel
@@ -51,9 +48,9 @@ type Kernel interface {
 	Cold(context.Context) (float64, error)
 }
 
-// Launcher is a Kernel whose calls return before the work is done.
-type Launcher interface {
-	// Host times how long a call keeps its caller.
+// AsyncKernel is a Kernel whose calls return before the work is done.
+type AsyncKernel interface {
+	// Host times how long a call blocks its caller.
 	Host(context.Context) (float64, error)
 }
 

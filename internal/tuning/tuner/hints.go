@@ -8,42 +8,28 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// shelf is units by type and volume, so that like ones stand near each other.
-type shelf []*unit
-
-func byVolume(a, b *unit) int {
-	volume := func(u *unit) float64 { return float64(u.M) * float64(u.N) * float64(u.K) }
+// byVolume orders tasks by type and flops, so that similar ones are near each other.
+func byVolume(a, b *taskState) int {
+	volume := func(task *taskState) float64 { return float64(task.M) * float64(task.N) * float64(task.K) }
 	return cmp.Or(cmp.Compare(a.Name(), b.Name()), cmp.Compare(volume(a), volume(b)))
 }
 
-func newShelf(units []*unit) shelf { return slices.SortedStableFunc(slices.Values(units), byVolume) }
-
-// hints are the winners of the problems most like u. Looking only so far keeps a long log's cost linear.
-func (s shelf) hints(u *unit) []search.Candidate {
-	const wanted, furthest, around = 2, 3.0, 250
-	type neighbour struct {
-		distance float64
-		winner   search.Candidate
-	}
-	var nearest []neighbour
+// nearbyWinners are the winners of the problems most like a task's. It looks only within a window, so that its cost
+// does not grow with the log.
+func (t *Tuner) nearbyWinners(task *taskState) (winners []search.Candidate) {
+	const wanted, maxDistance, window = 2, 3.0, 250
 	gap := func(a, b int64) float64 { return math.Abs(math.Log(float64(a) / float64(b))) }
-	place, _ := slices.BinarySearchFunc(s, u, byVolume)
-	for _, other := range s[max(0, place-around):min(len(s), place+around)] {
-		if other == u || other.Winner == nil || other.Kind != u.Kind {
-			continue
-		}
-		n := neighbour{gap(u.M, other.M) + gap(u.N, other.N) + gap(u.K, other.K), other.Winner.Candidate}
-		at := len(nearest)
-		for at > 0 && nearest[at-1].distance > n.distance {
-			at--
-		}
-		if at < wanted && n.distance < furthest {
-			nearest = slices.Insert(nearest, at, n)
+	distance := func(o *taskState) float64 { return gap(task.M, o.M) + gap(task.N, o.N) + gap(task.K, o.K) }
+	at, _ := slices.BinarySearchFunc(t.bySize, task, byVolume)
+	var nearby []*taskState
+	for _, other := range t.bySize[max(0, at-window):min(len(t.bySize), at+window)] {
+		if other != task && other.Winner != nil && other.Kind == task.Kind && distance(other) < maxDistance {
+			nearby = append(nearby, other)
 		}
 	}
-	var winners []search.Candidate
-	for _, n := range nearest[:min(wanted, len(nearest))] {
-		winners = append(winners, n.winner)
+	slices.SortStableFunc(nearby, func(a, b *taskState) int { return cmp.Compare(distance(a), distance(b)) })
+	for _, other := range nearby[:min(wanted, len(nearby))] {
+		winners = append(winners, other.Winner.Candidate)
 	}
 	return winners
 }

@@ -2,23 +2,29 @@ package tuner
 
 import (
 	"context"
+	"errors"
 	"math/bits"
 	"slices"
 	"time"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 const (
-	// rangeShare is the most of the budget that is kept back for ranges, and searchShare the part of a range's time
-	// that goes to the search of its largest size.
-	rangeShare  = 1.0 / 3
-	searchShare = 0.7
+	// probeLimit is about the longest that one probe is timed for.
+	probeLimit = 150 * time.Millisecond
+	// Up to maxFamilies, whose best has minFamilySpeed of the winner's, are compared at a range's smallest size.
+	maxFamilies    = 3
+	minFamilySpeed = 0.8
+	// Another family must be this much better over both ends, since probes are short.
+	minFamilyGain = 1.05
 )
 
-// probes are the sizes that a range's winner must hold on, largest first: all of a short range, and otherwise an
+// probeSizes are where a range's winner is tested, largest first: all sizes of a short range, and otherwise an
 // awkward size, the roundest one and the smallest.
-func probes(r gemm.Range) []int64 {
+func probeSizes(r gemm.Range) []int64 {
 	high := r.High()
 	sizes := []int64{high - 1, high - 2, high - 3}
 	if r.Count() > 4 {
@@ -36,50 +42,108 @@ func Unseen(r gemm.Range) int64 {
 		return 0
 	}
 	for size := r.Low + r.Count()*2/5; size < r.High(); size++ {
-		if !slices.Contains(probes(r), size) {
+		if !slices.Contains(probeSizes(r), size) {
 			return size
 		}
 	}
 	return r.Low
 }
 
-// reserve is the time that the logged problems leave to the ranges. Ranges get none that those need for a first pass.
-func (t *Tuner) reserve(logged, ranges []*unit) time.Duration {
-	spare := t.Budget
-	for _, u := range logged {
-		spare -= 2 * (u.least() + overhead)
+// probeRange ends a range at the smallest size where its winner is correct and clearly faster than the reference.
+func (t *Tuner) probeRange(ctx context.Context, task *taskState) error {
+	if task.Winner == nil || task.Winner.Low > 0 {
+		return nil
 	}
-	share := min(rangeShare, float64(len(ranges))/float64(max(1, len(ranges)+len(logged))))
-	if slices.ContainsFunc(logged, isRecorded) {
-		// A range has the time of the logged problem above it.
-		share *= min(1, totalTime(ranges)/totalTime(logged))
+	if err := t.tryOtherFamilies(ctx, task); err != nil {
+		return err
 	}
-	return max(0, min(spare, time.Duration(share*float64(t.Budget))))
+	low := task.Range.High()
+	for _, size := range probeSizes(*task.Range) {
+		speedup, err := t.probe(ctx, task, size, task.Winner.Candidate)
+		if failure, ok := errors.AsType[*search.Failure](err); ok {
+			// A kernel that fails on one size is not trusted on any.
+			task.Winner = nil
+			task.Reason = "the best candidate, on " + task.Range.At(size).String() + ", " + failure.Error()
+			return nil
+		} else if err != nil {
+			return err
+		} else if !speedup.Wins() {
+			break
+		}
+		low = size
+	}
+	task.Winner.Low = low
+	return nil
 }
 
-// rangePasses shares the time that is left equally. The winners of the logged sizes on both sides are the first guesses.
-func (t *Tuner) rangePasses(ctx context.Context, open []*unit) error {
-	for i, u := range open {
-		least := 3 * (u.least() + overhead)
-		// The probes cost about as much as the least, however short the search.
-		share := t.left() / time.Duration(len(open)-i)
-		allowance := t.capped(u, max(least/3, min(share-least, time.Duration(searchShare*float64(share)))))
-		if least > t.left() {
-			t.skip(u, ranOut, t.Budget)
-		} else if err := t.passFor(ctx, u, allowance, least); err != nil {
+// tryOtherFamilies gives a range to the best of another family, if that is better over both ends. What suits the largest
+// size, such as vectors along the size that varies, can waste much on the smaller ones.
+func (t *Tuner) tryOtherFamilies(ctx context.Context, task *taskState) error {
+	s := search.New(task.Space, t.Device.Guide(task.Problem), nil, task.Trials)
+	ranking := slices.DeleteFunc(s.Ranking(), isBarred)
+	at := slices.IndexFunc(ranking, task.Winner.is)
+	if at < 0 || task.Range.Count() == 1 {
+		return nil
+	}
+	trials := s.BestOfFamilies(ranking[at:], minFamilySpeed)
+	if len(trials) < 2 {
+		return nil
+	}
+	var best float64
+	for i, trial := range trials[:min(len(trials), maxFamilies)] {
+		candidate := task.Space.Candidate(trial.Point)
+		speedup, err := t.probe(ctx, task, task.Range.Low, candidate)
+		bothEnds := trial.Score * speedup.Median
+		if i == 0 {
+			best = bothEnds
+		} else if err == nil && bothEnds > minFamilyGain*best {
+			if speedup, err = t.probe(ctx, task, task.Range.High(), candidate); err == nil && speedup.Wins() {
+				best = bothEnds
+				task.Seconds *= task.Winner.Speedup.Median / speedup.Median
+				task.Winner = &Winner{ID: trial.ID, Candidate: candidate, Speedup: speedup}
+			}
+		}
+		if _, failed := errors.AsType[*search.Failure](err); err != nil && !failed {
 			return err
 		}
-		if t.passes.Add(2); !u.searched() {
-			continue
-		}
-		if err := t.probe(ctx, u); err != nil {
-			return err
-		}
-		u.finish(t.Budget)
-		if err := t.save(u); err != nil {
-			return err
-		}
-		t.Log.Stepf("tune: range %d/%d %s: %s", i+1, len(open), u.Range, u.summary())
 	}
 	return nil
+}
+
+// probe times a candidate against the reference on one size of a range, and checks it where it wins. The speed-up is
+// zero where it cannot run or may not win.
+func (t *Tuner) probe(ctx context.Context, task *taskState, size int64, candidate search.Candidate) (none measure.Interval, err error) {
+	job := task.Job
+	job.Problem = task.Range.At(size)
+	if _, fits := t.Device.Guide(job.Problem).Assess(candidate); !fits {
+		return none, nil
+	}
+	bench, err := t.Device.Open(ctx, job)
+	if err != nil {
+		return none, err
+	}
+	defer bench.Close()
+	kernel, err := bench.Prepare(ctx, candidate)
+	if err != nil {
+		return none, err
+	}
+	hot, err := measure.Compare(ctx, bench.Reference().Hot(confirmSample), kernel.Hot(confirmSample), measure.Precise(0.02, probeLimit))
+	if failure, ok := errors.AsType[*search.Failure](err); ok && failure.Kind == search.Refused {
+		return none, nil
+	} else if err != nil {
+		return none, err
+	} else if !hot.Speedup().Wins() {
+		return hot.Speedup(), nil
+	}
+	if err := kernel.Check(ctx); err != nil {
+		return none, err
+	}
+	// The largest size must pass the same tests as a logged problem.
+	if size == task.Range.High() {
+		loss, err := coldOrHostLoss(ctx, bench.Reference(), kernel, duration(measure.Median(hot.Old)), measure.Precise(0.05, probeLimit))
+		if err != nil || loss != "" {
+			return none, err
+		}
+	}
+	return hot.Speedup(), nil
 }

@@ -24,7 +24,7 @@ func TestProbesAndTheUnseenSize(t *testing.T) {
 		{span(3, 3), nil, 0}, {span(2, 3), []int64{2}, 2}, {span(5, 8), []int64{7, 6, 5}, 5},
 		{span(17, 32), []int64{31, 24, 17}, 23}, {span(33, 63), []int64{62, 48, 33}, 45}, {span(769, 1024), []int64{1023, 896, 769}, 871},
 	} {
-		if got := probes(tc.r); !slices.Equal(got, tc.probes) || Unseen(tc.r) != tc.unseen {
+		if got := probeSizes(tc.r); !slices.Equal(got, tc.probes) || Unseen(tc.r) != tc.unseen {
 			t.Errorf("%s: probes %v, unseen %d", tc.r, got, Unseen(tc.r))
 		}
 	}
@@ -34,7 +34,7 @@ func (f fixture) runRange(budget time.Duration, r gemm.Range, logged gemm.Job) O
 	space := f.space()
 	tasks := []Task{{Job: logged, Space: space}, {Job: job(r.High(), 1), Space: space, Range: &r}}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
-	outcomes, err := (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(f.t.Context(), tasks)
+	outcomes, err := (&Tuner{Device: f.fakeDevice, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(f.t.Context(), tasks)
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -82,7 +82,8 @@ func TestAnotherFamilyTakesOverWhereTheWinnerFades(t *testing.T) {
 	inBubble(t, []behaviour{{hot: 0.5, cold: 0.5}, {hot: 0.55, cold: 0.55}}, func(f fixture) {
 		f.families = true
 		f.onOpen = func() {
-			if f.candidates[0].hot = 0.5; f.opened[len(f.opened)-1] == 17 {
+			f.candidates[0].hot = 0.5
+			if f.opened[len(f.opened)-1] == 17 {
 				f.candidates[0].hot = 0.9
 			}
 		}

@@ -14,10 +14,11 @@ func TestALargerBudgetKeepsTheWinnerAgainstAnUnsureGain(t *testing.T) {
 		// In a duel, a challenger is ahead in most pairs, but not surely.
 		samples := 0
 		f.jitter = func(length time.Duration, b behaviour) float64 {
-			if length != provingSample || b.hot == 1 || b.hot*100e-6 >= first.Seconds {
+			if length != confirmSample || b.hot == 1 || b.hot*100e-6 >= first.Seconds {
 				return 1
 			}
-			if samples++; samples%13%2 == 1 {
+			samples++
+			if samples%13%2 == 1 {
 				return 0.95 / b.hot
 			}
 			return 1

@@ -20,14 +20,14 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// behaviour is a rival's times, as shares of the reference's hot time.
+// behaviour is a kernel's times, as shares of the reference's hot time.
 type behaviour struct {
 	hot, cold float64
 	fails     search.FailureKind
 }
 
-// rig is a device on the test's own clock, where a problem's reference takes m microseconds.
-type rig struct {
+// fakeDevice is a device on the test's own clock, where a problem's reference takes m microseconds.
+type fakeDevice struct {
 	candidates []behaviour
 	// opened lists the m of each pass, and spent the time by m.
 	opened []int64
@@ -40,10 +40,10 @@ type rig struct {
 	jitter func(length time.Duration, b behaviour) float64
 }
 
-func (r *rig) Seeds() []search.Candidate       { return []search.Candidate{{"which": "0"}} }
-func (r *rig) Guide(gemm.Problem) search.Guide { return r }
+func (r *fakeDevice) Seeds() []search.Candidate       { return []search.Candidate{{"which": "0"}} }
+func (r *fakeDevice) Guide(gemm.Problem) search.Guide { return r }
 
-func (r *rig) Assess(c search.Candidate) (search.Assessment, bool) {
+func (r *fakeDevice) Assess(c search.Candidate) (search.Assessment, bool) {
 	a := search.Assessment{ID: c["which"], Cost: 1}
 	if r.families {
 		a.Family = a.ID
@@ -51,49 +51,50 @@ func (r *rig) Assess(c search.Candidate) (search.Assessment, bool) {
 	return a, true
 }
 
-func (r *rig) Estimate(p gemm.Problem) Estimate {
+func (r *fakeDevice) Estimate(p gemm.Problem) Estimate {
 	if p.N > 1 {
 		return Estimate{Refusal: "too big for the memory"}
 	}
 	return Estimate{Call: time.Duration(p.M) * time.Microsecond}
 }
 
-func (r *rig) Open(_ context.Context, j gemm.Job) (Bench, error) {
-	if r.opened = append(r.opened, j.M); r.onOpen != nil {
+func (r *fakeDevice) Open(_ context.Context, j gemm.Job) (Bench, error) {
+	r.opened = append(r.opened, j.M)
+	if r.onOpen != nil {
 		r.onOpen()
 	}
-	return rival{r, j.M, behaviour{hot: 1, cold: 1.2}}, nil
+	return kernel{r, j.M, behaviour{hot: 1, cold: 1.2}}, nil
 }
 
-// rival is the bench too, as its reference.
-type rival struct {
-	rig *rig
-	m   int64
+// kernel is the bench too, as its reference.
+type kernel struct {
+	fakeDevice *fakeDevice
+	m          int64
 	behaviour
 }
 
-func (r rival) Reference() Kernel { return r }
-func (r rival) Close()            {}
+func (r kernel) Reference() Kernel { return r }
+func (r kernel) Close()            {}
 
-func (r rival) wait(ctx context.Context, d time.Duration) error {
+func (r kernel) wait(ctx context.Context, d time.Duration) error {
 	time.Sleep(d)
-	r.rig.spent[r.m] += d
+	r.fakeDevice.spent[r.m] += d
 	return ctx.Err()
 }
 
-func (r rival) Prepare(ctx context.Context, c search.Candidate) (Kernel, error) {
+func (r kernel) Prepare(ctx context.Context, c search.Candidate) (Kernel, error) {
 	which, _ := strconv.Atoi(c["which"])
-	return rival{r.rig, r.m, r.rig.candidates[which]}, r.wait(ctx, 100*time.Millisecond)
+	return kernel{r.fakeDevice, r.m, r.fakeDevice.candidates[which]}, r.wait(ctx, 100*time.Millisecond)
 }
 
-func (r rival) Check(context.Context) error {
+func (r kernel) Check(context.Context) error {
 	if r.fails != "" {
 		return &search.Failure{Kind: r.fails}
 	}
 	return nil
 }
 
-func (r rival) run(ctx context.Context, share float64, length time.Duration) (float64, error) {
+func (r kernel) run(ctx context.Context, share float64, length time.Duration) (float64, error) {
 	if r.fails != "" && r.fails != search.Wrong {
 		return 0, &search.Failure{Kind: r.fails}
 	}
@@ -101,25 +102,25 @@ func (r rival) run(ctx context.Context, share float64, length time.Duration) (fl
 	return seconds, r.wait(ctx, max(length, time.Duration(seconds*1e9)))
 }
 
-func (r rival) Cold(ctx context.Context) (float64, error) { return r.run(ctx, r.cold, 0) }
+func (r kernel) Cold(ctx context.Context) (float64, error) { return r.run(ctx, r.cold, 0) }
 
-func (r rival) Hot(length time.Duration) measure.Timer {
+func (r kernel) Hot(length time.Duration) measure.Timer {
 	return func(ctx context.Context) (float64, error) {
-		if r.rig.jitter != nil {
-			return r.run(ctx, r.hot*r.rig.jitter(length, r.behaviour), length)
+		if r.fakeDevice.jitter != nil {
+			return r.run(ctx, r.hot*r.fakeDevice.jitter(length, r.behaviour), length)
 		}
 		return r.run(ctx, r.hot, length)
 	}
 }
 
 type fixture struct {
-	*rig
+	*fakeDevice
 	t    *testing.T
 	work layout.Work
 }
 
 func inBubble(t *testing.T, candidates []behaviour, test func(fixture)) {
-	synctest.Test(t, func(t *testing.T) { test(fixture{&rig{candidates: candidates}, t, layout.Work(t.TempDir())}) })
+	synctest.Test(t, func(t *testing.T) { test(fixture{&fakeDevice{candidates: candidates}, t, layout.Work(t.TempDir())}) })
 }
 
 func job(m, calls int64) gemm.Job {
@@ -142,7 +143,7 @@ func (f fixture) try(ctx context.Context, budget time.Duration, jobs ...gemm.Job
 		tasks = append(tasks, Task{Job: j, Space: f.space()})
 	}
 	f.opened, f.spent = nil, map[int64]time.Duration{}
-	return (&Tuner{Device: f.rig, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(ctx, tasks)
+	return (&Tuner{Device: f.fakeDevice, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(ctx, tasks)
 }
 
 func (f fixture) run(budget time.Duration, jobs ...gemm.Job) []Outcome {
@@ -253,7 +254,7 @@ func TestHeavyProblemsLeaveRoomForCheapOnes(t *testing.T) {
 
 func TestOneDisturbedPairDoesNotEndAProof(t *testing.T) {
 	p := measure.Pairs{Old: []float64{1.2, 1.2, 0.9, 1.2, 1.2, 1.2}, New: []float64{1, 1, 1, 1, 1, 1}}
-	rule := unlessPromising(measure.Precise(0.01, 0))
+	rule := extendIfPromising(measure.Precise(0.01, 0))
 	for !rule(p, time.Second) {
 		p.Old, p.New = append(p.Old, 1.2), append(p.New, 1)
 	}

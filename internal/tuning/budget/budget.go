@@ -1,0 +1,131 @@
+// Package budget shares the search time of a run among its problems.
+//
+// It only decides: it reads no clock, runs no kernel and does no I/O. Passes end early or late, so a problem's
+// allowance depends on the time that is left when its turn comes. Every queue has its heaviest problem first.
+package budget
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	// MinCalls is what one candidate takes: a first sample of it and of the reference, a check, and the fewest pairs.
+	MinCalls = 16
+	// Overhead is about what a pass costs besides its calls, mostly in compiling.
+	Overhead = 400 * time.Millisecond
+	// Ranges get at most maxRangeShare of the budget. A range gives rangeSearchShare of its time to the search of its
+	// largest size, and the rest to probes of smaller ones.
+	maxRangeShare    = 1.0 / 3
+	rangeSearchShare = 0.7
+)
+
+// Budget is the search time of a run, and the most that one problem may get of it. A PerProblem of 0 is no limit.
+type Budget struct{ Total, PerProblem time.Duration }
+
+// Problem is what a problem is worth, and what it costs to search.
+type Problem struct {
+	// Weight is the program's time in it, in seconds. Recorded says that this was measured, not estimated.
+	Weight   float64
+	Recorded bool
+	Calls    int64
+	// Call is the time of one call, Setup that of making and checking the data, and Spent its search time so far.
+	Call, Setup, Spent time.Duration
+	// Settled says that its search has nothing more to try.
+	Settled bool
+}
+
+func (p Problem) minDeviceTime() time.Duration { return p.Setup + MinCalls*p.Call }
+func (p Problem) minPassTime() time.Duration   { return p.minDeviceTime() + Overhead }
+
+// Skip is why a problem gets no pass, as a format that takes the total budget.
+type Skip string
+
+// The reasons for a skip.
+const (
+	TooBig Skip = "too big for the budget of %s; give a larger --budget"
+	RanOut Skip = "the budget of %s ran out before its turn; give a larger --budget"
+)
+
+// Allowance is the time for a problem's short pass, or the reason why it gets none.
+type Allowance struct {
+	Time time.Duration
+	Skip Skip
+	// minRest is what a long pass needs of Time, to follow at once. It is 0 where long passes wait for their own round.
+	minRest time.Duration
+}
+
+// Rest is the time for a long pass right after a short one that took so long, or 0.
+func (a Allowance) Rest(used time.Duration) time.Duration {
+	if a.minRest == 0 || a.Time-used <= a.minRest {
+		return 0
+	}
+	return a.Time - used
+}
+
+// capped applies the limit for one problem, less a margin for a pass that ends late.
+func (b Budget) capped(p Problem, allowance time.Duration) time.Duration {
+	if b.PerProblem == 0 {
+		return allowance
+	}
+	return min(allowance, b.PerProblem*95/100-p.Spent)
+}
+
+// LongPass is the time for a long pass of the first problem in a queue, or 0. The time left is divided by weight,
+// among as many of the heaviest as then get twice their shortest pass.
+func (b Budget) LongPass(queue []Problem, left time.Duration) time.Duration {
+	share := func(p Problem, totalWeight float64) time.Duration {
+		allowance := b.capped(p, time.Duration(float64(left)*p.Weight/totalWeight))
+		if p.Settled || allowance <= 2*p.minPassTime() {
+			return 0
+		}
+		return allowance
+	}
+	weight := queue[0].Weight
+	for _, p := range queue[1:] {
+		if share(p, weight+p.Weight) > 0 {
+			weight += p.Weight
+		} else if !p.Settled {
+			break
+		}
+	}
+	return share(queue[0], weight)
+}
+
+// RangeReserve is the time that the logged problems leave to the ranges, after two shortest passes each.
+func (b Budget) RangeReserve(logged, ranges []Problem) time.Duration {
+	spare := b.Total
+	for _, p := range logged {
+		spare -= 2 * p.minPassTime()
+	}
+	share := min(maxRangeShare, float64(len(ranges))/float64(max(1, len(ranges)+len(logged))))
+	if AnyRecorded(logged) {
+		// A range has the weight of the logged problem above it.
+		share *= min(1, totalWeight(ranges)/totalWeight(logged))
+	}
+	return max(0, min(spare, time.Duration(share*float64(b.Total))))
+}
+
+// RangePass is the allowance of the first range in a queue. Ranges share the time left equally.
+func (b Budget) RangePass(queue []Problem, left time.Duration) Allowance {
+	p := queue[0]
+	probeTime := 3 * p.minPassTime()
+	if probeTime > left {
+		return Allowance{Skip: RanOut}
+	}
+	share := left / time.Duration(len(queue))
+	searchTime := min(share-probeTime, time.Duration(rangeSearchShare*float64(share)))
+	return Allowance{Time: b.capped(p, max(p.minPassTime(), searchTime)), minRest: probeTime}
+}
+
+// AnyRecorded reports whether some weight was measured.
+func AnyRecorded(problems []Problem) bool {
+	return slices.ContainsFunc(problems, func(p Problem) bool { return p.Recorded })
+}
+
+func totalWeight(problems []Problem) (seconds float64) {
+	for _, p := range problems {
+		seconds += p.Weight
+	}
+	return seconds
+}

@@ -1,0 +1,216 @@
+package tuner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"gemmtune/internal/tuning/budget"
+	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
+)
+
+const (
+	// A short pass ends after shortPassTrials, and any pass after maxTrialsWithoutGain.
+	shortPassTrials      = 40
+	maxTrialsWithoutGain = 60
+	// rankingSample and confirmSample are the shortest lengths of one sample.
+	rankingSample = 500 * time.Microsecond
+	confirmSample = 2 * time.Millisecond
+	// trialLimit is about the longest that one candidate is timed for, and coldLimit the same with cold caches.
+	trialLimit = 400 * time.Millisecond
+	coldLimit  = 50 * time.Millisecond
+	// maxColdCall is the longest call that is timed with cold caches too.
+	maxColdCall = time.Millisecond
+	// A new leader needs this gain, and must be ahead in this share of the pairs, so that noise does not steer the search.
+	minLeadGain  = 1.004
+	minLeadPairs = 0.7
+	// hostMargin allows for noise in the host's time.
+	hostMargin = 1.01
+)
+
+// passLength tells a problem's first pass from those that go on with its search.
+type passLength int
+
+const (
+	shortPass passLength = iota
+	longPass
+)
+
+var errTooSlow = errors.New("the reference is too slow for the budget")
+
+// unusableError says why a problem cannot be tuned, through no fault of a candidate or of the run.
+type unusableError struct{ error }
+
+// pass is one stretch of a problem's search, on one bench.
+type pass struct {
+	space  search.Space
+	bench  Bench
+	search *search.Search
+	result Result
+	// kernels are the candidates that were built, and checked those that were found correct, by ID.
+	kernels       map[string]Kernel
+	checked       map[string]bool
+	referenceCall time.Duration
+}
+
+// search tries candidates until the deadline is near, then confirms the best. It leaves the task as it is.
+func (t *Tuner) search(ctx context.Context, task *taskState, deadline time.Time, length passLength) (Result, error) {
+	bench, err := t.Device.Open(ctx, task.Job)
+	if err != nil {
+		return Result{}, err
+	}
+	defer bench.Close()
+	var hints []search.Candidate
+	if length == shortPass {
+		hints = t.nearbyWinners(task)
+	}
+	guide := t.Device.Guide(task.Problem)
+	p := pass{
+		space: task.Space, bench: bench, search: search.New(task.Space, guide, hints, task.Trials), result: task.Result,
+		kernels: map[string]Kernel{}, checked: map[string]bool{},
+	}
+	seconds, err := bench.Reference().Hot(rankingSample)(ctx)
+	if err != nil {
+		return Result{}, referenceError(err)
+	}
+	p.referenceCall = duration(seconds)
+	if p.referenceCall > budget.Overhead && budget.MinCalls/2*p.referenceCall > t.budgetLeft() {
+		return Result{}, errTooSlow
+	}
+	// Confirming takes a sixth of the time, and at least its fewest pairs.
+	confirmTime := min(time.Until(deadline)/6, time.Second+100*p.referenceCall)
+	end := deadline.Add(-max(confirmTime, 2*measure.MinPairs*p.referenceCall))
+	if screener, ok := bench.(Screener); ok {
+		err = p.screen(ctx, screener, guide, hints, end)
+	} else {
+		err = p.tryOneByOne(ctx, length, end)
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	if len(p.search.Trials()) == 0 {
+		return Result{}, unusableError{errors.New("no candidate of its search space can run it; widen the config's ForkParameters")}
+	}
+	err = p.confirm(ctx, confirmTime)
+	p.result.Trials = p.search.Trials()
+	return p.result, err
+}
+
+func (p *pass) tryOneByOne(ctx context.Context, length passLength, end time.Time) error {
+	for made := 0; !p.result.Settled && (length == longPass || made < shortPassTrials); made++ {
+		// With nothing that works yet, a few candidates more are worth running late for.
+		if time.Now().After(end) && (len(p.search.Ranking()) > 0 || made > 8) {
+			break
+		}
+		trial, found := p.search.Next()
+		if !found || min(made, p.search.SinceProgress()) >= maxTrialsWithoutGain {
+			p.result.Settled = true
+		} else if err := p.try(ctx, trial); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func referenceError(err error) error {
+	if failure, ok := errors.AsType[*search.Failure](err); ok {
+		return unusableError{errors.New("the reference " + failure.Error())}
+	}
+	return err
+}
+
+// try times a candidate against the leader, and records its score or its failure.
+func (p *pass) try(ctx context.Context, trial search.Trial) error {
+	err := p.score(ctx, &trial)
+	return p.record(trial, err)
+}
+
+// record notes a trial. It returns only an error that is not the candidate's fault.
+func (p *pass) record(trial search.Trial, err error) error {
+	if errors.As(err, &trial.Failure) {
+		trial.Score = 0
+	} else if err != nil {
+		return err
+	}
+	p.search.Record(trial)
+	return nil
+}
+
+func (p *pass) score(ctx context.Context, trial *search.Trial) error {
+	kernel, err := p.kernel(ctx, *trial)
+	if err != nil {
+		return err
+	}
+	trial.Score = 1
+	if ranking := p.search.Ranking(); len(ranking) > 0 {
+		leader, err := p.kernel(ctx, ranking[0])
+		if err != nil {
+			return err
+		}
+		pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), kernel.Hot(rankingSample), measure.Race(trialLimit))
+		if err != nil {
+			return err
+		}
+		gain := pairs.Speedup().Median
+		if gain < minLeadGain || pairs.Ahead() < minLeadPairs {
+			gain = min(gain, 1/minLeadGain)
+		}
+		trial.Score = ranking[0].Score * gain
+		// Checks cost many calls, so only a candidate that would lead gets them.
+		if gain < 1 && ranking[0].Barred == "" {
+			return nil
+		}
+	}
+	if err := p.check(ctx, trial.ID); err != nil {
+		return err
+	}
+	trial.Barred, err = coldOrHostLoss(ctx, p.bench.Reference(), kernel, p.referenceCall, measure.Precise(0.2, coldLimit))
+	return err
+}
+
+// coldOrHostLoss says how a kernel loses to the reference in the host's time or, on a small problem, in a lone call with
+// cold caches, which is how many programs make such calls. It gives "" where the kernel loses in neither.
+func coldOrHostLoss(ctx context.Context, reference, kernel Kernel, call time.Duration, rule measure.Rule) (string, error) {
+	if async, ok := reference.(AsyncKernel); ok {
+		host, err := measure.Compare(ctx, async.Host, kernel.(AsyncKernel).Host, rule)
+		if err != nil {
+			return "", err
+		}
+		// The host's times are noisy and a runner-up is nearly as fast, so doubt counts against the candidate.
+		if s := host.Speedup(); s.Median < 1/hostMargin {
+			return fmt.Sprintf("lost to the reference in the host's time (%.2fx)", s.Median), nil
+		}
+	}
+	if call > maxColdCall {
+		return "", nil
+	}
+	cold, err := measure.Compare(ctx, reference.Cold, kernel.Cold, rule)
+	if err != nil || !cold.Speedup().Loses() {
+		return "", err
+	}
+	return fmt.Sprintf("lost to the reference with cold caches (%.2fx)", cold.Speedup().Median), nil
+}
+
+// kernel builds a trial's candidate, once.
+func (p *pass) kernel(ctx context.Context, trial search.Trial) (Kernel, error) {
+	if kernel, built := p.kernels[trial.ID]; built {
+		return kernel, nil
+	}
+	kernel, err := p.bench.Prepare(ctx, p.space.Candidate(trial.Point))
+	if err == nil {
+		p.kernels[trial.ID] = kernel
+	}
+	return kernel, err
+}
+
+// check checks the result of a kernel that is built, once.
+func (p *pass) check(ctx context.Context, id string) error {
+	if p.checked[id] {
+		return nil
+	}
+	err := p.kernels[id].Check(ctx)
+	p.checked[id] = err == nil
+	return err
+}
