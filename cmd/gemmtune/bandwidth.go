@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/command/bandwidth"
 )
 
@@ -34,7 +35,7 @@ func newBandwidthCommand() *cobra.Command {
 	f.BoolVarP(&o.Validate, "validate", "v", false, "check the data afterwards")
 	f.Float32VarP(&o.Fill, "fill", "i", bandwidth.DefaultFill, "the number that the data repeats")
 	f.BoolVarP(&o.HostClock, "host-clock", "c", false, "time a GPU's work by the host's clock, not by its events")
-	f.StringVar(&o.Backend, "backend", "auto", "auto, cpu (the host alone), cuda or rocm")
+	f.StringVar(&o.Backend, "backend", registry.Auto, registry.Choices()+"; cpu is the host alone")
 	f.StringVar(&o.Cache, "cache", "", "keep compiled code in this folder")
 	f.BoolVar(&o.JSON, "json", false, "print one JSON object")
 	return cmd

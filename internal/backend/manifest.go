@@ -45,7 +45,7 @@ func ReadManifest(work layout.Work) (Manifest, error) {
 // ends, each with its own set of files, so this list is closed.
 func backendOfOldLibrary(work layout.Work) string {
 	files, _ := layout.Files(work.Library())
-	shared := slices.Contains(files, filepath.Join(work.Library(), "libgemmtune.so"))
+	shared := slices.Contains(files, filepath.Join(work.Library(), layout.SharedLibrary))
 	header := slices.Contains(files, filepath.Join(work.Library(), "gemmtune.h"))
 	switch {
 	case shared && header:

@@ -12,9 +12,9 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/command/program"
 	"gemmtune/internal/report"
 	"gemmtune/internal/report/compare"
+	"gemmtune/internal/report/tried"
 	"gemmtune/pipeline"
 )
 
@@ -47,8 +47,9 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		return pipeline.Outputs{}, err
 	}
 	r := heading(run.Settings, tuned.Machine, tuned.Initialization)
-	r.Rows, r.Notes = rows(outcomes(problems, tuning), reference, tuned), problems.Notes
-	r.Between, r.Notes = rows(tuning.Samples(), reference, tuned), append(r.Notes, unserved(tuning)...)
+	r.Rows = rows(outcomes(problems, tuning), reference, tuned)
+	r.Between = rows(tuning.Samples(), reference, tuned)
+	r.Notes = append(problems.Notes, unserved(tuning)...)
 	if doubt := tuned.Doubt(); doubt != "" {
 		r.Doubts = append(r.Doubts, "The timings are in doubt: "+doubt+".")
 	}
@@ -56,7 +57,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if o := problems.Origin; o.WallSeconds > 0 {
 		r.Recording = &report.Recording{Command: o.Program, WallSeconds: o.WallSeconds, GEMMShare: o.GEMMShare()}
 	}
-	r.Program = program.LastTry(run.Work)
+	r.Program = tried.Read(run.Work)
 	r.Bandwidth = tuned.Bandwidth
 	if tuning.Budget > 0 {
 		r.Facts = append(r.Facts, report.Fact{Name: "budget", Value: tuning.Budget.String()})

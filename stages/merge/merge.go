@@ -60,7 +60,8 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 
 // base finds the logic that --base names: a folder of it, or another work folder.
 func base(run *pipeline.Run) (dir string, paths []string, err error) {
-	if dir = run.Settings.Base; dir == "" {
+	dir = run.Settings.Base
+	if dir == "" {
 		return "", nil, nil
 	}
 	if _, err := os.Stat(layout.Work(dir).State()); err == nil {

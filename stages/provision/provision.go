@@ -110,7 +110,7 @@ func (Stage) Preview(ctx context.Context, run *pipeline.Run) ([]string, error) {
 	return run.Backend.Preview(backend.TuneRequest{Configs: configs, Logged: problems.Accepted(), Budget: run.Settings.Budget})
 }
 
-// plan reads the log and deals its problems to configs.
+// plan reads the log and groups its problems into configs.
 func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.Config, error) {
 	log, err := workload.Read(ctx, run.Settings.LogPath, run.Settings.LogOptions())
 	if err != nil {
@@ -139,8 +139,8 @@ func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.C
 	return problems, configs, nil
 }
 
-// unused finds our configs whose kind has left the log. They lose their sizes, but keep the user's edits for
-// the day that it is back. A config under a name of the user's own is not touched.
+// unused finds our configs whose kind has left the log. They lose their sizes, but keep the user's edits in
+// case the kind returns. A config under a name of the user's own is not touched.
 func unused(run *pipeline.Run, used []string) ([]tensile.Config, error) {
 	paths, err := layout.YAMLFiles(run.Work.Configs())
 	if err != nil {

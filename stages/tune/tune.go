@@ -138,7 +138,7 @@ func readConfigs(work layout.Work) ([]tensile.Config, error) {
 		return nil, err
 	}
 	var configs []tensile.Config
-	home := map[gemm.Problem]string{}
+	configOf := map[gemm.Problem]string{}
 	for _, path := range paths {
 		c, err := tensile.ReadConfig(path)
 		if err != nil {
@@ -146,10 +146,10 @@ func readConfigs(work layout.Work) ([]tensile.Config, error) {
 		}
 		jobs := c.Jobs()
 		for _, j := range jobs {
-			if other, twice := home[j.Problem]; twice {
+			if other, twice := configOf[j.Problem]; twice {
 				return nil, fault.Input("%s: %s is listed a second time, after %s; keep one of the two", path, j.Problem, other)
 			}
-			home[j.Problem] = path
+			configOf[j.Problem] = path
 		}
 		if len(jobs) > 0 {
 			configs = append(configs, c)

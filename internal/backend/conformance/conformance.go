@@ -47,6 +47,7 @@ func (s Suite) Run(t *testing.T) {
 	if m := b.Machine(); m.Device == "" || m.Reference == "" || b.Usage() == "" {
 		t.Errorf("the back end does not describe itself: %+v, usage %q", m, b.Usage())
 	}
+	s.refuseUnknown(t, b)
 	request := backend.TuneRequest{Configs: []tensile.Config{s.config(t, b, work)}, Budget: s.Budget}
 	if lines, err := b.Preview(request); err != nil || len(lines) == 0 || len(results(t, work)) > 0 {
 		t.Errorf("Preview must tell of the work and do none: %q, %v", lines, err)
@@ -59,6 +60,18 @@ func (s Suite) Run(t *testing.T) {
 	tuning := s.tune(t, b, work, request)
 	s.build(t, b, work, tuning)
 	s.validate(t, b, tuning)
+}
+
+// refuseUnknown makes sure that a type or epilogue that the back end has never heard of is not run as another.
+func (s Suite) refuseUnknown(t *testing.T, b backend.Backend) {
+	withType, withEpilogue := s.Jobs[0].Problem, s.Jobs[0].Problem
+	withType.AType, withType.BType = "f4_r", "f4_r"
+	withEpilogue.Epilogue = "swish"
+	for _, p := range []gemm.Problem{withType, withEpilogue} {
+		if b.Refuse(p) == "" {
+			t.Errorf("%+v is not refused", p)
+		}
+	}
 }
 
 // config goes through a file, as it does between stages.

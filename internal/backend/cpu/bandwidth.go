@@ -10,5 +10,5 @@ import (
 
 // Bandwidth implements backend.BandwidthMeter, on as many threads as the kernels have.
 func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
-	return transfer.Roof(ctx, b.generator.Compiler, b.Threads, nil, transfer.Host, transfer.Size(cpuid.CPU.Cache.L3))
+	return transfer.ReadRate(ctx, b.generator.Compiler, b.Threads, transfer.GPUSupport{}, transfer.Host, transfer.Size(cpuid.CPU.Cache.L3))
 }

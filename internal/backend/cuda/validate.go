@@ -6,9 +6,7 @@ import (
 	"time"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/native"
-	"gemmtune/internal/backend/native/transfer"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
@@ -53,13 +51,4 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 	}
 	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(sampleLength), tuned.Hot(sampleLength), measure.Brief)
 	return v, err
-}
-
-// Bandwidth implements backend.BandwidthMeter.
-func (b *Backend) Bandwidth(ctx context.Context) (float64, error) {
-	kernels, err := kernel.StreamKernels(ctx, b.compiler, b.system)
-	if err != nil {
-		return 0, err
-	}
-	return transfer.Roof(ctx, b.compiler, 1, kernels, b.GPU.Index+1, min(transfer.Size(4*b.GPU.L2), 1024*int64(b.GPU.L2)))
 }

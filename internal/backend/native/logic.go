@@ -107,13 +107,15 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 		w, rest := l[kind][p], logic.RestOf(p)
 		s := solution[P]{Index: i, Name: solutionName(kind, w.Plan), Plan: w.Plan}
 		if w.Reach != nil {
-			rest.Low[slices.Index(gemm.Dimensions, w.Reach.Along)], s.Candidate = w.Reach.Low, w.Reach.Candidate
+			rest.Low[slices.Index(gemm.Dimensions, w.Reach.Along)] = w.Reach.Low
+			s.Candidate = w.Reach.Candidate
 		}
 		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})
 		if err != nil {
 			return nil, err
 		}
-		solutions, rows = append(solutions, s), append(rows, row)
+		solutions = append(solutions, s)
+		rows = append(rows, row)
 	}
 	return yamlfile.Encode([]any{
 		map[string]string{"MinimumRequiredVersion": tensile.Version}, target.Schedule, target.Architecture, target.Conditions,

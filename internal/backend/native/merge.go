@@ -9,11 +9,11 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Table is the plans of a library, each for one problem. Those of Between come of ranges, and a program need not use them.
+// Table is the plans of a library, each for one problem. Between has those for the sizes of ranges.
 type Table[P Plan] struct{ Exact, Between Logic[P] }
 
-// Merge is backend.Backend's Build, where build gives the library's files. Logic is laid over logic: the base, the folder's
-// earlier merge, then this run's.
+// Merge is backend.Backend's Build, where build gives the library's files. Later logic replaces earlier: the base, the
+// folder's last merge, then this run's.
 func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string][]byte, error)) ([]string, error) {
 	merged, exact := Logic[P]{}, Logic[P]{}
 	base, err := layout.YAMLFiles(r.Base)
@@ -86,7 +86,8 @@ func (c *Core[P]) addLogic(to Logic[P], path string) error {
 		for p := range winners {
 			stale = append(stale, p.String())
 		}
-		if slices.Sort(stale); len(stale) > 0 {
+		slices.Sort(stale)
+		if len(stale) > 0 {
 			c.Log.Warnf("%s was tuned under other conditions (%s), so only what is tuned again is in the library; it held %s",
 				path, strings.Join(conditions, ", "), strings.Join(stale, ", "))
 		}

@@ -11,8 +11,8 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// mostValues is the limit for one parameter.
-const mostValues = 1000
+// maxValues is the limit for one parameter.
+const maxValues = 1000
 
 // Parameter is one axis that a config may name.
 type Parameter struct {
@@ -54,8 +54,8 @@ func ParseSpace(backendName string, known []Parameter, path string, given []tens
 			return nil, fault.Input("%s:%d: the %s back end has no parameter %s; use one of %s", path, g.Line, backendName, g.Name, strings.Join(names, ", "))
 		}
 		texts := expand(g.Values)
-		if len(texts) > mostValues {
-			return nil, fault.Input("%s:%d: %s has more than the limit of %d values; list fewer", path, g.Line, g.Name, mostValues)
+		if len(texts) > maxValues {
+			return nil, fault.Input("%s:%d: %s has more than the limit of %d values; list fewer", path, g.Line, g.Name, maxValues)
 		}
 		space[i].Values = nil
 		for _, text := range texts {
@@ -82,7 +82,7 @@ func expand(values []string) []string {
 			all = append(all, text)
 			continue
 		}
-		for n := low; n <= high && len(all) <= mostValues; n++ {
+		for n := low; n <= high && len(all) <= maxValues; n++ {
 			all = append(all, strconv.FormatInt(n, 10))
 		}
 	}

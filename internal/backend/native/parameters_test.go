@@ -20,7 +20,7 @@ func parse(values ...string) ([]string, error) {
 func TestARangeIsItsNumbers(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 200 {
-		low, count := r.IntN(200)-100, 1+r.IntN(mostValues)
+		low, count := r.IntN(200)-100, 1+r.IntN(maxValues)
 		text := fmt.Sprintf([]string{"%d..%d", "%d .. %d"}[r.IntN(2)], low, low+count-1)
 		got, err := parse(text)
 		if err != nil || len(got) != count || got[0] != fmt.Sprint(low) || got[count-1] != fmt.Sprint(low+count-1) {

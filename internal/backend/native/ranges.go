@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// mostRangeSizes bounds the sizes that ranges add to a library, since each has its own line in the library's table.
-	mostRangeSizes = 20_000
+	// maxRangeSizes bounds the sizes that ranges add to a library, since each has its own line in the library's table.
+	maxRangeSizes = 20_000
 	// A range with more sizes than this cannot afford a kernel for each.
 	narrowRange = 16
 )
@@ -31,48 +31,50 @@ func (r Reach) Range(top gemm.Problem) gemm.Range {
 	return gemm.Range{Top: top, Along: r.Along, Low: r.Low}
 }
 
-// rangeTasks gives a task for each gap below one of the tasks. whole is the jobs that the tasks are a part of, or nothing.
-func (c *Core[P]) rangeTasks(tasks []tuner.Task, whole []gemm.Job) (ranges []tuner.Task) {
+// rangeTasks gives a task for each gap below one of the tasks. allJobs is that of backend.TuneRequest.
+func (c *Core[P]) rangeTasks(tasks []tuner.Task, allJobs []gemm.Job) (ranges []tuner.Task) {
 	if c.NoRanges {
 		return nil
 	}
-	spaces, taken, all := map[gemm.Problem]search.Space{}, map[gemm.Problem]bool{}, whole
+	spaces, taken, all := map[gemm.Problem]search.Space{}, map[gemm.Problem]bool{}, allJobs
 	for _, task := range tasks {
 		// A range is tuned for the run's threads, so there is none below a problem that has its own.
 		if task.RecordedThreads == 0 {
 			spaces[task.Problem] = task.Space
 		}
-		if whole == nil {
+		if allJobs == nil {
 			all = append(all, task.Job)
 		}
 	}
 	for _, j := range all {
 		taken[j.Problem] = true
 	}
-	room, beyond := int64(mostRangeSizes), 0
+	room, leftOut := int64(maxRangeSizes), 0
 	for _, gap := range gemm.Gaps(all) {
 		if taken[gap.Top] || c.Hardware.Refuse(gap.Top) != "" {
 			continue
 		} else if gap.Count() > room {
-			beyond++
+			leftOut++
 			continue
 		}
-		taken[gap.Top], room = true, room-gap.Count()
+		taken[gap.Top] = true
+		room -= gap.Count()
 		task := tuner.Task{Job: gap.Above, Space: spaces[gap.Above.Problem], Range: &gap.Range, Above: gap.Above.Problem}
-		if task.Problem = gap.Top; task.Space != nil && c.General != nil && gap.Count() > narrowRange {
+		task.Problem = gap.Top
+		if task.Space != nil && c.General != nil && gap.Count() > narrowRange {
 			task.Space = c.General(task.Space)
 		}
 		if task.Space != nil {
 			ranges = append(ranges, task)
 		}
 	}
-	if beyond > 0 {
-		c.Log.Warnf("ranges serve at most %d sizes, so the %d ranges below the lightest problems are left to the reference", mostRangeSizes, beyond)
+	if leftOut > 0 {
+		c.Log.Warnf("ranges serve at most %d sizes, so the %d ranges below the lightest problems are left to the reference", maxRangeSizes, leftOut)
 	}
 	return ranges
 }
 
-// rangeOutcome says what a range's task came to.
+// rangeOutcome is the record of a range's task.
 func rangeOutcome(o tuner.Outcome) backend.Range {
 	r := backend.Range{Range: *o.Range, Reason: o.Reason}
 	if o.Winner != nil {
@@ -81,13 +83,14 @@ func rangeOutcome(o tuner.Outcome) backend.Range {
 		served.Low = r.From
 		if size := tuner.Unseen(served); size > 0 {
 			r.Sample = new(o.Job)
-			r.Sample.Problem, r.Sample.Calls, r.Sample.RecordedSeconds = r.At(size), 1, 0
+			r.Sample.Problem = r.At(size)
+			r.Sample.Calls, r.Sample.RecordedSeconds = 1, 0
 		}
 	}
 	return r
 }
 
-// dropRanges removes the ranges that are not wanted, or that hold a problem which has since been tuned in its own right.
+// dropRanges removes the ranges that are not wanted, or that hold a size which has since been searched by itself.
 func (c *Core[P]) dropRanges(l Logic[P], outcomes []backend.Outcome) {
 	searched := map[gemm.Problem]bool{}
 	for _, o := range outcomes {
@@ -120,8 +123,9 @@ func (c *Core[P]) Between(l Logic[P]) (Logic[P], error) {
 				continue
 			}
 			r := w.Reach.Range(top)
-			if count += r.Count(); count > 5*mostRangeSizes {
-				return nil, fmt.Errorf("the logic's ranges hold more than the limit of %d sizes; leave some out of --base, or add --no-ranges", 5*mostRangeSizes)
+			count += r.Count()
+			if count > 5*maxRangeSizes {
+				return nil, fmt.Errorf("the logic's ranges hold more than the limit of %d sizes; leave some out of --base, or add --no-ranges", 5*maxRangeSizes)
 			}
 			for size := r.Low; size <= r.High(); size++ {
 				p := r.At(size)

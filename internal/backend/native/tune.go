@@ -37,7 +37,8 @@ func addRecorded(tasks []tuner.Task, logged []gemm.Job) {
 		jobs[j.Problem] = j
 	}
 	for i, task := range tasks {
-		tasks[i].RecordedSeconds, tasks[i].RecordedThreads = jobs[task.Problem].RecordedSeconds, jobs[task.Problem].RecordedThreads
+		tasks[i].RecordedSeconds = jobs[task.Problem].RecordedSeconds
+		tasks[i].RecordedThreads = jobs[task.Problem].RecordedThreads
 	}
 }
 
@@ -87,7 +88,8 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 	for _, o := range outcomes {
 		owner := o.Problem
 		if o.Range != nil {
-			owner, below[o.Above] = o.Above, append(below[o.Above], rangeOutcome(o))
+			owner = o.Above
+			below[owner] = append(below[owner], rangeOutcome(o))
 		} else {
 			tuning.Outcomes = append(tuning.Outcomes, backend.Outcome{Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search})
 		}

@@ -17,12 +17,12 @@ import (
 )
 
 const (
-	// together is the most problems that take turns.
-	together = 16
-	// leastTime is what a problem gets however small the budget: enough for an interval from its visits.
-	leastTime = 300 * time.Millisecond
-	// overtime multiplies a problem's time, to outlast a spell of other work.
-	overtime = 2
+	// maxGroup is the most problems whose visits are interleaved.
+	maxGroup = 16
+	// minProblemTime is what a problem gets however small the budget: enough for an interval from its visits.
+	minProblemTime = 300 * time.Millisecond
+	// busyTimeFactor extends a problem's time while other work disturbs the timing.
+	busyTimeFactor = 2
 )
 
 // Validator is how a back end times the built library against the reference.
@@ -49,17 +49,17 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 	if len(outcomes) == 0 {
 		return nil
 	}
-	// A small budget asks for a quick run, so timing gets half of it. A few that are timed again get no more than before.
+	// A small budget asks for a quick run, so timing gets half of it. Problems that are timed again get no more than at first.
 	c.mostValidated = max(c.mostValidated, len(outcomes))
 	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(c.mostValidated)
-	most := max(leastTime, min(overtime*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
+	limit := max(minProblemTime, min(busyTimeFactor*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
 	var share atomic.Pointer[float64]
 	share.Store(new(0.0))
 	defer c.Log.Bar("validate", func() float64 { return *share.Load() })()
-	// Groups of like size, since the visits of a last small one would lie close together.
-	groups, before := intmath.CeilDiv(len(outcomes), together), 0
+	// Groups are of like size: in a small last one, a problem's visits would follow each other too closely.
+	groups, before := intmath.CeilDiv(len(outcomes), maxGroup), 0
 	for group := range slices.Chunk(outcomes, intmath.CeilDiv(len(outcomes), groups)) {
-		rounds := measure.Rounds{Precision: v.Precision, Each: min(v.Time, most), Most: most, Progress: func(used float64) {
+		rounds := measure.Rounds{Precision: v.Precision, Each: min(v.Time, limit), Most: limit, Progress: func(used float64) {
 			share.Store(new((float64(before) + used*float64(len(group))) / float64(len(outcomes))))
 		}}
 		if err := v.validate(ctx, rounds, group, done); err != nil {

@@ -60,7 +60,8 @@ func (b *Backend) commit(rows []report.Row) error {
 	if err != nil {
 		return err
 	}
-	final, clone, branch := library.Final(b.Work, b.gpu.GPU), b.Work.RocBLAS(), b.ROCm.CommitBranch
+	final := library.Final(b.Work, b.gpu.GPU)
+	clone, branch := b.Work.RocBLAS(), b.ROCm.CommitBranch
 	paths, err := logic.Find(final)
 	if err != nil {
 		return err

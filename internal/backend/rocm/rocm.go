@@ -54,12 +54,13 @@ func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backen
 			return nil, err
 		}
 	}
-	var asking sync.WaitGroup
-	asking.Go(func() { b.bench, b.noBench = rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
-	asking.Go(func() { b.hip = hipVersion(ctx) })
+	var probes sync.WaitGroup
+	probes.Go(func() { b.bench, b.noBench = rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
+	probes.Go(func() { b.hip = hipVersion(ctx) })
 	var err error
 	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
-	if asking.Wait(); err != nil {
+	probes.Wait()
+	if err != nil {
 		return nil, err
 	}
 	b.generator = space.Generator{GPU: b.gpu.GPU, Source: strings.EqualFold(o.Library, gpu.Source), Replacement: o.RK, TileAware: o.TileAware}

@@ -63,7 +63,8 @@ func (b *Backend) wantRocBLAS() *checkout.Want {
 	o := b.ROCm
 	want := &checkout.Want{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit)}
 	var major, minor int
-	if _, _ = fmt.Sscanf(b.bench.Version, "%d.%d", &major, &minor); slices.Compare([]int{major, minor}, []int{5, 1}) >= 0 {
+	_, _ = fmt.Sscanf(b.bench.Version, "%d.%d", &major, &minor) // An unknown version stays 0.0.
+	if slices.Compare([]int{major, minor}, []int{5, 1}) >= 0 {
 		slices.Reverse(want.URLs)
 	}
 	switch {

@@ -29,6 +29,9 @@ const (
 	defaultData = "hpl"
 )
 
+// newClientSettings are Tensile's NewClient for the values of --client that need it set.
+var newClientSettings = map[string]string{"old": "0", "both": "1"}
+
 var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref or --tensile-path")
 
 func (b *Backend) duel() rocblasbench.Duel {
@@ -48,7 +51,7 @@ func (b *Backend) tuner(part string) (*tuning.Tuner, error) {
 		GFX: b.gpu.GFX, Client: b.ROCm.TensileClient, Limit: t.Duel.Limit,
 		Cache: b.Work.Path("make", "tools-"+fileio.Key(fmt.Sprint(b.sources.tensile, b.hip, b.Work))+part),
 	}
-	if client, old := map[string]string{"old": "0", "both": "1"}[b.ROCm.Client]; old {
+	if client, old := newClientSettings[b.ROCm.Client]; old {
 		t.Settings = append(t.Settings, tensile.Setting{Name: "NewClient", Value: client})
 	}
 	return t, err

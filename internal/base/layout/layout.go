@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// SharedLibrary is the file in Work.Library that a program preloads.
+const SharedLibrary = "libgemmtune.so"
+
 // Work is the absolute path of a work folder.
 type Work string
 

@@ -14,6 +14,7 @@ import (
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/program"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/tried"
 	"gemmtune/pipeline"
 )
 
@@ -72,7 +73,7 @@ func (r Run) Execute(ctx context.Context) (*report.Program, error) {
 	if err := r.Pipeline(ctx, settings); err != nil || settings.Until != "" {
 		return nil, err
 	}
-	last := program.LastTry(work)
+	last := tried.Read(work)
 	if last != nil && redo == "" && slices.Equal(last.Command, r.Try.Command) && last.Metric == r.Try.Metric {
 		log.Printf("try: up to date")
 		return last, nil

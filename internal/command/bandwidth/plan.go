@@ -16,8 +16,8 @@ import (
 
 // Limits on a run.
 const (
-	mostMB    = 1 << 20
-	mostTests = 10_000
+	maxMB    = 1 << 20
+	maxTests = 10_000
 )
 
 // Options are the command's flags. Devices are numbered: 0 is the host, and the GPUs follow.
@@ -62,8 +62,8 @@ func (o Options) check() error {
 		if m.flag != "-d" || len(o.Sources) == 0 {
 			flags = append(flags, m.flag)
 		}
-		if slices.Contains([]string{"-k", "-K", "-r", "-w"}, m.flag) && (len(m.devices)%2 != 0 || len(m.devices) > transfer.MostMoves) {
-			return fault.Input("%s takes from 1 to %d pairs of devices, such as %[1]s 0,1", m.flag, transfer.MostMoves/2)
+		if slices.Contains([]string{"-k", "-K", "-r", "-w"}, m.flag) && (len(m.devices)%2 != 0 || len(m.devices) > transfer.MaxMoves) {
+			return fault.Input("%s takes from 1 to %d pairs of devices, such as %[1]s 0,1", m.flag, transfer.MaxMoves/2)
 		}
 	}
 	switch {
@@ -71,8 +71,8 @@ func (o Options) check() error {
 		return fault.Input("%s are different modes, and a run has one; run them one after the other", strings.Join(flags, " and "))
 	case (len(o.Sources) == 0) != (len(o.Destinations) == 0):
 		return fault.Input("-s and -d go together: the sources and the destinations, such as -s 0 -d 1")
-	case len(o.MB) > 0 && (slices.Min(o.MB) < 1 || slices.Max(o.MB) > mostMB):
-		return fault.Input("-m takes sizes from 1 to %d MB", mostMB)
+	case len(o.MB) > 0 && (slices.Min(o.MB) < 1 || slices.Max(o.MB) > maxMB):
+		return fault.Input("-m takes sizes from 1 to %d MB", maxMB)
 	case o.Latency && len(o.Read)+len(o.Write) > 0 && len(o.MB) == 0:
 		return fault.Input("-l times small copies; with -r or -w, give the sizes with -m")
 	}
@@ -88,10 +88,14 @@ func (o Options) arguments() (args []string) {
 			args = append(args, m.flag)
 		}
 	}
-	for i, set := range []bool{o.Latency, o.Validate, o.HostClock} {
-		if set {
-			args = append(args, []string{"-l", "-v", "-c"}[i])
-		}
+	if o.Latency {
+		args = append(args, "-l")
+	}
+	if o.Validate {
+		args = append(args, "-v")
+	}
+	if o.HostClock {
+		args = append(args, "-c")
 	}
 	if o.Fill != DefaultFill {
 		args = append(args, "-i", strconv.FormatFloat(float64(o.Fill), 'g', -1, 32))
@@ -104,15 +108,15 @@ const DefaultFill = 1.2345678
 
 // groups gives the sets of moves that are timed together.
 func (o Options) groups(devices int) (verb transfer.Verb, groups [][]transfer.Move) {
-	everyone := make([]int, devices)
-	for i := range everyone {
-		everyone[i] = i
+	allDevices := make([]int, devices)
+	for i := range allDevices {
+		allDevices[i] = i
 	}
 	from, to, twoWay := o.Sources, o.Destinations, o.TwoWay
 	if o.AllTwoWay {
-		twoWay = everyone
+		twoWay = allDevices
 	} else if o.All || len(o.modes()) == 0 {
-		from, to = everyone, everyone
+		from, to = allDevices, allDevices
 	}
 	for _, a := range from {
 		for _, b := range to {
@@ -121,7 +125,7 @@ func (o Options) groups(devices int) (verb transfer.Verb, groups [][]transfer.Mo
 	}
 	for i, a := range twoWay {
 		for _, b := range twoWay[min(i+1, len(twoWay)-1):] {
-			// A device meets itself only where it is alone.
+			// A device is paired with itself only where no other is listed.
 			if a != b || len(twoWay) == 1 {
 				groups = append(groups, []transfer.Move{{From: a, To: b}, {From: b, To: a}})
 			}
@@ -129,7 +133,8 @@ func (o Options) groups(devices int) (verb transfer.Verb, groups [][]transfer.Mo
 	}
 	var together []transfer.Move
 	for pair := range slices.Chunk(slices.Concat(o.Concurrent, o.ConcurrentTwoWay), 2) {
-		if together = append(together, transfer.Move{From: pair[0], To: pair[1]}); len(o.ConcurrentTwoWay) > 0 {
+		together = append(together, transfer.Move{From: pair[0], To: pair[1]})
+		if len(o.ConcurrentTwoWay) > 0 {
 			together = append(together, transfer.Move{From: pair[1], To: pair[0]})
 		}
 	}
@@ -137,9 +142,12 @@ func (o Options) groups(devices int) (verb transfer.Verb, groups [][]transfer.Mo
 		groups = append(groups, together)
 	}
 	for pair := range slices.Chunk(slices.Concat(o.Read, o.Write), 2) {
-		if verb, groups = transfer.Read, append(groups, []transfer.Move{{From: pair[0], To: pair[1]}}); len(o.Write) > 0 {
-			verb = transfer.Write
-		}
+		groups = append(groups, []transfer.Move{{From: pair[0], To: pair[1]}})
+	}
+	if len(o.Write) > 0 {
+		verb = transfer.Write
+	} else if len(o.Read) > 0 {
+		verb = transfer.Read
 	}
 	return verb, groups
 }
@@ -160,8 +168,8 @@ func (o Options) tests(names []string, cache int) ([]transfer.Test, error) {
 	} else if o.Latency {
 		sizes = []int64{4, 64, 1 << 10, 16 << 10, 256 << 10}
 	}
-	if pairs := max(len(o.Sources)*len(o.Destinations), len(o.TwoWay)*len(o.TwoWay)/2, len(names)); pairs*len(sizes) > mostTests {
-		return nil, fault.Input("that is %d measurements, and the limit is %d; name fewer devices or sizes", pairs*len(sizes), mostTests)
+	if pairs := max(len(o.Sources)*len(o.Destinations), len(o.TwoWay)*len(o.TwoWay)/2, len(names)); pairs*len(sizes) > maxTests {
+		return nil, fault.Input("that is %d measurements, and the limit is %d; name fewer devices or sizes", pairs*len(sizes), maxTests)
 	}
 	var tests []transfer.Test
 	verb, groups := o.groups(len(names))

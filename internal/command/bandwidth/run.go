@@ -18,11 +18,9 @@ import (
 	"github.com/klauspost/cpuid/v2"
 	"github.com/shirou/gopsutil/v4/mem"
 
-	"gemmtune/internal/backend/cuda/gpu"
-	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/transfer"
-	"gemmtune/internal/backend/rocm"
-	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/fault"
 )
@@ -38,16 +36,27 @@ type row struct {
 	Valid        *bool    `json:"valid,omitempty"`
 }
 
+// A back end's driver measures its GPUs in one of two ways.
+type (
+	// gpuProvider adds them to our own worker.
+	gpuProvider interface {
+		TransferGPUs(context.Context, cc.Compiler) (transfer.GPUs, error)
+	}
+	// vendorTool names a program that takes this command's flags.
+	vendorTool interface {
+		backend.Driver
+		BandwidthProgram() (name, path string)
+	}
+)
+
 // Run measures, and prints a table or JSON.
 func Run(ctx context.Context, o Options, out, progress io.Writer) error {
-	if err := o.check(); err != nil {
+	o.Backend = strings.ToLower(o.Backend)
+	if err := cmp.Or(o.check(), registry.CheckChoice(o.Backend)); err != nil {
 		return err
 	}
-	switch o.Backend = strings.ToLower(o.Backend); {
-	case !slices.Contains([]string{"auto", "cpu", "cuda", "rocm"}, o.Backend):
-		return fault.Input("--backend is %q; use auto, cpu, cuda or rocm", o.Backend)
-	case o.Backend == "rocm" || o.Backend == "auto" && amd(ctx):
-		return o.onAMD(ctx, out, progress)
+	if tool := o.findVendorTool(ctx); tool != nil {
+		return o.runVendorTool(ctx, tool, out, progress)
 	}
 	scratch, err := os.MkdirTemp("", "gemmtune-")
 	if err != nil {
@@ -58,35 +67,56 @@ func Run(ctx context.Context, o Options, out, progress io.Writer) error {
 	if err != nil {
 		return err
 	}
-	var system gpu.System
-	var lack error
-	if o.Backend != "cpu" {
-		if system, lack = gpu.Probe(ctx, compiler, ""); len(system.GPUs) == 0 && o.Backend == "cuda" {
-			return lack
-		}
+	gpus, err := o.findGPUs(ctx, compiler)
+	if err != nil {
+		return err
 	}
-	names, cache := []string{"the host"}, cpuid.CPU.Cache.L3
-	for _, g := range system.GPUs {
-		names, cache = append(names, g.Name), max(cache, 4*g.L2)
-	}
-	tests, err := o.tests(names, cache)
+	names := append([]string{"the host"}, gpus.Names...)
+	tests, err := o.tests(names, max(cpuid.CPU.Cache.L3, 4*gpus.Cache))
 	if err == nil {
 		err = fits(ctx, tests)
 	}
 	if err != nil {
 		return err
 	}
-	// Copies need the driver alone.
-	var kernels []string
-	if slices.ContainsFunc(tests, func(t transfer.Test) bool { return t.Verb != transfer.Copy && t.Moves[0].To != transfer.Host }) {
-		if lack != nil {
-			return lack
-		} else if kernels, err = kernel.StreamKernels(ctx, compiler, system); err != nil {
+	var support transfer.GPUSupport
+	if gpus.Support != nil {
+		if support, err = gpus.Support(ctx, slices.ContainsFunc(tests, needsKernel)); err != nil {
 			return err
 		}
 	}
-	rows, err := measure(ctx, compiler, kernels, tests)
+	rows, err := measure(ctx, compiler, support, tests)
 	return errors.Join(o.print(out, names, rows), err)
+}
+
+func needsKernel(t transfer.Test) bool {
+	return t.Verb != transfer.Copy && t.Moves[0].To != transfer.Host
+}
+
+func (o Options) findVendorTool(ctx context.Context) vendorTool {
+	for name, tool := range registry.Implementing[vendorTool]() {
+		chosen := o.Backend == name
+		if o.Backend == registry.Auto {
+			chosen, _ = tool.Detect(ctx)
+		}
+		if chosen {
+			return tool
+		}
+	}
+	return nil
+}
+
+// findGPUs gives those of the back end that was named, or else of the first that has any.
+func (o Options) findGPUs(ctx context.Context, compiler cc.Compiler) (transfer.GPUs, error) {
+	for name, provider := range registry.Implementing[gpuProvider]() {
+		if o.Backend != name && o.Backend != registry.Auto {
+			continue
+		}
+		if gpus, err := provider.TransferGPUs(ctx, compiler); err == nil || o.Backend == name {
+			return gpus, err
+		}
+	}
+	return transfer.GPUs{}, nil
 }
 
 // fits refuses a test that would drive the host out of memory.
@@ -101,9 +131,9 @@ func fits(ctx context.Context, tests []transfer.Test) error {
 	return err
 }
 
-func measure(ctx context.Context, compiler cc.Compiler, kernels []string, tests []transfer.Test) ([]row, error) {
+func measure(ctx context.Context, compiler cc.Compiler, gpus transfer.GPUSupport, tests []transfer.Test) ([]row, error) {
 	rows := []row{}
-	session, err := transfer.Start(ctx, compiler, runtime.GOMAXPROCS(0), kernels)
+	session, err := transfer.Start(ctx, compiler, runtime.GOMAXPROCS(0), gpus)
 	if err != nil {
 		return rows, err
 	}
@@ -121,7 +151,8 @@ func measure(ctx context.Context, compiler cc.Compiler, kernels []string, tests 
 		if t.Validate {
 			r.Valid = new(!result.Wrong)
 		}
-		if rows = append(rows, r); result.Wrong {
+		rows = append(rows, r)
+		if result.Wrong {
 			wrong = fault.Gate("the data did not arrive as it was sent")
 		}
 	}
@@ -139,27 +170,31 @@ func (o Options) print(out io.Writer, names []string, rows []row) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', tabwriter.AlignRight)
 	fmt.Fprintln(table, "operation\tsize\tµs\tGB/s\t")
 	for _, r := range rows {
+		link, verdict := " by ", ""
+		if r.Verb == transfer.Copy.String() {
+			link = " to "
+		}
+		if r.Valid != nil && *r.Valid {
+			verdict = "  valid"
+		} else if r.Valid != nil {
+			verdict = "  WRONG"
+		}
 		var moves []string
 		for _, m := range r.Moves {
-			moves = append(moves, fmt.Sprint(m[0], map[bool]string{true: " to ", false: " by "}[r.Verb == "copy"], m[1]))
-		}
-		verdict := ""
-		if r.Valid != nil {
-			verdict = map[bool]string{true: "  valid", false: "  WRONG"}[*r.Valid]
+			moves = append(moves, fmt.Sprint(m[0], link, m[1]))
 		}
 		fmt.Fprintf(table, "%s %s\t%s\t%.2f\t%.2f\t%s\n", r.Verb, strings.Join(moves, ", "), humanize.IBytes(uint64(r.Bytes)), r.Microseconds, r.Rate, verdict)
 	}
 	return table.Flush()
 }
 
-func (o Options) onAMD(ctx context.Context, out, progress io.Writer) error {
-	const name = "rocm-bandwidth-test"
-	path := child.Find(name)
+func (o Options) runVendorTool(ctx context.Context, tool vendorTool, out, progress io.Writer) error {
+	name, path := tool.BandwidthProgram()
 	switch {
 	case o.JSON:
-		return fault.Input("on an AMD GPU the output is that of %s, which has no JSON; drop --json, or add --backend cpu", name)
+		return fault.Input("on %s the output is that of %s, which has no JSON; drop --json, or add --backend cpu", tool.Name(), name)
 	case path == "":
-		return fmt.Errorf("an AMD GPU is measured by %s, which is not installed; install the package of that name, or add --backend cpu", name)
+		return fmt.Errorf("a GPU of %s is measured by %s, which is not installed; install the package of that name, or add --backend cpu", tool.Name(), name)
 	}
 	cmd := exec.CommandContext(ctx, path, o.arguments()...)
 	cmd.Stdout, cmd.Stderr = out, progress
@@ -167,9 +202,4 @@ func (o Options) onAMD(ctx context.Context, out, progress io.Writer) error {
 		return cmp.Or(ctx.Err(), fmt.Errorf("%s failed: %w", name, err))
 	}
 	return nil
-}
-
-func amd(ctx context.Context) bool {
-	usable, _ := rocm.Driver{}.Detect(ctx)
-	return usable
 }

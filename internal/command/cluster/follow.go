@@ -31,7 +31,8 @@ func allEnded(tasks []slurm.Task) bool {
 func (s *submitter) follow(ctx context.Context, job slurm.Job) ([]slurm.Task, error) {
 	var shown string
 	var relayed int64
-	start, lastAnswer, lastRunning := time.Now(), time.Now(), time.Now()
+	start := time.Now()
+	lastAnswer, lastRunning := start, start
 	for {
 		tasks, err := slurm.Tasks(ctx, job.Name)
 		status := describe(tasks)

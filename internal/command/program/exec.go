@@ -9,6 +9,7 @@ import (
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/tried"
 )
 
 // Execution is one run of `gemmtune exec`.
@@ -25,12 +26,12 @@ func (e Execution) counts() bool { return e.Stats || e.Misses != "" }
 
 // Environment makes a program use the library, less what the last try found to slow a program down.
 func (e Execution) Environment() Environment {
-	tried := LastTry(e.work)
-	if tried == nil {
+	last := tried.Read(e.work)
+	if last == nil {
 		return e.env
 	}
-	if tried.Verdict != report.Slower {
-		return e.without(tried.EntriesOff)
+	if last.Verdict != report.Slower {
+		return e.without(last.EntriesOff)
 	}
 	if e.counts() {
 		e.Log.Warnf("the library made the program of the last `gemmtune try` slower, and is used only to count its hits")

@@ -14,7 +14,6 @@ import (
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/format/tensile/catalog"
 	"gemmtune/internal/format/workload"
-	"gemmtune/internal/report"
 )
 
 // Library is the built library of a work folder.
@@ -102,32 +101,4 @@ func (l Library) untuned() Environment {
 func (l Library) origin() workload.Origin {
 	problems, _ := fileio.ReadJSON[backend.Problems](l.work.Problems())
 	return problems.Origin
-}
-
-// tryRecord is what a folder keeps of its last try. It holds for one build of the library.
-type tryRecord struct {
-	LibraryDigest string         `json:"library"`
-	Program       report.Program `json:"program"`
-}
-
-// libraryDigest identifies a build by its code and its catalog, which is quick even for Tensile's thousands of files.
-func libraryDigest(work layout.Work) string {
-	var digests []string
-	files, _ := layout.Files(work.Library())
-	for _, path := range files {
-		if filepath.Base(path) == shim.LibraryFile || catalog.IsMain(path) {
-			digest, _ := fileio.Digest(path)
-			digests = append(digests, digest)
-		}
-	}
-	return fileio.Key(digests...)
-}
-
-// LastTry is what `gemmtune try` last measured on a folder's library as it is now, or nil.
-func LastTry(work layout.Work) *report.Program {
-	record, err := fileio.ReadJSON[tryRecord](work.Tried())
-	if err != nil || record.LibraryDigest != libraryDigest(work) {
-		return nil
-	}
-	return &record.Program
 }

@@ -68,66 +68,58 @@ func ParseMetric(pattern string) (*regexp.Regexp, error) {
 	return metric, nil
 }
 
-// runner runs one command again and again, with its output in a file.
-type runner struct {
-	command []string
-	metric  *regexp.Regexp
-	input   Input
-	output  *os.File
-}
-
 // streams are those of the next run.
-func (r runner) streams() (Streams, error) {
-	in, err := r.input.Rewound()
-	return Streams{in, r.output, r.output}, errors.Join(err, r.output.Truncate(0))
+func (t Try) streams() (Streams, error) {
+	in, err := t.Input.Rewound()
+	return Streams{in, t.output, t.output}, errors.Join(err, t.output.Truncate(0))
 }
 
 // lastOutput is the end of what the last run printed.
-func (r runner) lastOutput() []byte {
-	info, err := r.output.Stat()
+func (t Try) lastOutput() []byte {
+	info, err := t.output.Stat()
 	if err != nil {
 		return nil
 	}
-	text, _ := io.ReadAll(io.NewSectionReader(r.output, max(0, info.Size()-searchedBytes), searchedBytes))
+	text, _ := io.ReadAll(io.NewSectionReader(t.output, max(0, info.Size()-searchedBytes), searchedBytes))
 	return text
 }
 
 // explain turns the end of a run into our own error. side says what the run was on.
-func (r runner) explain(ctx context.Context, err error, side string) error {
+func (t Try) explain(ctx context.Context, err error, side string) error {
 	if ended := new(Ended); errors.As(err, &ended) {
-		return toolerror.Output(ctx, fmt.Errorf("%s, %s, so nothing is timed", side, ended.Error()), r.lastOutput())
+		return toolerror.Output(ctx, fmt.Errorf("%s, %s, so nothing is timed", side, ended.Error()), t.lastOutput())
 	}
 	return errors.Join(ctx.Err(), err)
 }
 
 // timer times one run in an environment.
-func (r runner) timer(env Environment, side string) measure.Timer {
+func (t Try) timer(env Environment, side string) measure.Timer {
 	return func(ctx context.Context) (seconds float64, err error) {
-		streams, err := r.streams()
+		streams, err := t.streams()
 		if err != nil {
 			return 0, err
 		}
-		err = run(r.command, env, streams, func(wall time.Duration, _ error) error {
+		err = run(t.Command, env, streams, func(wall time.Duration, _ error) error {
 			seconds = wall.Seconds()
 			return nil
 		})
-		if err := r.explain(ctx, err, side); err != nil || r.metric == nil {
+		if err := t.explain(ctx, err, side); err != nil || t.metricPattern == nil {
 			return seconds, err
 		}
-		return r.reportedSeconds(ctx)
+		return t.reportedSeconds(ctx)
 	}
 }
 
 var number = regexp.MustCompile(`[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?`)
 
 // reportedSeconds is the number in the metric's last match: in its first group, where it has one.
-func (r runner) reportedSeconds(ctx context.Context) (float64, error) {
-	output := r.lastOutput()
-	matches := r.metric.FindAllSubmatch(output, -1)
+func (t Try) reportedSeconds(ctx context.Context) (float64, error) {
+	output := t.lastOutput()
+	matches := t.metricPattern.FindAllSubmatch(output, -1)
 	if len(matches) == 0 {
 		return 0, toolerror.Output(ctx, fault.Input("--metric matches nothing in the program's output; it must match the time, as 'in ([0-9.]+) s' does"), output)
 	}
-	found := matches[len(matches)-1][min(1, r.metric.NumSubexp())]
+	found := matches[len(matches)-1][min(1, t.metricPattern.NumSubexp())]
 	numbers := number.FindAll(found, 2)
 	if len(numbers) != 1 {
 		return 0, fault.Input("--metric found %.80q, which is not one number; put brackets around the time alone, as in 'in ([0-9.]+) s'", found)

@@ -7,15 +7,16 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"time"
 
 	"github.com/aclements/go-moremath/stats"
 
-	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/report"
+	"gemmtune/internal/report/tried"
 	"gemmtune/internal/tuning/measure"
 )
 
@@ -36,14 +37,15 @@ type Try struct {
 	Input Input
 	Log   *progress.Log
 
-	runner
+	// Run sets these. output holds what the last run printed.
+	metricPattern *regexp.Regexp
+	output        *os.File
 }
 
 // Run measures the program with and without the library, and keeps the result in the work folder for exec and the reports.
 // It starts with every entry on, and turns off those that make the program slower.
 func (t Try) Run(ctx context.Context) (p report.Program, err error) {
-	t.runner = runner{command: t.Command, input: t.Input}
-	if t.metric, err = ParseMetric(t.Metric); err != nil {
+	if t.metricPattern, err = ParseMetric(t.Metric); err != nil {
 		return p, err
 	}
 	if _, err := find(t.Command[0]); err != nil {
@@ -56,7 +58,7 @@ func (t Try) Run(ctx context.Context) (p report.Program, err error) {
 		return p, err
 	}
 	defer t.output.Close()
-	digest := libraryDigest(t.work)
+	digest := tried.LibraryDigest(t.work)
 
 	t.Log.Printf("try: running `%s` several times, with and without the library", shell.Join(t.Command...))
 	counts, wall, err := t.count(ctx, nil)
@@ -74,7 +76,7 @@ func (t Try) Run(ctx context.Context) (p report.Program, err error) {
 		}
 	}
 	p.GEMMShare = t.gemmShare()
-	return p, fileio.WriteJSON(t.work.Tried(), tryRecord{digest, p})
+	return p, tried.Write(t.work, digest, p)
 }
 
 // scratchFile has no name, so nothing is left of it however we end.
@@ -107,7 +109,7 @@ func (t Try) count(ctx context.Context, off []string) (counts observed, wall tim
 		return nil
 	})
 	if ended := new(Ended); errors.As(err, &ended) && ctx.Err() == nil {
-		// A program that fails by itself must not be blamed on the library.
+		// A program that fails by itself must not be reported as the library's failure.
 		failure := t.explain(ctx, err, "only "+withLibrary)
 		_, plainFailure := t.timer(t.untuned(), withoutLibrary+" too")(ctx)
 		return counts, 0, cmp.Or(plainFailure, failure)
@@ -120,7 +122,7 @@ func (t Try) count(ctx context.Context, off []string) (counts observed, wall tim
 	} else if hits, _ := total(counts.Entries); hits == 0 && off == nil {
 		t.Log.Warnf("no call of the program hit an entry; `gemmtune exec --stats` shows what it calls")
 	}
-	if t.metric != nil {
+	if t.metricPattern != nil {
 		_, err = t.reportedSeconds(ctx)
 	}
 	return counts, wall, err
@@ -147,7 +149,7 @@ func (t Try) measure(ctx context.Context, off []string, counts observed) (report
 	p.Misses, _ = totalMisses(counts.Calls[counts.busiest()])
 	p.Verdict = verdict(speedup)
 	// Loading any library takes some tenths of a millisecond, which only a trivial command would notice.
-	if t.metric == nil && math.Abs(p.TunedSeconds-p.PlainSeconds) < time.Millisecond.Seconds() {
+	if t.metricPattern == nil && math.Abs(p.TunedSeconds-p.PlainSeconds) < time.Millisecond.Seconds() {
 		p.Verdict = report.Unclear
 	}
 	return p, nil

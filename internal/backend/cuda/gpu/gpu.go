@@ -84,21 +84,21 @@ func (g GPU) Roofline(p gemm.Problem) float64 {
 	return max(p.Flops()/peak, ((elements(p.A())+elements(p.B()))*float64(p.AType.Size())+result)/g.Bandwidth)
 }
 
-// Pick gives the GPU with an index or, failing that, the first with a part of its name. Nothing is the first GPU.
-func Pick(gpus []GPU, wish string) (GPU, error) {
-	wish = strings.TrimSpace(wish)
-	index, err := strconv.Atoi(wish)
+// Pick gives the GPU with an index or, failing that, the first with a part of its name. "" gives the first GPU.
+func Pick(gpus []GPU, wanted string) (GPU, error) {
+	wanted = strings.TrimSpace(wanted)
+	index, err := strconv.Atoi(wanted)
 	if err == nil && index >= 0 && index < len(gpus) {
 		return gpus[index], nil
 	}
 	// A number such as 4090 is part of a name; one such as 1 is an index, and H100 must not pass for it.
-	byName := err != nil || len(wish) > 2
+	byName := err != nil || len(wanted) > 2
 	var listed []string
 	for _, g := range gpus {
-		if byName && strings.Contains(strings.ToLower(g.Name), strings.ToLower(wish)) {
+		if byName && strings.Contains(strings.ToLower(g.Name), strings.ToLower(wanted)) {
 			return g, nil
 		}
 		listed = append(listed, strconv.Itoa(g.Index)+" ("+g.Name+")")
 	}
-	return GPU{}, fault.Input("--device is %q; use the index or part of the name of one of these: %s", wish, strings.Join(listed, ", "))
+	return GPU{}, fault.Input("--device is %q; use the index or part of the name of one of these: %s", wanted, strings.Join(listed, ", "))
 }

@@ -38,21 +38,24 @@ type MissingError struct {
 	Part, Cause string
 }
 
-func (e *MissingError) Error() string {
-	const toolkit = "install the CUDA toolkit 12 or 13, or add the folder that holds the library to LD_LIBRARY_PATH"
-	return fmt.Sprintf(map[string]string{
-		"driver": "the NVIDIA driver's libcuda.so.1 is missing or older than CUDA 12 (%s); install the driver",
-		"device": "the NVIDIA driver has no GPU to give (%s); see nvidia-smi and CUDA_VISIBLE_DEVICES",
-		"cublas": "cuBLAS, libcublas.so.13 or .12, does not load (%s); " + toolkit,
-		"nvrtc":  "NVRTC, libnvrtc.so.13 or .12, does not load (%s); " + toolkit,
-	}[e.Part], e.Cause)
+const installToolkit = "install the CUDA toolkit 12 or 13, or add the folder that holds the library to LD_LIBRARY_PATH"
+
+// missingMessages are by part, and take the cause.
+var missingMessages = map[string]string{
+	"driver": "the NVIDIA driver's libcuda.so.1 is missing or older than CUDA 12 (%s); install the driver",
+	"device": "the NVIDIA driver has no GPU to give (%s); see nvidia-smi and CUDA_VISIBLE_DEVICES",
+	"cublas": "cuBLAS, libcublas.so.13 or .12, does not load (%s); " + installToolkit,
+	"nvrtc":  "NVRTC, libnvrtc.so.13 or .12, does not load (%s); " + installToolkit,
 }
+
+func (e *MissingError) Error() string { return fmt.Sprintf(missingMessages[e.Part], e.Cause) }
 
 // names lists what to try for a library: the loader's own search first, then the toolkit's usual places.
 func names(library string) []string {
 	var all []string
 	for _, dir := range []string{"", "$CUDA_HOME/lib64/", "$CUDA_PATH/lib64/", "/usr/local/cuda/lib64/"} {
-		if dir = os.ExpandEnv(dir); dir != "/lib64/" {
+		dir = os.ExpandEnv(dir)
+		if dir != "/lib64/" {
 			all = append(all, dir+library+".so.13", dir+library+".so.12")
 		}
 	}
@@ -95,9 +98,10 @@ func parse(output string) (s System, err error) {
 		case f[0] == "device":
 			g := GPU{Index: len(s.GPUs), Name: f[1]}
 			var major, minor int
-			var memoryKHz, bits float64
-			_, err = fmt.Sscan(f[2], &g.Memory, &major, &minor, &g.Processors, &g.BlockShared, &g.Shared, &g.L2, &g.Hz, &memoryKHz, &bits)
-			g.Capability, g.Hz, g.Bandwidth = 10*major+minor, 1e3*g.Hz, 2*1e3*memoryKHz*bits/8
+			var clockKHz, memoryKHz, busBits float64
+			_, err = fmt.Sscan(f[2], &g.Memory, &major, &minor, &g.Processors, &g.BlockShared, &g.Shared, &g.L2, &clockKHz, &memoryKHz, &busBits)
+			g.Capability, g.Hz = 10*major+minor, 1e3*clockKHz
+			g.Bandwidth = 2 * 1e3 * memoryKHz * busBits / 8
 			s.GPUs = append(s.GPUs, g)
 		case f[0] == "links" && len(s.GPUs) > 0:
 			g := &s.GPUs[len(s.GPUs)-1]

@@ -1,4 +1,4 @@
-// Package transfer times copies, reads and writes of the host's memory and of CUDA devices, in a worker process.
+// Package transfer times copies, reads and writes of the host's memory and of GPUs, in a worker process.
 package transfer
 
 import (
@@ -9,17 +9,18 @@ import (
 	"strconv"
 	"time"
 
-	"gemmtune/internal/backend/cuda/launch"
 	"gemmtune/internal/backend/native/pipe"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/tuning/measure"
 )
 
 //go:embed c
 var embedded embed.FS
 
-var sources = launch.Sources.With(cc.Embedded(embedded))
+// Sources hold transfer.h, which a back end implements for its GPUs.
+var Sources = shim.Sources.With(cc.Embedded(embedded))
 
 // Verb is what a test does.
 type Verb int
@@ -36,8 +37,8 @@ func (v Verb) String() string { return []string{"copy", "read", "write"}[v] }
 // Host is the place of the host's memory and its CPUs. GPU i is place i + 1.
 const Host = 0
 
-// MostMoves is how many a test may have.
-const MostMoves = 64
+// MaxMoves is how many a test may have.
+const MaxMoves = 64
 
 // Move is a copy from one place to another. In a read or a write, From has the memory and To does the work.
 type Move struct{ From, To int }
@@ -73,16 +74,32 @@ const (
 // Session is the worker.
 type Session struct{ process *pipe.Process }
 
-// Start builds and starts a worker that uses so many threads on the host. kernels are the files of the stream kernel,
-// for each GPU in turn; only reads and writes by a GPU need them.
-func Start(ctx context.Context, compiler cc.Compiler, threads int, kernels []string) (Session, error) {
-	units := launch.Units(sources, "transfer.c", "launch.c", "describe.c", "find.c")
+// GPUSupport is a back end's part of the worker. The zero value is a worker for the host alone.
+type GPUSupport struct {
+	// Units implement transfer.h.
+	Units []cc.Unit
+	// Kernels are the files of the stream kernel, for each GPU in turn. Only reads and writes by a GPU need them.
+	Kernels []string
+}
+
+// GPUs are those of a back end that transfers can reach.
+type GPUs struct {
+	Names []string
+	// Cache is the bytes of the largest cache among them.
+	Cache int
+	// Support builds the back end's part of the worker.
+	Support func(ctx context.Context, withKernels bool) (GPUSupport, error)
+}
+
+// Start builds and starts a worker that uses so many threads on the host.
+func Start(ctx context.Context, compiler cc.Compiler, threads int, gpus GPUSupport) (Session, error) {
+	units := append([]cc.Unit{{Tree: Sources, File: "transfer.c"}}, gpus.Units...)
 	program, err := compiler.Program(ctx, "transfer", units, shim.LinkFlags...)
 	if err != nil {
 		return Session{}, err
 	}
-	const mostThreads = 512
-	process, err := pipe.Start(append([]string{program, strconv.Itoa(min(threads, mostThreads))}, kernels...), pipe.Environment())
+	const maxThreads = 512
+	process, err := pipe.Start(append([]string{program, strconv.Itoa(min(threads, maxThreads))}, gpus.Kernels...), pipe.Environment())
 	return Session{process}, err
 }
 
@@ -108,33 +125,31 @@ func (s Session) Run(ctx context.Context, t Test) (r Result, err error) {
 	if _, err := s.number(ctx, command); err != nil {
 		return r, err
 	}
-	clock, rounds := 0, 1
-	if t.HostClock {
-		clock = 1
-	}
+	rounds := 1
 	// The first two samples warm up, and tell how many rounds make a sample.
 	times := make([]float64, 2+samples)
 	for i := range times {
-		if times[i], err = s.number(ctx, fmt.Sprint("time ", rounds, clock)); err != nil {
+		if times[i], err = s.number(ctx, fmt.Sprint("time ", rounds, intmath.BoolToInt(t.HostClock))); err != nil {
 			return r, err
 		}
 		if i < 2 && !t.Alone {
 			rounds = int(min(1000, math.Ceil(sampleLength.Seconds()/times[i])))
 		}
 	}
-	if r.Seconds = measure.Median(times[2:]); t.Validate {
+	r.Seconds = measure.Median(times[2:])
+	if t.Validate {
 		right, err := s.number(ctx, "check")
 		return Result{r.Seconds, right == 0}, err
 	}
 	return r, nil
 }
 
-// Size is a number of bytes that a cache of the given size does little for.
+// Size is a buffer's size in bytes that is well past a cache of the given size.
 func Size(cache int) int64 { return min(1<<30, max(256<<20, 4*int64(cache))) }
 
-// Roof is the bytes a second at which a place reads its own memory: the slope of its roofline.
-func Roof(ctx context.Context, compiler cc.Compiler, threads int, kernels []string, place int, bytes int64) (float64, error) {
-	s, err := Start(ctx, compiler, threads, kernels)
+// ReadRate is the bytes a second at which a place reads its own memory: the slope of its roofline.
+func ReadRate(ctx context.Context, compiler cc.Compiler, threads int, gpus GPUSupport, place int, bytes int64) (float64, error) {
+	s, err := Start(ctx, compiler, threads, gpus)
 	if err != nil {
 		return 0, err
 	}

@@ -4,6 +4,7 @@ package flags
 import (
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"gemmtune/internal/base/fault"
@@ -73,7 +74,7 @@ func (o Options) Check() error {
 		return fault.Input("%s is negative; use a positive value", flag)
 	}
 	switch {
-	case !slices.Contains([]string{"", "new", "old", "both"}, o.Client):
+	case !slices.Contains([]string{"", "new", "old", "both"}, strings.ToLower(o.Client)):
 		return fault.Input("--client is %q; use one of new, old, both", o.Client)
 	case o.TensilePath != "" && o.TensileURL+o.TensileRef != "":
 		return fault.Input("--tensile-path is used as it is, so --tensile-url and --tensile-ref cannot apply; drop one or the other")
