@@ -27,7 +27,7 @@ const (
 	ConjTrans Op = "C"
 )
 
-// BetaClass is as much of beta as changes the work.
+// BetaClass tells apart the values of beta that change the work.
 type BetaClass string
 
 // The classes of beta.
@@ -90,7 +90,8 @@ type Problem struct {
 	StrideC   int64     `json:"stride_c"`
 	StrideD   int64     `json:"stride_d"`
 	BetaClass BetaClass `json:"beta_class"`
-	Epilogue  string    `json:"epilogue,omitempty"`
+	// Epilogue is the Name of one of Epilogues.
+	Epilogue string `json:"epilogue,omitempty"`
 }
 
 // Omitted stands for a stride that was not given; 0 is a real stride.
@@ -137,7 +138,9 @@ func (p Problem) Normal() Problem {
 			*op = Trans
 		}
 	}
-	p.LDA, p.LDB, p.LDC = max(p.LDA, p.A().Rows), max(p.LDB, p.B().Rows), max(p.LDC, p.M)
+	p.LDA = max(p.LDA, p.A().Rows)
+	p.LDB = max(p.LDB, p.B().Rows)
+	p.LDC = max(p.LDC, p.M)
 	if p.LDD <= 0 {
 		p.LDD = p.LDC
 	}
@@ -164,6 +167,17 @@ func (p Problem) Packed() Problem {
 	p.LDA, p.LDB, p.LDC, p.LDD = 0, 0, 0, 0
 	p.StrideA, p.StrideB, p.StrideC, p.StrideD = Omitted, Omitted, Omitted, Omitted
 	return p.Normal()
+}
+
+// CheckLimits says which of the limits the problem is past.
+func (p Problem) CheckLimits() error {
+	if max(p.M, p.N, p.K, p.Batch, p.LDA, p.LDB, p.LDC, p.LDD) > MaxDimension {
+		return fmt.Errorf("a size, leading dimension or batch count is past the limit of %d", MaxDimension)
+	}
+	if n := p.Normal(); max(n.StrideA, n.StrideB, n.StrideC, n.StrideD) > MaxStride {
+		return fmt.Errorf("a batch stride is past the limit of %d elements", MaxStride)
+	}
+	return nil
 }
 
 // Flops is the number of floating-point operations in one call.

@@ -14,7 +14,15 @@ type Dimension string
 var Dimensions = []Dimension{"m", "n", "k"}
 
 func (p *Problem) size(d Dimension) *int64 {
-	return []*int64{&p.M, &p.N, &p.K}[slices.Index(Dimensions, d)]
+	switch d {
+	case "m":
+		return &p.M
+	case "n":
+		return &p.N
+	case "k":
+		return &p.K
+	}
+	panic("no dimension " + d)
 }
 
 // Size is the problem's size in one dimension.
@@ -71,9 +79,9 @@ type Gap struct {
 	Above Job
 }
 
-// Limits on gaps. Two sizes are as likely two layers of a model as one layer at two batch sizes.
+// Limits on gaps. Two sizes alone make no series: they may be two layers of a model.
 const (
-	leastSeries = 3
+	minSeries = 3
 	// MaxRangeSize is the largest size that a range reaches.
 	MaxRangeSize = 8192
 )
@@ -90,7 +98,10 @@ func Gaps(jobs []Job) []Gap {
 		}
 		for _, group := range groups {
 			for _, series := range seriesOf(group, d) {
-				for i := 1; i < len(series) && len(series) >= leastSeries; i++ {
+				if len(series) < minSeries {
+					continue
+				}
+				for i := 1; i < len(series); i++ {
 					gaps = append(gaps, between(series[i-1], series[i], d)...)
 				}
 			}
@@ -102,7 +113,7 @@ func Gaps(jobs []Job) []Gap {
 	return gaps
 }
 
-// seriesOf parts jobs that differ in one size and in their layouts by how those layouts follow the size.
+// seriesOf splits a group into series whose leading dimensions and strides follow the size in the same way.
 func seriesOf(group []Job, d Dimension) (all [][]Job) {
 	slices.SortFunc(group, func(a, b Job) int { return cmp.Compare(a.Size(d), b.Size(d)) })
 	// The smallest member tells a fixed leading dimension from one that follows; the largest may fill it.
@@ -114,7 +125,9 @@ func seriesOf(group []Job, d Dimension) (all [][]Job) {
 			i = slices.IndexFunc(all, func(series []Job) bool { return series[0].Resized(d, j.Size(d)) == j.Problem })
 		}
 		if i < 0 {
-			i, index[key], all = len(all), len(all), append(all, nil)
+			i = len(all)
+			index[key] = i
+			all = append(all, nil)
 		}
 		all[i] = append(all[i], j)
 	}
@@ -122,7 +135,8 @@ func seriesOf(group []Job, d Dimension) (all [][]Job) {
 }
 
 func between(below, above Job, d Dimension) (gaps []Gap) {
-	for low, last := below.Size(d)+1, min(above.Size(d)-1, MaxRangeSize); low <= last; {
+	last := min(above.Size(d)-1, MaxRangeSize)
+	for low := below.Size(d) + 1; low <= last; {
 		high := min(last, int64(1)<<bits.Len64(uint64(low)))
 		gaps = append(gaps, Gap{Range{below.Resized(d, high), d, low}, above})
 		low = high + 1

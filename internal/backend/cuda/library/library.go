@@ -9,7 +9,6 @@ import (
 	"os"
 	"runtime"
 	"slices"
-	"strings"
 	"text/template"
 
 	"golang.org/x/sync/errgroup"
@@ -18,7 +17,6 @@ import (
 	"gemmtune/internal/backend/cuda/launch"
 	"gemmtune/internal/backend/native"
 	"gemmtune/internal/backend/native/shim"
-	"gemmtune/internal/backend/native/tally"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
 )
@@ -32,7 +30,7 @@ var sources = launch.Sources.With(cc.Embedded(embedded))
 type Table = native.Table[kernel.Plan]
 
 func hooks(more ...string) []cc.Unit {
-	return launch.Units(sources, append(more, "describe.c", "offer.c", "classic.c", "lt.c")...)
+	return launch.Units(sources, append(more, "describe.c", "intercept.c", "classic.c", "lt.c")...)
 }
 
 // RecorderHooks are the recorder's units for cuBLAS and cuBLASLt.
@@ -49,19 +47,14 @@ type table struct {
 }
 
 type entry struct {
-	gemm.Problem
+	Job  shim.Job
 	Plan []int
-	// Image is the index of its kernel, or -1.
+	// Image is the index of its kernel, or 0 where it has none.
 	Image int
 }
 
-// Job is the entry's struct gt_job.
-func (e entry) Job() string {
-	codes := slices.Insert(tally.Codes(e.Problem), 6, 0) // The batch is strided.
-	beta := map[gemm.BetaClass]float64{gemm.BetaOne: 1, gemm.BetaOther: 0.5}[e.BetaClass]
-	numbers := strings.Fields(strings.NewReplacer("[", "", "]", "").Replace(fmt.Sprintln(codes, launch.Sizes(e.Problem))))
-	return fmt.Sprintf("{GT_CUDA, %s, {1}, {%g}}", strings.Join(numbers, ", "), beta)
-}
+// betaOf gives a beta of each class.
+var betaOf = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne: 1, gemm.BetaOther: 0.5}
 
 // Slots is the size of the hash table.
 func (t table) Slots() int { return shim.Slots(len(t.Entries)) }
@@ -85,18 +78,26 @@ type Builder struct {
 	CuBLAS int
 }
 
-func (b Builder) table(ctx context.Context, plans Table) (table, error) {
+// list gives the table without its images, and the units to make them of.
+func (b Builder) list(plans Table) (table, []cc.Unit, error) {
 	t := table{Device: b.Generator.GPU.Name, CuBLAS: b.CuBLAS}
 	units, indexes := []cc.Unit{b.Generator.Pad()}, map[string]int{}
-	add := func(l native.Logic[kernel.Plan]) {
+	for _, l := range []native.Logic[kernel.Plan]{plans.Exact, plans.Between} {
+		t.Exact = len(t.Entries) // In the last round, the entries so far are the exact ones.
 		for _, kind := range l.Kinds() {
 			for _, p := range l.Problems(kind) {
 				plan := l[kind][p].Plan
-				e := entry{p, plan.Numbers(p), -1}
+				job := shim.JobOf("cuda", p)
+				if _, err := job.Problem(); err != nil {
+					return t, nil, fmt.Errorf("%s: %w", p, err)
+				}
+				job.Beta[0] = betaOf[p.BetaClass]
+				e := entry{Job: job, Plan: plan.Numbers(p)}
 				if plan.Family != kernel.Lt {
 					u := b.Generator.Unit(p, plan)
 					if indexes[u.Key()] == 0 {
-						indexes[u.Key()], units = len(units), append(units, u)
+						indexes[u.Key()] = len(units)
+						units = append(units, u)
 					}
 					e.Image = indexes[u.Key()]
 				}
@@ -104,9 +105,14 @@ func (b Builder) table(ctx context.Context, plans Table) (table, error) {
 			}
 		}
 	}
-	add(plans.Exact)
-	t.Exact = len(t.Entries)
-	add(plans.Between)
+	return t, units, nil
+}
+
+func (b Builder) table(ctx context.Context, plans Table) (table, error) {
+	t, units, err := b.list(plans)
+	if err != nil {
+		return t, err
+	}
 	t.Images = make([]string, len(units))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))

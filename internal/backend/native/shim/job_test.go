@@ -15,9 +15,9 @@ import (
 	"gemmtune/internal/testenv"
 )
 
-// printed compiles the body of a main function against problem.h, and gives what it prints.
+// printed compiles the body of a main function against problem.h and element.h, and gives what it prints.
 func printed(t *testing.T, tree *cc.Tree, body string) (string, error) {
-	source := "#include <stddef.h>\n#include <stdio.h>\n#include \"problem.h\"\nint main(void) {\n" + body + "\n}\n"
+	source := "#include <stddef.h>\n#include <stdio.h>\n#include \"element.h\"\nint main(void) {\n" + body + "\n}\n"
 	unit := cc.Unit{Tree: tree.With(cc.NewTree(map[string][]byte{"main.c": []byte(source)})), File: "main.c"}
 	program, err := testenv.Compiler(t).Program(t.Context(), "header", []cc.Unit{unit})
 	if err != nil {
@@ -120,6 +120,31 @@ func TestWhatHasNoCodeIsRefused(t *testing.T) {
 		change(&p)
 		if got, err := JobOf("cpu", p).Problem(); err == nil || !strings.Contains(err.Error(), name) {
 			t.Errorf("an unknown %s came back as %s, %v", name, got.ID(), err)
+		}
+	}
+}
+
+// element.h has a conversion for each type, which a new public type must join.
+func TestPublicTypesHaveConversions(t *testing.T) {
+	wrong, err := printed(t, Sources, `for (int type = 0; type < GT_TYPE_COUNT; type++) {
+		if (!gt_types[type].is_public) continue;
+		const double values[] = {gt_types[type].min_normal, gt_types[type].max_finite, 1 + 2 * gt_types[type].roundoff, 1 + gt_types[type].roundoff / 2};
+		double stored[4];
+		for (int i = 0; i < 4; i++) gt_set(type, stored, i, values[i]);
+		for (int i = 0; i < 4; i++)
+			if (gt_get(type, (char *)stored + i * gt_size(type), 0) != (i < 3 ? values[i] : 1)) printf("type %d, value %a; ", type, values[i]);
+	}`)
+	if err != nil || wrong != "" {
+		t.Error(wrong, err)
+	}
+}
+
+func TestBuildRefusesWhatNoEntryPointTakes(t *testing.T) {
+	biased := testenv.Job(gemm.F32, "NN", 1, 1, 1).Problem
+	biased.Epilogue = gemm.EpilogueBias
+	for _, p := range []gemm.Problem{biased, testenv.Job("f4_r", "NN", 1, 1, 1).Problem} {
+		if _, err := Build(t.Context(), cc.Compiler{}, Table{Entries: []Entry{{Problem: p}}}, nil); err == nil || !strings.Contains(err.Error(), "no entry point") {
+			t.Errorf("%s gave %v", p.ID(), err)
 		}
 	}
 }

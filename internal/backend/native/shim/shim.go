@@ -51,7 +51,7 @@ func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")}
 // Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
 func Units() []cc.Unit {
 	units := CommonUnits()
-	for _, file := range []string{"dispatch.c", "admit.c", "route.c", "vendor_blas.c", "parallel.c", "borrow.c", "pool.c", "workspace.c", "plain.c"} {
+	for _, file := range []string{"dispatch.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
 		units = append(units, unit(file))
 	}
 	return units
@@ -81,7 +81,7 @@ type Default struct {
 
 // Table is what a library serves.
 type Table struct {
-	// The first Exact of the entries are for logged problems. The rest come of ranges, and are not missed if unused.
+	// The first Exact of the entries are for logged problems. The rest are for ranges, and are not reported if unused.
 	Entries  []Entry
 	Exact    int
 	Defaults []Default
@@ -116,23 +116,23 @@ func Slots(entries int) int {
 	return slots
 }
 
-var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{
-	"type": TypeCode, "trans": TransCode,
-	"beta": func(c gemm.BetaClass) int {
-		return slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, c)
-	},
-	"slots": func(entries []Entry) int { return Slots(len(entries)) },
-}).Parse(string(Sources.File("table.c.tmpl"))))
+var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{"type": TypeCode, "trans": TransCode, "slots": Slots}).
+	Parse(string(Sources.File("table.c.tmpl"))))
 
 // Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.
 func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []string) (string, error) {
+	for _, e := range table.Entries {
+		if TypeCode(e.AType) < 0 || TypeCode(e.CType) < 0 || e.Epilogue != "" {
+			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
+		}
+	}
 	var source bytes.Buffer
 	if err := tableTemplate.Execute(&source, table); err != nil {
 		return "", err
 	}
 	tree := Sources.With(cc.NewTree(map[string][]byte{"table.c": source.Bytes()}))
 	generated := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
-	own, err := compiler.Objects(ctx, append(Units(), generated))
+	runtime, err := compiler.Objects(ctx, append(Units(), generated))
 	if err != nil {
 		return "", err
 	}
@@ -140,7 +140,7 @@ func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []str
 	if err != nil {
 		return "", err
 	}
-	objects = slices.Concat(own, objects)
+	objects = slices.Concat(runtime, objects)
 	// nodelete: the pool's threads outlive a dlclose.
 	flags := append([]string{"-shared", "-Wl,-soname," + LibraryFile, "-Wl,-z,nodelete", "-Xlinker", "--version-script=" + exports}, LinkFlags...)
 	return compiler.Link(ctx, "library-"+compiler.Key(objects...)+".so", objects, flags...)

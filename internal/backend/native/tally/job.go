@@ -1,8 +1,6 @@
 package tally
 
 import (
-	"fmt"
-
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/gemm"
 )
@@ -27,10 +25,9 @@ func decode(r shim.Job, calls int64) (j gemm.Job, reason string) {
 		return j, "the call has an illegal argument"
 	case p.Batch > 1 && !p.Pointers && min(p.StrideA, p.StrideB, p.StrideC, p.StrideD) < 0:
 		return j, "a batch stride is negative, and such batches are not tuned"
-	case max(p.M, p.N, p.K, p.Batch, p.LDA, p.LDB, p.LDC, p.LDD) > gemm.MaxDimension:
-		return j, fmt.Sprintf("a size, leading dimension or batch count is past the limit of %d", gemm.MaxDimension)
-	case max(n.StrideA, n.StrideB, n.StrideC, n.StrideD) > gemm.MaxStride:
-		return j, fmt.Sprintf("a batch stride is past the limit of %d elements", gemm.MaxStride)
+	}
+	if err := p.CheckLimits(); err != nil {
+		return j, err.Error()
 	}
 	return gemm.Job{Problem: n, Alpha: r.Alpha[0], AlphaImag: r.Alpha[1], Beta: r.Beta[0], BetaImag: r.Beta[1], Calls: calls}, ""
 }

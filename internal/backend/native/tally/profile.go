@@ -85,7 +85,8 @@ func ReadProfile(path, backend string) (Profile, error) {
 func (r *libraryRecord) library() Library {
 	l := Library{time: r.Time}
 	for line := range strings.SplitSeq(strings.TrimRight(string(r.Text[:]), "\x00"), "\x00") {
-		switch key, value, _ := strings.Cut(line, " "); key {
+		key, value, _ := strings.Cut(line, " ")
+		switch key {
 		case "path":
 			l.Path = value
 		case "product":

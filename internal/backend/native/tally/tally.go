@@ -6,10 +6,10 @@ package tally
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -25,9 +25,9 @@ const (
 	slotsStart   = 64 + 4096
 	recordsStart = slotsStart + 4<<18
 	recordBytes  = 192
-	// bodyStart is where a record's job or reason lies, and timeStart its nanoseconds.
-	bodyStart = 16
-	timeStart = 184
+	fileBytes    = recordsStart + MaxRecords*recordBytes
+	// reasonStart is where a record of kindOther has its text, in place of the rest of a job.
+	reasonStart = 20
 )
 
 // The kinds of record.
@@ -42,10 +42,13 @@ type header struct {
 	Used, Lost       int64
 }
 
-type recordHead struct {
+// record is struct gt_record.
+type record struct {
 	Count      int64
 	Kind       int32
 	_, Threads int16
+	Job        shim.Job
+	Time       time.Duration
 }
 
 // Calls are those that one back end's vendor library got.
@@ -70,7 +73,7 @@ type Tally struct {
 
 // Create writes an empty tally. It has no holes: a full disk must fail here, not as a bus error in the program.
 func Create(path string) error {
-	data := make([]byte, recordsStart+MaxRecords*recordBytes)
+	data := make([]byte, fileBytes)
 	binary.NativeEndian.PutUint32(data, magic)
 	return os.WriteFile(path, data, 0o600)
 }
@@ -82,7 +85,7 @@ func Read(path string) (Tally, error) {
 		return Tally{}, err
 	}
 	var h header
-	if _, err := binary.Decode(data, binary.NativeEndian, &h); err != nil || h.Magic != magic || len(data) != recordsStart+MaxRecords*recordBytes {
+	if _, err := binary.Decode(data, binary.NativeEndian, &h); err != nil || h.Magic != magic || len(data) != fileBytes {
 		return Tally{}, fmt.Errorf("the counts in %s were overwritten", path)
 	}
 	t := Tally{Processes: int(h.Processes), Calls: map[string]Calls{}, Lost: h.Lost}
@@ -92,7 +95,7 @@ func Read(path string) (Tally, error) {
 		}
 	}
 	for name, calls := range t.Calls {
-		// A sum takes the threads of its first part.
+		// A sum keeps the threads of its first job, which should be the slowest.
 		slices.SortStableFunc(calls.Jobs, func(a, b gemm.Job) int { return cmp.Compare(b.RecordedSeconds, a.RecordedSeconds) })
 		t.Calls[name] = Calls{gemm.Sum(calls.Jobs), calls.Others}
 	}
@@ -100,28 +103,25 @@ func Read(path string) (Tally, error) {
 	return t, nil
 }
 
-func (t *Tally) add(record []byte) error {
-	var head recordHead
-	var raw shim.Job
-	_, headErr := binary.Decode(record, binary.NativeEndian, &head)
-	_, jobErr := binary.Decode(record[bodyStart:], binary.NativeEndian, &raw)
-	if err := errors.Join(headErr, jobErr); err != nil {
+func (t *Tally) add(data []byte) error {
+	var r record
+	if _, err := binary.Decode(data, binary.NativeEndian, &r); err != nil {
 		return err
 	}
-	j, reason := decode(raw, head.Count)
-	j.RecordedSeconds = float64(binary.NativeEndian.Uint64(record[timeStart:])) / 1e9
-	j.RecordedThreads = int(head.Threads)
+	j, reason := decode(r.Job, r.Count)
+	j.RecordedSeconds = r.Time.Seconds()
+	j.RecordedThreads = int(r.Threads)
 	switch {
-	case head.Kind == kindEntry && reason == "":
+	case r.Kind == kindEntry && reason == "":
 		t.Entries = append(t.Entries, j)
 		return nil
-	case head.Kind == kindOther:
-		reason = unix.ByteSliceToString(record[bodyStart+4:])
-	case head.Kind != kindCall:
+	case r.Kind == kindOther:
+		reason = unix.ByteSliceToString(data[reasonStart:])
+	case r.Kind != kindCall:
 		return nil
 	}
-	name := raw.BackendName()
-	if head.Count <= 0 || name == "" {
+	name := r.Job.BackendName()
+	if r.Count <= 0 || name == "" {
 		return nil
 	}
 	calls := t.Calls[name]
@@ -129,7 +129,7 @@ func (t *Tally) add(record []byte) error {
 		calls.Others = map[string]int64{}
 	}
 	if reason != "" {
-		calls.Others[reason] += head.Count
+		calls.Others[reason] += r.Count
 	} else {
 		calls.Jobs = append(calls.Jobs, j)
 	}

@@ -1,30 +1,16 @@
-/* Puts a problem in CUDA's words. */
+/* Translates a job into the numbers and descriptors of cuBLAS. An unknown code becomes -1, which cuBLAS refuses. */
 #include <math.h>
 
 #include "launch.h"
 
-int gt_cuda_type(int type) {
-    static const int types[] = {
-        [GT_F32] = GT_R32, [GT_F64] = GT_R64, [GT_F16] = GT_R16F, [GT_BF16] = GT_R16BF, [GT_C32] = GT_Z32, [GT_C64] = GT_Z64,
-        [GT_I8] = GT_R8I, [GT_I32] = GT_R32I, [GT_F8] = 28, [GT_BF8] = 29,
-    };
-    return types[type];
-}
+int gt_cuda_type(int type) { return gt_is_type(type) ? gt_types[type].cuda_type : -1; }
 
-int gt_type_bytes(int type) {
-    static const int bytes[] = {
-        [GT_F32] = 4, [GT_F64] = 8, [GT_F16] = 2, [GT_BF16] = 2, [GT_C32] = 8, [GT_C64] = 16, [GT_I8] = 1, [GT_I32] = 4, [GT_F8] = 1, [GT_BF8] = 1,
-    };
-    return bytes[type];
-}
+int gt_type_bytes(int type) { return gt_is_type(type) ? gt_types[type].bytes : 0; }
 
 int gt_compute_type(const struct gt_job *job) {
-    switch (job->compute_type) {
-    case GT_F16: return COMPUTE_16F;
-    case GT_I32: return COMPUTE_32I;
-    case GT_F64: case GT_C64: return COMPUTE_64F;
-    }
-    return job->math_mode == GT_MATH_TF32 ? COMPUTE_TF32 : COMPUTE_32F;
+    const int compute = gt_is_type(job->compute_type) ? gt_types[job->compute_type].cuda_compute : 0;
+    if (!compute) return -1;
+    return compute == COMPUTE_32F && job->math_mode == GT_MATH_TF32 ? COMPUTE_TF32 : compute;
 }
 
 int gt_scale_type(const struct gt_job *job) { return gt_cuda_type(job->compute_type); }
@@ -43,7 +29,8 @@ void gt_read_scalar(double value[2], const void *scalar, int scale_type) {
     case GT_Z64: value[1] = ((const double *)scalar)[1]; /* fall through */
     case GT_R64: value[0] = *(const double *)scalar; break;
     case GT_Z32: value[1] = ((const float *)scalar)[1]; /* fall through */
-    default: value[0] = *(const float *)scalar;
+    case GT_R32: value[0] = *(const float *)scalar; break;
+    default: value[0] = NAN;
     }
 }
 
@@ -52,10 +39,14 @@ static int set(struct lt_description *description, int attribute, const void *va
 }
 
 int gt_describe(struct lt_description *d, const struct gt_job *job, const void *bias) {
+    enum { NOT_SUPPORTED = 15 };
+    if (!gt_is_epilogue(job->epilogue) || gt_compute_type(job) < 0) return NOT_SUPPORTED;
+    const struct gt_epilogue_info *epilogue = &gt_epilogues[job->epilogue];
     int status = REAL(cublasLtMatmulDescInit_internal)(d, sizeof *d, gt_compute_type(job), gt_scale_type(job))
         ?: set(d, DESC_TRANS_A, &job->trans_a, 4) ?: set(d, DESC_TRANS_B, &job->trans_b, 4);
-    if (status || job->epilogue != GT_BIAS) return status;
-    return set(d, DESC_EPILOGUE, &(int){EPILOGUE_BIAS}, 4) ?: set(d, DESC_BIAS, &bias, sizeof bias);
+    if (!status && job->epilogue != GT_NO_EPILOGUE) status = set(d, DESC_EPILOGUE, &epilogue->lt_number, 4);
+    if (!status && epilogue->has_bias) status = set(d, DESC_BIAS, &bias, sizeof bias);
+    return status;
 }
 
 static int lay_out(struct lt_layout *layout, int type, int trans, int64_t rows, int64_t cols, int64_t ld, int64_t stride, int batch) {

@@ -4,17 +4,17 @@
 /* A typed routine has no algorithm to ask for. */
 enum { TYPED = -2 };
 
-static int offer(struct gt_job j, struct gt_operands o, struct gt_sample **sample, int a_type, int b_type, int c_type, int compute, int algorithm) {
+static int intercept(struct gt_job j, struct gt_operands o, struct gt_sample **sample, int a_type, int b_type, int c_type, int compute, int algorithm) {
     int math, on_device;
     if (REAL(cublasGetMathMode)(o.handle, &math) || REAL(cublasGetPointerMode_v2)(o.handle, &on_device)) return 0;
-    /* No entry reduces in a narrower type, so that flag is met either way. */
+    /* No entry reduces in a narrower type, so this flag makes no difference. */
     math &= ~MATH_FULL_REDUCTION;
-    const char *fault = gt_set_types(&j, a_type, b_type, c_type, math == MATH_TF32 && compute == COMPUTE_32F ? COMPUTE_TF32 : compute);
+    const char *reason = gt_set_types(&j, a_type, b_type, c_type, math == MATH_TF32 && compute == COMPUTE_32F ? COMPUTE_TF32 : compute);
     int single = a_type == GT_R32 || a_type == GT_Z32;
-    if (math != MATH_DEFAULT && math != MATH_TF32 && (math != MATH_TENSOR_OP || single)) fault = "a pedantic, emulated or down-converting math mode";
-    if (algorithm != TYPED && algorithm != GEMM_DEFAULT && algorithm != GEMM_DEFAULT_TENSOR_OP) fault = "a call that names its own algorithm";
-    if (on_device) fault = "alpha and beta in device memory";
-    return gt_offer(fault, &j, &o, 1, sample);
+    if (math != MATH_DEFAULT && math != MATH_TF32 && (math != MATH_TENSOR_OP || single)) reason = "a pedantic, emulated or down-converting math mode";
+    if (algorithm != TYPED && algorithm != GEMM_DEFAULT && algorithm != GEMM_DEFAULT_TENSOR_OP) reason = "a call that names its own algorithm";
+    if (on_device) reason = "alpha and beta in device memory";
+    return gt_intercept(reason, &j, &o, 1, sample);
 }
 
 #define HEAD(Int) void *handle, int trans_a, int trans_b, Int m, Int n, Int k, const void *alpha
@@ -27,7 +27,7 @@ static int offer(struct gt_job j, struct gt_operands o, struct gt_sample **sampl
                            .ldc = ldc, .ldd = ldc, BATCH};                                                                 \
         struct gt_operands o = {.handle = handle, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .d = c};           \
         struct gt_sample *sample = NULL;                                                                                   \
-        return offer(j, o, &sample, TYPES) ? 0 : PASS_ON(sample, name, SPREAD arguments);                                  \
+        return intercept(j, o, &sample, TYPES) ? 0 : PASS_ON(sample, name, SPREAD arguments);                                  \
     }
 #define SPREAD(...) __VA_ARGS__
 

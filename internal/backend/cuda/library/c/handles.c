@@ -7,40 +7,46 @@
 
 enum { BUCKETS = 61 };
 
-static struct known {
+static struct binding {
     void *handle, *workspace;
     size_t bytes;
-    struct known *next;
+    struct binding *next;
 } *buckets[BUCKETS];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void take_lock(void) { pthread_mutex_lock(&lock); }
 
-static void free_lock(void) { pthread_mutex_unlock(&lock); }
+static void release_lock(void) { pthread_mutex_unlock(&lock); }
 
 /* A child must not inherit the lock from a thread that it does not have. */
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(take_lock, free_lock, free_lock); }
+__attribute__((constructor)) static void register_fork_handlers(void) { pthread_atfork(take_lock, release_lock, release_lock); }
 
-static struct known **place_of(void *handle) {
-    struct known **place = &buckets[(uintptr_t)handle % BUCKETS];
-    while (*place && (*place)->handle != handle) place = &(*place)->next;
-    return place;
+static struct binding **link_to(void *handle) {
+    struct binding **link = &buckets[(uintptr_t)handle % BUCKETS];
+    while (*link && (*link)->handle != handle) link = &(*link)->next;
+    return link;
 }
 
+/* With a NULL workspace it forgets the handle. */
 static void remember(void *handle, void *workspace, size_t bytes) {
     pthread_mutex_lock(&lock);
-    struct known **place = place_of(handle), *k = *place;
-    if (k && !workspace) *place = k->next, free(k);
-    if (workspace && (k || (k = *place = calloc(1, sizeof *k)))) k->handle = handle, k->workspace = workspace, k->bytes = bytes;
+    struct binding **link = link_to(handle), *b = *link;
+    if (!b && workspace) b = *link = calloc(1, sizeof *b);
+    if (b && workspace) {
+        *b = (struct binding){handle, workspace, bytes, b->next};
+    } else if (b) {
+        *link = b->next;
+        free(b);
+    }
     pthread_mutex_unlock(&lock);
 }
 
 void *gt_workspace_of(void *handle, size_t *bytes) {
     pthread_mutex_lock(&lock);
-    struct known *k = *place_of(handle);
-    void *workspace = k ? k->workspace : NULL;
-    *bytes = k ? k->bytes : 0;
+    struct binding *b = *link_to(handle);
+    void *workspace = b ? b->workspace : NULL;
+    *bytes = b ? b->bytes : 0;
     pthread_mutex_unlock(&lock);
     return workspace;
 }

@@ -7,7 +7,7 @@
  * Runs a call and returns 1, or returns 0 and leaves it to cuBLAS. A classic call has no stream or workspace in its
  * operands yet: they are its handle's.
  */
-int gt_take(const struct gt_job *job, struct gt_operands *operands, int classic);
+int gt_serve(const struct gt_job *job, struct gt_operands *operands, int classic);
 
 /* Sets a job's types and math mode from CUDA's numbers. It gives the reason why no job can hold them, or NULL. */
 const char *gt_set_types(struct gt_job *job, int a_type, int b_type, int c_type, int compute);
@@ -17,8 +17,11 @@ struct gt_sample;
 struct gt_sample *gt_start_sample(struct gt_record *record, const struct gt_operands *operands, int classic);
 void gt_end_sample(struct gt_sample *sample);
 
-/* Offers a call that is complete but for its scalars, or notes why it is none. It may start a sample of a call that it leaves. */
-int gt_offer(const char *fault, struct gt_job *job, struct gt_operands *operands, int classic, struct gt_sample **sample);
+/*
+ * Reads a job's scalars, then serves it and returns 1, or counts it and returns 0, perhaps with a sample started.
+ * reason is NULL, or says why no job describes the call.
+ */
+int gt_intercept(const char *reason, struct gt_job *job, struct gt_operands *operands, int classic, struct gt_sample **sample);
 
 #define PASS_ON(sample, name, ...)                 \
     ({                                             \

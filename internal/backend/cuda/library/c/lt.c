@@ -9,16 +9,27 @@ struct matrix {
 };
 
 /* An attribute that this version of cuBLASLt lacks keeps the value that it has. */
-#define READ(getter, from, attribute, value) getter(from, attribute, &(value), sizeof(value), &(size_t){0})
+#define READ(from, attribute, value) get(from, attribute, &(value), sizeof(value), &(size_t){0})
 
 static struct matrix read_matrix(const struct lt_layout *layout) {
     __typeof__(cublasLtMatrixLayoutGetAttribute) *get = REAL(cublasLtMatrixLayoutGetAttribute);
     struct matrix x = {.order = -1};
-    READ(get, layout, LAYOUT_TYPE, x.type), READ(get, layout, LAYOUT_ORDER, x.order), READ(get, layout, LAYOUT_LD, x.ld);
-    READ(get, layout, LAYOUT_ROWS, x.rows), READ(get, layout, LAYOUT_COLS, x.cols), READ(get, layout, LAYOUT_BATCH, x.batch);
-    READ(get, layout, LAYOUT_PLANE, x.plane), READ(get, layout, LAYOUT_BATCH_MODE, x.batch_mode);
-    if (x.batch > 1) READ(get, layout, LAYOUT_STRIDE, x.stride);
+    READ(layout, LAYOUT_TYPE, x.type);
+    READ(layout, LAYOUT_ORDER, x.order);
+    READ(layout, LAYOUT_LD, x.ld);
+    READ(layout, LAYOUT_ROWS, x.rows);
+    READ(layout, LAYOUT_COLS, x.cols);
+    READ(layout, LAYOUT_BATCH, x.batch);
+    READ(layout, LAYOUT_PLANE, x.plane);
+    READ(layout, LAYOUT_BATCH_MODE, x.batch_mode);
+    if (x.batch > 1) READ(layout, LAYOUT_STRIDE, x.stride);
     return x;
+}
+
+static int epilogue_of(int lt_number) {
+    for (int epilogue = 0; epilogue < GT_EPILOGUE_COUNT; epilogue++)
+        if (gt_epilogues[epilogue].lt_number == lt_number) return epilogue;
+    return -1;
 }
 
 static int is_plain(const struct matrix *x) { return (x->order == ORDER_COLUMNS || x->order == ORDER_ROWS) && !x->plane; }
@@ -27,27 +38,36 @@ static const char *read_description(struct gt_job *j, struct gt_operands *o, con
     __typeof__(cublasLtMatmulDescGetAttribute) *get = REAL(cublasLtMatmulDescGetAttribute);
     int compute = 0, scale = -1, pointer_mode = 0, trans_c = 0, fill = FILL_FULL, epilogue = 0, processors = 0, bias_type = -1;
     int64_t bias_stride = 0;
-    READ(get, d, DESC_COMPUTE, compute), READ(get, d, DESC_SCALE, scale), READ(get, d, DESC_POINTER_MODE, pointer_mode);
-    READ(get, d, DESC_TRANS_A, j->trans_a), READ(get, d, DESC_TRANS_B, j->trans_b), READ(get, d, DESC_TRANS_C, trans_c);
-    READ(get, d, DESC_FILL, fill), READ(get, d, DESC_EPILOGUE, epilogue), READ(get, d, DESC_PROCESSORS, processors);
-    if (epilogue == EPILOGUE_BIAS) {
-        j->epilogue = GT_BIAS;
-        READ(get, d, DESC_BIAS, o->bias), READ(get, d, DESC_BIAS_TYPE, bias_type), READ(get, d, DESC_BIAS_STRIDE, bias_stride);
+    READ(d, DESC_COMPUTE, compute);
+    READ(d, DESC_SCALE, scale);
+    READ(d, DESC_POINTER_MODE, pointer_mode);
+    READ(d, DESC_TRANS_A, j->trans_a);
+    READ(d, DESC_TRANS_B, j->trans_b);
+    READ(d, DESC_TRANS_C, trans_c);
+    READ(d, DESC_FILL, fill);
+    READ(d, DESC_EPILOGUE, epilogue);
+    READ(d, DESC_PROCESSORS, processors);
+    j->epilogue = epilogue_of(epilogue);
+    if (j->epilogue < 0) return "an epilogue that is not tuned";
+    if (gt_epilogues[j->epilogue].has_bias) {
+        READ(d, DESC_BIAS, o->bias);
+        READ(d, DESC_BIAS_TYPE, bias_type);
+        READ(d, DESC_BIAS_STRIDE, bias_stride);
         if (!o->bias || bias_stride || (bias_type != -1 && bias_type != d_type)) return "a bias with its own type or stride";
-    } else if (epilogue != EPILOGUE_NONE) {
-        return "an epilogue other than a bias";
     }
     if (pointer_mode) return "alpha and beta in device memory";
     if (trans_c || fill != FILL_FULL || processors) return "a transposed or triangular C, or a limit on processors";
-    return gt_set_types(j, a_type, b_type, d_type, compute) ?: scale != gt_scale_type(j) ? "scalars of a type other than the compute type" : NULL;
+    const char *reason = gt_set_types(j, a_type, b_type, d_type, compute);
+    if (reason) return reason;
+    return scale != gt_scale_type(j) ? "scalars of a type other than the compute type" : NULL;
 }
 
 static const char *read_call(struct gt_job *j, struct gt_operands *o, const struct lt_description *description, const struct lt_layout *layouts[4]) {
     if (!description || !layouts[0] || !layouts[1] || !layouts[2] || !layouts[3]) return "a bad argument";
     struct matrix a = read_matrix(layouts[0]), b = read_matrix(layouts[1]), d = read_matrix(layouts[3]);
     struct matrix c = layouts[2] == layouts[3] ? d : read_matrix(layouts[2]);
-    const char *fault = read_description(j, o, description, a.type, b.type, d.type);
-    if (fault) return fault;
+    const char *reason = read_description(j, o, description, a.type, b.type, d.type);
+    if (reason) return reason;
     if (!is_plain(&a) || !is_plain(&b) || !is_plain(&c) || !is_plain(&d) || c.order != d.order || c.type != d.type)
         return "a tiled or planar layout, or C and D that differ in type or order";
     j->m = d.rows, j->n = d.cols, j->k = j->trans_a ? a.rows : a.cols, j->batch = d.batch;
@@ -55,12 +75,18 @@ static const char *read_call(struct gt_job *j, struct gt_operands *o, const stru
         c.rows != j->m || c.cols != j->n || a.batch != d.batch || b.batch != d.batch || c.batch != d.batch)
         return "matrices whose sizes do not agree";
     if (a.batch_mode || b.batch_mode || c.batch_mode || d.batch_mode) j->batch_kind = GT_POINTERS;
-    /* Stored by rows, a matrix is its transpose stored by columns; and the transpose of D is the product turned round. */
+    /* Stored by rows, a matrix is its transpose stored by columns; and the transpose of A B is B' A'. */
     int flip_a = a.order != d.order, flip_b = b.order != d.order;
-    if ((flip_a && j->trans_a == GT_OP_C) || (flip_b && j->trans_b == GT_OP_C) || (d.order == ORDER_ROWS && j->epilogue))
+    if ((flip_a && j->trans_a == GT_OP_C) || (flip_b && j->trans_b == GT_OP_C) || (d.order == ORDER_ROWS && gt_epilogues[j->epilogue].has_bias))
         return "a conjugate or a bias on matrices stored by rows";
     j->trans_a ^= flip_a, j->trans_b ^= flip_b;
-    if (d.order == ORDER_ROWS) SWAP(a, b), SWAP(o->a, o->b), SWAP(j->a_type, j->b_type), SWAP(j->trans_a, j->trans_b), SWAP(j->m, j->n);
+    if (d.order == ORDER_ROWS) {
+        SWAP(a, b);
+        SWAP(o->a, o->b);
+        SWAP(j->a_type, j->b_type);
+        SWAP(j->trans_a, j->trans_b);
+        SWAP(j->m, j->n);
+    }
     j->lda = a.ld, j->ldb = b.ld, j->ldc = c.ld, j->ldd = d.ld;
     j->stride_a = a.stride, j->stride_b = b.stride, j->stride_c = c.stride, j->stride_d = d.stride;
     return NULL;
@@ -71,9 +97,10 @@ EXPORT int cublasLtMatmul(void *handle, const struct lt_description *description
                           void *d, const struct lt_layout *d_layout, const struct lt_algorithm *algorithm, void *workspace, size_t bytes,
                           void *stream) {
     struct gt_job j = {0};
-    struct gt_operands o = {handle, stream, alpha, beta, a, b, c, NULL, d, workspace, workspace ? bytes : 0};
+    struct gt_operands o = {.handle = handle, .stream = stream, .alpha = alpha, .beta = beta, .a = a, .b = b, .c = c, .d = d,
+                            .workspace = workspace, .workspace_bytes = workspace ? bytes : 0};
     struct gt_sample *sample = NULL;
-    const char *fault = read_call(&j, &o, description, (const struct lt_layout *[]){a_layout, b_layout, c_layout, d_layout});
-    if (gt_offer(fault, &j, &o, 0, &sample)) return 0;
+    const char *reason = read_call(&j, &o, description, (const struct lt_layout *[]){a_layout, b_layout, c_layout, d_layout});
+    if (gt_intercept(reason, &j, &o, 0, &sample)) return 0;
     return PASS_ON(sample, cublasLtMatmul, handle, description, alpha, a, a_layout, b, b_layout, beta, c, c_layout, d, d_layout, algorithm, workspace, bytes, stream);
 }

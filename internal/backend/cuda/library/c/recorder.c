@@ -30,7 +30,7 @@ static atomic_int pending_count;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(pid_t) owner;
 
-int gt_take(const struct gt_job *job, struct gt_operands *operands, int classic) {
+int gt_serve(const struct gt_job *job, struct gt_operands *operands, int classic) {
     (void)job, (void)operands, (void)classic;
     return 0;
 }
@@ -54,21 +54,22 @@ static void account(const struct gt_sample *s, float milliseconds) {
 static void collect(void) {
     unsigned long long context;
     if (owner != getpid() || REAL(cuCtxGetId)(NULL, &context)) return;
-    /* Reading an event is no part of a graph that another thread is capturing. */
+    /* Reading an event must not break a capture on another thread. */
     int mode = CU_CAPTURE_RELAXED;
     REAL(cuThreadExchangeStreamCaptureMode)(&mode);
     pthread_mutex_lock(&lock);
-    for (struct gt_sample **place = &pending, *s; (s = *place);) {
+    for (struct gt_sample **link = &pending; *link;) {
+        struct gt_sample *s = *link;
         if (s->context != context) {
-            place = &s->next;
+            link = &s->next;
             continue;
         }
         float milliseconds;
         const int status = REAL(cuEventElapsedTime)(&milliseconds, s->start, s->end);
         if (status == CU_NOT_READY) break;
         if (!status) account(s, milliseconds);
-        *place = s->next;
-        if (!s->next) pending_end = place;
+        *link = s->next;
+        if (!s->next) pending_end = link;
         pending_count--;
         discard(s);
     }

@@ -16,31 +16,29 @@ enum { KEY_BYTES = offsetof(struct gt_job, alpha) };
 /* Stands for a solution that cannot be made. */
 static struct gt_solution unusable;
 
-static int beta_class(const struct gt_job *j) { return j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2; }
-
 static struct gt_cuda_entry **slot_of(const struct gt_job *j) {
     uint64_t hash = j->m * 0x9e3779b97f4a7c15 + j->n * 0xc2b2ae3d27d4eb4f + j->k * 0x165667b19e3779f9 + (j->batch + 5 * j->lda) * 0x27d4eb2f165667c5;
     for (unsigned i = hash >> 40;; i++) {
         struct gt_cuda_entry **slot = &table.slots[i & (table.slot_count - 1)];
-        if (!*slot || (!memcmp(&(*slot)->job, j, KEY_BYTES) && beta_class(&(*slot)->job) == beta_class(j))) return slot;
+        if (!*slot || (!memcmp(&(*slot)->job, j, KEY_BYTES) && gt_job_beta_class(&(*slot)->job) == gt_job_beta_class(j))) return slot;
     }
 }
 
-__attribute__((constructor)) static void hang_entries(void) {
+__attribute__((constructor)) static void index_entries(void) {
     for (struct gt_cuda_entry *e = table.entries; e < table.entries + table.count; e++) {
         if (!gt_is_off(e->job.trans_a, e->job.trans_b, e->job.m, e->job.n, e->job.k)) *slot_of(&e->job) = e;
         if (gt_counting() && e < table.entries + table.exact) gt_count_hits(&e->job, 0);
     }
 }
 
-/* A win says nothing about another GPU or another cuBLAS, whose algorithms even have other numbers. */
+/* Entries hold for one GPU and one cuBLAS only. Another cuBLAS even numbers its algorithms differently. */
 static int tuned_for(int device) {
-    static int told;
+    static int warned;
     char name[256] = "";
     size_t version = REAL(cublasLtGetVersion)();
     REAL(cuDeviceGetName)(name, sizeof name, device);
     if (!strcmp(name, table.device) && version == table.cublas) return 1;
-    if (!told++)
+    if (!warned++)
         fprintf(stderr, "gemmtune: libgemmtune.so was tuned for %s with cuBLAS %zu, and this is %s with cuBLAS %zu, so it steps aside; "
                         "tune on this GPU, with --reference set to the program's libcublas\n", table.device, table.cublas, name, version);
     return 0;
@@ -49,28 +47,31 @@ static int tuned_for(int device) {
 static struct gt_solution *make_solution(const struct gt_cuda_entry *e, void *handle, int device) {
     struct gt_solution *s = tuned_for(device) ? calloc(1, sizeof *s) : NULL;
     if (!s) return &unusable;
-    s->given = e->job, s->plan = e->plan;
-    /* Loading code is no part of a graph, even where this thread or another is capturing one. */
+    s->given = e->job;
+    s->plan = e->plan;
+    /* Loading code must not break a capture, on this thread or another. */
     int mode = CU_CAPTURE_RELAXED;
     REAL(cuThreadExchangeStreamCaptureMode)(&mode);
     int status = (e->image ? gt_load_kernel(&s->kernel, &(void *){NULL}, e->image, "gemmtune_kernel") : 0)
         ?: (e->plan.pad_a || e->plan.pad_b ? gt_load_kernel(&s->pad_kernel, &(void *){NULL}, table.pad_image, "gemmtune_pad") : 0)
         ?: gt_prepare(s, handle);
     REAL(cuThreadExchangeStreamCaptureMode)(&mode);
-    return status ? free(s), &unusable : s;
+    if (!status) return s;
+    free(s);
+    return &unusable;
 }
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* The thread that held it is not in the child, and had published nothing. */
-static void free_lock(void) { lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
+static void reset_lock(void) { lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(NULL, NULL, free_lock); }
+__attribute__((constructor)) static void register_fork_handlers(void) { pthread_atfork(NULL, NULL, reset_lock); }
 
 static const struct gt_solution *solution_of(struct gt_cuda_entry *e, void *handle) {
     int device;
     /* A new thread has no context until cuBLAS gives it one. */
-    if (REAL(cuCtxGetDevice)(&device) || device >= GT_MOST_DEVICES) return &unusable;
+    if (REAL(cuCtxGetDevice)(&device) || device >= GT_MAX_DEVICES) return &unusable;
     if (!e->solutions[device]) {
         pthread_mutex_lock(&lock);
         if (!e->solutions[device]) e->solutions[device] = make_solution(e, handle, device);
@@ -88,7 +89,8 @@ static int launch_on_own_workspace(const struct gt_solution *s, struct gt_operan
     if (REAL(cuStreamIsCapturing)(o->stream, &capturing) || capturing) return 1;
     int mode = CU_CAPTURE_RELAXED;
     REAL(cuThreadExchangeStreamCaptureMode)(&mode);
-    int status = REAL(cuMemAllocAsync)(&o->workspace, o->workspace_bytes = s->workspace_bytes, o->stream);
+    o->workspace_bytes = s->workspace_bytes;
+    int status = REAL(cuMemAllocAsync)(&o->workspace, o->workspace_bytes, o->stream);
     if (!status) {
         status = gt_launch(s, o);
         REAL(cuMemFreeAsync)(o->workspace, o->stream);
@@ -98,17 +100,18 @@ static int launch_on_own_workspace(const struct gt_solution *s, struct gt_operan
 }
 
 static int run(const struct gt_solution *s, const struct gt_job *j, struct gt_operands *o, int classic) {
-    if (beta_class(j) == 0 && !o->c) o->c = o->d;
+    if (gt_job_beta_class(j) == GT_BETA_ZERO && !o->c) o->c = o->d;
     const int *bytes = s->plan.alignment;
     if (!aligned(o->a, bytes[0]) || !aligned(o->b, bytes[1]) || !aligned(o->c, bytes[2]) || !aligned(o->d, bytes[2])) return 1;
-    if (j->epilogue && !aligned(o->bias, bytes[2])) return 1;
+    if (gt_epilogues[j->epilogue].has_bias && !aligned(o->bias, bytes[2])) return 1;
     if (classic && REAL(cublasGetStream_v2)(o->handle, &o->stream)) return 1;
     if (!s->workspace_bytes) return gt_launch(s, o);
-    if (classic && !(o->workspace = gt_workspace_of(o->handle, &o->workspace_bytes))) return launch_on_own_workspace(s, o);
+    if (classic) o->workspace = gt_workspace_of(o->handle, &o->workspace_bytes);
+    if (classic && !o->workspace) return launch_on_own_workspace(s, o);
     return !aligned(o->workspace, 256) || o->workspace_bytes < s->workspace_bytes || gt_launch(s, o);
 }
 
-int gt_take(const struct gt_job *j, struct gt_operands *o, int classic) {
+int gt_serve(const struct gt_job *j, struct gt_operands *o, int classic) {
     struct gt_cuda_entry *e = *slot_of(j);
     /* With alpha 0, A and B must not be read. */
     if (!e || (j->alpha[0] == 0 && j->alpha[1] == 0)) return 0;

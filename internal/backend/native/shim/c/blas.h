@@ -40,7 +40,8 @@
 
 /* An enum gt_op, or -1. */
 GT_INLINE int gt_letter_op(char letter) {
-    return (letter |= 32) == 'n' ? GT_OP_N : letter == 't' ? GT_OP_T : letter == 'c' ? GT_OP_C : -1;
+    letter |= 'a' - 'A';
+    return letter == 'n' ? GT_OP_N : letter == 't' ? GT_OP_T : letter == 'c' ? GT_OP_C : -1;
 }
 
 GT_INLINE int gt_cblas_op(int trans) { return trans >= CblasNoTrans && trans <= CblasConjTrans ? trans - CblasNoTrans : -1; }

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "admit.h"
 #include "blas.h"
+#include "conditions.h"
 #include "element.h"
 #include "lookup.h"
 #include "off.h"
@@ -14,18 +14,23 @@
 static int cpu_fits, indexed;
 
 static struct gt_job job_of(struct gt_call g) {
-    return (struct gt_job){GT_CPU, g.ab_type, g.ab_type, g.c_type, g.ab_type == GEMMTUNE_F64 ? GT_F64 : GT_F32, g.trans_a, g.trans_b,
-                           .m = g.m, g.n, g.k, 1, g.lda, g.ldb, g.ldc, .alpha = {g.alpha}, {g.beta}};
+    return (struct gt_job){
+        .backend = GT_CPU, .a_type = g.ab_type, .b_type = g.ab_type, .c_type = g.c_type, .compute_type = gt_types[g.ab_type].accumulator,
+        .trans_a = g.trans_a, .trans_b = g.trans_b, .m = g.m, .n = g.n, .k = g.k, .batch = 1,
+        .lda = g.lda, .ldb = g.ldb, .ldc = g.ldc, .alpha = {g.alpha}, .beta = {g.beta},
+    };
 }
 
-/* An entry's class of beta is also a beta of that class. */
+/* The code of a class of beta, 0, 1 or 2, is itself a beta of that class. */
 __attribute__((cold, noinline)) static void count_hits(const struct gt_entry *e, int hits) {
-    struct gt_job job = job_of((struct gt_call){e->ab_type, e->c_type, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2],
-                                                e->lda, e->ldb, e->ldc, .alpha = 1, e->beta});
+    struct gt_job job = job_of((struct gt_call){
+        .ab_type = e->ab_type, .c_type = e->c_type, .trans_a = e->trans_a, .trans_b = e->trans_b,
+        .m = e->low[0], .n = e->low[1], .k = e->low[2], .lda = e->lda, .ldb = e->ldb, .ldc = e->ldc, .alpha = 1, .beta = e->beta,
+    });
     gt_count_hits(&job, hits);
 }
 
-/* Ends with gt_unmute. */
+/* Call gt_unmute after the BLAS has returned. */
 __attribute__((cold, noinline)) static void begin_miss(const struct gt_call *g) {
     struct gt_job job = job_of(*g);
     gt_count_call(&job);
@@ -38,10 +43,11 @@ __attribute__((constructor)) void gt_index(void) {
     gt_read_conditions();
     indexed = 1;
     for (int i = 0; gt_counting() && i < gt_library.exact; i++) count_hits(&gt_library.entries[i], 0);
-    if (!(cpu_fits = gt_library.cpu_fits())) return;
+    cpu_fits = gt_library.cpu_fits();
+    if (!cpu_fits) return;
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
         if (gt_is_off(e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
-        sieve[sieve_place(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
+        hit_filter[filter_index(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
         while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
         gt_library.slots[i & (gt_library.slot_count - 1)] = e;
@@ -55,14 +61,19 @@ GT_INLINE int from_cblas(int trans) { return trans == CblasConjTrans ? GT_OP_T :
 
 /* The position in gemmtune_gemm of the first bad argument, or 0. */
 __attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
-    if (g->ab_type < GEMMTUNE_F32 || g->ab_type > GEMMTUNE_BF16) return 1;
-    if (g->c_type != g->ab_type && (g->c_type != GEMMTUNE_F32 || g->ab_type == GEMMTUNE_F64)) return 2;
-    if (g->trans_a < 0 || g->trans_b < 0) return g->trans_a < 0 ? 3 : 4;
-    if (g->m < 0 || g->n < 0 || g->k < 0) return g->m < 0 ? 5 : g->n < 0 ? 6 : 7;
+    if (!gt_is_type(g->ab_type) || !gt_types[g->ab_type].is_public) return 1;
+    if (g->c_type != g->ab_type && g->c_type != gt_types[g->ab_type].accumulator) return 2;
+    if (g->trans_a < 0) return 3;
+    if (g->trans_b < 0) return 4;
+    if (g->m < 0) return 5;
+    if (g->n < 0) return 6;
+    if (g->k < 0) return 7;
     if (g->lda < 1 || g->lda < (g->trans_a ? g->k : g->m)) return 10;
     if (g->ldb < 1 || g->ldb < (g->trans_b ? g->n : g->k)) return 13;
     return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
 }
+
+GT_INLINE int has_blas_routine(int type) { return type == GT_F32 || type == GT_F64; }
 
 /* The Fortran names, for calls that have no routine of their own name to go to. */
 static struct gt_routes *fallback_routes(int type) {
@@ -71,7 +82,7 @@ static struct gt_routes *fallback_routes(int type) {
 }
 
 static int run_fortran(const struct gt_call *g, const void *caller) {
-    if (gt_size(g->ab_type) == 2) return 0;
+    if (!has_blas_routine(g->ab_type)) return 0;
     const struct gt_route *route = gt_route_to_blas(fallback_routes(g->ab_type), caller);
     gt_fortran_gemm *real = route->targets[0];
     if (!real || (!route->blas.ilp64 && (g->m | g->n | g->k | g->lda | g->ldb | g->ldc) > INT_MAX)) return 0;
@@ -101,20 +112,24 @@ static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
     if (run_fortran(g, caller)) return;
     const struct gt_plan *plan = cpu_fits && g->m && g->n && g->k && g->alpha != 0 ? gt_library.defaults[g->ab_type][g->trans_b] : NULL;
     if (plan && run_plan(plan, g, route)) return;
-    if (gt_size(g->ab_type) == 2 || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
+    if (!has_blas_routine(g->ab_type) || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
 }
 
 /* Returns 0, with C untouched, where the call is the BLAS's. */
 GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
-    if (__builtin_expect(g->alpha == 0, 0)) return !bad_argument(g) && (gt_plain(g), 1);
+    if (__builtin_expect(g->alpha == 0, 0)) {
+        if (bad_argument(g)) return 0;
+        gt_plain(g);
+        return 1;
+    }
     const struct gt_entry *e = lookup(g);
-    if (__builtin_expect(!e || !admits(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
+    if (__builtin_expect(!e || !meets_conditions(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
     if (gt_counting()) count_hits(e, 1);
     return 1;
 }
 
-__attribute__((noinline)) static void stand_in(const char *routine, const struct gt_call *g, const struct gt_route *route) {
+__attribute__((noinline)) static void run_without_blas(const char *routine, const struct gt_call *g, const struct gt_route *route) {
     if (bad_argument(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
     else run_untuned(g, route);
 }
@@ -127,22 +142,22 @@ __attribute__((noinline)) static void stand_in(const char *routine, const struct
 #endif
 
 /*
- * Each name is a front that jumps to the BLAS on the route of the last miss, unless the call may be a hit or comes from
- * another object. It has no branch, since gcc then leaves the arguments on the stack alone. Behind it, the call is
- * spelled out and looked up.
+ * Each name is a fast path that jumps to the BLAS on the route of the last miss, unless the call may be a hit or comes from
+ * another object. It has no branch, since gcc then leaves the arguments on the stack alone. The slow path reads the
+ * arguments and looks the call up.
  */
-#define FRONT(name, parameters, arguments, may_be_ours)                                                                 \
-    static void name##_behind(parameters);                                                                              \
-    static struct gt_routes name##_routes = {#name, name##_behind};                                                     \
-    static const struct gt_route name##_unknown = {.targets = {name##_behind, name##_behind}};                          \
+#define FAST_PATH(name, parameters, arguments, may_be_hit)                                                              \
+    static void name##_slow(parameters);                                                                                \
+    static struct gt_routes name##_routes = {#name, name##_slow};                                                       \
+    static const struct gt_route name##_unknown = {.targets = {name##_slow, name##_slow}};                              \
     static const struct gt_route *name##_last = &name##_unknown;                                                        \
     GT_EXPORT void name(parameters) {                                                                                   \
         const struct gt_route *last = __atomic_load_n(&name##_last, DEPENDENCY_ORDER);                                  \
-        const int behind = (may_be_ours) | gt_is_outside(last, __builtin_return_address(0));                            \
-        ((__typeof__(name) *)last->targets[behind])(arguments);                                                         \
+        const int slow = (may_be_hit) | gt_is_outside(last, __builtin_return_address(0));                               \
+        ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
     }
 
-#define BEHIND(name, forward)                                                                                           \
+#define RUN_OR_FORWARD(name, forward)                                                                                   \
     if (run_tuned(&g, route)) return;                                                                                   \
     if (!route->targets[0]) route = gt_route_to_blas(&name##_routes, __builtin_return_address(0));                      \
     void *real = route->targets[0];                                                                                     \
@@ -151,38 +166,40 @@ __attribute__((noinline)) static void stand_in(const char *routine, const struct
     else if (real && indexed && __atomic_load_n(&name##_last, __ATOMIC_RELAXED) != route)                               \
         __atomic_store_n(&name##_last, route, __ATOMIC_RELEASE);                                                        \
     if (real) forward;                                                                                                  \
-    else stand_in(#name, &g, route);                                                                                    \
+    else run_without_blas(#name, &g, route);                                                                            \
     if (counting) gt_unmute();
 
 /* A row-major product is the column-major one with its operands exchanged. */
 #define CBLAS(name, int_t, real_t, type)                                                                                \
-    FRONT(name, GT_CBLAS_PARAMETERS(real_t), GT_CBLAS_ARGUMENTS, (alpha == 0) | may_hit(m, n, k, beta == 0))            \
-    static void name##_behind(GT_CBLAS_PARAMETERS(real_t)) {                                                            \
+    FAST_PATH(name, GT_CBLAS_PARAMETERS(real_t), GT_CBLAS_ARGUMENTS, (alpha == 0) | may_hit(m, n, k, beta == 0))        \
+    static void name##_slow(GT_CBLAS_PARAMETERS(real_t)) {                                                              \
         const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
         const int wide = route->blas.ilp64, row = order == CblasRowMajor;                                               \
         const int op_a = row || order == CblasColMajor ? from_cblas(ta) : -1, op_b = from_cblas(tb);                    \
         const struct gt_call g = {                                                                                      \
-            type, type, row ? op_b : op_a, row ? op_a : op_b,                                                           \
-            GT_BY_VALUE(int_t, wide, row ? n : m), GT_BY_VALUE(int_t, wide, row ? m : n), GT_BY_VALUE(int_t, wide, k),  \
-            GT_BY_VALUE(int_t, wide, row ? ldb : lda), GT_BY_VALUE(int_t, wide, row ? lda : ldb),                       \
-            GT_BY_VALUE(int_t, wide, ldc), row ? b : a, row ? a : b, c, alpha, beta};                                   \
-        BEHIND(name, GT_CBLAS_FORWARD(real, real_t))                                                                    \
+            .ab_type = type, .c_type = type, .trans_a = row ? op_b : op_a, .trans_b = row ? op_a : op_b,                \
+            .m = GT_BY_VALUE(int_t, wide, row ? n : m), .n = GT_BY_VALUE(int_t, wide, row ? m : n),                     \
+            .k = GT_BY_VALUE(int_t, wide, k), .lda = GT_BY_VALUE(int_t, wide, row ? ldb : lda),                         \
+            .ldb = GT_BY_VALUE(int_t, wide, row ? lda : ldb), .ldc = GT_BY_VALUE(int_t, wide, ldc),                     \
+            .a = row ? b : a, .b = row ? a : b, .c = c, .alpha = alpha, .beta = beta};                                  \
+        RUN_OR_FORWARD(name, GT_CBLAS_FORWARD(real, real_t))                                                            \
     }
 
-/* The front passes on the lengths of the letters as it got them, or did not. */
+/* The fast path passes on the lengths of the letters, whether or not the caller gave them. */
 #define WITH_LENGTHS(type, ...) __VA_ARGS__, type length_a, type length_b
 
 #define FORTRAN(name, int_t, real_t, type)                                                                              \
-    FRONT(name, WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t)), WITH_LENGTHS(, GT_FORTRAN_ARGUMENTS),       \
+    FAST_PATH(name, WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t)), WITH_LENGTHS(, GT_FORTRAN_ARGUMENTS),   \
           (*alpha == 0) | may_hit(*m, *n, *k, *beta == 0))                                                              \
-    static void name##_behind(WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t))) {                             \
+    static void name##_slow(WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t))) {                               \
         const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
         const int wide = route->blas.ilp64;                                                                             \
         const struct gt_call g = {                                                                                      \
-            type, type, from_letter(*ta), from_letter(*tb),                                                             \
-            GT_BY_ADDRESS(wide, m), GT_BY_ADDRESS(wide, n), GT_BY_ADDRESS(wide, k),                                     \
-            GT_BY_ADDRESS(wide, lda), GT_BY_ADDRESS(wide, ldb), GT_BY_ADDRESS(wide, ldc), a, b, c, *alpha, *beta};      \
-        BEHIND(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                           \
+            .ab_type = type, .c_type = type, .trans_a = from_letter(*ta), .trans_b = from_letter(*tb),                  \
+            .m = GT_BY_ADDRESS(wide, m), .n = GT_BY_ADDRESS(wide, n), .k = GT_BY_ADDRESS(wide, k),                      \
+            .lda = GT_BY_ADDRESS(wide, lda), .ldb = GT_BY_ADDRESS(wide, ldb), .ldc = GT_BY_ADDRESS(wide, ldc),          \
+            .a = a, .b = b, .c = c, .alpha = *alpha, .beta = *beta};                                                    \
+        RUN_OR_FORWARD(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                   \
     }
 
 GT_BLAS_NAMES(CBLAS, FORTRAN, s, float, GEMMTUNE_F32)
@@ -191,9 +208,13 @@ GT_BLAS_NAMES(CBLAS, FORTRAN, d, double, GEMMTUNE_F64)
 GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char trans_a, char trans_b, int64_t m, int64_t n,
                             int64_t k, double alpha, const void *a, int64_t lda, int64_t stride_a, const void *b, int64_t ldb,
                             int64_t stride_b, double beta, void *c, int64_t ldc, int64_t stride_c, int64_t batch) {
-    struct gt_call g = {ab_type, c_type, from_letter(trans_a), from_letter(trans_b), m, n, k, lda, ldb, ldc, a, b, c, alpha, beta};
-    int bad = bad_argument(&g);
-    if (bad || batch < 0) return bad ? bad : 19;
+    struct gt_call g = {
+        .ab_type = ab_type, .c_type = c_type, .trans_a = from_letter(trans_a), .trans_b = from_letter(trans_b),
+        .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc, .alpha = alpha, .beta = beta,
+    };
+    const int bad = bad_argument(&g);
+    if (bad) return bad;
+    if (batch < 0) return 19;
     const struct gt_route *route = gt_route_of(fallback_routes(ab_type), __builtin_return_address(0));
     for (int64_t i = 0; i < batch; i++) {
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);

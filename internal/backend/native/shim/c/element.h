@@ -1,4 +1,4 @@
-/* Single elements of every type, with no help from the instruction set. */
+/* Single elements of the types of gemmtune.h, with no help from the instruction set. */
 #ifndef GT_ELEMENT_H
 #define GT_ELEMENT_H
 
@@ -9,7 +9,7 @@ union gt_bits {
     uint32_t u;
 };
 
-GT_INLINE int64_t gt_size(int type) { return type == GEMMTUNE_F64 ? 8 : type == GEMMTUNE_F32 ? 4 : 2; }
+GT_INLINE int64_t gt_size(int type) { return gt_types[type].bytes; }
 
 GT_INLINE float gt_widen(int type, uint16_t h) {
     if (type == GEMMTUNE_BF16) return (union gt_bits){.u = (uint32_t)h << 16}.f;

@@ -25,7 +25,7 @@ static void enter_child(void) {
     unlock_walks();
 }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(lock_walks, unlock_walks, enter_child); }
+__attribute__((constructor)) static void register_fork_handlers(void) { pthread_atfork(lock_walks, unlock_walks, enter_child); }
 
 static void walk(int (*visit)(struct dl_phdr_info *, size_t, void *), void *arg) {
     lock_walks();
@@ -120,18 +120,18 @@ int gt_is_ours(const void *routine) {
     return gt_object_path(gt_symbol_from(path, "gemmtune_gemm")) == path;
 }
 
-/* The place in the list of the object that holds an address. It is past the end where there is none. */
-static int place_of(struct gt_objects objects, const void *address) {
+/* The index of the object that holds an address, or the count where none does. */
+static int index_of(struct gt_objects objects, const void *address) {
     const char *path = gt_object_path(address);
-    int place = path ? 0 : objects.count;
-    while (place < objects.count && strcmp(objects.paths[place], path)) place++;
-    return place;
+    int index = path ? 0 : objects.count;
+    while (index < objects.count && strcmp(objects.paths[index], path)) index++;
+    return index;
 }
 
-/* Looks in an object and its dependencies. A definition before the place `first` would hand the call back. */
+/* Looks in an object and its dependencies. A definition before the index `first` would call us again. */
 static void *definition_in(const char *path, const char *name, struct gt_objects objects, int first) {
     void *address = gt_symbol_from(path, name);
-    return address && place_of(objects, address) >= first && !gt_is_ours(address) ? address : NULL;
+    return address && index_of(objects, address) >= first && !gt_is_ours(address) ? address : NULL;
 }
 
 static void *first_definition(const char *name, struct gt_objects objects, int first) {
@@ -141,29 +141,29 @@ static void *first_definition(const char *name, struct gt_objects objects, int f
 }
 
 /* Keeps a definition's object loaded past a dlclose. */
-static void *keep(void *address, struct gt_objects objects) {
+static void *pin_and_clean_up(void *address, struct gt_objects objects) {
     gt_object_handle(address);
     gt_free_objects(objects);
-    dlerror(); /* Our failures are not the program's. */
+    dlerror(); /* The program must not see the errors of our lookups. */
     return address;
 }
 
 void *gt_definition(const char *name, const void *caller) {
     const struct gt_objects objects = gt_list_objects();
-    const int own_place = place_of(objects, &forked);
+    const int own_index = index_of(objects, &forked);
     /* Only preloaded and linked objects come before the C library. What is ahead of those has had the call already. */
-    const int first = own_place < place_of(objects, (void *)gnu_get_libc_version) ? own_place + 1 : 1;
+    const int first = own_index < index_of(objects, (void *)gnu_get_libc_version) ? own_index + 1 : 1;
     /* RTLD_NEXT misses a library that came with a plug-in, as under Python. */
     void *global = dlsym(RTLD_NEXT, name);
     void *private = definition_in(gt_object_path(caller), name, objects, first);
     /* A plug-in was bound to its own library before a later one became global. */
-    void *address = place_of(objects, private) < place_of(objects, global) ? private : global;
-    return keep(address ? address : first_definition(name, objects, first), objects);
+    void *address = index_of(objects, private) < index_of(objects, global) ? private : global;
+    return pin_and_clean_up(address ? address : first_definition(name, objects, first), objects);
 }
 
 void *gt_definition_behind(const char *name, const void *wrapper) {
     const struct gt_objects objects = gt_list_objects();
-    return keep(first_definition(name, objects, place_of(objects, wrapper) + 1), objects);
+    return pin_and_clean_up(first_definition(name, objects, index_of(objects, wrapper) + 1), objects);
 }
 
 void *gt_find(struct gt_symbol *symbol) {

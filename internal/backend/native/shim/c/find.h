@@ -9,7 +9,7 @@
 struct gt_symbol {
     const char *name;
     _Atomic(void *) address;
-    /* gt_load_stamp() when it was last looked for in vain. */
+    /* gt_load_stamp() at the last lookup that failed. */
     atomic_ullong absent_at;
 };
 

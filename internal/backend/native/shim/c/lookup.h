@@ -3,17 +3,17 @@
 
 #include "runtime.h"
 
-/* 1 at the place of every call that an entry serves, so that most misses are known by one byte. */
-static uint8_t sieve[1 << 18];
+/* 1 at the index of every call that an entry serves, so that most misses are known by one byte. */
+static uint8_t hit_filter[1 << 18];
 
-/* The same with m and n exchanged, as in a row-major call. */
-GT_INLINE uint32_t sieve_place(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
+/* Symmetric in m and n, which a row-major call exchanges. */
+GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
     return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 14;
 }
 
-GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) { return sieve[sieve_place(m, n, k, beta_zero)]; }
+GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) { return hit_filter[filter_index(m, n, k, beta_zero)]; }
 
-/* Entries hang on their lower bounds, which are the size that was tuned. */
+/* Entries are hashed by their lower bounds, which are the size that was tuned. */
 GT_INLINE uint32_t hash(uint32_t m, uint32_t n, uint32_t k, uint32_t lda, uint32_t ldc) {
     return (m * 0x9e3779b1 + n * 0x85ebca6b + k * 0xc2b2ae35 + (lda + 3 * ldc) * 0x27d4eb2f) >> 13;
 }

@@ -13,12 +13,12 @@ enum { AWAKE_NS = 300000 };
 enum { EXIT_WAIT_NS = 2000000000 };
 /* From about so many vector multiply-adds a BLAS wakes its own threads, so waking them costs the program nothing new. */
 enum { BLAS_THREADED_WORK = 20000 };
-/* The most OpenBLAS libraries and OpenMP run times in one process whose threads we borrow. */
-enum { MAX_BORROWED_POOLS = 8 };
+/* The most OpenBLAS libraries and OpenMP run times in one process whose threads we use. */
+enum { MAX_PROGRAM_POOLS = 8 };
 
 /* A pool serves one caller at a time. The lock is recursive, since a fork takes it once for each handler. */
 static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-/* The threads that are inside a step, those of them that may be using further threads, and the fork handlers that want the lock. */
+/* callers are inside a step, threaded_callers may be using a pool, and forks are waiting for the lock or hold it. */
 static atomic_int callers, threaded_callers, forks;
 static atomic_int exiting;
 static _Atomic(int64_t) last_step;
@@ -43,26 +43,27 @@ static void after_fork_in_child(void) {
     gt_forget_own_pool();
 }
 
-__attribute__((constructor)) static void watch_forks(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
+__attribute__((constructor)) static void register_fork_handlers(void) { pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child); }
 
-/* The wait has a limit, since it may be a thread inside a step that exits, from a signal's handler. */
+/* The wait has a limit, because a signal handler may call exit from inside a step. */
 static void before_exit(void) {
     exiting = 1;
-    for (const int64_t deadline = gt_now() + EXIT_WAIT_NS; threaded_callers && gt_now() < deadline;) sched_yield();
+    const int64_t deadline = gt_now() + EXIT_WAIT_NS;
+    while (threaded_callers && gt_now() < deadline) sched_yield();
 }
 
 /*
  * A pool's owner ends its threads at exit, and OpenBLAS at fork too, and hangs or crashes if they are at work. Handlers
  * run newest first, so ours are registered again for each pool. Returns 0 where that failed.
  */
-static int precede_handlers_of(void *pool) {
-    static _Atomic(void *) watched[MAX_BORROWED_POOLS];
-    for (int i = 0; i < MAX_BORROWED_POOLS; i++) {
-        void *known = watched[i];
+static int register_handlers_for(void *pool) {
+    static _Atomic(void *) registered[MAX_PROGRAM_POOLS];
+    for (int i = 0; i < MAX_PROGRAM_POOLS; i++) {
+        void *known = registered[i];
         if (known == pool) return 1;
         if (known) continue;
         if (pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) || atexit(before_exit)) return 0;
-        if (atomic_compare_exchange_strong(&watched[i], &known, pool)) return 1;
+        if (atomic_compare_exchange_strong(&registered[i], &known, pool)) return 1;
     }
     return 0;
 }
@@ -88,8 +89,8 @@ static int uses_openmp(const struct gt_blas *blas) {
 
 /* A brief step wakes threads only when it closely follows another. */
 static int is_worth_threads(const struct gt_blas *blas, double work) {
-    const int borrows = blas->thread_limit && (blas->openblas_pool || uses_openmp(blas));
-    if (work >= (borrows ? BLAS_THREADED_WORK : GT_BRIEF_WORK)) return 1;
+    const int uses_blas_threads = blas->thread_limit && (blas->openblas_pool || uses_openmp(blas));
+    if (work >= (uses_blas_threads ? BLAS_THREADED_WORK : GT_BRIEF_WORK)) return 1;
     return gt_now() - atomic_load_explicit(&last_step, memory_order_relaxed) < AWAKE_NS;
 }
 
@@ -97,13 +98,15 @@ static int is_worth_threads(const struct gt_blas *blas, double work) {
 static int run_on_threads(const struct gt_blas *blas, int team, int brief, const struct gt_tasks *tasks) {
     if (exiting) return 0;
     if (uses_openmp(blas)) {
-        if (!precede_handlers_of(blas->openmp.parallel)) return 0;
+        if (!register_handlers_for(blas->openmp.parallel)) return 0;
         gt_run_on_openmp(&blas->openmp, team, tasks);
         return 1;
     }
-    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !precede_handlers_of(blas->openblas_pool))) return 0;
+    if (blas->openblas_pool && (gt_stack_room() != GT_STACK_AMPLE || !register_handlers_for(blas->openblas_pool))) return 0;
     /* A long step waits for its turn, as it would in OpenBLAS: alone it would take far longer than two steps do. */
-    if (forks || (brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock))) return 0;
+    if (forks) return 0;
+    const int lock_failed = brief ? pthread_mutex_trylock(&pool_lock) : pthread_mutex_lock(&pool_lock);
+    if (lock_failed) return 0;
     if (blas->openblas_pool) gt_run_on_openblas(blas, tasks);
     else gt_run_on_own_pool(*tasks);
     pthread_mutex_unlock(&pool_lock);
@@ -117,9 +120,9 @@ void gt_parallel(const struct gt_blas *blas, int threads, int count, double work
 
     _Alignas(128) atomic_int next = threads;
     const struct gt_tasks tasks = {task, arg, count, threads, gt_fp_mode(), &next};
+    const int concurrent_callers = ++callers;
     /* Callers that fill over half of the cores gain nothing from further threads. */
-    const int crowded = 2 * ++callers > team;
-    int threaded = !crowded && is_worth_threads(blas, work);
+    int threaded = 2 * concurrent_callers <= team && is_worth_threads(blas, work);
     if (threaded) {
         threaded_callers++;
         threaded = run_on_threads(blas, team, work < GT_BRIEF_WORK, &tasks);

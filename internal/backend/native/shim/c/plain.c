@@ -1,4 +1,4 @@
-/* The last resort: right for every call and on every CPU, and slow. */
+/* The slow fallback, for any legal call on any CPU. */
 #include "element.h"
 
 void gt_plain(const struct gt_call *g) {

@@ -1,7 +1,7 @@
 /*
- * Our own threads, for a program that has none to lend. A helper spins briefly after a step and then sleeps: handing work
- * to a spinning thread takes a fraction of a microsecond, and to a sleeping one tens of them. The caller does whatever no
- * helper turns up for.
+ * Our own threads, for a program that has no pool. A helper spins briefly after a step and then sleeps: handing work to a
+ * spinning thread takes a fraction of a microsecond, and to a sleeping one tens of them. The caller runs the tasks of any
+ * helper that has not started in time.
  */
 #define _GNU_SOURCE
 #include <linux/futex.h>
@@ -41,9 +41,9 @@ GT_INLINE void relax(void) {
 #endif
 }
 
-static int take(struct helper *h, int state) { return atomic_compare_exchange_strong(&h->state, &(int){POSTED}, state); }
+static int claim_posted(struct helper *h, int state) { return atomic_compare_exchange_strong(&h->state, &(int){POSTED}, state); }
 
-static void *help(void *arg) {
+static void *run_helper(void *arg) {
     struct helper *h = arg;
     for (;;) {
         int64_t deadline = gt_now() + SPIN_NS;
@@ -57,7 +57,7 @@ static void *help(void *arg) {
             atomic_store(&h->asleep, 0);
             break;
         }
-        if (take(h, TAKEN)) {
+        if (claim_posted(h, TAKEN)) {
             gt_run_tasks(&h->tasks, h->thread, h->thread);
             atomic_store_explicit(&h->state, IDLE, memory_order_release);
         }
@@ -70,7 +70,7 @@ void gt_forget_own_pool(void) {
     pool.helper_count = pool.max_threads = 0;
 }
 
-/* Signals are for the program's own threads, except those of a fault: blocked, they would bypass its handler and kill it. */
+/* Signals are for the program's own threads, except faults: a blocked fault kills the program without calling its handler. */
 static int start_helper(struct helper *h) {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     sigset_t blocked, callers_mask;
@@ -78,13 +78,13 @@ static int start_helper(struct helper *h) {
     sigfillset(&blocked);
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &callers_mask);
-    const int started = !pthread_create(&id, NULL, help, h);
+    const int started = !pthread_create(&id, NULL, run_helper, h);
     pthread_sigmask(SIG_SETMASK, &callers_mask, NULL);
     if (started) pthread_detach(id);
     return started;
 }
 
-/* Gives the number of threads, the caller among them, that there are for a step that wants so many. */
+/* Starts helpers as needed. Returns how many of the wanted threads there are, counting the caller. */
 static int grow(int threads) {
     if (!pool.max_threads) pool.max_threads = gt_count_cores();
     while (pool.helper_count + 1 < threads && pool.helper_count + 1 < pool.max_threads) {
@@ -108,7 +108,7 @@ void gt_run_on_own_pool(struct gt_tasks tasks) {
     }
     gt_run_tasks(&tasks, 0, 0);
     for (struct helper *h = first; h < end; h++)
-        if (atomic_load_explicit(&h->state, memory_order_relaxed) == POSTED && take(h, IDLE)) gt_run_tasks(&tasks, h->thread, 0);
+        if (atomic_load_explicit(&h->state, memory_order_relaxed) == POSTED && claim_posted(h, IDLE)) gt_run_tasks(&tasks, h->thread, 0);
     for (struct helper *h = first; h < end; h++)
         for (unsigned spins = 1; atomic_load_explicit(&h->state, memory_order_acquire) != IDLE; spins++)
             if (spins % 1024) relax();

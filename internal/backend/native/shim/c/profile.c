@@ -44,7 +44,7 @@ __attribute__((constructor(101))) static void map_profile(void) {
     pthread_atfork(NULL, NULL, forget_caller);
 }
 
-/* Past the last place, callers start again at the first. */
+/* Past the limit, new callers share the records of old ones. */
 static struct caller *new_caller(enum gt_backend backend, int64_t start) {
     struct caller *caller = &profile->callers[atomic_fetch_add(&profile->caller_count, 1) % CALLERS];
     if (atomic_compare_exchange_strong(&caller->start, &(long long){0}, start)) caller->backend = backend;
@@ -113,7 +113,8 @@ static struct library *library_of(enum gt_backend backend, void *routine, const 
     free(path);
     errno = program_errno;
     known[count % REMEMBERED].routine = routine;
-    known[count++ % REMEMBERED].library = library;
+    known[count % REMEMBERED].library = library;
+    count++;
     return library;
 }
 

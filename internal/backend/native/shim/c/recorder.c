@@ -7,9 +7,9 @@
 #include "profile.h"
 #include "route.h"
 
-static void read_scalar(double *to, int type, const void *from) {
-    for (int i = 0; i < (type == GT_C32 || type == GT_C64 ? 2 : 1); i++)
-        to[i] = type == GT_F32 || type == GT_C32 ? ((const float *)from)[i] : ((const double *)from)[i];
+static void read_scalar(double to[2], int type, const void *from) {
+    for (int i = 0; i <= gt_types[type].is_complex; i++)
+        to[i] = gt_types[type].real == GT_F32 ? ((const float *)from)[i] : ((const double *)from)[i];
 }
 
 /* A call that is under way. record is NULL for one that is not counted. */
@@ -28,10 +28,14 @@ static const struct gt_route *route_or_abort(struct gt_routes *routes, const voi
 
 __attribute__((noinline)) static struct call begin(const struct gt_blas *blas, int type, int order, int ta, int tb, int64_t m, int64_t n,
                                                    int64_t k, int64_t lda, int64_t ldb, int64_t ldc, const void *alpha, const void *beta) {
-    struct gt_job j = {GT_CPU, type, type, type, type, ta, tb, .m = m, n, k, 1, lda, ldb, ldc};
     /* A row-major product is the column-major one with its operands exchanged. */
-    if (order == CblasRowMajor) j.trans_a = tb, j.trans_b = ta, j.m = n, j.n = m, j.lda = ldb, j.ldb = lda;
-    else if (order != CblasColMajor) j.trans_a = -1;
+    const int row = order == CblasRowMajor;
+    struct gt_job j = {
+        .backend = GT_CPU, .a_type = type, .b_type = type, .c_type = type, .compute_type = type,
+        .trans_a = row ? tb : ta, .trans_b = row ? ta : tb, .m = row ? n : m, .n = row ? m : n, .k = k, .batch = 1,
+        .lda = row ? ldb : lda, .ldb = row ? lda : ldb, .ldc = ldc,
+    };
+    if (!row && order != CblasColMajor) j.trans_a = -1;
     read_scalar(j.alpha, type, alpha);
     read_scalar(j.beta, type, beta);
     struct call call = {gt_count_threaded_call(&j, gt_allowed_threads(blas)), blas};

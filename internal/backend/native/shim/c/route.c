@@ -7,7 +7,7 @@
 
 #include "find.h"
 
-/* A BLAS that is linked ahead of us has not had a call that came by gemmtune_gemm. */
+/* A call of gemmtune_gemm has passed no other library, so it may also go to a BLAS that is linked ahead of us. */
 static void *definition_ahead(const char *name) {
     void *routine = dlsym(RTLD_DEFAULT, name);
     return routine && !gt_is_wrapper(routine) ? routine : NULL;

@@ -14,7 +14,7 @@
 struct gt_route {
     /* The object's code. */
     uintptr_t start, size;
-    /* The routine that the object would call without us, or NULL; then our own. They are indexed by "may be a hit". */
+    /* [0] is the routine that the object would call without us, or NULL. [1] is our own, for a call that may be a hit. */
     void *targets[2];
     /* gt_load_stamp() when it was made. */
     uint64_t stamp;
@@ -25,7 +25,7 @@ struct gt_route {
 /* Keep one for each name. */
 struct gt_routes {
     const char *name;
-    /* NULL for a name that we call on our own account. */
+    /* NULL where we are the caller, as for the fallback of gemmtune_gemm. */
     void *own_routine;
     _Atomic(const struct gt_route *) newest;
 };

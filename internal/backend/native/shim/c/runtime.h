@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "gemmtune.h"
+#include "problem.h"
 
 #define GT_EXPORT __attribute__((visibility("default")))
 #define GT_INLINE static inline __attribute__((always_inline))
@@ -63,10 +63,6 @@ struct gt_plan {
     struct gt_params p;
 };
 
-enum { GT_BETA_ZERO, GT_BETA_ONE, GT_BETA_OTHER };
-
-GT_INLINE int gt_beta_class(double beta) { return beta == 0 ? GT_BETA_ZERO : beta == 1 ? GT_BETA_ONE : GT_BETA_OTHER; }
-
 /* The calls that one plan serves. low and high bound m, n and k. */
 struct gt_entry {
     int32_t ab_type, c_type, trans_a, trans_b, beta;
@@ -78,13 +74,13 @@ struct gt_entry {
 
 struct gt_library {
     const struct gt_entry *entries;
-    /* The entries after the exact ones come of ranges. */
+    /* The entries after the exact ones are those of ranges. */
     int32_t count, exact;
     /* Room for a hash table: a power of two above count. */
     const struct gt_entry **slots;
     uint32_t slot_count;
     /* By input type and trans_b: plans for any size, where no BLAS takes the call. May be NULL. */
-    const struct gt_plan *defaults[4][2];
+    const struct gt_plan *defaults[GT_TYPE_COUNT][2];
     /* The OpenBLAS that the entries beat, or zeros. */
     int openblas[3];
     int (*cpu_fits)(void);

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <stdatomic.h>
-#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -52,6 +51,10 @@ struct gt_tally {
     struct gt_record records[RECORDS];
 };
 
+_Static_assert(offsetof(struct gt_tally, records) == 64 + 4096 + 4 * SLOTS && sizeof(struct gt_record) == 192 &&
+               offsetof(struct gt_record, key.job) == 16 && offsetof(struct gt_record, nanoseconds) == 184,
+               "package tally reads this layout, and released libraries write it");
+
 struct gt_tally *gt_tally;
 static __thread int muted;
 
@@ -82,14 +85,15 @@ static uint32_t hash(const struct key *key) {
 
 /* Slots hold a record's number from 1. The loser of a race for a slot leaves a record that keeps the count 0. */
 static struct gt_record *record_of(struct gt_tally *t, const struct key *key) {
-    uint64_t mine = 0;
+    uint64_t added = 0;
     for (uint32_t i = hash(key);; i++) {
         atomic_uint *slot = &t->slots[i % SLOTS];
         unsigned found = atomic_load_explicit(slot, memory_order_acquire);
         if (!found) {
-            if (!mine && (mine = atomic_fetch_add(&t->used, 1) + 1) > RECORDS) return NULL;
-            t->records[mine - 1].key = *key;
-            if (atomic_compare_exchange_strong(slot, &found, mine)) found = mine;
+            if (!added) added = atomic_fetch_add(&t->used, 1) + 1;
+            if (added > RECORDS) return NULL;
+            t->records[added - 1].key = *key;
+            if (atomic_compare_exchange_strong(slot, &found, added)) found = added;
         }
         if (!memcmp(&t->records[found - 1].key, key, COMPARED)) return &t->records[found - 1];
     }
@@ -103,8 +107,7 @@ static struct gt_record *add(const struct key *key, uint64_t count) {
 }
 
 static struct gt_record *add_job(int kind, const struct gt_job *j, int threads, uint64_t count) {
-    const int beta_class = j->beta[1] != 0 ? 2 : j->beta[0] == 0 ? 0 : j->beta[0] == 1 ? 1 : 2;
-    return add(&(struct key){kind, beta_class, threads, {*j}}, count);
+    return add(&(struct key){.kind = kind, .beta_class = gt_job_beta_class(j), .threads = threads, .job = *j}, count);
 }
 
 struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, call, 0, 1); }

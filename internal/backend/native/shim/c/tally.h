@@ -14,7 +14,7 @@
 
 extern struct gt_tally *gt_tally __attribute__((visibility("hidden")));
 
-/* One load. It is settled before any constructor of this library that has no priority. */
+/* gt_tally is set before any constructor of this library that has no priority. */
 static inline int gt_counting(void) { return __builtin_expect(gt_tally != 0, 0); }
 
 /* The calls of one problem. */

@@ -11,7 +11,7 @@ struct gt_tasks {
     gt_task *task;
     void *arg;
     int count, threads;
-    /* The caller's. */
+    /* The caller's floating-point mode. */
     uint32_t fp_mode;
     /* The first task that no thread has taken. It starts at `threads`. */
     atomic_int *next;
@@ -24,7 +24,7 @@ void gt_run_tasks(const struct gt_tasks *tasks, int first, int thread);
 void gt_run_on_own_pool(struct gt_tasks tasks);
 void gt_forget_own_pool(void);
 
-/* borrow.c: the program's threads. */
+/* program_threads.c: the program's threads. */
 void gt_run_on_openblas(const struct gt_blas *blas, const struct gt_tasks *tasks);
 void gt_run_on_openmp(const struct gt_openmp *openmp, int team, const struct gt_tasks *tasks);
 /* Ends a team that GNU's run time started for us. Returns whether the child is sure to find no team of the parent's. */

@@ -51,7 +51,7 @@ static void *recognize_any(struct gt_blas *blas, struct gt_objects objects) {
     return NULL;
 }
 
-/* A profiler and a BLAS may both be preloaded. Only a BLAS has so rare a routine as drotmg. */
+/* A profiler and a BLAS may both be preloaded. A real BLAS is told by a routine that no profiler wraps. */
 int gt_is_wrapper(void *routine) {
     const char *path = gt_object_path(routine), *preloads = getenv("LD_PRELOAD");
     if (gt_is_ours(routine)) return 1;
@@ -76,7 +76,7 @@ static int is_loaded(struct gt_objects objects, const char *name) {
     return 0;
 }
 
-/* No BLAS tells the width by its routines, so one that has no query is judged by the name of its file. */
+/* A BLAS that cannot be asked for the width of its integers is judged by the name of its file. */
 static int is_ilp64(const struct gt_blas *blas, void *handle, struct gt_objects objects) {
     const char *(*config)(void) = symbol(handle, "openblas_get_config");
     int (*blis_bits)(void) = symbol(handle, "bli_info_get_blas_int_type_size");
@@ -110,7 +110,8 @@ static struct gt_openmp describe_openmp(void *runtime) {
     return complete ? openmp : (struct gt_openmp){0};
 }
 
-static int variable(const char *name) {
+/* 0 where the variable is not a positive number. */
+static int env_count(const char *name) {
     const char *text = getenv(name);
     return text && atoi(text) > 0 ? atoi(text) : 0;
 }
@@ -132,9 +133,11 @@ static int is_blis(void *routine) {
 static int threads_by_variables(void *routine) {
     static const char *const names[] = {"OPENBLAS_NUM_THREADS", "GOTO_NUM_THREADS", "MKL_NUM_THREADS", "BLIS_NUM_THREADS"};
     int limit = 0;
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (variable(names[i]) && (!limit || variable(names[i]) < limit)) limit = variable(names[i]);
-    return variable("GEMMTUNE_NUM_THREADS") ?: limit ?: variable("OMP_NUM_THREADS") ?: is_blis(routine) ? 1 : GT_MAX_THREADS;
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const int count = env_count(names[i]);
+        if (count && (!limit || count < limit)) limit = count;
+    }
+    return env_count("GEMMTUNE_NUM_THREADS") ?: limit ?: env_count("OMP_NUM_THREADS") ?: is_blis(routine) ? 1 : GT_MAX_THREADS;
 }
 
 static void describe_openblas(struct gt_blas *blas, void *handle) {
@@ -171,9 +174,9 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     /* OpenMP may have bound the calling thread to one core, and still knows how many there are. */
     int (*count_cores)(void) = symbol(runtime, "omp_get_num_procs") ?: (void *)gt_count_cores;
     blas->default_threads = gt_min(threads_by_variables(blas->implementation), count_cores());
-    blas->our_limit = variable("GEMMTUNE_NUM_THREADS") ?: GT_MAX_THREADS;
+    blas->our_limit = env_count("GEMMTUNE_NUM_THREADS") ?: GT_MAX_THREADS;
     gt_free_objects(objects);
-    dlerror(); /* Our failures are not the program's. */
+    dlerror(); /* The program must not see the errors of our lookups. */
 }
 
 int gt_allowed_threads(const struct gt_blas *blas) {

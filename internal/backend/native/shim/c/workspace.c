@@ -11,28 +11,30 @@
 static __thread struct {
     void *memory;
     size_t bytes;
-} mine;
-static pthread_key_t owner;
+} buffer;
+static pthread_key_t cleanup_key;
 
 static void release(void *memory) {
     free(memory);
-    mine.memory = NULL, mine.bytes = 0;
+    buffer.memory = NULL;
+    buffer.bytes = 0;
 }
 
-static void make_key(void) { pthread_key_create(&owner, release); }
+static void make_key(void) { pthread_key_create(&cleanup_key, release); }
 
 void *gt_workspace(size_t bytes) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (mine.memory && bytes <= mine.bytes) return mine.memory;
+    if (buffer.memory && bytes <= buffer.bytes) return buffer.memory;
     pthread_once(&once, make_key);
-    release(mine.memory);
+    release(buffer.memory);
     /* In a huge page a packed block cannot collide with itself in a physically indexed cache. */
     size_t unit = bytes > HUGE_PAGE / 16 ? HUGE_PAGE : 4096;
     bytes = (bytes / unit + 1) * unit;
-    if ((mine.memory = aligned_alloc(unit, bytes))) {
-        mine.bytes = bytes;
-        if (unit == HUGE_PAGE) madvise(mine.memory, bytes, MADV_HUGEPAGE);
+    buffer.memory = aligned_alloc(unit, bytes);
+    if (buffer.memory) {
+        buffer.bytes = bytes;
+        if (unit == HUGE_PAGE) madvise(buffer.memory, bytes, MADV_HUGEPAGE);
     }
-    pthread_setspecific(owner, mine.memory);
-    return mine.memory;
+    pthread_setspecific(cleanup_key, buffer.memory);
+    return buffer.memory;
 }

@@ -1,4 +1,4 @@
-/* Runs tasks on the threads that the program already has. Those spin between calls, so a second pool would fight them. */
+/* Runs tasks on the threads that the program already has. They spin between calls, so a second pool would compete for the cores. */
 #define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
@@ -61,7 +61,7 @@ static __thread struct {
     int (*pause)(int kind);
 } own_team;
 
-/* The folder has a link for each thread, and two more. */
+/* The folder's link count is the number of threads plus two. */
 static int count_threads(void) {
     struct stat threads;
     return stat("/proc/self/task", &threads) ? 0 : threads.st_nlink - 2;
@@ -79,7 +79,7 @@ void gt_run_on_openmp(const struct gt_openmp *openmp, int team, const struct gt_
     own_team.used = 1;
 }
 
-/* Without us there would be no team, and the child could use OpenMP. With one, it would wait for threads that it lacks. */
+/* A team that exists only because of us would make the child's first OpenMP region hang. */
 int gt_prepare_openmp_for_fork(void) {
     if (own_team.pause) own_team.pause(OMP_PAUSE_SOFT);
     own_team.pause = NULL;
@@ -88,25 +88,25 @@ int gt_prepare_openmp_for_fork(void) {
 }
 
 static __thread struct {
-    int asked;
+    int is_read;
     void *low;
     size_t bytes;
 } stack;
 
-static void ask_for_stack(void) {
+static void read_stack_bounds(void) {
     const int program_errno = errno;
     pthread_attr_t attributes;
     if (!pthread_getattr_np(pthread_self(), &attributes)) {
         pthread_attr_getstack(&attributes, &stack.low, &stack.bytes);
         pthread_attr_destroy(&attributes);
     }
-    stack.asked = 1;
+    stack.is_read = 1;
     errno = program_errno;
 }
 
 /* A coroutine's stack lies outside that of its thread. */
 enum gt_stack gt_stack_room(void) {
-    if (!stack.asked) ask_for_stack();
+    if (!stack.is_read) read_stack_bounds();
     const uintptr_t room = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)stack.low;
     if (room > stack.bytes) return GT_STACK_UNKNOWN;
     return room < OPENBLAS_STACK_BYTES ? GT_STACK_SMALL : GT_STACK_AMPLE;
