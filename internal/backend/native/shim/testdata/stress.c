@@ -138,6 +138,12 @@ static void rules(void *blas) {
     float c[M * N] = {NAN};
     sgemm(COL, NO, TRANS, M, N, K, 0, NULL, M, NULL, N, 0, c, M);
     wrong += c[0] != 0;
+    /* gemmtune_gemm refuses a type that gemmtune.h lacks, whether the table has it or not. */
+    int (*general)(int, int, char, char, long, long, long, double, const void *, long, long, const void *, long, long, double, void *, long, long, long) =
+        dlsym(RTLD_DEFAULT, "gemmtune_gemm");
+    const int types[][3] = {{-1, 0, 1}, {4, 4, 1}, {8, 0, 1}, {1000, 0, 1}, {0, 8, 2}, {1, 0, 2}, {2, 3, 2}, {2, 1000, 2}, {2, 0, 0}};
+    for (size_t i = 0; i < sizeof types / sizeof *types; i++)
+        wrong += general(types[i][0], types[i][1], 'N', 'N', 0, 0, 0, 1, NULL, 1, 0, NULL, 1, 0, 0, NULL, 1, 0, 1) != types[i][2];
 }
 
 int main(int argc, char **argv) {
