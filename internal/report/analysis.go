@@ -10,11 +10,11 @@ import (
 
 const defaultSolution = "gemmtune's default solution"
 
-// analysis is a run with its rows judged, grouped and summed.
+// analysis is a run with its rows checked, grouped and summed. The page's template uses what is exported.
 type analysis struct {
 	Backend, Device string
 	Facts, Tags     []Fact
-	// Notes are folded, and allNotes are not.
+	// Notes has one of each kind of note.
 	Notes, allNotes []string
 	Doubts          []string
 	recording       *Recording
@@ -25,18 +25,18 @@ type analysis struct {
 	Entries []entry
 	Wrong   []entry
 	// Skips has the commonest reason first.
-	Skips []skip
+	Skips     []skip
+	skipCount int
 	// Headline is vendor, or fallback where no row at all was timed against a vendor library.
 	Headline comparison
 
-	// Between holds the sizes that ranges serve.
-	Between comparison
-	// between has the wrong and the invalid ones too.
-	between      []entry
-	wrongBetween int
+	// Between sums the valid sizes of Run.Between. allBetween has the wrong and the invalid ones too.
+	Between    comparison
+	allBetween []entry
 
-	library          string
-	bandwidth        float64
+	library   string
+	bandwidth float64
+	// vendor is against the vendor library, and fallback against the default solution.
 	vendor, fallback comparison
 }
 
@@ -61,7 +61,7 @@ func analyze(r Run) analysis {
 	a := analysis{
 		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
 		Tags: r.Tags, bandwidth: r.Bandwidth, columns: r.allColumns(),
-		Facts: []Fact{}, recording: r.Recording, program: r.Program, Entries: make([]entry, len(r.Rows)),
+		Facts: []Fact{}, recording: r.Recording, program: r.Program, Entries: newEntries(r.Rows),
 	}
 	for _, f := range r.Facts {
 		a.Facts = append(a.Facts, Fact{oneLine(f.Name), oneLine(f.Value)})
@@ -69,14 +69,10 @@ func analyze(r Run) analysis {
 	for _, note := range r.Notes {
 		a.allNotes = append(a.allNotes, oneLine(note))
 	}
-	a.Notes = fold(a.allNotes)
+	a.Notes = foldNotes(a.allNotes)
 	for _, doubt := range r.Doubts {
 		a.Doubts = append(a.Doubts, oneLine(doubt))
 	}
-	for i, row := range r.Rows {
-		a.Entries[i] = newEntry(row)
-	}
-	label(a.Entries)
 
 	var vendor, fallback, skipped []entry
 	timedAgainstVendor := false
@@ -95,7 +91,9 @@ func analyze(r Run) analysis {
 		timedAgainstVendor = timedAgainstVendor || !e.AgainstDefault
 	}
 	a.Skips = byReason(skipped)
-	a.vendor, a.fallback = compare(cmp.Or(a.library, "the vendor library"), vendor), compare(defaultSolution, fallback)
+	a.skipCount = len(skipped)
+	a.vendor = newComparison(cmp.Or(a.library, "the vendor library"), vendor)
+	a.fallback = newComparison(defaultSolution, fallback)
 	a.fallback.Default = true
 	a.Headline = a.vendor
 	if !timedAgainstVendor && len(skipped) < len(a.Entries) {
@@ -105,14 +103,23 @@ func analyze(r Run) analysis {
 	return a
 }
 
-func compare(against string, entries []entry) comparison {
-	slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(y.spentUS(), x.spentUS()) })
+func newEntries(rows []Row) []entry {
+	entries := make([]entry, len(rows))
+	for i, row := range rows {
+		entries[i] = newEntry(row)
+	}
+	label(entries)
+	return entries
+}
+
+func newComparison(against string, entries []entry) comparison {
+	slices.SortStableFunc(entries, byTimeTaken)
 	c := comparison{Against: against, Entries: entries}
-	logs := 0.0
+	sumOfLogs := 0.0
 	for _, e := range entries {
-		c.BeforeUS += e.spentUS()
-		c.AfterUS += float64(e.Calls) * *e.TunedUS
-		logs += math.Log(*e.Speedup)
+		c.BeforeUS += e.beforeUS()
+		c.AfterUS += e.afterUS()
+		sumOfLogs += math.Log(*e.Speedup)
 		if e.Status == gemm.Tuned {
 			c.Tuned++
 		}
@@ -121,7 +128,7 @@ func compare(against string, entries []entry) comparison {
 		c.Weighted = new(c.BeforeUS / c.AfterUS)
 	}
 	if len(entries) > 0 {
-		c.Geomean = new(math.Exp(logs / float64(len(entries))))
+		c.Geomean = new(math.Exp(sumOfLogs / float64(len(entries))))
 	}
 	return c
 }
@@ -132,7 +139,8 @@ func byReason(entries []entry) []skip {
 	for _, e := range entries {
 		i, seen := index[e.Reason]
 		if !seen {
-			i, index[e.Reason] = len(skips), len(skips)
+			i = len(skips)
+			index[e.Reason] = i
 			skips = append(skips, skip{Reason: e.Reason})
 		}
 		skips[i].Labels = append(skips[i].Labels, e.Label)
@@ -146,10 +154,8 @@ func (a analysis) Comparisons() []comparison {
 	return slices.DeleteFunc([]comparison{a.vendor, a.fallback}, func(c comparison) bool { return len(c.Entries) == 0 })
 }
 
-// SkipCount is the number of skipped problems.
-func (a analysis) SkipCount() int {
-	return len(a.Entries) - len(a.Wrong) + a.wrongBetween - len(a.vendor.Entries) - len(a.fallback.Entries)
-}
+// verified lists the entries of both comparisons.
+func (a analysis) verified() []entry { return slices.Concat(a.vendor.Entries, a.fallback.Entries) }
 
 // AllFacts are the run's facts, after its back end, device and reference, and before its tags.
 func (a analysis) AllFacts() []Fact {

@@ -2,28 +2,27 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
 const betweenSheet = "Between"
 
-// addBetween takes the sizes that ranges serve. They stand apart, except that a wrong result is as alarming as any.
+// addBetween adds the sizes that ranges serve. They enter no total, but a wrong result counts like any other.
 func (a *analysis) addBetween(rows []Row) {
-	for _, row := range rows {
-		a.between = append(a.between, newEntry(row))
-	}
-	label(a.between)
-	for _, e := range a.between {
+	a.allBetween = newEntries(rows)
+	var valid []entry
+	for _, e := range a.allBetween {
 		if e.Wrong {
-			a.Wrong, a.wrongBetween = append(a.Wrong, e), a.wrongBetween+1
+			a.Wrong = append(a.Wrong, e)
+		} else if e.Speedup != nil {
+			valid = append(valid, e)
 		}
 	}
-	a.Between = compare("", slices.DeleteFunc(slices.Clone(a.between), func(e entry) bool { return e.Speedup == nil }))
+	a.Between = newComparison("", valid)
 }
 
-// BetweenWords says what the sizes between are. There must be some.
-func (a analysis) BetweenWords() string {
+// BetweenSentence introduces those sizes. There must be some.
+func (a analysis) BetweenSentence() string {
 	return fmt.Sprintf("Ranges serve sizes that the log does not hold. One size of each was checked and timed, but never searched: %s by geometric mean.",
 		ratio(a.Between.Geomean))
 }
@@ -32,16 +31,14 @@ func (s *screen) between(a analysis) {
 	if len(a.Between.Entries) == 0 {
 		return
 	}
-	s.paragraph("", a.BetweenWords())
+	s.paragraph("", a.BetweenSentence())
 	rows := [][]string{{"problem", "range", "µs before", "µs after", "speed-up", "95% interval"}}
 	for _, e := range first(a.Between.Entries, listItems) {
 		served, _, _ := strings.Cut(e.Solution, ":")
 		rows = append(rows, []string{e.Label, served, amount(*e.ReferenceUS), amount(*e.TunedUS), ratio(e.Speedup), e.Interval()})
 	}
 	s.grid(rows)
-	if more := len(a.Between.Entries) - listItems; more > 0 {
-		s.paragraph("", fmt.Sprintf("and %s more in %s", count(more), PageFile))
-	}
+	s.more("", len(a.Between.Entries)-listItems)
 	fmt.Fprintln(s)
 }
 
@@ -55,7 +52,7 @@ func (b *book) between(a analysis) {
 	b.check(b.SetColWidth(s.name, "B", "D", 14))
 	b.check(b.SetColWidth(s.name, "E", "E", 100))
 	s.header(text("Size that was not searched"), text("µs before"), text("µs after"), text("Speed-up"), text("Range and solution"))
-	numbers := b.numberStyle("#,##0.00")
+	numbers := b.numberStyle(asMicros)
 	for _, e := range a.Between.Entries {
 		s.add(numbers, text(e.Label), number(e.ReferenceUS), number(e.TunedUS), number(e.Speedup), text(e.Solution))
 	}

@@ -2,58 +2,60 @@ package report
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"gemmtune/internal/tuning/search"
 )
 
-// spending is the time of all the calls of a problem, or of the rest. Widths are percentages of the longest bar.
-type spending struct {
+// timeBar is the time of all the calls of a problem, or of the rest. Widths are percentages of the longest bar.
+type timeBar struct {
 	Label                   string
 	BeforeUS, AfterUS       float64
 	BeforeWidth, AfterWidth string
 }
 
-// Spendings are those of the problems that took most time, and then that of all the others.
-func (c comparison) Spendings() []spending {
+// TimeBars are for the problems that took most time, and then one for all the others.
+func (c comparison) TimeBars() []timeBar {
 	const shown = 10
-	var all []spending
-	longest := leastPlausible
+	var bars []timeBar
+	longest := minPlausible
 	for i, e := range c.Entries {
-		if i < shown || i == shown && len(c.Entries) == shown+1 {
-			all = append(all, spending{Label: e.Label})
+		if i < shown || len(c.Entries) == shown+1 {
+			bars = append(bars, timeBar{Label: e.Label})
 		} else if i == shown {
-			all = append(all, spending{Label: "the other " + problems(len(c.Entries)-shown)})
+			bars = append(bars, timeBar{Label: "the other " + problems(len(c.Entries)-shown)})
 		}
-		s := &all[len(all)-1]
-		s.BeforeUS, s.AfterUS = s.BeforeUS+e.spentUS(), s.AfterUS+float64(e.Calls)**e.TunedUS
-		longest = max(longest, s.BeforeUS, s.AfterUS)
+		bar := &bars[len(bars)-1]
+		bar.BeforeUS += e.beforeUS()
+		bar.AfterUS += e.afterUS()
+		longest = max(longest, bar.BeforeUS, bar.AfterUS)
 	}
-	for i, s := range all {
-		all[i].BeforeWidth, all[i].AfterWidth = fmt.Sprintf("%.2f", 100*s.BeforeUS/longest), fmt.Sprintf("%.2f", 100*s.AfterUS/longest)
+	for i, bar := range bars {
+		bars[i].BeforeWidth = fmt.Sprintf("%.2f", 100*bar.BeforeUS/longest)
+		bars[i].AfterWidth = fmt.Sprintf("%.2f", 100*bar.AfterUS/longest)
 	}
-	return all
+	return bars
 }
 
-// climb is a search as a staircase in a square of 100, which ends at the top right.
-type climb struct {
+// searchCurve draws the best gain against the candidates tried, in a square of side 100. Step is the last step.
+type searchCurve struct {
 	Label, Points string
 	search.Step
 }
 
-// Climbs are the searches of the problems that took most time, where the back end tells of them.
-func (a analysis) Climbs() []climb {
-	var all []climb
-	for _, e := range slices.Concat(a.vendor.Entries, a.fallback.Entries) {
+// SearchCurves are for the problems that took most time, where the back end recorded the search.
+func (a analysis) SearchCurves() []searchCurve {
+	var all []searchCurve
+	for _, e := range a.verified() {
 		if len(e.Search) == 0 || len(all) == chartRows {
 			continue
 		}
-		c := climb{Label: e.Label, Step: e.Search[len(e.Search)-1]}
+		c := searchCurve{Label: e.Label, Step: e.Search[len(e.Search)-1]}
 		var points strings.Builder
 		y := 100.0
 		for _, s := range e.Search {
-			x, next := 100*float64(s.Candidates)/float64(c.Candidates), 100-100*s.Gain/c.Gain
+			x := 100 * float64(s.Candidates) / float64(c.Candidates)
+			next := 100 - 100*s.Gain/c.Gain
 			fmt.Fprintf(&points, "%.1f,%.1f %.1[1]f,%.1[3]f ", x, y, next)
 			y = next
 		}

@@ -15,7 +15,7 @@ type cell struct {
 
 func text[T ~string](s T) cell { return cell{text: string(s)} }
 
-func truth(b bool) cell { return text(strconv.FormatBool(b)) }
+func boolean(b bool) cell { return text(strconv.FormatBool(b)) }
 
 func integer(n int64) cell { return cell{strconv.FormatInt(n, 10), new(float64(n))} }
 
@@ -68,40 +68,40 @@ var columns = []column{
 	{"peak_gflops", "GFLOP/s peak", 12, asTenths, func(e *entry) cell { return number(e.PeakGFlops) }},
 	{"reference_peak_share", "Share of peak before", 15, asPercent, func(e *entry) cell { return number(e.ReferenceShare) }},
 	{"tuned_peak_share", "Share of peak after", 14, asPercent, func(e *entry) cell { return number(e.TunedShare) }},
-	{"against_default", "Against default solution", 18, asIs, func(e *entry) cell { return truth(e.AgainstDefault) }},
-	{"verified", "Verified", 11, asIs, func(e *entry) cell { return truth(e.Verified) }},
-	{"wrong_result", "Wrong result", 10, asIs, func(e *entry) cell { return truth(e.Wrong) }},
+	{"against_default", "Against default solution", 18, asIs, func(e *entry) cell { return boolean(e.AgainstDefault) }},
+	{"verified", "Verified", 11, asIs, func(e *entry) cell { return boolean(e.Verified) }},
+	{"wrong_result", "Wrong result", 10, asIs, func(e *entry) cell { return boolean(e.Wrong) }},
 	{"reason", "Reason", 50, asIs, func(e *entry) cell { return text(e.Reason) }},
-	part("a_type", func(e *entry) cell { return text(e.AType) }),
-	part("b_type", func(e *entry) cell { return text(e.BType) }),
-	part("c_type", func(e *entry) cell { return text(e.CType) }),
-	part("compute_type", func(e *entry) cell { return text(e.ComputeType) }),
-	part("trans_a", func(e *entry) cell { return text(e.TransA) }),
-	part("trans_b", func(e *entry) cell { return text(e.TransB) }),
-	part("m", func(e *entry) cell { return integer(e.M) }),
-	part("n", func(e *entry) cell { return integer(e.N) }),
-	part("k", func(e *entry) cell { return integer(e.K) }),
-	part("batch", func(e *entry) cell { return integer(e.Batch) }),
-	part("lda", func(e *entry) cell { return integer(e.LDA) }),
-	part("ldb", func(e *entry) cell { return integer(e.LDB) }),
-	part("ldc", func(e *entry) cell { return integer(e.LDC) }),
-	part("ldd", func(e *entry) cell { return integer(e.LDD) }),
-	part("stride_a", func(e *entry) cell { return integer(e.StrideA) }),
-	part("stride_b", func(e *entry) cell { return integer(e.StrideB) }),
-	part("stride_c", func(e *entry) cell { return integer(e.StrideC) }),
-	part("stride_d", func(e *entry) cell { return integer(e.StrideD) }),
-	part("alpha", func(e *entry) cell { return scalar(e.Alpha) }),
-	part("beta", func(e *entry) cell { return scalar(e.Beta) }),
-	part("alpha_imag", func(e *entry) cell { return scalar(e.AlphaImag) }),
-	part("beta_imag", func(e *entry) cell { return scalar(e.BetaImag) }),
-	part("beta_class", func(e *entry) cell { return text(e.BetaClass) }),
-	part("pointer_batch", func(e *entry) cell { return truth(e.Pointers) }),
-	part("math_mode", func(e *entry) cell { return text(e.MathMode) }),
-	part("epilogue", func(e *entry) cell { return text(e.Epilogue) }),
+	keyColumn("a_type", func(e *entry) cell { return text(e.AType) }),
+	keyColumn("b_type", func(e *entry) cell { return text(e.BType) }),
+	keyColumn("c_type", func(e *entry) cell { return text(e.CType) }),
+	keyColumn("compute_type", func(e *entry) cell { return text(e.ComputeType) }),
+	keyColumn("trans_a", func(e *entry) cell { return text(e.TransA) }),
+	keyColumn("trans_b", func(e *entry) cell { return text(e.TransB) }),
+	keyColumn("m", func(e *entry) cell { return integer(e.M) }),
+	keyColumn("n", func(e *entry) cell { return integer(e.N) }),
+	keyColumn("k", func(e *entry) cell { return integer(e.K) }),
+	keyColumn("batch", func(e *entry) cell { return integer(e.Batch) }),
+	keyColumn("lda", func(e *entry) cell { return integer(e.LDA) }),
+	keyColumn("ldb", func(e *entry) cell { return integer(e.LDB) }),
+	keyColumn("ldc", func(e *entry) cell { return integer(e.LDC) }),
+	keyColumn("ldd", func(e *entry) cell { return integer(e.LDD) }),
+	keyColumn("stride_a", func(e *entry) cell { return integer(e.StrideA) }),
+	keyColumn("stride_b", func(e *entry) cell { return integer(e.StrideB) }),
+	keyColumn("stride_c", func(e *entry) cell { return integer(e.StrideC) }),
+	keyColumn("stride_d", func(e *entry) cell { return integer(e.StrideD) }),
+	keyColumn("alpha", func(e *entry) cell { return scalar(e.Alpha) }),
+	keyColumn("beta", func(e *entry) cell { return scalar(e.Beta) }),
+	keyColumn("alpha_imag", func(e *entry) cell { return scalar(e.AlphaImag) }),
+	keyColumn("beta_imag", func(e *entry) cell { return scalar(e.BetaImag) }),
+	keyColumn("beta_class", func(e *entry) cell { return text(e.BetaClass) }),
+	keyColumn("pointer_batch", func(e *entry) cell { return boolean(e.Pointers) }),
+	keyColumn("math_mode", func(e *entry) cell { return text(e.MathMode) }),
+	keyColumn("epilogue", func(e *entry) cell { return text(e.Epilogue) }),
 	{"solution", "Solution", 70, asIs, func(e *entry) cell { return text(e.Solution) }},
 }
 
-// part is a column for a part of the problem, which BLAS users know by its key.
-func part(key string, of func(*entry) cell) column {
+// keyColumn is a column whose title is its key, since BLAS users know it by that.
+func keyColumn(key string, of func(*entry) cell) column {
 	return column{key, key, float64(max(len(key)+4, 9)), asIs, of}
 }

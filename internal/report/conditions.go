@@ -10,7 +10,8 @@ import (
 // LibraryKey is the name of the condition that states the vendor library.
 const LibraryKey = "vendor_library"
 
-// conditionFacts are the facts that two runs must share to be compared. A cloud gives unlike CPUs one name.
+// conditionFacts are the facts that two runs must share to be compared. The CPU model is among them because
+// clouds give different CPUs one name.
 var conditionFacts = []string{"CPU model", "threads", "initialization"}
 
 func factKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
@@ -24,7 +25,7 @@ func (r Run) Conditions() []Fact {
 	return append(all, Fact{LibraryKey, oneLine(r.Reference)})
 }
 
-// Value is that of the fact with a name, or "".
+// Value returns the value of the named fact, or "".
 func Value(facts []Fact, name string) string {
 	if at := slices.IndexFunc(facts, func(f Fact) bool { return f.Name == name }); at >= 0 {
 		return facts[at].Value
@@ -36,12 +37,12 @@ func Value(facts []Fact, name string) string {
 func (r Run) allColumns() []column {
 	all := slices.Clone(columns)
 	for _, f := range slices.Concat(r.Conditions(), r.Tags) {
-		all = append(all, part(f.Name, func(*entry) cell { return text(f.Value) }))
+		all = append(all, keyColumn(f.Name, func(*entry) cell { return text(f.Value) }))
 	}
 	return all
 }
 
-// hasColumn takes a name as ReadCSV would.
+// hasColumn compares names as ReadCSV does, ignoring case and taking a space for _.
 func (r Run) hasColumn(name string) bool {
 	return slices.ContainsFunc(r.allColumns(), func(c column) bool { return factKey(c.key) == factKey(name) })
 }

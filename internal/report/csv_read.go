@@ -81,7 +81,7 @@ func (s *Sheet) row() Row {
 		LDA: s.integer("lda"), LDB: s.integer("ldb"), LDC: s.integer("ldc"), LDD: s.integer("ldd"),
 		StrideA: s.integer("stride_a"), StrideB: s.integer("stride_b"), StrideC: s.integer("stride_c"), StrideD: s.integer("stride_d"),
 		BetaClass: gemm.BetaClass(s.OneOf("beta_class", string(gemm.BetaZero), string(gemm.BetaOne), string(gemm.BetaOther))),
-		Epilogue:  strings.ToLower(s.Text("epilogue")),
+		Epilogue:  s.epilogue("epilogue"),
 	}
 	if !r.Verified {
 		return r
@@ -98,8 +98,14 @@ func (s *Sheet) boolean(key string) bool { return s.OneOf(key, "true", "false") 
 
 func (s *Sheet) dtype(key string) gemm.DType {
 	dtype, known := gemm.ParseDType(strings.ToLower(s.Text(key)))
-	s.expect(known, key, "a data type")
+	s.expect(known, key, "a data type that gemmtune knows")
 	return dtype
+}
+
+func (s *Sheet) epilogue(key string) string {
+	e, known := gemm.EpilogueNamed(strings.ToLower(s.Text(key)))
+	s.expect(known, key, "an epilogue that gemmtune knows")
+	return e.Name
 }
 
 func (s *Sheet) integer(key string) int64 {

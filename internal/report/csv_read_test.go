@@ -66,6 +66,8 @@ func TestDamagedCSVIsRefusedWithItsLine(t *testing.T) {
 		"a.csv:2: the header has no column device":  strings.Replace(text, ",device,", ",gpu,", 1),
 		`a.csv:2: tuned_us is "#VALUE!"`:            strings.Replace(text, "617.25", "#VALUE!", 1),
 		`a.csv:2: reference_us is "1,234.5"`:        strings.Replace(text, "1234.5", `"1,234.5"`, 1),
+		`a.csv:2: a_type is "f4_r"`:                 strings.Replace(text, ",f32_r,", ",f4_r,", 1),
+		`a.csv:2: epilogue is "1a2b"`:               strings.NewReplacer(",epilogue,", ",commit,", ",commit,", ",epilogue,").Replace(text),
 		"is in line 2 too":                          text + lines[1],
 		"a.csv:3: the device, the reference or the": lines[0] + lines[1] + strings.Replace(lines[2], r.Device, "another", 1),
 		"a.csv:3: ": lines[0] + lines[1] + lines[2][:40],

@@ -14,10 +14,10 @@ const (
 	// peakMargin allows for a peak that is itself measured or rounded.
 	peakMargin = 1.05
 	// No real time in µs or ratio lies outside these bounds, and inside them no sum or product overflows.
-	leastPlausible, mostPlausible = 1e-9, 1e15
+	minPlausible, maxPlausible = 1e-9, 1e15
 )
 
-// entry is a row as the reports state it. Its measures are nil unless it enters a figure.
+// entry is a row as the reports state it. Its measurements are nil if it was skipped, invalid or wrong.
 type entry struct {
 	gemm.Job
 	Status          gemm.Status   `json:"status"`
@@ -49,31 +49,34 @@ func newEntry(r Row) entry {
 		return e
 	}
 	if flaw := r.flaw(); r.Verified && flaw != "" {
-		e.Status, e.Reason = gemm.Skipped, "invalid timing: "+oneLine(flaw)
+		e.Status = gemm.Skipped
+		e.Reason = "invalid timing: " + oneLine(flaw)
 		return e
 	}
 	e.Verified, e.Wrong = r.Verified, !r.Verified
-	e.AgainstDefault, e.Solution = r.AgainstDefault, oneLine(r.Solution)
+	e.AgainstDefault = r.AgainstDefault
+	e.Solution = oneLine(r.Solution)
 	if e.Wrong {
 		return e
 	}
-	e.ReferenceUS, e.TunedUS, e.Speedup = new(r.ReferenceUS), new(r.TunedUS), new(r.Speedup)
+	e.ReferenceUS, e.TunedUS = &r.ReferenceUS, &r.TunedUS
+	e.Speedup = &r.Speedup
 	if !slices.ContainsFunc(r.Search, func(s search.Step) bool { return s.Candidates < 1 || !plausible(s.Gain) }) {
 		e.Search = r.Search
 	}
 	e.SavedUS = new(float64(r.Calls) * (r.ReferenceUS - r.TunedUS))
 	e.ReferenceGFlops, e.TunedGFlops = new(r.gflops(r.ReferenceUS)), new(r.gflops(r.TunedUS))
 	if plausible(r.SpeedupLow) && plausible(r.SpeedupHigh) {
-		e.SpeedupLow, e.SpeedupHigh = new(r.SpeedupLow), new(r.SpeedupHigh)
+		e.SpeedupLow, e.SpeedupHigh = &r.SpeedupLow, &r.SpeedupHigh
 	}
 	if plausible(r.PeakGFlops) {
-		e.PeakGFlops = new(r.PeakGFlops)
+		e.PeakGFlops = &r.PeakGFlops
 		e.ReferenceShare, e.TunedShare = new(*e.ReferenceGFlops/r.PeakGFlops), new(*e.TunedGFlops/r.PeakGFlops)
 	}
 	return e
 }
 
-// flaw says why the row's timings cannot be believed, or nothing if they can.
+// flaw says why the row's timings are invalid, or is empty.
 func (r Row) flaw() string {
 	if r.ReferenceData != r.TunedData {
 		return fmt.Sprintf("before was timed on %s data and after on %s data",
@@ -90,7 +93,7 @@ func (r Row) flaw() string {
 
 func (r Row) gflops(us float64) float64 { return r.Flops() / us / 1e3 }
 
-func plausible(x float64) bool { return x >= leastPlausible && x <= mostPlausible }
+func plausible(x float64) bool { return x >= minPlausible && x <= maxPlausible }
 
 // row undoes newEntry, as far as the entry kept the row.
 func (e entry) row() Row {
@@ -102,18 +105,21 @@ func (e entry) row() Row {
 	}
 }
 
-// spentUS is the time that all the calls took before tuning.
-func (e entry) spentUS() float64 { return float64(e.Calls) * orZero(e.ReferenceUS) }
+// beforeUS and afterUS are the time of all the calls, before and after tuning.
+func (e entry) beforeUS() float64 { return float64(e.Calls) * orZero(e.ReferenceUS) }
+func (e entry) afterUS() float64  { return float64(e.Calls) * orZero(e.TunedUS) }
+
+func byTimeTaken(x, y entry) int { return cmp.Compare(y.beforeUS(), x.beforeUS()) }
 
 // median, low and high are the speed-up and the ends of its interval, where it has one.
 func (e entry) median() float64 { return *e.Speedup }
 func (e entry) low() float64    { return min(*e.Speedup, *cmp.Or(e.SpeedupLow, e.Speedup)) }
 func (e entry) high() float64   { return max(*e.Speedup, *cmp.Or(e.SpeedupHigh, e.Speedup)) }
 
-// changed reports whether the speed-up can be told from 1.
+// changed reports whether the speed-up differs from 1 by more than the noise.
 func (e entry) changed() bool {
 	if e.SpeedupLow == nil {
-		return math.Abs(*e.Speedup-1) >= leastChange
+		return math.Abs(*e.Speedup-1) >= minChange
 	}
 	return *e.SpeedupLow > 1 || *e.SpeedupHigh < 1
 }

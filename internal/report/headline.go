@@ -10,7 +10,7 @@ import (
 	"gemmtune/internal/tuning/measure"
 )
 
-// estimate is a program's speed-up as it follows from the time in its GEMMs.
+// estimate is a program's speed-up by Amdahl's law, from the time in its GEMMs.
 type estimate struct {
 	Speedup   float64 `json:"speedup"`
 	Low       float64 `json:"speedup_low"`
@@ -18,8 +18,8 @@ type estimate struct {
 	GEMMShare float64 `json:"gemm_share"`
 }
 
-// programSeconds is the time that a problem took in the recorded run, or would by the reference's timing.
-func (e entry) programSeconds() float64 { return cmp.Or(e.RecordedSeconds, e.spentUS()/1e6) }
+// programSeconds is the time that a problem took in the recorded run, or else by the reference's timing.
+func (e entry) programSeconds() float64 { return cmp.Or(e.RecordedSeconds, e.beforeUS()/1e6) }
 
 // estimate is nil where the log has no run's time, or nothing was timed against the vendor's library.
 func (a analysis) estimate() *estimate {
@@ -50,7 +50,8 @@ func (a analysis) estimate() *estimate {
 func (r Run) GEMMShare() *float64 {
 	if e := analyze(r).estimate(); e != nil {
 		return &e.GEMMShare
-	} else if r.Recording != nil {
+	}
+	if r.Recording != nil {
 		return r.Recording.GEMMShare
 	}
 	return nil
@@ -64,7 +65,8 @@ func (a analysis) ProgramSentence() string {
 	if a.recording == nil {
 		return "The whole program's gain is unknown, since the log does not say how long the program ran."
 	}
-	e, name := a.estimate(), shownCommand(a.recording.Command)
+	name := shownCommand(a.recording.Command)
+	e := a.estimate()
 	if e == nil {
 		return fmt.Sprintf("The gain of %s is unknown, since no problem was timed against its library.", name)
 	}
@@ -99,20 +101,20 @@ func (a analysis) Lead() []string {
 // Lead is the start of the run's reports, as one paragraph.
 func (r Run) Lead() string { return strings.Join(analyze(r).Lead(), " ") }
 
-// weightedInterval has every problem at the low end of its own interval, and then at the high end.
+// weightedInterval is the weighted speed-up with every problem at the low end of its interval, and at the high end.
 func (c comparison) weightedInterval() (low, high *float64) {
 	if c.Weighted == nil {
 		return nil, nil
 	}
 	var slowest, fastest float64
 	for _, e := range c.Entries {
-		slowest += e.spentUS() / e.low()
-		fastest += e.spentUS() / e.high()
+		slowest += e.beforeUS() / e.low()
+		fastest += e.beforeUS() / e.high()
 	}
 	return new(min(*c.Weighted, c.BeforeUS/slowest)), new(max(*c.Weighted, c.BeforeUS/fastest))
 }
 
-// covered is the share of the logged work that the GEMM figure is about: by recorded time, or else by flops.
+// covered is the share of the logged work that the headline includes: by recorded time, or else by flops.
 func (a analysis) covered() *float64 {
 	work := func(e entry) float64 { return e.Weight() }
 	if slices.ContainsFunc(a.Entries, func(e entry) bool { return e.RecordedSeconds > 0 }) {

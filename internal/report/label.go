@@ -9,36 +9,36 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// traits are the parts of a problem that its short name leaves out.
-func traits(p gemm.Problem) []string {
-	list := []string{
-		fmt.Sprint("lda=", p.LDA), fmt.Sprint("ldb=", p.LDB), fmt.Sprint("ldc=", p.LDC), "",
-		fmt.Sprint("stride_a=", p.StrideA), fmt.Sprint("stride_b=", p.StrideB), fmt.Sprint("stride_c=", p.StrideC), "",
-		"beta=" + string(p.BetaClass), "epilogue=" + cmp.Or(p.Epilogue, "none"),
-	}
-	// D nearly always lies as C does, and is named only where it does not.
+// details are the parts of a problem that its short name leaves out, each in a fixed place.
+func details(p gemm.Problem) []string {
+	// D nearly always has the layout of C, and is named only where it does not.
+	var ldd, strideD string
 	if p.LDD != p.LDC {
-		list[3] = fmt.Sprint("ldd=", p.LDD)
+		ldd = fmt.Sprint("ldd=", p.LDD)
 	}
 	if p.StrideD != p.StrideC {
-		list[7] = fmt.Sprint("stride_d=", p.StrideD)
+		strideD = fmt.Sprint("stride_d=", p.StrideD)
 	}
-	return list
+	return []string{
+		fmt.Sprint("lda=", p.LDA), fmt.Sprint("ldb=", p.LDB), fmt.Sprint("ldc=", p.LDC), ldd,
+		fmt.Sprint("stride_a=", p.StrideA), fmt.Sprint("stride_b=", p.StrideB), fmt.Sprint("stride_c=", p.StrideC), strideD,
+		"beta=" + string(p.BetaClass), "epilogue=" + cmp.Or(p.Epilogue, "none"),
+	}
 }
 
-// label names each entry, adding to a name that several share the traits in which they differ.
+// label names each entry. Entries with the same short name also get the details in which they differ.
 func label(entries []entry) {
-	namesakes := map[string][]*entry{}
+	byName := map[string][]*entry{}
 	for i := range entries {
 		e := &entries[i]
-		// Spelled like the traits, the batch count is not parted from its name where a line wraps.
+		// With = in place of the space, no line wraps between the word and the count.
 		e.Label = strings.Replace(e.String(), " batch ", " batch=", 1)
-		namesakes[e.Label] = append(namesakes[e.Label], e)
+		byName[e.Label] = append(byName[e.Label], e)
 	}
-	for _, group := range namesakes {
+	for _, group := range byName {
 		lists := make([][]string, len(group))
 		for i, e := range group {
-			lists[i] = traits(e.Problem)
+			lists[i] = details(e.Problem)
 		}
 		for t, first := range lists[0] {
 			if !slices.ContainsFunc(lists, func(list []string) bool { return list[t] != first }) {
@@ -55,11 +55,12 @@ func label(entries []entry) {
 
 // Labels names problems as the reports would.
 func Labels(problems []gemm.Problem) []string {
-	entries, labels := make([]entry, len(problems)), make([]string, len(problems))
+	entries := make([]entry, len(problems))
 	for i, p := range problems {
 		entries[i].Problem = p
 	}
 	label(entries)
+	labels := make([]string, len(problems))
 	for i, e := range entries {
 		labels[i] = oneLine(e.Label)
 	}

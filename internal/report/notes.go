@@ -5,14 +5,16 @@ import (
 	"regexp"
 )
 
-// particulars are the words in which like notes differ: numbers, the names of problems, and a dimension's letter.
-var particulars = regexp.MustCompile(`\S*[\d_]\S*|\b[mnk]\b`)
+// variableWords are those in which notes of one kind differ: numbers, names of problems, and m, n or k.
+var variableWords = regexp.MustCompile(`\S*[\d_]\S*|\b[mnk]\b`)
 
-// fold keeps the first of each kind of note, and says how many more there are.
-func fold(notes []string) []string {
-	folded, places, more := []string{}, map[string]int{}, map[int]int{}
+// foldNotes keeps the first of each kind of note, and says how many more there are.
+func foldNotes(notes []string) []string {
+	folded := []string{}
+	places := map[string]int{}
+	more := map[int]int{}
 	for _, note := range notes {
-		kind := particulars.ReplaceAllString(note, "")
+		kind := variableWords.ReplaceAllString(note, "")
 		if place, seen := places[kind]; seen {
 			more[place]++
 			continue

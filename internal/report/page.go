@@ -39,7 +39,7 @@ func (a analysis) page() ([]byte, error) {
 }
 
 // plot lays out speed-ups on a logarithmic axis, where half and double are equally far from 1.
-// Places are percentages of the axis.
+// Positions are percentages of the axis, and One is that of 1×.
 type plot struct {
 	Ticks []tick
 	Marks []mark
@@ -56,18 +56,19 @@ type mark struct {
 }
 
 func newPlot(c comparison) plot {
-	const margin, mostTicks = 0.15, 6
+	const margin, maxTicks = 0.15, 6
 	entries := first(c.Entries, chartRows)
 	// The axis is in powers of two, and always holds 1× and 2×.
 	low, high := 0.0, 1.0
 	for _, e := range entries {
-		low, high = min(low, math.Log2(e.low())), max(high, math.Log2(e.high()))
+		low = min(low, math.Log2(e.low()))
+		high = max(high, math.Log2(e.high()))
 	}
 	low, high = low-margin, high+margin
 	place := func(x float64) string { return fmt.Sprintf("%.2f", 100*(math.Log2(x)-low)/(high-low)) }
 
 	p := plot{One: place(1)}
-	step := math.Ceil((high - low) / mostTicks)
+	step := math.Ceil((high - low) / maxTicks)
 	for power := math.Ceil(low/step) * step; power <= high; power += step {
 		x := math.Exp2(power)
 		p.Ticks = append(p.Ticks, tick{fmt.Sprintf("%.4g×", x), place(x)})

@@ -22,17 +22,17 @@ func TestChartsHaveTheirFigures(t *testing.T) {
 	a := analyze(r)
 	roofs := a.Roofline()
 	for _, c := range [][2]string{
-		{fmt.Sprint(a.Headline.Spendings()[0]), "{" + row.String() + " 300 60 100.00 20.00}"},
-		{a.Climbs()[0].Points, "20.0,100.0 20.0,50.0 50.0,50.0 50.0,0.0 100.0,0.0 100.0,0.0 100,100"},
+		{fmt.Sprint(a.Headline.TimeBars()[0]), "{" + row.String() + " 300 60 100.00 20.00}"},
+		{a.SearchCurves()[0].Points, "20.0,100.0 20.0,50.0 50.0,50.0 50.0,0.0 100.0,0.0 100.0,0.0 100,100"},
 		// The axes span 10 to 100 and 10 to 1000, and the roof bends at 20 flops for each byte.
 		{roofs.Roofs[0].Points, "0.0,160.0 216.7,111.8 720.0,111.8 "},
-		{roofs.Moves[0].X + " " + roofs.Moves[0].Before + " " + roofs.Moves[0].After, "159.7 271.8 160.0"},
+		{roofs.Points[0].X + " " + roofs.Points[0].Before + " " + roofs.Points[0].After, "159.7 271.8 160.0"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %q, want %q", c[0], c[1])
 		}
 	}
-	if all := analyze(longRun(50)).Headline.Spendings(); len(all) != 11 || all[10].Label != "the other 40 problems" {
+	if all := analyze(longRun(50)).Headline.TimeBars(); len(all) != 11 || all[10].Label != "the other 40 problems" {
 		t.Errorf("got %v", all)
 	}
 }

@@ -55,9 +55,16 @@ func shownCommand(command string) string {
 	return "`" + oneLine(command) + "`"
 }
 
+// verdictWords has what each verdict says about the program, and the advice that follows from it.
+var verdictWords = map[string]struct{ outcome, advice string }{
+	Faster:  {"is faster", "Deploy the library."},
+	Slower:  {"is slower", "Do not deploy the library; `gemmtune exec` now runs programs without it."},
+	Unclear: {"shows no clear change", "There is no measured reason to deploy the library."},
+}
+
 // Sentence says how much faster the program is.
 func (p Program) Sentence() string {
-	outcome := map[string]string{Faster: "is faster", Slower: "is slower", Unclear: "shows no clear change"}[p.Verdict]
+	outcome := verdictWords[p.Verdict].outcome
 	figure := ratio(&p.Speedup)
 	if p.SpeedupLow != nil && p.SpeedupHigh != nil {
 		figure += fmt.Sprintf(" (%.2f to %.2f)", *p.SpeedupLow, *p.SpeedupHigh)
@@ -72,11 +79,7 @@ func (p Program) Sentence() string {
 
 // Advice says whether to deploy the library.
 func (p Program) Advice() string {
-	advice := map[string]string{
-		Faster:  "Deploy the library.",
-		Slower:  "Do not deploy the library; `gemmtune exec` now runs programs without it.",
-		Unclear: "There is no measured reason to deploy the library.",
-	}[p.Verdict]
+	advice := verdictWords[p.Verdict].advice
 	if len(p.EntriesOff) == 0 {
 		return advice
 	}

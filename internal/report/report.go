@@ -66,7 +66,7 @@ type Run struct {
 	// Tags are the user's own columns.
 	Tags []Fact
 	Rows []Row
-	// Between are sizes that a range serves and that no search saw. They enter no figure of the log's problems.
+	// Between are sizes that a range serves but that were never searched. They are reported apart.
 	Between []Row
 	// Notes are further lines for the reader, such as the log lines that were skipped.
 	Notes []string

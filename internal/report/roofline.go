@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -13,14 +12,14 @@ import (
 // The roofline's plotting area, in the units of its SVG, and the most problems that it shows.
 const (
 	roofWidth, roofHeight = 720, 320
-	roofPoints            = 200
+	maxRoofPoints         = 200
 )
 
-// roofline sets each problem's rate against its flops for each byte, on logarithmic axes.
+// roofline plots each problem's GFLOP/s against its arithmetic intensity, on logarithmic axes.
 type roofline struct {
 	XTicks, YTicks []tick
 	Roofs          []roof
-	Moves          []move
+	Points         []roofPoint
 	// Bandwidth is in GB/s, or empty.
 	Bandwidth string
 }
@@ -28,13 +27,13 @@ type roofline struct {
 // roof is the most that one type can reach: Points go up the memory's slope, and then along the peak.
 type roof struct{ Label, Points, Y string }
 
-// move is a problem before and after.
-type move struct {
+// roofPoint is a problem before and after.
+type roofPoint struct {
 	Entry            entry
 	X, Before, After string
 }
 
-// intensity counts each operand once, and C twice where it is read too.
+// intensity is flops per byte. It counts each operand once, and C twice where it is read too.
 func intensity(p gemm.Problem) float64 {
 	bytes := p.Packed().Bytes()
 	if p.BetaClass != gemm.BetaZero {
@@ -43,12 +42,14 @@ func intensity(p gemm.Problem) float64 {
 	return p.Flops() / bytes
 }
 
-// logAxis spans whole powers of ten.
+// logAxis maps the powers of ten from low to high onto the positions from and to.
 type logAxis struct{ low, high, from, to float64 }
 
 func newLogAxis(values []float64, from, to float64) logAxis {
 	const margin = 0.1
-	return logAxis{math.Floor(math.Log10(slices.Min(values)) - margin), math.Ceil(math.Log10(slices.Max(values)) + margin), from, to}
+	low := math.Floor(math.Log10(slices.Min(values)) - margin)
+	high := math.Ceil(math.Log10(slices.Max(values)) + margin)
+	return logAxis{low, high, from, to}
 }
 
 func (a logAxis) place(x float64) string {
@@ -56,8 +57,8 @@ func (a logAxis) place(x float64) string {
 }
 
 func (a logAxis) ticks() (ticks []tick) {
-	const most = 8
-	for power := a.low; power <= a.high; power += math.Ceil((a.high - a.low) / most) {
+	const maxTicks = 8
+	for power := a.low; power <= a.high; power += math.Ceil((a.high - a.low) / maxTicks) {
 		x := math.Pow(10, power)
 		ticks = append(ticks, tick{fmt.Sprintf("%.7g", x), a.place(x)})
 	}
@@ -66,18 +67,19 @@ func (a logAxis) ticks() (ticks []tick) {
 
 // Roofline is nil where no problem has a rate and a peak.
 func (a analysis) Roofline() *roofline {
-	entries := slices.DeleteFunc(slices.Concat(a.vendor.Entries, a.fallback.Entries), func(e entry) bool {
+	entries := slices.DeleteFunc(a.verified(), func(e entry) bool {
 		return e.PeakGFlops == nil || !plausible(intensity(e.Problem))
 	})
 	if len(entries) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(entries, func(x, y entry) int { return cmp.Compare(y.spentUS(), x.spentUS()) })
-	entries = first(entries, roofPoints)
+	slices.SortStableFunc(entries, byTimeTaken)
+	entries = first(entries, maxRoofPoints)
 	var xs, ys []float64
 	peaks := map[gemm.DType]float64{}
 	for _, e := range entries {
-		xs, ys = append(xs, intensity(e.Problem)), append(ys, *e.ReferenceGFlops, *e.TunedGFlops, *e.PeakGFlops)
+		xs = append(xs, intensity(e.Problem))
+		ys = append(ys, *e.ReferenceGFlops, *e.TunedGFlops, *e.PeakGFlops)
 		peaks[e.AType] = max(peaks[e.AType], *e.PeakGFlops)
 	}
 	if a.bandwidth > 0 { // The axis goes on until every roof has reached its peak.
@@ -89,21 +91,32 @@ func (a analysis) Roofline() *roofline {
 	for _, t := range slices.Sorted(maps.Keys(peaks)) {
 		names[peaks[t]] += string(t) + " "
 	}
+	slope := a.bandwidth / 1e9
+	if slope > 0 {
+		r.Bandwidth = amount(slope)
+	}
 	for _, peak := range slices.Sorted(maps.Keys(names)) {
-		left, right := math.Pow(10, x.low), math.Pow(10, x.high)
-		corner, rate := left, func(float64) float64 { return peak }
-		if slope := a.bandwidth / 1e9; slope > 0 {
-			r.Bandwidth, corner = amount(slope), min(max(peak/slope, left), right)
-			left, rate = min(max(left, math.Pow(10, y.low)/slope), corner), func(at float64) float64 { return min(peak, slope*at) }
-		}
-		points := ""
-		for _, at := range []float64{left, corner, right} {
-			points += x.place(at) + "," + y.place(rate(at)) + " "
-		}
-		r.Roofs = append(r.Roofs, roof{names[peak] + amount(peak), points, y.place(rate(right))})
+		r.Roofs = append(r.Roofs, newRoof(names[peak]+amount(peak), peak, slope, x, y))
 	}
 	for i, e := range slices.Backward(entries) { // The heaviest are drawn last, on top.
-		r.Moves = append(r.Moves, move{e, x.place(xs[i]), y.place(*e.ReferenceGFlops), y.place(*e.TunedGFlops)})
+		r.Points = append(r.Points, roofPoint{e, x.place(xs[i]), y.place(*e.ReferenceGFlops), y.place(*e.TunedGFlops)})
+	}
+	return r
+}
+
+// newRoof is flat where slope, the bandwidth in GB/s, is unknown.
+func newRoof(label string, peak, slope float64, x, y logAxis) roof {
+	left, right := math.Pow(10, x.low), math.Pow(10, x.high)
+	corner := left
+	rate := func(float64) float64 { return peak }
+	if slope > 0 {
+		corner = min(max(peak/slope, left), right)
+		left = min(max(left, math.Pow(10, y.low)/slope), corner)
+		rate = func(intensity float64) float64 { return min(peak, slope*intensity) }
+	}
+	r := roof{Label: label, Y: y.place(rate(right))}
+	for _, at := range []float64{left, corner, right} {
+		r.Points += x.place(at) + "," + y.place(rate(at)) + " "
 	}
 	return r
 }

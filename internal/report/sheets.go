@@ -31,15 +31,15 @@ func (s *sheet) add(numbers int, cells ...cell) {
 	}
 }
 
-// restyle styles the first cells of the last row.
-func (s *sheet) restyle(cells, style int) {
+// styleRow styles the first cells of the last row.
+func (s *sheet) styleRow(cells, style int) {
 	s.check(s.SetCellStyle(s.name, s.at(0, s.row), s.at(cells-1, s.row), style))
 }
 
 func (s *sheet) header(titles ...cell) {
 	s.add(0, titles...)
-	s.restyle(len(titles), s.headerStyle("right"))
-	s.restyle(1, s.headerStyle("left"))
+	s.styleRow(len(titles), s.headerStyle("right"))
+	s.styleRow(1, s.headerStyle("left"))
 }
 
 // sentence writes a text across the summary's columns. Merged cells do not grow to fit, hence the height.
@@ -50,7 +50,7 @@ func (s *sheet) sentence(words string, font excelize.Font) {
 	}
 	s.add(0, text(words))
 	s.check(s.MergeCell(s.name, s.at(0, s.row), s.at(span-1, s.row)))
-	s.restyle(span, s.style(excelize.Style{Font: &font, Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}}))
+	s.styleRow(span, s.style(excelize.Style{Font: &font, Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}}))
 	s.check(s.SetRowHeight(s.name, s.row, min(float64(lineHeight*len(wrap(words, lineLength))), excelize.MaxRowHeight)))
 }
 
@@ -68,9 +68,10 @@ func (b *book) summary(a analysis) {
 	}
 	s.sentence(a.Verdict(), excelize.Font{})
 	s.sentence(a.Scope(), excelize.Font{})
-	s.sentence(a.Apart(), excelize.Font{})
+	s.sentence(a.FallbackSentence(), excelize.Font{})
 	s.sentence(a.Tally(), excelize.Font{})
-	ratios, times := b.numberStyle(asRatio), b.numberStyle("#,##0.000")
+	ratios := b.numberStyle(asRatio)
+	times := b.numberStyle("#,##0.000")
 	for _, c := range a.Comparisons() {
 		s.row++
 		s.header(text("Against "+c.Against), cell{})
@@ -97,21 +98,21 @@ func (s *sheet) chart(c comparison) {
 	}
 	s.colorSpeedups(s.name, 1, top, s.row)
 	span := func(col string) string { return fmt.Sprintf("%s!$%s$%d:$%[2]s$%[4]d", s.name, col, top, s.row) }
-	ink := excelize.Font{Color: "333333", Size: 9}
+	font := excelize.Font{Color: "333333", Size: 9}
 	s.check(s.AddChart(s.name, "F1", &excelize.Chart{
 		Type: excelize.Bar,
 		Series: []excelize.ChartSeries{{
 			Name: fmt.Sprintf("%s!$B$%d", s.name, top-1), Categories: span("A"), Values: span("B"), Fill: solid(accent),
 		}},
 		Title: excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{
-			Text: "Speed-up over " + c.Against, Font: &excelize.Font{Bold: true, Size: 12, Color: ink.Color},
+			Text: "Speed-up over " + c.Against, Font: &excelize.Font{Bold: true, Size: 12, Color: font.Color},
 		}}},
 		Dimension:  excelize.ChartDimension{Width: 720, Height: uint(140 + 26*len(entries))},
 		Legend:     excelize.ChartLegend{Position: "none"},
 		VaryColors: new(false),
 		GapWidth:   new(uint(50)),
-		XAxis:      excelize.ChartAxis{ReverseOrder: true, Font: ink},
-		YAxis:      excelize.ChartAxis{Minimum: new(0.0), MajorGridLines: true, Font: ink},
+		XAxis:      excelize.ChartAxis{ReverseOrder: true, Font: font},
+		YAxis:      excelize.ChartAxis{Minimum: new(0.0), MajorGridLines: true, Font: font},
 		PlotArea:   excelize.ChartPlotArea{ShowVal: true, NumFmt: excelize.ChartNumFmt{CustomNumFmt: asRatio}},
 	}))
 }
@@ -124,7 +125,7 @@ func (b *book) run(a analysis) {
 	wrapped := b.style(excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
 	line := func(name, value string) {
 		s.add(0, text(name), text(value))
-		s.restyle(2, wrapped)
+		s.styleRow(2, wrapped)
 	}
 	s.header(text("Run"), cell{})
 	for _, f := range a.AllFacts() {

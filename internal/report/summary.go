@@ -43,13 +43,15 @@ type summary struct {
 func (a analysis) summary() ([]byte, error) {
 	low, high := a.Headline.weightedInterval()
 	data, err := json.MarshalIndent(summary{
-		Headline: strings.Join(append(a.Lead(), a.GEMMSentences()), " "), Doubts: a.Doubts, Program: a.program, Estimate: a.estimate(), Recording: a.recording,
-		WeightedLow: low, WeightedHigh: high, Covered: a.covered(), AllNotes: a.UnfoldedNotes(),
-		Backend: a.Backend, Device: a.Device, Reference: a.Headline.Against, VendorLibrary: a.library,
-		AgainstDefault: a.Headline.Default, Verdict: strings.Join(append([]string{a.Verdict()}, a.Doubts...), " "),
-		Weighted: a.Headline.Weighted, Geomean: a.Headline.Geomean,
+		Headline: strings.Join(append(a.Lead(), a.GEMMSentences()), " "),
+		Verdict:  strings.Join(append([]string{a.Verdict()}, a.Doubts...), " "),
+		Doubts:   a.Doubts, Program: a.program, Estimate: a.estimate(), Recording: a.recording,
+		Backend: a.Backend, Device: a.Device, Bandwidth: a.bandwidth, Facts: a.Facts, Tags: a.Tags,
+		Reference: a.Headline.Against, VendorLibrary: a.library, AgainstDefault: a.Headline.Default,
+		Weighted: a.Headline.Weighted, WeightedLow: low, WeightedHigh: high, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
-		WrongResults: len(a.Wrong), Bandwidth: a.bandwidth, Facts: a.Facts, Tags: a.Tags, Notes: a.Notes, Problems: a.Entries, Between: a.between,
+		Covered: a.covered(), WrongResults: len(a.Wrong), Notes: a.Notes, AllNotes: a.UnfoldedNotes(),
+		Problems: a.Entries, Between: a.allBetween,
 	}, "", " ")
 	return append(data, '\n'), err
 }
@@ -65,8 +67,10 @@ func ReadSummary(path string) (Run, error) {
 	if s.Problems == nil {
 		return Run{}, fault.Input("%s has no list of problems, so it is not a gemmtune summary; %s", path, remedy)
 	}
-	r := Run{Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Bandwidth: s.Bandwidth, Facts: s.Facts, Tags: s.Tags, Notes: s.Notes}
-	r.Doubts, r.Recording, r.Program = s.Doubts, s.Recording, s.Program
+	r := Run{
+		Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Bandwidth: s.Bandwidth, Facts: s.Facts, Tags: s.Tags,
+		Notes: s.Notes, Doubts: s.Doubts, Recording: s.Recording, Program: s.Program,
+	}
 	if s.AllNotes != nil {
 		r.Notes = s.AllNotes
 	}

@@ -45,12 +45,8 @@ func (r Run) WriteTable(out io.Writer) error {
 	s.list("Notes:", a.Notes)
 	s.list(a.Alarm(), wrong)
 	s.paragraph("", a.Tally())
-	if apart := a.Apart(); apart != "" {
-		s.paragraph("", apart)
-	}
-	if scope := a.Scope(); scope != "" {
-		s.paragraph("", scope)
-	}
+	s.paragraph("", a.FallbackSentence())
+	s.paragraph("", a.Scope())
 	// The GEMM figure is not wrapped, so that the last line holds all of it.
 	fmt.Fprintln(&s, a.Verdict())
 	_, err := io.WriteString(out, s.String())
@@ -60,7 +56,11 @@ func (r Run) WriteTable(out io.Writer) error {
 // screen gathers text that fits a terminal.
 type screen struct{ strings.Builder }
 
+// paragraph wraps a text. An empty one is left out, unless it is an item of a list.
 func (s *screen) paragraph(indent, text string) {
+	if text == "" && indent == "" {
+		return
+	}
 	lines := wrap(text, tableWidth-2*len(indent))
 	fmt.Fprintln(s, indent+strings.Join(lines, "\n"+indent+indent))
 }
@@ -73,10 +73,15 @@ func (s *screen) list(title string, items []string) {
 	for _, item := range first(items, listItems) {
 		s.paragraph("  ", item)
 	}
-	if more := len(items) - listItems; more > 0 {
-		s.paragraph("  ", fmt.Sprintf("and %s more in %s", count(more), PageFile))
-	}
+	s.more("  ", len(items)-listItems)
 	fmt.Fprintln(s)
+}
+
+// more points to the page for items that were left out.
+func (s *screen) more(indent string, left int) {
+	if left > 0 {
+		s.paragraph(indent, fmt.Sprintf("and %s more in %s", count(left), PageFile))
+	}
 }
 
 func (s *screen) comparison(c comparison, device string) {
@@ -85,11 +90,13 @@ func (s *screen) comparison(c comparison, device string) {
 		{"", "", "µs", "µs", "GF/s", "GF/s", "of", "speed-", "95%", "time"},
 		{"problem", "calls", "before", "after", "before", "after", "peak", "up ", "interval", "saved"},
 	}
-	shown, anyKept := first(c.Entries, tableRows), false
+	shown := first(c.Entries, tableRows)
+	legend := ""
 	for _, e := range shown {
 		mark := " "
 		if e.Status == gemm.Reference {
-			mark, anyKept = keptMark, true
+			mark = keptMark
+			legend = "  " + keptMark + " Nothing beat the reference, so it is kept."
 		}
 		rows = append(rows, []string{
 			e.Label, humanize.Comma(e.Calls), amount(*e.ReferenceUS), amount(*e.TunedUS),
@@ -98,20 +105,16 @@ func (s *screen) comparison(c comparison, device string) {
 		})
 	}
 	s.grid(rows)
-	if rest := compare(c.Against, c.Entries[len(shown):]); len(rest.Entries) > 0 {
+	if rest := newComparison(c.Against, c.Entries[len(shown):]); len(rest.Entries) > 0 {
 		s.paragraph("", fmt.Sprintf("and %s more in %s: %s", count(len(rest.Entries)), CSVFile, rest.Total()))
 	}
-	footer := "All calls: " + c.Total() + "."
-	if anyKept {
-		footer += "  " + keptMark + " Nothing beat the reference, so it is kept."
-	}
-	s.paragraph("", footer)
+	s.paragraph("", "All calls: "+c.Total()+"."+legend)
 	fmt.Fprintln(s)
 }
 
 // grid aligns numbers to the right. The first column takes the room that they leave, and wraps.
 func (s *screen) grid(rows [][]string) {
-	const gap, leastNameWidth, hang = 2, 12, "  "
+	const gap, minNameWidth = 2, 12
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
 		for i, field := range row {
@@ -122,7 +125,7 @@ func (s *screen) grid(rows [][]string) {
 	for _, width := range widths[1:] {
 		room -= gap + width
 	}
-	room = max(room, leastNameWidth)
+	room = max(room, minNameWidth)
 	heads, tails := make([]string, len(rows)), make([]string, len(rows))
 	widths[0] = 0
 	for i, row := range rows {
@@ -137,7 +140,7 @@ func (s *screen) grid(rows [][]string) {
 		}
 		fmt.Fprintln(s)
 		if tails[i] != "" {
-			s.paragraph(hang, tails[i])
+			s.paragraph("  ", tails[i])
 		}
 	}
 }

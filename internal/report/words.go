@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,22 +13,21 @@ import (
 )
 
 const (
-	// leastChange is the least departure from 1 that a ratio with two decimals shows.
-	leastChange = 0.005
+	// minChange is the smallest difference from 1 that a ratio with two decimals shows.
+	minChange = 0.005
 	// absent stands for a measure that is not known.
 	absent = "–"
 )
 
-// Verdict is the GEMM figure in one sentence.
+// Verdict states the speed-up of the GEMMs in one sentence.
 func (a analysis) Verdict() string {
 	c := a.Headline
-	if len(c.Entries) == 0 {
-		if len(a.Wrong) > 0 {
-			return fmt.Sprintf("No speed-up can be stated: every problem timed against %s gave a wrong result.", c.Against)
-		}
+	switch {
+	case len(c.Entries) == 0 && len(a.Wrong) > 0:
+		return fmt.Sprintf("No speed-up can be stated: every problem timed against %s gave a wrong result.", c.Against)
+	case len(c.Entries) == 0:
 		return "No problem was timed, so there is no speed-up to state."
-	}
-	if c.Default {
+	case c.Default:
 		return fmt.Sprintf("%s, as no vendor library was timed: %s.", c.outcome(), c.figures())
 	}
 	return fmt.Sprintf("%s: %s.", c.outcome(), c.figures())
@@ -41,8 +41,8 @@ func (a analysis) Alarm() string {
 	return fmt.Sprintf("WRONG RESULT for %s, left out of every figure. Do not use this library.", problems(len(a.Wrong)))
 }
 
-// Apart states the gain over the default solution where that is not the headline.
-func (a analysis) Apart() string {
+// FallbackSentence states the gain over the default solution where that is not the headline.
+func (a analysis) FallbackSentence() string {
 	if a.Headline.Default || len(a.fallback.Entries) == 0 {
 		return ""
 	}
@@ -55,7 +55,7 @@ func (a analysis) Tally() string {
 	tuned := a.vendor.Tuned + a.fallback.Tuned
 	kept := len(a.vendor.Entries) + len(a.fallback.Entries) - tuned
 	tally := fmt.Sprintf("%s: %s tuned, %s left on the reference, %s skipped",
-		problems(len(a.Entries)), count(tuned), count(kept), count(a.SkipCount()))
+		problems(len(a.Entries)), count(tuned), count(kept), count(a.skipCount))
 	if len(a.Wrong) > 0 {
 		tally += fmt.Sprintf(", %s wrong", count(len(a.Wrong)))
 	}
@@ -63,12 +63,9 @@ func (a analysis) Tally() string {
 }
 
 func (c comparison) outcome() string {
-	overall := *c.Geomean
-	if c.Weighted != nil {
-		overall = *c.Weighted
-	}
+	overall := *cmp.Or(c.Weighted, c.Geomean)
 	switch {
-	case math.Abs(overall-1) < leastChange || !slices.ContainsFunc(c.Entries, entry.changed):
+	case math.Abs(overall-1) < minChange || !slices.ContainsFunc(c.Entries, entry.changed):
 	case overall < 1:
 		return "Slower than " + c.Against
 	case c.Tuned > 0: // Without a tuned kernel, a gain can only be noise.
@@ -96,7 +93,7 @@ func (e entry) Interval() string {
 
 func count(n int) string { return humanize.Comma(int64(n)) }
 
-func problems(n int) string { return count(n) + " " + english.PluralWord(n, "problem", "") }
+func problems(n int) string { return english.Plural(n, "problem", "") }
 
 func ratio(x *float64) string {
 	if x == nil {
@@ -137,7 +134,7 @@ func duration(us float64) string {
 	return amount(us) + " µs"
 }
 
-// oneLine keeps a user's text from steering a terminal or breaking a line. It also mends invalid UTF-8.
+// oneLine replaces control characters with spaces, and invalid UTF-8 with U+FFFD.
 func oneLine(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if unicode.IsControl(r) {

@@ -21,21 +21,18 @@ const (
 	alarm  = "B3261E"
 )
 
-// book is a workbook being made. It keeps the first error, so that the layout reads straight through.
+// book is a workbook being made. It keeps the first error, so that callers need not check each step.
 type book struct {
 	*excelize.File
 	err error
 }
 
-func (b *book) check(err error) {
-	if b.err == nil {
-		b.err = err
-	}
-}
+func (b *book) check(err error) { b.err = cmp.Or(b.err, err) }
 
 func (b *book) style(s excelize.Style) int {
 	if s.Font != nil { // A font that is given inherits nothing from the workbook's own.
-		s.Font.Family, s.Font.Size = "Calibri", cmp.Or(s.Font.Size, 11)
+		s.Font.Family = "Calibri"
+		s.Font.Size = cmp.Or(s.Font.Size, 11)
 	}
 	id, err := b.NewStyle(&s)
 	b.check(err)
@@ -94,7 +91,7 @@ func (a analysis) workbook() ([]byte, error) {
 // problems streams the sheet with a row per problem: wrong results, then by time taken, then the skipped.
 func (b *book) problems(a analysis) {
 	skipped := slices.DeleteFunc(slices.Clone(a.Entries), func(e entry) bool { return e.Status != gemm.Skipped })
-	entries := slices.Concat(a.Wrong, a.vendor.Entries, a.fallback.Entries, skipped)
+	entries := slices.Concat(a.Wrong, a.verified(), skipped)
 	last := max(len(entries), 1) + 1
 	b.check(b.AutoFilter(problemsSheet, "A1:"+b.at(len(a.columns)-1, last), nil))
 	speedup := slices.IndexFunc(a.columns, func(c column) bool { return c.key == speedupKey })
@@ -106,10 +103,12 @@ func (b *book) problems(a analysis) {
 		return
 	}
 	b.check(stream.SetPanes(&excelize.Panes{Freeze: true, XSplit: 1, YSplit: 1, TopLeftCell: "B2", ActivePane: "bottomRight"}))
-	values, styles := make([]any, len(a.columns)), make([]int, len(a.columns))
+	values := make([]any, len(a.columns))
+	styles := make([]int, len(a.columns))
 	for i, col := range a.columns {
 		b.check(stream.SetColWidth(i+1, i+1, col.width))
-		values[i], styles[i] = excelize.Cell{Value: col.title, StyleID: b.headerStyle("center")}, b.numberStyle(col.format)
+		values[i] = excelize.Cell{Value: col.title, StyleID: b.headerStyle("center")}
+		styles[i] = b.numberStyle(col.format)
 	}
 	b.check(stream.SetRow("A1", values, excelize.RowOpts{Height: 32}))
 	indent := &excelize.Alignment{Horizontal: "left", Indent: 1}
@@ -118,7 +117,8 @@ func (b *book) problems(a analysis) {
 	for row := range entries {
 		e := &entries[row]
 		for i, col := range a.columns {
-			switch c := col.of(e); {
+			c := col.of(e)
+			switch {
 			case c.number != nil:
 				values[i] = excelize.Cell{Value: *c.number, StyleID: styles[i]}
 			case c.text == "":

@@ -1,6 +1,8 @@
 package tensile
 
 import (
+	"slices"
+
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/base/yamlfile"
@@ -16,7 +18,7 @@ type Config struct {
 	// Global and Logic are the mappings GlobalParameters and LibraryLogic. Either may be nil.
 	Global, Logic *yaml.Node
 	Groups        []Group
-	// Plain writes sizes as Tensile itself takes them: no strides, scalars or counts beside them.
+	// Plain writes each size as Tensile itself takes it, without strides, scalars or counts.
 	Plain bool
 }
 
@@ -31,8 +33,9 @@ type Group struct {
 	Common, Fork []Parameter
 	Jobs         []gemm.Job
 
-	// problemType and node are what the group was read from.
-	problemType, node *yaml.Node
+	// A group that was read keeps its nodes: its item of BenchmarkProblems, that item's problem type, the group
+	// itself, and its ProblemSizes.
+	set, problemType, node, sizes *yaml.Node
 }
 
 // Parameter is one axis of a search space.
@@ -50,15 +53,13 @@ type Parameter struct {
 func (g Group) Parameters() []Parameter {
 	var joined []Parameter
 	index := map[string]int{}
-	for _, list := range [][]Parameter{g.Common, g.Fork} {
-		for _, p := range list {
-			if i, seen := index[p.Name]; seen {
-				joined[i] = p
-				continue
-			}
-			index[p.Name] = len(joined)
-			joined = append(joined, p)
+	for _, p := range slices.Concat(g.Common, g.Fork) {
+		if i, seen := index[p.Name]; seen {
+			joined[i] = p
+			continue
 		}
+		index[p.Name] = len(joined)
+		joined = append(joined, p)
 	}
 	return joined
 }
@@ -74,11 +75,11 @@ func (c Config) Jobs() []gemm.Job {
 
 // ReadConfig reads a config file.
 func ReadConfig(path string) (Config, error) {
-	text, err := yamlfile.ReadBytes(path)
+	f, err := yamlfile.Read(path)
 	if err != nil {
 		return Config{}, err
 	}
-	return ParseConfig(path, text)
+	return parseConfig(f)
 }
 
 // ParseConfig reads the text of the config at path.
@@ -87,6 +88,5 @@ func ParseConfig(path string, text []byte) (Config, error) {
 	if err != nil {
 		return Config{}, err
 	}
-	c, _, err := parseConfig(f)
-	return c, err
+	return parseConfig(f)
 }

@@ -18,34 +18,30 @@ var groupKeys = []string{
 	"InitialSolutionParameters", "BenchmarkForkParameters", "JoinParameters", "BenchmarkJoinParameters",
 }
 
-// place is where a group stands in its document.
-type place struct{ set, sizes *yaml.Node }
-
-func parseConfig(f yamlfile.File) (Config, []place, error) {
+func parseConfig(f yamlfile.File) (Config, error) {
 	c := Config{Path: f.Path, Global: yamlfile.Get(f.Root, "GlobalParameters"), Logic: yamlfile.Get(f.Root, "LibraryLogic")}
 	sets := yamlfile.Get(f.Root, "BenchmarkProblems")
 	if sets == nil || sets.Kind != yaml.SequenceNode {
-		return c, nil, f.Errorf(f.Root, "there is no list of BenchmarkProblems; delete the file to have it written anew")
+		return c, f.Errorf(f.Root, "there is no list of BenchmarkProblems; delete the file to have it written anew")
 	}
-	var places []place
 	for _, set := range sets.Content {
-		if set = yamlfile.Resolve(set); set.Kind != yaml.SequenceNode || len(set.Content) < 2 {
-			return c, nil, f.Errorf(set, "an item of BenchmarkProblems must be a list: a problem type, then its groups")
+		set = yamlfile.Resolve(set)
+		if set.Kind != yaml.SequenceNode || len(set.Content) < 2 {
+			return c, f.Errorf(set, "an item of BenchmarkProblems must be a list: a problem type, then its groups")
 		}
 		kind, err := parseKind(f, set.Content[0])
 		if err != nil {
-			return c, nil, err
+			return c, err
 		}
 		for _, node := range set.Content[1:] {
-			group, sizes, err := parseGroup(f, node, kind)
-			if err != nil {
-				return c, nil, err
+			g := Group{Kind: kind, set: set, problemType: set.Content[0], node: node}
+			if err := g.parse(f); err != nil {
+				return c, err
 			}
-			group.problemType, group.node = set.Content[0], node
-			c.Groups, places = append(c.Groups, group), append(places, place{set, sizes})
+			c.Groups = append(c.Groups, g)
 		}
 	}
-	return c, places, nil
+	return c, nil
 }
 
 func parseKind(f yamlfile.File, n *yaml.Node) (gemm.Kind, error) {
@@ -60,38 +56,38 @@ func parseKind(f yamlfile.File, n *yaml.Node) (gemm.Kind, error) {
 	return kind, nil
 }
 
-func parseGroup(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (g Group, sizes *yaml.Node, err error) {
-	g.Kind = kind
-	comment := n.HeadComment
-	if n = yamlfile.Resolve(n); n.Kind != yaml.MappingNode || len(n.Content) == 0 {
-		return g, nil, f.Errorf(n, "a group must be a mapping with ForkParameters and BenchmarkFinalParameters")
+// parse fills in a group from its node.
+func (g *Group) parse(f yamlfile.File) (err error) {
+	n := yamlfile.Resolve(g.node)
+	if n.Kind != yaml.MappingNode || len(n.Content) == 0 {
+		return f.Errorf(n, "a group must be a mapping with ForkParameters and BenchmarkFinalParameters")
 	}
-	if _, name, found := strings.Cut(comment+"\n"+n.Content[0].HeadComment, groupMark); found {
+	if _, name, found := strings.Cut(g.node.HeadComment+"\n"+n.Content[0].HeadComment, groupMark); found {
 		g.Name, _, _ = strings.Cut(name, "\n")
 	}
 	if err := f.OnlyKeys(n, groupKeys...); err != nil {
-		return g, nil, err
+		return err
 	}
 	if g.Common, err = ParseParameters(f, yamlfile.Get(n, "BenchmarkCommonParameters")); err != nil {
-		return g, nil, err
+		return err
 	}
 	if g.Fork, err = ParseParameters(f, yamlfile.Get(n, "ForkParameters")); err != nil {
-		return g, nil, err
+		return err
 	}
 	if final := yamlfile.Get(n, "BenchmarkFinalParameters"); final != nil && len(final.Content) > 0 {
-		sizes = yamlfile.Get(final.Content[0], "ProblemSizes")
+		g.sizes = yamlfile.Get(final.Content[0], "ProblemSizes")
 	}
-	if sizes == nil || sizes.Kind != yaml.SequenceNode && sizes.Tag != "!!null" {
-		return g, nil, f.Errorf(n, "the group has no sizes; its BenchmarkFinalParameters must start with a list of ProblemSizes")
+	if g.sizes == nil || g.sizes.Kind != yaml.SequenceNode && g.sizes.Tag != "!!null" {
+		return f.Errorf(n, "the group has no sizes; its BenchmarkFinalParameters must start with a list of ProblemSizes")
 	}
-	for _, size := range sizes.Content {
-		job, err := parseSize(f, size, kind)
+	for _, size := range g.sizes.Content {
+		job, err := parseSize(f, size, g.Kind)
 		if err != nil {
-			return g, nil, err
+			return err
 		}
 		g.Jobs = append(g.Jobs, job)
 	}
-	return g, sizes, nil
+	return nil
 }
 
 // ParseParameters reads a list of `Name: [values]`. A nil or null node is an empty list.
@@ -104,7 +100,8 @@ func ParseParameters(f yamlfile.File, list *yaml.Node) ([]Parameter, error) {
 	}
 	var parameters []Parameter
 	for _, item := range list.Content {
-		if item = yamlfile.Resolve(item); item.Kind != yaml.MappingNode {
+		item = yamlfile.Resolve(item)
+		if item.Kind != yaml.MappingNode {
 			return nil, f.Errorf(item, "this is no parameter; write it as `- Name: [values]`")
 		}
 		for pair := range slices.Chunk(item.Content, 2) {
@@ -114,7 +111,7 @@ func ParseParameters(f yamlfile.File, list *yaml.Node) ([]Parameter, error) {
 			}
 			p := Parameter{Name: name.Value, Line: name.Line, Comment: values.LineComment}
 			for _, value := range values.Content {
-				p.Values = append(p.Values, flowText(value))
+				p.Values = append(p.Values, valueText(value))
 			}
 			parameters = append(parameters, p)
 		}
@@ -122,18 +119,19 @@ func ParseParameters(f yamlfile.File, list *yaml.Node) ([]Parameter, error) {
 	return parameters, nil
 }
 
-func flowText(n *yaml.Node) string {
+// valueText spells a parameter's value in flow style, without the quotes that it may have had.
+func valueText(n *yaml.Node) string {
 	n = yamlfile.Resolve(n)
 	items := make([]string, 0, len(n.Content))
 	switch n.Kind {
 	case yaml.SequenceNode:
 		for _, item := range n.Content {
-			items = append(items, flowText(item))
+			items = append(items, valueText(item))
 		}
 		return "[" + strings.Join(items, ", ") + "]"
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(n.Content, 2) {
-			items = append(items, pair[0].Value+": "+flowText(pair[1]))
+			items = append(items, pair[0].Value+": "+valueText(pair[1]))
 		}
 		return "{" + strings.Join(items, ", ") + "}"
 	}

@@ -115,6 +115,7 @@ func TestConfigErrors(t *testing.T) {
 		{"[1, 1, 1, 1, 1, 1, 1, 1]", "[1, 1, 1]", "c.yaml:8: a size must be"},
 		{"Calls", "Cals", `c.yaml:8: the key "Cals" is unknown`},
 		{"DataType: s", "DataType: q", `c.yaml:3: the data type "q"`},
+		{"Calls", "Epilogue: swirl, Calls", `c.yaml:8: the Epilogue "swirl" is unknown`},
 		{"ForkParameters", "ForkParams", "c.yaml:4: the key"},
 	} {
 		_, err := tensile.ParseConfig("c.yaml", []byte(strings.Replace(edited, tc.old, tc.new, 1)))

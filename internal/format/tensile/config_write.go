@@ -96,8 +96,8 @@ func (c Config) setSizes(sizes *yaml.Node, jobs []gemm.Job) error {
 	return nil
 }
 
-// identity is as much of a problem as the config holds.
-func (c Config) identity(p gemm.Problem) gemm.Problem {
+// stored is the part of a problem that the config stores.
+func (c Config) stored(p gemm.Problem) gemm.Problem {
 	if c.Plain {
 		p.StrideA, p.StrideB, p.StrideC, p.StrideD, p.BetaClass, p.Epilogue = 0, 0, 0, 0, "", ""
 	}
@@ -118,7 +118,7 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	old, places, err := parseConfig(f)
+	old, err := parseConfig(f)
 	if err != nil {
 		return nil, err
 	}
@@ -126,12 +126,12 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := c.distribute(f, old, places)
+	jobs, err := c.distribute(f, old)
 	if err != nil {
 		return nil, err
 	}
-	for i, p := range places {
-		if err := c.setSizes(p.sizes, jobs[i]); err != nil {
+	for i, g := range old.Groups {
+		if err := c.setSizes(g.sizes, jobs[i]); err != nil {
 			return nil, err
 		}
 	}
@@ -142,12 +142,12 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 	return after, err
 }
 
-// distribute deals the jobs of c to the groups of old, and adds the groups that the document lacks.
-func (c Config) distribute(f yamlfile.File, old Config, places []place) ([][]gemm.Job, error) {
-	home := map[gemm.Problem]int{}
+// distribute returns the jobs of c for each group of old. It adds to the document the groups that old lacks.
+func (c Config) distribute(f yamlfile.File, old Config) ([][]gemm.Job, error) {
+	groupOf := map[gemm.Problem]int{}
 	for i, g := range old.Groups {
 		for _, j := range g.Jobs {
-			home[c.identity(j.Problem)] = i
+			groupOf[c.stored(j.Problem)] = i
 		}
 	}
 	jobs := make([][]gemm.Job, len(old.Groups))
@@ -160,22 +160,24 @@ func (c Config) distribute(f yamlfile.File, old Config, places []place) ([][]gem
 		if target < 0 && (g.Name == "" || old.Groups[first].Name == "") {
 			target = first
 		}
-		var homeless []gemm.Job
+		var unplaced []gemm.Job
 		for _, j := range g.Jobs {
-			if i, known := home[c.identity(j.Problem)]; known {
+			if i, known := groupOf[c.stored(j.Problem)]; known {
 				jobs[i] = append(jobs[i], j)
 			} else if target >= 0 {
 				jobs[target] = append(jobs[target], j)
 			} else {
-				homeless = append(homeless, j)
+				unplaced = append(unplaced, j)
 			}
 		}
-		if g.Jobs = homeless; len(homeless) > 0 {
+		if len(unplaced) > 0 {
+			g.Jobs = unplaced
 			node, err := c.groupNode(g)
 			if err != nil {
 				return nil, err
 			}
-			places[first].set.Content = append(places[first].set.Content, node)
+			set := old.Groups[first].set
+			set.Content = append(set.Content, node)
 		}
 	}
 	return jobs, nil

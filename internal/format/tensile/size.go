@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -24,8 +25,15 @@ func Strides(p gemm.Problem) []int64 {
 	return []int64{p.StrideA, p.StrideB, p.StrideC, p.StrideD}
 }
 
-// ProblemOf undoes Exact and Strides.
-func ProblemOf(kind gemm.Kind, exact, strides []int64) (gemm.Problem, error) {
+// ProblemOf undoes Exact and Strides, and refuses an epilogue that is unknown.
+func ProblemOf(kind gemm.Kind, exact, strides []int64, epilogue string) (gemm.Problem, error) {
+	if _, known := gemm.EpilogueNamed(epilogue); !known {
+		var names []string
+		for _, e := range gemm.Epilogues()[1:] {
+			names = append(names, e.Name)
+		}
+		return gemm.Problem{}, fmt.Errorf("the Epilogue %q is unknown; leave it out, or use one of: %s", epilogue, strings.Join(names, ", "))
+	}
 	switch {
 	case len(exact) != 4 && len(exact) != 8:
 		return gemm.Problem{}, errors.New("a size must be [m, n, batch, k] or [m, n, batch, k, ldd, ldc, lda, ldb]")
@@ -40,7 +48,7 @@ func ProblemOf(kind gemm.Kind, exact, strides []int64) (gemm.Problem, error) {
 	copy(e[:], exact)
 	return gemm.Problem{
 		Kind: kind, M: e[0], N: e[1], Batch: e[2], K: e[3], LDD: e[4], LDC: e[5], LDA: e[6], LDB: e[7],
-		StrideA: strides[0], StrideB: strides[1], StrideC: strides[2], StrideD: strides[3],
+		StrideA: strides[0], StrideB: strides[1], StrideC: strides[2], StrideD: strides[3], Epilogue: epilogue,
 	}.Normal(), nil
 }
 
@@ -64,14 +72,14 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 	if err := n.Decode(&s); err != nil {
 		return gemm.Job{}, f.Explain(err)
 	}
-	p, err := ProblemOf(kind, s.Exact, s.Strides)
+	p, err := ProblemOf(kind, s.Exact, s.Strides, s.Epilogue)
 	if err != nil {
 		return gemm.Job{}, f.Errorf(n, "%w", err)
 	}
 	if s.Calls < 1 {
 		return gemm.Job{}, f.Errorf(n, "Calls is %d; use a positive count", s.Calls)
 	}
-	p.BetaClass, p.Epilogue = gemm.ClassOf(s.Beta, s.BetaImag), s.Epilogue
+	p.BetaClass = gemm.ClassOf(s.Beta, s.BetaImag)
 	return gemm.Job{Problem: p, Alpha: s.Alpha, AlphaImag: s.AlphaImag, Beta: s.Beta, BetaImag: s.BetaImag, Calls: s.Calls}, nil
 }
 
@@ -83,7 +91,7 @@ func sizeNode(j gemm.Job, plain bool) (*yaml.Node, error) {
 	return yamlfile.Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
 }
 
-// SelectionKey is as much of a problem as a Tensile library picks a kernel by.
+// SelectionKey is the part of a problem by which a Tensile library picks a kernel.
 func SelectionKey(p gemm.Problem) gemm.Problem {
 	return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K, Batch: p.Batch}
 }

@@ -16,11 +16,11 @@ import (
 	"gemmtune/internal/tuning/measure"
 )
 
-// usualMargin tells a change from none where there is no gate.
-const usualMargin = 0.97
+// defaultMargin separates slower and faster from same where no gate sets a margin.
+const defaultMargin = 0.97
 
-// falseAlarms is the most often that noise alone may fail a run, even at a margin of 1.
-const falseAlarms = 0.05
+// falseAlarmRate bounds the chance that noise alone fails a run, even at a margin of 1.
+const falseAlarmRate = 0.05
 
 // Options are the flags of those names. They are the type of pipeline.Settings.Gate, and so part of the released API.
 type Options struct {
@@ -54,9 +54,9 @@ const (
 	untimed
 )
 
-func (v verdict) String() string {
-	return [...]string{"wrong", "missing", "slower", "unsure", "faster", "same", "new", "not timed"}[v]
-}
+var verdictNames = []string{"wrong", "missing", "slower", "unsure", "faster", "same", "new", "not timed"}
+
+func (v verdict) String() string { return verdictNames[v] }
 
 func (v verdict) bad() bool { return v <= slower }
 
@@ -79,7 +79,8 @@ type comparison struct {
 // Alike fails unless two runs were measured so that they can be compared. Their rows play no part.
 func Alike(old, next report.Run, raw bool) error {
 	for i, was := range old.Conditions() {
-		switch now := next.Conditions()[i]; {
+		now := next.Conditions()[i]
+		switch {
 		case was == now, was.Name == report.LibraryKey && raw:
 		case was.Name == report.LibraryKey:
 			return fault.Input("the old run was timed against %s and the new against %s, so their speed-ups cannot be compared; "+
@@ -99,40 +100,59 @@ func newComparison(old, next report.Run, o Options) (comparison, error) {
 			return c, err
 		}
 	}
-	var problems []gemm.Problem
-	type key struct {
-		gemm.Problem
-		name string
-	}
-	index := map[key]int{}
-	at := func(r report.Row) *pair {
-		k := key{r.Problem, r.Name}
-		if _, seen := index[k]; !seen {
-			index[k], problems, c.pairs = len(problems), append(problems, r.Problem), append(c.pairs, pair{label: r.Name})
+	c.pairs = pairUp(old, next)
+	timed := 0
+	for _, p := range c.pairs {
+		if p.bothTimed() {
+			timed++
 		}
-		return &c.pairs[index[k]]
 	}
-	for _, r := range next.Rows {
-		at(r).new = r
-	}
-	for _, r := range old.Rows {
-		at(r).old = r
-	}
-	stretch := stretchFor(len(slices.DeleteFunc(slices.Clone(c.pairs), func(p pair) bool { return !p.old.Verified || !p.new.Verified })))
-	for i, label := range report.Labels(problems) {
+	for i := range c.pairs {
 		p := &c.pairs[i]
-		if p.label = cmp.Or(p.label, label); !o.Raw && p.old.Verified && p.new.Verified && p.old.AgainstDefault != p.new.AgainstDefault {
-			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", label)
+		if !o.Raw && p.bothTimed() && p.old.AgainstDefault != p.new.AgainstDefault {
+			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", p.label)
 		}
-		p.judge(cmp.Or(o.Margin, usualMargin), o.Raw, stretch)
+		p.judge(cmp.Or(o.Margin, defaultMargin), o.Raw, bonferroni(timed))
 	}
 	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
 	return c, nil
 }
 
-// stretchFor widens 95% intervals for so many problems, each of which is a chance of a false alarm (Bonferroni).
-func stretchFor(problems int) float64 {
-	return max(1, math.Erfcinv(2*falseAlarms/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
+// pairUp matches the rows of two runs, and labels the pairs.
+func pairUp(old, next report.Run) []pair {
+	type key struct {
+		gemm.Problem
+		name string
+	}
+	var pairs []pair
+	var problems []gemm.Problem
+	index := map[key]int{}
+	pairOf := func(r report.Row) *pair {
+		k := key{r.Problem, r.Name}
+		if _, seen := index[k]; !seen {
+			index[k] = len(pairs)
+			pairs = append(pairs, pair{label: r.Name})
+			problems = append(problems, r.Problem)
+		}
+		return &pairs[index[k]]
+	}
+	for _, r := range next.Rows {
+		pairOf(r).new = r
+	}
+	for _, r := range old.Rows {
+		pairOf(r).old = r
+	}
+	for i, label := range report.Labels(problems) {
+		pairs[i].label = cmp.Or(pairs[i].label, label)
+	}
+	return pairs
+}
+
+func (p pair) bothTimed() bool { return p.old.Verified && p.new.Verified }
+
+// bonferroni is the factor that widens 95% intervals for a number of problems, each a chance of a false alarm.
+func bonferroni(problems int) float64 {
+	return max(1, math.Erfcinv(2*falseAlarmRate/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
 }
 
 // Slower reports whether the gate would find a problem slower, were it the only one.
@@ -142,12 +162,13 @@ func (o Options) Slower(old, next report.Row) bool {
 	return p.verdict == slower
 }
 
-func (p *pair) judge(margin float64, raw bool, stretch float64) {
+func (p *pair) judge(margin float64, raw bool, widening float64) {
 	switch {
 	case !p.new.Verified && (p.new.Status == gemm.Tuned || p.new.Status == gemm.Reference):
 		p.verdict = wrong
-	case p.old.Verified && p.new.Verified:
-		switch p.measure(raw, stretch); {
+	case p.bothTimed():
+		p.measure(raw, widening)
+		switch {
 		case p.high < margin:
 			p.verdict = slower
 		case p.change < margin:
@@ -167,25 +188,27 @@ func (p *pair) judge(margin float64, raw bool, stretch float64) {
 }
 
 // measure works out the change. The runs' errors are independent, so their logarithms add in quadrature.
-func (p *pair) measure(raw bool, stretch float64) {
-	if p.change = p.new.Speedup / p.old.Speedup; raw {
+func (p *pair) measure(raw bool, widening float64) {
+	p.change = p.new.Speedup / p.old.Speedup
+	if raw {
 		p.change = p.old.TunedUS / p.new.TunedUS
 	}
-	reach := func(from, to float64) float64 {
+	logError := func(from, to float64) float64 {
 		if from == 0 || to == 0 { // There were too few samples for an interval.
 			return 0
 		}
-		return stretch * max(0, math.Log(to/from))
+		return widening * max(0, math.Log(to/from))
 	}
-	p.low = p.change / math.Exp(math.Hypot(reach(p.new.SpeedupLow, p.new.Speedup), reach(p.old.Speedup, p.old.SpeedupHigh)))
-	p.high = p.change * math.Exp(math.Hypot(reach(p.new.Speedup, p.new.SpeedupHigh), reach(p.old.SpeedupLow, p.old.Speedup)))
+	p.low = p.change / math.Exp(math.Hypot(logError(p.new.SpeedupLow, p.new.Speedup), logError(p.old.Speedup, p.old.SpeedupHigh)))
+	p.high = p.change * math.Exp(math.Hypot(logError(p.new.Speedup, p.new.SpeedupHigh), logError(p.old.SpeedupLow, p.old.Speedup)))
 }
 
 // why explains a verdict that its figures do not.
 func (p pair) why() string {
 	if p.verdict == missing && p.new.Status == "" {
 		return "the new run does not have it"
-	} else if p.change == 0 && p.verdict != added {
+	}
+	if p.change == 0 && p.verdict != added {
 		return cmp.Or(p.new.Reason, p.old.Reason)
 	}
 	return ""
@@ -195,8 +218,10 @@ func (p pair) why() string {
 func (c comparison) overall() float64 {
 	var before, after float64
 	for _, p := range c.pairs {
-		if spent := float64(p.new.Calls) * p.new.TunedUS; p.change > 0 {
-			before, after = before+spent*p.change, after+spent
+		if p.change > 0 {
+			spent := float64(p.new.Calls) * p.new.TunedUS
+			before += spent * p.change
+			after += spent
 		}
 	}
 	if after == 0 {

@@ -46,14 +46,17 @@ func (c comparison) junit() ([]byte, error) {
 			s.Properties = append(s.Properties, property(f))
 		}
 	}
+	header := c.header()
 	for _, p := range c.pairs {
 		cells := c.cells(p)
 		t := testCase{Class: "gemmtune." + c.new.Backend, Name: p.label}
-		t.Output = fmt.Sprintf("%s; %s %s, %s %s, change %s (%s)", cells[5], c.header()[1], cells[1], c.header()[2], cells[2], cells[3], cells[4])
+		t.Output = fmt.Sprintf("%s; %s %s, %s %s, change %s (%s)", cells[5], header[1], cells[1], header[2], cells[2], cells[3], cells[4])
 		if p.verdict.bad() {
-			t.Failure, s.Failures = &message{t.Output}, s.Failures+1
+			t.Failure = &message{t.Output}
+			s.Failures++
 		} else if p.verdict == untimed {
-			t.Skipped, s.Skipped = &message{p.why()}, s.Skipped+1
+			t.Skipped = &message{p.why()}
+			s.Skipped++
 		}
 		s.Cases = append(s.Cases, t)
 	}

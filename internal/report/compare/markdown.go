@@ -41,8 +41,8 @@ func (c comparison) markdown() ([]byte, error) {
 		}
 	}
 	header(append([]string{"run", "device", "reference"}, tags...)...)
-	for i, r := range []report.Run{c.old, c.new} {
-		cells := []string{[]string{"old", "new"}[i], r.Device, r.Reference}
+	runRow := func(which string, r report.Run) {
+		cells := []string{which, r.Device, r.Reference}
 		for _, name := range tags {
 			cells = append(cells, report.Value(r.Tags, name))
 		}
@@ -50,6 +50,8 @@ func (c comparison) markdown() ([]byte, error) {
 			row(cells...)
 		}
 	}
+	runRow("old", c.old)
+	runRow("new", c.new)
 
 	text.WriteByte('\n')
 	header(c.header()...)

@@ -11,8 +11,8 @@ import (
 	"gemmtune/internal/report"
 )
 
-// Show prints the comparison, writes the files that the options name, and keeps the gate. An old run without rows
-// stands for none.
+// Show prints the comparison, writes the files that the options name, and returns the gate's error.
+// An old run without rows stands for none.
 func Show(old, next report.Run, o Options, out io.Writer) error {
 	c, err := newComparison(old, next, o)
 	if err != nil {
@@ -54,14 +54,16 @@ func (c comparison) cells(p pair) []string {
 	side := func(r report.Row) string {
 		if !r.Verified {
 			return absent
-		} else if c.Raw {
+		}
+		if c.Raw {
 			return fmt.Sprintf("%.2f", r.TunedUS)
 		}
 		return fmt.Sprintf("%.2f×", r.Speedup)
 	}
 	change, interval := absent, absent
 	if p.change > 0 {
-		change, interval = fmt.Sprintf("%.2f×", p.change), fmt.Sprintf("%.2f–%.2f", p.low, p.high)
+		change = fmt.Sprintf("%.2f×", p.change)
+		interval = fmt.Sprintf("%.2f–%.2f", p.low, p.high)
 	}
 	return []string{p.label, side(p.old), side(p.new), change, interval, strings.TrimSuffix(p.verdict.String()+": "+p.why(), ": ")}
 }
@@ -91,6 +93,6 @@ func (c comparison) table() []byte {
 	for _, p := range c.pairs {
 		fmt.Fprintln(table, strings.Join(c.cells(p), "\t"))
 	}
-	_ = table.Flush() // A buffer takes all.
+	_ = table.Flush() // Writing to a buffer cannot fail.
 	return fmt.Appendf(text.Bytes(), "\n%s\n", c.headline())
 }

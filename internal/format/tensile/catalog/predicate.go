@@ -12,8 +12,8 @@ type predicate struct {
 	Value msgpack.RawMessage `msgpack:"value"`
 }
 
-// narrow notes the condition in the table below it.
-func (p predicate) narrow(t *Table) error {
+// applyTo records the condition in a table that lies below it.
+func (p predicate) applyTo(t *Table) error {
 	switch p.Type {
 	case "And":
 		var all []predicate
@@ -21,7 +21,7 @@ func (p predicate) narrow(t *Table) error {
 			return err
 		}
 		for _, inner := range all {
-			if err := inner.narrow(t); err != nil {
+			if err := inner.applyTo(t); err != nil {
 				return err
 			}
 		}
@@ -30,20 +30,20 @@ func (p predicate) narrow(t *Table) error {
 		if err := msgpack.Unmarshal(p.Value, &inner); err != nil {
 			return err
 		}
-		return inner.narrow(t)
+		return inner.applyTo(t)
 	case "Processor":
 		return msgpack.Unmarshal(p.Value, &t.Processor)
 	case "CUCount":
 		return msgpack.Unmarshal(p.Value, &t.CUCount)
 	case "IsAPU":
-		var number int // Tensile passes on what the logic has, a number or a truth value.
-		var truth bool
+		var number int // Tensile passes on what the logic has, a number or a flag value.
+		var flag bool
 		if msgpack.Unmarshal(p.Value, &number) != nil {
-			if err := msgpack.Unmarshal(p.Value, &truth); err != nil {
+			if err := msgpack.Unmarshal(p.Value, &flag); err != nil {
 				return err
 			}
 		}
-		t.APU = new(truth || number != 0)
+		t.APU = new(flag || number != 0)
 	case "CUEfficiency", "Fp16AltImpl", "Fp16AltImplRound", "Experimental":
 		if !slices.Contains(t.Modes, p.Type) {
 			t.Modes = append(slices.Clip(t.Modes), p.Type)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -50,18 +51,18 @@ func (t Table) describe() []string {
 	if t.CUCount > 0 {
 		hardware += fmt.Sprintf(" %d CUs", t.CUCount)
 	}
-	if t.APU != nil {
-		hardware += map[bool]string{true: " APU", false: " discrete"}[*t.APU]
+	if t.APU != nil && *t.APU {
+		hardware += " APU"
+	} else if t.APU != nil {
+		hardware += " discrete"
 	}
-	types, seen := []string{}, map[*Solution]bool{}
+	names := map[string]bool{}
 	for _, e := range t.Entries {
-		if !seen[e.Solution] {
-			seen[e.Solution], types = true, append(types, e.Solution.Type.String())
-		}
+		names[e.Solution.Type.String()] = true
 	}
-	slices.Sort(types)
-	return []string{hardware, t.Operation, cmp.Or(strings.Join(slices.Compact(types), " + "), "-"),
-		strings.Join(append([]string{t.Matching}, t.Modes...), " ")}
+	types := strings.Join(slices.Sorted(maps.Keys(names)), " + ")
+	selection := strings.Join(append([]string{t.Matching}, t.Modes...), " ")
+	return []string{hardware, t.Operation, cmp.Or(types, "-"), selection}
 }
 
 // String names the data types for people: Half->Float HPA.

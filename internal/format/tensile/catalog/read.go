@@ -53,8 +53,6 @@ func Read(path string) (*Catalog, error) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		if paths, err = find(path); err != nil {
 			return nil, err
-		} else if len(paths) == 0 {
-			return nil, fault.Input("%s holds no catalog (.dat); name the folder `library` that TensileCreateLibrary wrote", path)
 		}
 	}
 	r := reader{catalog: &Catalog{Path: path}, seen: map[string]bool{}}
@@ -83,6 +81,9 @@ func find(dir string) ([]string, error) {
 		if IsMain(f.Name()) {
 			paths = append(paths, filepath.Join(dir, f.Name()))
 		}
+	}
+	if paths == nil {
+		return nil, fault.Input("%s holds no catalog (.dat); name the folder `library` that TensileCreateLibrary wrote", dir)
 	}
 	return paths, nil
 }
@@ -113,11 +114,13 @@ func (r *reader) read(path string, above Table) error {
 		return err
 	}
 	c := r.catalog
-	c.Files, c.Version = append(c.Files, path), cmp.Or(c.Version, doc.Version)
+	c.Files = append(c.Files, path)
+	c.Version = cmp.Or(c.Version, doc.Version)
 	p := part{path, map[int64]*Solution{}}
 	for i := range doc.Solutions {
 		s := &doc.Solutions[i]
-		c.Solutions, p.solutions[s.Index] = append(c.Solutions, s), s
+		c.Solutions = append(c.Solutions, s)
+		p.solutions[s.Index] = s
 	}
 	return r.walk(p, doc.Library, above)
 }
@@ -152,7 +155,7 @@ func (r *reader) walk(p part, n *node, at Table) error {
 	case "Hardware", "Problem":
 		for _, row := range n.Rows {
 			below := at
-			if err := row.Predicate.narrow(&below); err != nil {
+			if err := row.Predicate.applyTo(&below); err != nil {
 				return damaged(p.path, "a predicate has a value of the wrong kind (%w)", err)
 			}
 			if err := r.walk(p, row.Library, below); err != nil {
@@ -161,8 +164,9 @@ func (r *reader) walk(p part, n *node, at Table) error {
 		}
 		return nil
 	case "ProblemMap":
-		for _, at.Operation = range slices.Sorted(maps.Keys(n.Map)) {
-			if err := r.walk(p, n.Map[at.Operation], at); err != nil {
+		for _, operation := range slices.Sorted(maps.Keys(n.Map)) {
+			at.Operation = operation
+			if err := r.walk(p, n.Map[operation], at); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -58,11 +59,10 @@ func skipValue(d *msgpack.Decoder, in *bytes.Reader, depth int) error {
 		members, err = d.DecodeArrayLen()
 	case msgpcode.IsString(code) || msgpcode.IsBin(code):
 		length, err := d.DecodeBytesLen()
-		if err == nil && length > in.Len() {
-			return io.ErrUnexpectedEOF
-		} else if err == nil {
-			_, err = in.Seek(int64(length), io.SeekCurrent)
+		if err != nil || length > in.Len() {
+			return cmp.Or(err, io.ErrUnexpectedEOF)
 		}
+		_, err = in.Seek(int64(length), io.SeekCurrent)
 		return err
 	case msgpcode.IsExt(code):
 		return errors.New("an extension value, which no catalog has")
@@ -70,7 +70,7 @@ func skipValue(d *msgpack.Decoder, in *bytes.Reader, depth int) error {
 		return d.Skip()
 	}
 	for ; err == nil && members > 0; members-- {
-		// One byte here would cost a whole struct in memory.
+		// An empty member takes one byte in the file, but a whole struct in memory.
 		if next, err := d.PeekCode(); err == nil && !isMap(code) && (next == msgpcode.Nil || next == msgpcode.FixedMapLow) {
 			return errors.New("a list has an empty member")
 		}

@@ -41,8 +41,8 @@ type (
 		Type  string `msgpack:"type"`
 		Index int    `msgpack:"index"`
 	}
-	// listed has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
-	listed struct {
+	// sizeRow has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
+	sizeRow struct {
 		Key      []int64        `msgpack:"key"`
 		Index    int            `msgpack:"index"`
 		Speed    float64        `msgpack:"speed"`
@@ -57,7 +57,7 @@ type (
 		Type       string     `msgpack:"type"`
 		Distance   string     `msgpack:"distance"`
 		Properties []property `msgpack:"properties"`
-		Table      []listed   `msgpack:"table"`
+		Table      []sizeRow  `msgpack:"table"`
 	}
 	byTypes      = choices[condition[[]string], matching]
 	byOperations struct {
@@ -65,7 +65,8 @@ type (
 		Property property  `msgpack:"property"`
 		Map      sortedMap `msgpack:"map"`
 	}
-	sortedMap map[string]byTypes
+	sortedMap  map[string]byTypes
+	byHardware = choices[condition[string], byOperations]
 )
 
 // EncodeMsgpack implements msgpack.CustomEncoder, so that equal libraries are equal bytes.
@@ -81,31 +82,45 @@ func (m sortedMap) EncodeMsgpack(e *msgpack.Encoder) error {
 func Encode(processor string, listings []Listing) ([]byte, error) {
 	listings = slices.Clone(listings)
 	slices.SortFunc(listings, func(a, b Listing) int {
-		return cmp.Or(cmp.Compare(a.Kind.Name(), b.Kind.Name()), slices.Compare(tensile.Exact(a.Problem), tensile.Exact(b.Problem)), cmp.Compare(a.ID(), b.ID()))
+		bySize := slices.Compare(tensile.Exact(a.Problem), tensile.Exact(b.Problem))
+		return cmp.Or(cmp.Compare(a.Kind.Name(), b.Kind.Name()), bySize, cmp.Compare(a.ID(), b.ID()))
 	})
 	operations := byOperations{"ProblemMap", property{Type: "OperationIdentifier"}, sortedMap{}}
 	solutions := []Solution{}
 	for i, l := range listings {
 		t := problemTypeOf(l.Kind)
-		types := operations.Map[t.Operation]
-		if i == 0 || l.Kind != listings[i-1].Kind {
-			types.Type = "Problem"
-			types.Rows = append(types.Rows, choice[condition[[]string], matching]{
-				condition[[]string]{"TypesEqual", []string{t.A, t.B, t.C, t.D}},
-				matching{Type: "Matching", Distance: "Equality", Properties: []property{{Type: "FreeSizeA"}, {Type: "FreeSizeB"}, {Type: "BatchSize"}, {Type: "BoundSize"}}},
-			})
-			operations.Map[t.Operation] = types
-		}
-		table, size, bound := &types.Rows[len(types.Rows)-1].Library.Table, tensile.Exact(l.Problem), []int64{l.M, l.N, l.K}
-		low := cmp.Or(l.Lowest, &l.Problem)
-		*table = append(*table, listed{size[:4], i, l.GFlops, size, tensile.Strides(l.Problem), l.BetaClass, l.Epilogue, []int64{low.M, low.N, low.K}, bound})
 		solutions = append(solutions, Solution{Index: int64(i), LogicIndex: int64(l.LogicIndex), Name: l.Name, Type: t})
+		types := operations.Map[t.Operation].Rows
+		if i == 0 || l.Kind != listings[i-1].Kind {
+			types = append(types, emptyTable(t))
+			operations.Map[t.Operation] = byTypes{"Problem", types}
+		}
+		leaf := &types[len(types)-1].Library
+		leaf.Table = append(leaf.Table, l.row(i))
 	}
-	type byHardware = choices[condition[string], byOperations]
+	hardware := choice[condition[string], byOperations]{condition[string]{"Processor", processor}, operations}
 	return msgpack.Marshal(struct {
 		Solutions []Solution `msgpack:"solutions"`
 		Library   byHardware `msgpack:"library"`
-	}{solutions, byHardware{"Hardware", []choice[condition[string], byOperations]{{condition[string]{"Processor", processor}, operations}}}})
+	}{solutions, byHardware{"Hardware", []choice[condition[string], byOperations]{hardware}}})
+}
+
+func emptyTable(t ProblemType) choice[condition[[]string], matching] {
+	key := []property{{Type: "FreeSizeA"}, {Type: "FreeSizeB"}, {Type: "BatchSize"}, {Type: "BoundSize"}}
+	return choice[condition[[]string], matching]{
+		Predicate: condition[[]string]{"TypesEqual", []string{t.A, t.B, t.C, t.D}},
+		Library:   matching{Type: "Matching", Distance: "Equality", Properties: key},
+	}
+}
+
+func (l Listing) row(solution int) sizeRow {
+	size := tensile.Exact(l.Problem)
+	low := cmp.Or(l.Lowest, &l.Problem)
+	return sizeRow{
+		Key: size[:4], Index: solution, Speed: l.GFlops,
+		Size: size, Strides: tensile.Strides(l.Problem), Beta: l.BetaClass, Epilogue: l.Epilogue,
+		Low: []int64{low.M, low.N, low.K}, High: []int64{l.M, l.N, l.K},
+	}
 }
 
 func problemTypeOf(k gemm.Kind) ProblemType {

@@ -20,10 +20,11 @@ type elements struct {
 	ranges, tiles, metric, matching, alt, round *yaml.Node
 }
 
-// findElements tells the forms apart.
+// findElements finds the parts of a file in list or dict form.
 func findElements(doc yamlfile.File) (elements, error) {
 	root := doc.Root
-	switch list := items(root); {
+	list := items(root)
+	switch {
 	case yamlfile.Get(root, "ArchitectureName") != nil && yamlfile.Get(root, "ProblemType") != nil:
 		return dictElements(doc)
 	case len(list) < 2 || yamlfile.Get(list[0], "MinimumRequiredVersion") == nil || yamlfile.Resolve(list[1]).Kind != yaml.ScalarNode:
@@ -45,7 +46,9 @@ func findElements(doc yamlfile.File) (elements, error) {
 		matching: at(12), round: at(13),
 	}
 	if name := yamlfile.Get(at(2), "Architecture"); name != nil {
-		e.architecture, e.cus, e.apu = name, yamlfile.Get(at(2), "CUCount"), yamlfile.Get(at(2), "IsAPU")
+		e.architecture = name
+		e.cus = yamlfile.Get(at(2), "CUCount")
+		e.apu = yamlfile.Get(at(2), "IsAPU")
 	}
 	return e, nil
 }
@@ -62,7 +65,8 @@ func dictElements(doc yamlfile.File) (elements, error) {
 		return e, doc.Errorf(doc.Root, "the key Solutions is missing; restore the file or tune again")
 	}
 	if kind := text(e.matching); kind == "" || kind == "Matching" {
-		e.table, e.matching = yamlfile.Get(get("Library"), "table"), yamlfile.Get(get("Library"), "distance")
+		e.table = yamlfile.Get(get("Library"), "table")
+		e.matching = yamlfile.Get(get("Library"), "distance")
 		if e.table == nil {
 			return e, doc.Errorf(doc.Root, "the key Library has no table; restore the file or tune again")
 		}
@@ -75,4 +79,4 @@ func (e elements) tileIndices() []*yaml.Node {
 }
 
 // tilesEditable reports whether tile selection can be renumbered without changing anything else.
-func (e elements) tilesEditable() bool { return len(e.tileIndices()) == 0 || unshared(e.tiles) }
+func (e elements) tilesEditable() bool { return len(e.tileIndices()) == 0 || editableInPlace(e.tiles) }

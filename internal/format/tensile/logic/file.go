@@ -2,7 +2,7 @@
 // problem type, and the winner for each tuned size.
 //
 // A file is written by copying the text of everything that did not change, so a diff shows only the edit.
-// File's methods work in memory; Merge, Massage, Combine and Filter work on paths and write all or nothing.
+// File's methods work in memory; Merge, Massage, Combine and Remove work on paths and write all or nothing.
 package logic
 
 import (
@@ -12,6 +12,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/dustin/go-humanize/english"
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/base/fileio"
@@ -79,13 +80,14 @@ func (f *File) readSolutions() error {
 		return src.Errorf(src.solutions, "the solutions must be a list; restore the file or tune again")
 	}
 	for i, n := range items(src.solutions) {
-		if yamlfile.Resolve(n).Kind != yaml.MappingNode {
+		solution := yamlfile.Resolve(n)
+		if solution.Kind != yaml.MappingNode {
 			return src.Errorf(n, "solution %d must be a mapping of parameters; restore the file or tune again", i)
 		}
-		if again := repeatedKey(yamlfile.Resolve(n), "SolutionIndex"); again != nil {
+		if again := repeatedKey(solution, "SolutionIndex"); again != nil {
 			return src.Errorf(again, "a second SolutionIndex in one solution; put back the dash that starts the next solution")
 		}
-		f.Solutions = append(f.Solutions, &Solution{Node: yamlfile.Resolve(n), place: place{src, i}, tensile: f.byTensile()})
+		f.Solutions = append(f.Solutions, &Solution{Node: solution, place: place{src, i}, byTensile: f.byTensile()})
 	}
 	return nil
 }
@@ -142,7 +144,7 @@ func (f *File) Write(path string) error {
 // differs reports whether data is other than what was read.
 func (f *File) differs(data []byte) bool { return !bytes.Equal(data, f.source.data) }
 
-// needTable refuses to edit the sizes of a file that has none.
+// needTable fails for a file that has no table of sizes.
 func (f *File) needTable() error {
 	if f.source.table == nil {
 		return f.source.Errorf(f.source.Root, "a %s library has no table of sizes to edit; leave this file out", f.Matching)
@@ -165,7 +167,8 @@ func (f *File) dropUnused() int {
 	var kept []*Solution
 	number := make([]int, len(f.Solutions))
 	for i, s := range f.Solutions {
-		if number[i] = len(kept); used[s] {
+		number[i] = len(kept)
+		if used[s] {
 			kept = append(kept, s)
 		}
 	}
@@ -176,9 +179,4 @@ func (f *File) dropUnused() int {
 	return len(number) - len(kept)
 }
 
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
+func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }

@@ -27,11 +27,20 @@ func TestBadFilesAreNamedWithTheirLine(t *testing.T) {
 		"logic.yaml:3: CUCount":                   sample{architecture: "{Architecture: gfx90a, CUCount: many}"}.String(),
 		"logic.yaml:5: the problem type has no":   sample{problemType: "{Batched: true}"}.String(),
 		"logic.yaml:5: OperationType":             sample{problemType: "{DataType: 0, OperationType: gemm}"}.String(),
+		"logic.yaml:5: Cij_Aik_Bjk_qB is no GEMM": sample{architecture: "sm_90", problemType: "{DataType: q}"}.String(),
 		"logic.yaml:6: a second SolutionIndex":    sample{solutions: []string{"SolutionIndex: 0"}}.String(),
 		"logic.yaml:10: tile selection names":     sample{tail: "- null\n- {TileSelectionIndices: [0]}\n"}.String(),
 	} {
 		_, err := Parse("logic.yaml", []byte(text))
 		wantInputError(t, err, want)
+	}
+}
+
+func TestRowWithUnknownEpilogueIsRefused(t *testing.T) {
+	const row = "[8, 8, 1, 8], [0, 1], {Beta: 0, Epilogue: swirl, Low: [8, 8, 8], High: [8, 8, 8]}"
+	f := parse(t, sample{architecture: "sm_90", solutions: []string{"Name: a"}, rows: []string{row}}.String())
+	if _, err := f.Rows[0].Range(f.Type.Kind); err == nil || !strings.Contains(err.Error(), `the Epilogue "swirl" is unknown`) {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -121,3 +121,16 @@ func reference(t testing.TB, path string) string {
 	}
 	return path
 }
+
+// filterFile writes the logic file in to out with only the rows that keep accepts.
+func filterFile(in, out string, keep func(Row) bool) (Removed, error) {
+	f, err := Read(in)
+	if err != nil {
+		return Removed{}, err
+	}
+	removed, err := f.Filter(keep)
+	if err != nil {
+		return removed, err
+	}
+	return removed, f.Write(out)
+}

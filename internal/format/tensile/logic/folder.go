@@ -1,6 +1,7 @@
 package logic
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -29,6 +30,8 @@ type entry struct {
 }
 
 func (e entry) isLogic() bool { return e.header != nil }
+
+func (e entry) notExperimental() bool { return !strings.Contains("/"+e.name, "/experimental/") }
 
 // isYAML leaves out hidden files, such as the ._ companions that macOS adds to archives.
 func isYAML(name string) bool {
@@ -62,7 +65,8 @@ func readFolder(ctx context.Context, root string) (folder, error) {
 		if !isYAML(e.name) && e.path != root {
 			continue
 		}
-		switch h, err := ReadHeader(e.path); {
+		h, err := ReadHeader(e.path)
+		switch {
 		case errors.Is(err, ErrNotLogic):
 			e.notLogic = err
 		case err != nil:
@@ -88,11 +92,8 @@ func (f *folder) add(path, name string, above []fs.FileInfo) error {
 	switch {
 	case err != nil:
 		return err
-	case info.Mode().IsRegular() && name == "":
-		f.entries = append(f.entries, entry{name: filepath.Base(path), path: path})
-		return nil
 	case info.Mode().IsRegular():
-		f.entries = append(f.entries, entry{name: name, path: path})
+		f.entries = append(f.entries, entry{name: cmp.Or(name, filepath.Base(path)), path: path})
 		return nil
 	case !info.IsDir() || slices.ContainsFunc(above, func(dir fs.FileInfo) bool { return os.SameFile(dir, info) }):
 		return nil

@@ -60,7 +60,7 @@ func (t Target) NeedsMassage() bool { return t.Architecture == "gfx900" || t.Arc
 type Identity struct {
 	Target
 	Type ProblemType
-	// Metric is DeviceEfficiency or CUEfficiency. It does not tell the Unit.
+	// Metric is DeviceEfficiency or CUEfficiency. Either may be in any Unit.
 	Metric string
 	// Matching is a distance, such as Euclidean or Equality, or DecisionTree.
 	Matching string
@@ -89,11 +89,10 @@ func (h Header) FileName() string {
 func (e elements) header(doc yamlfile.File) (Header, error) {
 	h := Header{Version: text(e.version), Schedule: text(e.schedule)}
 	h.Architecture = text(e.architecture)
-	h.Metric, h.Matching = cmp.Or(text(e.metric), "DeviceEfficiency"), cmp.Or(text(e.matching), "Euclidean")
-	h.AltImpl, h.AltImplRound = text(e.alt) == "Fp16AltImpl", text(e.round) == "Fp16AltImplRound"
-	if e.dict {
-		h.AltImpl, h.AltImplRound = truthy(e.alt), truthy(e.round)
-	}
+	h.Metric = cmp.Or(text(e.metric), "DeviceEfficiency")
+	h.Matching = cmp.Or(text(e.matching), "Euclidean")
+	h.AltImpl = text(e.alt) == "Fp16AltImpl" || e.dict && truthy(e.alt)
+	h.AltImplRound = text(e.round) == "Fp16AltImplRound" || e.dict && truthy(e.round)
 	if h.Architecture == "" {
 		return h, doc.Errorf(e.architecture, "the architecture is missing; write a name such as gfx90a")
 	}
@@ -117,6 +116,9 @@ func (e elements) header(doc yamlfile.File) (Header, error) {
 	}
 	var err error
 	h.Type, err = readProblemType(doc, yamlfile.Resolve(e.problemType), h.byTensile())
+	if err == nil && !h.byTensile() && h.Type.Kind.AType == "" {
+		return h, doc.Errorf(e.problemType, "%s is no GEMM of data types that gemmtune knows; restore the file or tune again", h.Type.Name)
+	}
 	return h, err
 }
 
@@ -127,7 +129,7 @@ func ReadHeader(path string) (Header, error) {
 	if err != nil {
 		return Header{}, err
 	}
-	if h, err := parseHeader(path, withoutBulk(data)); err == nil {
+	if h, err := parseHeader(path, headerOnly(data)); err == nil {
 		return h, nil
 	}
 	return parseHeader(path, data)
@@ -145,9 +147,9 @@ func parseHeader(path string, data []byte) (Header, error) {
 	return e.header(doc)
 }
 
-// withoutBulk is a list-form file with null for its solutions, index order, table and range logic. A file in
-// another layout gives text that is not logic.
-func withoutBulk(data []byte) []byte {
+// headerOnly replaces the solutions, index order, table and range logic of a list-form file with null. For
+// another layout it returns text that does not parse as logic.
+func headerOnly(data []byte) []byte {
 	var out []byte
 	element := -1
 	for line := range bytes.Lines(bytes.TrimPrefix(data, byteOrderMark)) {

@@ -40,10 +40,10 @@ type section struct {
 	spans      []span
 }
 
-// span is an item: the comment lines above it, then whole lines from its dash on.
+// span holds the offsets of a list item: of the comments above it, of its first line, of its dash, and of its end.
 type span struct {
-	lead, line, dash, end int
-	node                  *yaml.Node
+	comments, line, dash, end int
+	node                      *yaml.Node
 }
 
 // layout finds the parts of the text. A file in which they don't lie on lines of their own, such as JSON,
@@ -81,13 +81,15 @@ func (src *source) layout() (*layout, error) {
 
 func newLayout(root *yaml.Node, e elements, data []byte) (*layout, bool) {
 	text := bytes.TrimPrefix(data, byteOrderMark)
-	if bytes.Contains(text, []byte("\r\n")) {
+	if bytes.Contains(text, []byte("\r\n")) { // ReplaceAll would copy a large file for nothing.
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
 	// YAML counts these as line ends too.
-	otherBreak := func(s string) bool { return bytes.Contains(text, []byte(s)) }
-	if !utf8.Valid(text) || slices.ContainsFunc([]string{"\r", "\u0085", "\u2028", "\u2029"}, otherBreak) ||
-		root.Style != 0 || e.dict && yamlfile.Get(root, "Library").Style != 0 {
+	otherLineEnds := slices.ContainsFunc([]string{"\r", "\u0085", "\u2028", "\u2029"}, func(end string) bool {
+		return bytes.Contains(text, []byte(end))
+	})
+	flowStyle := root.Style != 0 || e.dict && yamlfile.Get(root, "Library").Style != 0
+	if !utf8.Valid(text) || otherLineEnds || flowStyle {
 		return nil, false
 	}
 	if !bytes.HasSuffix(text, []byte("\n")) {
@@ -149,14 +151,16 @@ func (l *layout) section(list *yaml.Node) (section, bool) {
 		if line == previous {
 			return s, false
 		}
-		next := span{lead: l.lines[line-1], line: l.lines[line-1], dash: l.lines[line-1] + s.indent, node: item}
+		start := l.lines[line-1]
+		next := span{comments: start, line: start, dash: start + s.indent, node: item}
 		if i > 0 {
-			next.lead = l.aboveComments(line, s.indent)
-			s.spans[i-1].end = next.lead
+			next.comments = l.commentsStart(line, s.indent)
+			s.spans[i-1].end = next.comments
 		}
-		s.spans, previous = append(s.spans, next), line
+		s.spans = append(s.spans, next)
+		previous = line
 	}
-	s.end = l.aboveComments(l.lineAfter(list), s.indent)
+	s.end = l.commentsStart(l.lineAfter(list), s.indent)
 	s.spans[len(s.spans)-1].end = s.end
 	return s, s.spans[0].dash == s.start && s.end > s.spans[len(s.spans)-1].dash
 }
@@ -182,21 +186,22 @@ func (l *layout) lineAfter(list *yaml.Node) int {
 // following is the node that comes after target and all its content, searching below parent.
 func following(parent, target *yaml.Node) (next *yaml.Node, found bool) {
 	for i, child := range parent.Content {
-		if found = child == target; !found && child.Kind == yaml.MappingNode {
+		found = child == target
+		if !found && child.Kind == yaml.MappingNode {
 			next, found = following(child, target)
 		}
 		if found && next == nil && i+1 < len(parent.Content) {
-			next = parent.Content[i+1]
+			return parent.Content[i+1], true
 		}
 		if found {
-			break
+			return next, true
 		}
 	}
-	return next, found
+	return nil, false
 }
 
-// aboveComments is where the comments and blank lines that lead up to a line start.
-func (l *layout) aboveComments(line, indent int) int {
+// commentsStart is the offset of the comments and blank lines directly above a line.
+func (l *layout) commentsStart(line, indent int) int {
 	for ; line > 1; line-- {
 		if depth, first := firstCharacter(l.line(line - 1)); first != '\n' && (first != '#' || depth > indent) {
 			break

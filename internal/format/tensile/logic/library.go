@@ -14,7 +14,6 @@ type MergedFile struct {
 	Base string
 	// Tuned are the new files.
 	Tuned []string
-	Header
 	Merged
 }
 
@@ -26,7 +25,7 @@ type MergeReport struct {
 }
 
 // Merge writes to outDir the library baseDir with the logic in newDir merged in. Both are searched with their
-// subfolders, and files meet by Identity. Base files that don't change are copied byte for byte, and new logic
+// subfolders, and files are matched by Identity. Base files that don't change are copied byte for byte, and new logic
 // that has no base is added. outDir may be baseDir, but not inside either input. After an error outDir is as it was.
 func Merge(ctx context.Context, baseDir, newDir, outDir string, opts MergeOptions) (MergeReport, error) {
 	base, err := readFolder(ctx, baseDir)
@@ -37,15 +36,7 @@ func Merge(ctx context.Context, baseDir, newDir, outDir string, opts MergeOption
 	if err != nil {
 		return MergeReport{}, err
 	}
-	jobs, warnings, err := planMerge(base, tuned)
-	if err != nil {
-		return MergeReport{}, err
-	}
-	out, err := newStaging(outDir, base, tuned)
-	if err != nil {
-		return MergeReport{}, err
-	}
-	return runJobs(ctx, jobs, out, opts, warnings)
+	return mergeFolders(ctx, base, tuned, []folder{tuned}, outDir, opts)
 }
 
 // Combine joins fresh tuning outputs, given as files or folders, into one file in outDir for each Identity.
@@ -64,18 +55,19 @@ func Combine(ctx context.Context, inputs []string, outDir string) (MergeReport, 
 		}
 		folders = append(folders, f)
 	}
-	jobs, warnings, err := planMerge(folder{}, all)
-	if err != nil {
-		return MergeReport{}, err
-	}
-	out, err := newStaging(outDir, folder{}, folders...)
-	if err != nil {
-		return MergeReport{}, err
-	}
-	return runJobs(ctx, jobs, out, MergeOptions{fresh: true}, warnings)
+	return mergeFolders(ctx, folder{}, all, folders, outDir, MergeOptions{sameUnit: true})
 }
 
-func runJobs(ctx context.Context, jobs []*job, out *staging, opts MergeOptions, warnings []string) (MergeReport, error) {
+// mergeFolders merges tuned, whose files come from the folders inputs, into base.
+func mergeFolders(ctx context.Context, base, tuned folder, inputs []folder, outDir string, opts MergeOptions) (MergeReport, error) {
+	jobs, warnings, err := planMerge(base, tuned)
+	if err != nil {
+		return MergeReport{}, err
+	}
+	out, err := newStaging(outDir, base, inputs...)
+	if err != nil {
+		return MergeReport{}, err
+	}
 	defer out.discard()
 	var report MergeReport
 	for _, j := range jobs {
@@ -86,9 +78,9 @@ func runJobs(ctx context.Context, jobs []*job, out *staging, opts MergeOptions, 
 		if err != nil {
 			return MergeReport{}, err
 		}
-		report.Files, warnings = append(report.Files, done), append(warnings, done.Warnings...)
+		report.Files = append(report.Files, done)
+		warnings = append(warnings, done.Warnings...)
 	}
-	var err error
 	if report.Output, err = out.commit(ctx); err != nil {
 		return MergeReport{}, err
 	}
@@ -96,24 +88,23 @@ func runJobs(ctx context.Context, jobs []*job, out *staging, opts MergeOptions, 
 	return report, nil
 }
 
-func (j *job) run(out *staging, opts MergeOptions) (MergedFile, error) {
+func (j *mergeJob) run(out *staging, opts MergeOptions) (MergedFile, error) {
 	done := MergedFile{Path: filepath.Join(out.dir, j.name), Base: j.base, Tuned: j.tuned}
 	tuned, warnings, err := join(j.tuned, opts)
 	if err != nil {
 		return done, err
 	}
 	if j.base == "" {
-		done.Header, done.Merged = tuned.Header, Merged{Policy: FasterWins, SolutionsAdded: len(tuned.Solutions), Warnings: warnings}
+		done.Merged = Merged{Policy: FasterWins, SolutionsAdded: len(tuned.Solutions), Warnings: warnings}
 		for _, row := range tuned.Rows {
 			done.Changes = append(done.Changes, Change{row.Size, Added, 0, row.Speed, tuned.Solutions[row.Solution].Name()})
 		}
-		return done, out.put(j.name, tuned)
+		return done, tuned.Write(out.stage(j.name))
 	}
 	base, err := Read(j.base)
 	if err != nil {
 		return done, err
 	}
-	done.Header = base.Header
 	if done.Merged, err = base.Merge(tuned, opts); err != nil {
 		return done, err
 	}
@@ -122,22 +113,22 @@ func (j *job) run(out *staging, opts MergeOptions) (MergedFile, error) {
 	return done, err
 }
 
-// join merges new files by speed, so that their order does not matter. It goes by halves, since there may be
-// a file for every few sizes.
+// join merges new files by speed, so that their order does not matter. It merges halves, to stay fast
+// where there is a file for every few sizes.
 func join(paths []string, opts MergeOptions) (*File, []string, error) {
 	if len(paths) == 1 {
 		f, err := Read(paths[0])
 		return f, nil, err
 	}
-	first, early, err := join(paths[:len(paths)/2], opts)
+	first, firstWarnings, err := join(paths[:len(paths)/2], opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	second, late, err := join(paths[len(paths)/2:], opts)
+	second, secondWarnings, err := join(paths[len(paths)/2:], opts)
 	if err != nil {
 		return nil, nil, err
 	}
-	merged, err := first.Merge(second, MergeOptions{Policy: FasterWins, NoTrim: true, SolutionTags: opts.SolutionTags,
-		fresh: opts.fresh || opts.Peak != nil})
-	return first, slices.Concat(early, late, merged.Warnings), err
+	sameUnit := opts.sameUnit || opts.Peak != nil
+	merged, err := first.Merge(second, MergeOptions{Policy: FasterWins, NoTrim: true, SolutionTags: opts.SolutionTags, sameUnit: sameUnit})
+	return first, slices.Concat(firstWarnings, secondWarnings, merged.Warnings), err
 }

@@ -103,7 +103,7 @@ func TestCombineThenFilter(t *testing.T) {
 	report := must(Combine(t.Context(), []string{"1", "2/f.yaml", "3", "4"}, "all"))(t)
 	wantList(t, "paths", report.Paths, []string{"all/f.yaml"})
 	wantList(t, "rows", table(must(Read("all/f.yaml"))(t)), []string{"[1, 8, 1, 8, 8, 8, 8, 8] c 700", "[2, 8, 1, 8, 8, 8, 8, 8] b 900"})
-	removed := must(Filter("all/f.yaml", "all/f.yaml", func(row Row) bool { return row.Size[0] == 1 }))(t)
+	removed := must(filterFile("all/f.yaml", "all/f.yaml", func(row Row) bool { return row.Size[0] == 1 }))(t)
 	if len(removed.Rows) != 1 || removed.Solutions != 1 || removed.Left != 1 {
 		t.Errorf("removed %+v", removed)
 	}

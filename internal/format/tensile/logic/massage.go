@@ -15,9 +15,9 @@ type Massaged struct {
 	Solutions, Rows int
 }
 
-// needsTwin reports whether the kernel may assume ldc = ldd. One from before LdcEqualsLdd does.
+// needsTwin reports whether the kernel assumes ldc = ldd, as all do that predate the parameter LdcEqualsLdd.
 func (s *Solution) needsTwin() bool {
-	return s.tensile && s.Get("PackBatchDims") != "1" && (s.Get("LdcEqualsLdd") == "" || s.on("LdcEqualsLdd"))
+	return s.byTensile && s.Get("PackBatchDims") != "1" && (s.Get("LdcEqualsLdd") == "" || s.on("LdcEqualsLdd"))
 }
 
 func (s *Solution) twin() *Solution {
@@ -45,7 +45,8 @@ func (f *File) Massage() Massaged {
 		twin := s.twin()
 		at, made := existing[twin.fingerprint()]
 		if !made {
-			at, f.Solutions = len(f.Solutions), append(f.Solutions, twin)
+			at = len(f.Solutions)
+			f.Solutions = append(f.Solutions, twin)
 		}
 		twins[i] = at
 	}
@@ -56,9 +57,9 @@ func (f *File) Massage() Massaged {
 		listed[entry{f.Rows[i].key(), f.Solutions[row.Solution].fingerprint()}] = true
 	}
 	for _, row := range f.Rows[:rows] {
-		if twin, ok := twins[row.Solution]; ok && !listed[entry{row.key(), f.Solutions[twin].fingerprint()}] {
-			row.Solution, row.place = twin, place{}
-			f.Rows = append(f.Rows, row)
+		twin, ok := twins[row.Solution]
+		if ok && !listed[entry{row.key(), f.Solutions[twin].fingerprint()}] {
+			f.Rows = append(f.Rows, row.withSolution(twin))
 		}
 	}
 	return Massaged{len(f.Solutions) - solutions, len(f.Rows) - rows}
@@ -67,7 +68,6 @@ func (f *File) Massage() Massaged {
 // MassagedFile is one logic file that Massage wrote.
 type MassagedFile struct {
 	Path string
-	Header
 	Massaged
 	// Changed is false where the file was copied byte for byte.
 	Changed bool
@@ -107,7 +107,7 @@ func Massage(ctx context.Context, inDir, outDir string, only func(path string, h
 		if err != nil {
 			return report, err
 		}
-		done := MassagedFile{Path: filepath.Join(outDir, e.name), Header: f.Header, Massaged: f.Massage()}
+		done := MassagedFile{Path: filepath.Join(outDir, e.name), Massaged: f.Massage()}
 		if done.Changed, err = out.putIfChanged(e.name, f); err != nil {
 			return report, fmt.Errorf("cannot massage %s: %w", e.path, err)
 		}

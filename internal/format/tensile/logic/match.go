@@ -9,8 +9,8 @@ import (
 	"gemmtune/internal/base/fault"
 )
 
-// job is one file of the result and the new files that go into it.
-type job struct {
+// mergeJob is one file of the result and the new files that go into it.
+type mergeJob struct {
 	// name is the path below the output folder.
 	name string
 	// base is empty where the library has no such file yet.
@@ -30,22 +30,24 @@ type matcher struct {
 	warnings []string
 }
 
-func planMerge(base, tuned folder) ([]*job, []string, error) {
+func planMerge(base, tuned folder) ([]*mergeJob, []string, error) {
 	m := matcher{byIdentity: map[Identity][]entry{}, taken: map[string]bool{}, added: map[Identity]string{}, notLogic: map[string]error{}}
 	for _, e := range base.entries {
-		if m.taken[e.name] = true; e.isLogic() {
+		m.taken[e.name] = true
+		if e.isLogic() {
 			m.logic = append(m.logic, e)
 			m.byIdentity[e.header.Identity] = append(m.byIdentity[e.header.Identity], e)
 		} else if e.notLogic != nil {
 			m.notLogic[filepath.Base(e.name)] = e.notLogic
 		}
 	}
-	var jobs []*job
-	byName := map[string]*job{}
+	var jobs []*mergeJob
+	byName := map[string]*mergeJob{}
 	for _, e := range tuned.entries {
 		if e.notLogic != nil {
 			return nil, nil, e.notLogic
-		} else if !e.isLogic() {
+		}
+		if !e.isLogic() {
 			m.warnings = append(m.warnings, e.path+" is not a .yaml file; it was left out")
 			continue
 		}
@@ -54,7 +56,7 @@ func planMerge(base, tuned folder) ([]*job, []string, error) {
 			return nil, nil, err
 		}
 		if byName[into.name] == nil {
-			byName[into.name] = &job{name: into.name, base: into.path}
+			byName[into.name] = &mergeJob{name: into.name, base: into.path}
 			jobs = append(jobs, byName[into.name])
 		}
 		byName[into.name].tuned = append(byName[into.name].tuned, e.path)
@@ -68,10 +70,10 @@ func planMerge(base, tuned folder) ([]*job, []string, error) {
 // place is the base file that e belongs in, or an entry with only a name for a new one.
 func (m *matcher) place(e entry, baseRoot string) (entry, error) {
 	h := e.header
-	// Names count only among files that hold the same.
+	// Names only break ties among files of one identity.
 	matches := prefer(m.byIdentity[h.Identity],
 		func(b entry) bool { return b.name == e.name },
-		func(b entry) bool { return !strings.Contains("/"+b.name, "/experimental/") },
+		entry.notExperimental,
 		func(b entry) bool { return b.header.Schedule == h.Schedule },
 		func(b entry) bool { return filepath.Base(b.name) == filepath.Base(e.name) },
 		func(b entry) bool { return filepath.Base(filepath.Dir(b.name)) == h.Schedule })
@@ -84,7 +86,7 @@ func (m *matcher) place(e entry, baseRoot string) (entry, error) {
 	case m.added[h.Identity] != "":
 		return entry{name: m.added[h.Identity]}, nil
 	}
-	// What is left of a damaged base must not pass for a missing problem type.
+	// A base file of this name that is damaged must not be taken for a missing problem type.
 	if err := m.notLogic[filepath.Base(e.name)]; err != nil {
 		return entry{}, err
 	}
@@ -92,7 +94,8 @@ func (m *matcher) place(e entry, baseRoot string) (entry, error) {
 		return entry{}, err
 	}
 	name := m.freeName(e)
-	m.taken[name], m.added[h.Identity] = true, name
+	m.taken[name] = true
+	m.added[h.Identity] = name
 	for _, b := range m.logic {
 		if b.header.Architecture == h.Architecture && b.header.Type == h.Type && b.header.Target != h.Target {
 			m.warnings = append(m.warnings, fmt.Sprintf("%s is for %s and %s for %s, so they stay apart; a GPU that fits both uses only the more specific",
@@ -131,7 +134,7 @@ func (m *matcher) freeName(e entry) string {
 	siblings := prefer(m.logic,
 		func(b entry) bool { return b.header.Architecture == h.Architecture },
 		func(b entry) bool { return b.header.Target == h.Target },
-		func(b entry) bool { return !strings.Contains("/"+b.name, "/experimental/") },
+		entry.notExperimental,
 		func(b entry) bool { return b.header.Metric == h.Metric && b.header.Matching == h.Matching },
 		func(b entry) bool { return b.header.Schedule == h.Schedule })
 	if dir == "" && len(siblings) > 0 && siblings[0].header.Architecture == h.Architecture {

@@ -35,9 +35,9 @@ func ParsePolicy(force string) (Policy, error) {
 // MergeOptions are the settings of a merge. The zero value is Tensile's default.
 type MergeOptions struct {
 	Policy Policy
-	// NoTrim keeps leading dimensions, so that only sizes that agree in all eight numbers meet.
+	// NoTrim keeps leading dimensions, so that rows compete only if all eight numbers agree.
 	NoTrim bool
-	// KeepBaseSizes leaves the leading dimensions in base rows that stay, for a smaller diff. Sizes meet as before.
+	// KeepBaseSizes leaves the leading dimensions in base rows that stay, for a smaller diff. Rows compete as without it.
 	KeepBaseSizes bool
 	// SolutionTags gives a size a row for each mix of MFMA and required alpha, beta and C = D.
 	SolutionTags bool
@@ -45,8 +45,8 @@ type MergeOptions struct {
 	// compute unit under the metric CUEfficiency) for each new file whose base holds efficiency.
 	Peak func(tuned *File) (float64, error)
 
-	// fresh says that both files are tuning output, and so in one unit whatever their values.
-	fresh bool
+	// sameUnit skips the check of units, where both files are tuning output.
+	sameUnit bool
 }
 
 // Outcome is what became of a new row.
@@ -62,16 +62,16 @@ const (
 	Same Outcome = "already there"
 	// Lost was no faster than the base.
 	Lost Outcome = "not faster"
-	// Folded gave way to another new row for its size.
+	// Folded lost to another new row for its size.
 	Folded Outcome = "repeated"
 )
 
-// Change is the fate of one new row. Speeds are in the base's unit.
+// Change says what happened to one new row. Speeds are in the base's unit.
 type Change struct {
 	Size    Size
 	Outcome Outcome
-	// Kernel is the speed of the row that this one met, and 0 if it was Added.
-	Kernel, Speed float64
+	// OtherSpeed is that of the row that this one was compared with, and 0 if it was Added.
+	OtherSpeed, Speed float64
 	// Solution is the name of the new row's solution.
 	Solution string
 }
@@ -126,8 +126,9 @@ func (f *File) Merge(tuned *File, opts MergeOptions) (Merged, error) {
 	if err != nil {
 		return result, err
 	}
-	if tuned.HasRangeLogic() && canonical(tuned.source.ranges) != canonical(f.source.ranges) ||
-		len(tuned.tiles) > 0 && tuned.differs(f.source.data) {
+	newRanges := tuned.HasRangeLogic() && canonical(tuned.source.ranges) != canonical(f.source.ranges)
+	newTiles := len(tuned.tiles) > 0 && tuned.differs(f.source.data)
+	if newRanges || newTiles {
 		result.warn("%s: only its table of sizes is merged; Tensile no longer reads range logic or tile selection", tuned.Path)
 	}
 	m := merger{base: f, tuned: tuned, opts: opts, result: &result, pool: newPool(f), tags: map[*Solution]tag{}}

@@ -120,10 +120,4 @@ func TestUnits(t *testing.T) {
 	}
 	_, err := file(percent).Merge(file(fast), peak(9))
 	wantInputError(t, err, "peak is too low")
-
-	f = file(fast)
-	if err := f.ToEfficiency(10000); err != nil || reread(t, f).Rows[0].Speed != 90 {
-		t.Errorf("ToEfficiency gave %v, %v", table(f), err)
-	}
-	wantInputError(t, f.ToEfficiency(10000), "already")
 }

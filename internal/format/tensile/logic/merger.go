@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// slot is what rows compete for.
+// slot is what rows compete for: a problem and, with SolutionTags, a tag.
 type slot struct {
 	problem string
 	tag     tag
@@ -18,14 +18,14 @@ type merger struct {
 	result      *Merged
 	pool        pool
 	tags        map[*Solution]tag
-	// held has the base's rows for each slot, and replacing what takes the place of a base row.
-	held      map[slot][]int
-	replacing map[int][]Row
-	// narrowed counts the sizes that lost a row for other calls than its winner's.
-	narrowed int
+	// baseRows has the positions of the base's rows in each slot. replacements has the new rows for such a position.
+	baseRows     map[slot][]int
+	replacements map[int][]Row
+	// mixedSlots counts the slots that had rows with different tags, and lost all but one.
+	mixedSlots int
 }
 
-func (m *merger) cut(row Row) Row {
+func (m *merger) trim(row Row) Row {
 	if m.opts.NoTrim {
 		return row
 	}
@@ -45,7 +45,7 @@ func (m *merger) group(f *File, rows []Row) (map[slot][]int, []slot) {
 	groups := make(map[slot][]int, len(rows))
 	var order []slot
 	for i, row := range rows {
-		at := slot{problem: m.cut(row).key()}
+		at := slot{problem: m.trim(row).key()}
 		if m.opts.SolutionTags {
 			at.tag = m.tag(f, row)
 		}
@@ -57,93 +57,96 @@ func (m *merger) group(f *File, rows []Row) (map[slot][]int, []slot) {
 	return groups, order
 }
 
-func (m *merger) run(offered []Row) {
-	m.held, _ = m.group(m.base, m.base.Rows)
-	m.replacing = map[int][]Row{}
-	groups, order := m.group(m.tuned, offered)
+func (m *merger) run(tuned []Row) {
+	m.baseRows, _ = m.group(m.base, m.base.Rows)
+	m.replacements = map[int][]Row{}
+	groups, order := m.group(m.tuned, tuned)
 	var added []Row
 	for _, at := range order {
-		added = append(added, m.settle(at, pick(offered, groups[at]))...)
+		added = append(added, m.mergeSlot(at, rowsAt(tuned, groups[at]))...)
 	}
 	rows := make([]Row, 0, len(m.base.Rows)+len(added))
 	for i, row := range m.base.Rows {
-		if winners, replaced := m.replacing[i]; replaced {
+		if winners, replaced := m.replacements[i]; replaced {
 			rows = append(rows, winners...)
 		} else if m.opts.KeepBaseSizes {
 			rows = append(rows, row)
 		} else {
-			rows = append(rows, m.cut(row))
+			rows = append(rows, m.trim(row))
 		}
 	}
 	m.base.Rows = slices.Concat(rows, added)
-	if m.narrowed > 0 {
+	if m.mixedSlots > 0 {
 		m.result.warn("%s: %s had rows for solutions with different requirements, of which one stays; --add_solution_tags keeps them apart",
-			m.tuned.Path, count(m.narrowed, "size"))
+			m.tuned.Path, count(m.mixedSlots, "size"))
 	}
 }
 
-// settle decides one slot, and returns the rows to append for it.
-func (m *merger) settle(at slot, offered []Row) []Row {
-	held := pick(m.base.Rows, m.held[at])
-	best := fastest(offered)
-	twin := m.twinOf(offered, best)
-	outcome, rival := m.judge(at, offered[best], held)
+// mergeSlot compares the new rows of a slot with the old, and returns those to append to the table.
+func (m *merger) mergeSlot(at slot, tuned []Row) []Row {
+	old := rowsAt(m.base.Rows, m.baseRows[at])
+	best := fastest(tuned)
+	twin := m.twinOf(tuned, best)
+	outcome, otherSpeed := m.compare(at, tuned[best], old)
 	wins := outcome != Same && outcome != Lost
 	var winners []Row
-	for i, row := range offered {
-		change := Change{m.cut(row).Size, outcome, rival, row.Speed, m.tuned.Solutions[row.Solution].Name()}
+	for i, row := range tuned {
+		change := Change{m.trim(row).Size, outcome, otherSpeed, row.Speed, m.tuned.Solutions[row.Solution].Name()}
 		switch {
 		case i != best && i != twin:
 			if outcome != Same {
-				change.Outcome, change.Kernel = Folded, offered[best].Speed
+				change.Outcome = Folded
+				change.OtherSpeed = tuned[best].Speed
 			}
 		case wins:
-			row = m.cut(row)
-			row.Solution, row.place = m.pool.add(m.tuned.Solutions[row.Solution]), place{}
-			winners = append(winners, row)
+			number := m.pool.add(m.tuned.Solutions[row.Solution])
+			winners = append(winners, m.trim(row).withSolution(number))
 		}
 		m.result.Changes = append(m.result.Changes, change)
 	}
 	if !wins {
 		return nil
 	}
-	if m.mixed(m.tuned, offered) || m.mixed(m.base, held) {
-		m.narrowed++
+	if m.mixedTags(m.tuned, tuned) || m.mixedTags(m.base, old) {
+		m.mixedSlots++
 	}
 	if outcome == Added {
 		return winners
 	}
 	// Every old row goes: one that stayed could win on its speed at run time.
-	for _, i := range m.held[at] {
-		m.replacing[i], winners = winners, nil
+	for _, i := range m.baseRows[at] {
+		m.replacements[i] = nil
 	}
+	m.replacements[m.baseRows[at][0]] = winners
 	return nil
 }
 
-func (m *merger) judge(at slot, best Row, held []Row) (Outcome, float64) {
-	if len(held) == 0 {
+// compare returns the outcome of the best new row, and the speed that it had to beat.
+func (m *merger) compare(at slot, best Row, old []Row) (Outcome, float64) {
+	if len(old) == 0 {
 		if m.opts.SolutionTags {
 			for _, wider := range at.tag.wider() {
-				if rival := topSpeed(pick(m.base.Rows, m.held[slot{at.problem, wider}])); rival > best.Speed {
-					return Lost, rival
+				otherSpeed := topSpeed(rowsAt(m.base.Rows, m.baseRows[slot{at.problem, wider}]))
+				if otherSpeed > best.Speed {
+					return Lost, otherSpeed
 				}
 			}
 		}
 		return Added, 0
 	}
-	rival := topSpeed(held)
+	otherSpeed := topSpeed(old)
 	same := func(row Row) bool {
 		return row.Speed == best.Speed && m.base.Solutions[row.Solution].fingerprint() == m.tuned.Solutions[best.Solution].fingerprint()
 	}
 	switch {
-	case best.Speed > rival:
-		return Improved, rival
-	case best.Speed == rival && slices.ContainsFunc(held, same):
-		return Same, rival
+	case best.Speed > otherSpeed:
+		return Improved, otherSpeed
+	case best.Speed == otherSpeed && slices.ContainsFunc(old, same):
+		return Same, otherSpeed
 	case m.result.Policy == NewWins:
-		return Forced, rival
+		return Forced, otherSpeed
 	}
-	return Lost, rival
+	return Lost, otherSpeed
 }
 
 // twinOf is the position of the row that massage made from rows[of], or -1. The two stay together.
@@ -156,12 +159,12 @@ func (m *merger) twinOf(rows []Row, of int) int {
 	return slices.IndexFunc(rows, func(row Row) bool { return m.tuned.Solutions[row.Solution].fingerprint() == twin })
 }
 
-// mixed reports whether the rows' solutions differ in their requirements.
-func (m *merger) mixed(f *File, rows []Row) bool {
+// mixedTags reports whether the rows' solutions differ in their requirements.
+func (m *merger) mixedTags(f *File, rows []Row) bool {
 	return slices.ContainsFunc(rows, func(row Row) bool { return m.tag(f, row) != m.tag(f, rows[0]) })
 }
 
-func pick(rows []Row, positions []int) []Row {
+func rowsAt(rows []Row, positions []int) []Row {
 	out := make([]Row, len(positions))
 	for i, at := range positions {
 		out[i] = rows[at]

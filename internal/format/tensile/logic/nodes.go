@@ -10,9 +10,10 @@ import (
 	"gemmtune/internal/base/yamlfile"
 )
 
-// items are the members of a list, and none of anything else.
+// items are the members of a list. Any other node has none.
 func items(n *yaml.Node) []*yaml.Node {
-	if n = yamlfile.Resolve(n); n == nil || n.Kind != yaml.SequenceNode {
+	n = yamlfile.Resolve(n)
+	if n == nil || n.Kind != yaml.SequenceNode {
 		return nil
 	}
 	return n.Content
@@ -26,7 +27,8 @@ func isList(n *yaml.Node) bool {
 
 // text is a scalar's value, and empty for null or anything else.
 func text(n *yaml.Node) string {
-	if n = yamlfile.Resolve(n); n == nil || n.Tag == "!!null" {
+	n = yamlfile.Resolve(n)
+	if n == nil || n.Tag == "!!null" {
 		return ""
 	}
 	return n.Value
@@ -95,7 +97,7 @@ func canonical(n *yaml.Node) string {
 	return strconv.Quote(n.Value)
 }
 
-// truthy is Python's idea of a value that is set.
+// truthy reports whether Python would take the value as true.
 func truthy(n *yaml.Node) bool {
 	switch canonical(n) {
 	case "null", "0", `""`, "[]", "{}":
@@ -104,14 +106,14 @@ func truthy(n *yaml.Node) bool {
 	return true
 }
 
-// unshared reports whether n has no anchor, alias, tag or quoted number, so that its numbers can be edited in place.
-func unshared(n *yaml.Node) bool {
+// editableInPlace reports whether n has no anchor, alias, tag or quotes, so that its numbers can be replaced as text.
+func editableInPlace(n *yaml.Node) bool {
 	return n.Kind != yaml.AliasNode && n.Anchor == "" && n.Style&^yaml.FlowStyle == 0 &&
-		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !unshared(child) })
+		!slices.ContainsFunc(n.Content, func(child *yaml.Node) bool { return !editableInPlace(child) })
 }
 
-// with is a copy of a mapping in which key has the value. A new key goes where Tensile's sorting puts it.
-func with(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
+// withKey copies a mapping and sets a key in the copy. A new key goes where Tensile's sorting puts it.
+func withKey(mapping *yaml.Node, key string, value *yaml.Node) *yaml.Node {
 	out := *mapping
 	out.Content = slices.Clone(mapping.Content)
 	at := len(out.Content)

@@ -10,7 +10,7 @@ import (
 //go:embed parameters.yaml
 var parametersYAML []byte
 
-// parameterFacts holds defaults as canonical text by key.
+// parameterFacts holds Tensile's defaults, as canonical text by key, and the keys that Tensile derives.
 type parameterFacts struct {
 	problemType, solution map[string]string
 	derived               map[string]bool

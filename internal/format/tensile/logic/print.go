@@ -6,8 +6,6 @@ import (
 	"io"
 	"strings"
 	"text/tabwriter"
-
-	"gemmtune/internal/base/yamlfile"
 )
 
 // Summary says in a line what a merge did.
@@ -38,23 +36,26 @@ func (r MergeReport) Print(w io.Writer, verbosity int) error {
 		} else {
 			fmt.Fprintf(&b, "%s: %s into %s (%s)\n", f.Path, strings.Join(f.Tuned, ", "), f.Base, f.Policy)
 		}
-		for _, c := range f.Changes {
-			if verbosity < 1 {
-				break
-			}
-			fmt.Fprintf(&b, "  %s %s %s: %s", marks[c.Outcome], c.Size, c.Outcome, formatSpeed(c.Speed))
-			if c.Outcome != Added && c.Outcome != Same {
-				fmt.Fprintf(&b, " against %s", formatSpeed(c.Kernel))
-			}
-			if verbosity > 1 {
-				fmt.Fprintf(&b, " %s", c.Solution)
-			}
-			b.WriteByte('\n')
+		if verbosity > 0 {
+			printChanges(&b, f.Changes, verbosity > 1)
 		}
 		fmt.Fprintf(&b, "  %s\n", f.Summary())
 	}
 	_, err := fmt.Fprintln(w, b.String()+r.Summary())
 	return err
+}
+
+func printChanges(b *strings.Builder, changes []Change, withKernels bool) {
+	for _, c := range changes {
+		fmt.Fprintf(b, "  %s %s %s: %s", marks[c.Outcome], c.Size, c.Outcome, formatSpeed(c.Speed))
+		if c.Outcome != Added && c.Outcome != Same {
+			fmt.Fprintf(b, " against %s", formatSpeed(c.OtherSpeed))
+		}
+		if withKernels {
+			fmt.Fprintf(b, " %s", c.Solution)
+		}
+		b.WriteByte('\n')
+	}
 }
 
 // Summary says in a line how many files changed.
@@ -97,7 +98,8 @@ func (f *File) Print(w io.Writer, sizes bool) error {
 	}
 	distinct, used := map[string]bool{}, map[int]bool{}
 	for _, row := range f.Rows {
-		distinct[row.key()], used[row.Solution] = true, true
+		distinct[row.key()] = true
+		used[row.Solution] = true
 	}
 	fmt.Fprintf(t, "%s\n  architecture\t%s\n  schedule\t%s\n  problem type\t%s\n  selection\t%s, %s\n",
 		f.Path, f.Target, f.Schedule, problem, f.Matching, f.Metric)
@@ -111,15 +113,12 @@ func (f *File) Print(w io.Writer, sizes bool) error {
 	if sizes && len(f.Rows) > 0 {
 		fmt.Fprintf(t, "\n  [M, N, batch, K]\tspeed\tsolution\n")
 		for _, row := range f.Rows {
-			problem := row.Size.String()
-			for _, n := range row.Extra {
-				extra, err := yamlfile.OneLine(n)
-				if err != nil {
-					return err
-				}
-				problem += " " + extra
+			problem, err := appendOneLine([]string{row.Size.String()}, row.Extra)
+			if err != nil {
+				return err
 			}
-			fmt.Fprintf(t, "  %s\t%s\t%d %s\n", problem, formatSpeed(row.Speed), row.Solution, cmp.Or(f.Solutions[row.Solution].Name(), "(no name)"))
+			name := cmp.Or(f.Solutions[row.Solution].Name(), "(no name)")
+			fmt.Fprintf(t, "  %s\t%s\t%d %s\n", strings.Join(problem, " "), formatSpeed(row.Speed), row.Solution, name)
 		}
 	}
 	return t.Flush()

@@ -32,7 +32,8 @@ func (f *File) Filter(keep func(Row) bool) (Removed, error) {
 		removed.Rows = append(removed.Rows, row)
 		return true
 	})
-	if removed.Left = len(f.Rows); len(removed.Rows) > 0 {
+	removed.Left = len(f.Rows)
+	if len(removed.Rows) > 0 {
 		removed.Solutions = f.dropUnused()
 	}
 	return removed, nil
@@ -41,30 +42,34 @@ func (f *File) Filter(keep func(Row) bool) (Removed, error) {
 // Remove drops every row of the given sizes. A size of four numbers stands for all leading dimensions, and so
 // does a row of four.
 func (f *File) Remove(sizes []Size) (Removed, error) {
-	exact, byTrimmed := map[string]bool{}, map[string]bool{}
+	listed, present := newSizeSet(), newSizeSet()
 	for _, size := range sizes {
-		exact[size.String()], byTrimmed[size.Trimmed().String()] = true, true
+		listed.add(size)
 	}
-	gone, goneTrimmed := map[string]bool{}, map[string]bool{}
-	removed, err := f.Filter(func(row Row) bool {
-		whole, short := row.Size.String(), row.Size.Trimmed().String()
-		if !exact[whole] && !exact[short] && !byTrimmed[whole] {
-			return true
-		}
-		gone[whole], goneTrimmed[short] = true, true
-		return false
-	})
+	for _, row := range f.Rows {
+		present.add(row.Size)
+	}
+	removed, err := f.Filter(func(row Row) bool { return !listed.matches(row.Size) })
 	for _, size := range sizes {
-		if whole := size.String(); !gone[whole] && !goneTrimmed[whole] && !gone[size.Trimmed().String()] {
+		if !present.matches(size) {
 			removed.Warnings = append(removed.Warnings, fmt.Sprintf("%s has no row for %s", f.Path, size))
 		}
 	}
 	return removed, err
 }
 
-// Filter writes the logic file in to out with only the rows that keep accepts. out may be in.
-func Filter(in, out string, keep func(Row) bool) (Removed, error) {
-	return rewrite(in, out, func(f *File) (Removed, error) { return f.Filter(keep) })
+// sizeSet holds sizes as they were given, and without their leading dimensions.
+type sizeSet struct{ given, trimmed map[string]bool }
+
+func newSizeSet() sizeSet { return sizeSet{map[string]bool{}, map[string]bool{}} }
+
+func (s sizeSet) add(size Size) {
+	s.given[size.String()] = true
+	s.trimmed[size.Trimmed().String()] = true
+}
+
+func (s sizeSet) matches(size Size) bool {
+	return s.given[size.String()] || s.given[size.Trimmed().String()] || s.trimmed[size.String()]
 }
 
 // Remove writes the logic file in to out without the sizes that a CSV file lists; see ReadSizes. out may be in.
@@ -78,15 +83,11 @@ func Remove(in, out, sizesPath string) (Removed, error) {
 			return Removed{}, fault.Input("%s is a folder or the list of sizes; name a file for the logic to be written to", out)
 		}
 	}
-	return rewrite(in, out, func(f *File) (Removed, error) { return f.Remove(sizes) })
-}
-
-func rewrite(in, out string, change func(*File) (Removed, error)) (Removed, error) {
 	f, err := Read(in)
 	if err != nil {
 		return Removed{}, err
 	}
-	removed, err := change(f)
+	removed, err := f.Remove(sizes)
 	if err != nil {
 		return Removed{}, err
 	}

@@ -15,7 +15,7 @@ import (
 // Bytes is the file's text. What has not changed keeps the text that it was read with, apart from solution
 // numbers; a file with no change is returned byte for byte.
 func (f *File) Bytes() ([]byte, error) {
-	if f.pristine() {
+	if f.unedited() {
 		return f.source.data, nil
 	}
 	l, err := f.source.layout()
@@ -49,7 +49,7 @@ func (f *File) Bytes() ([]byte, error) {
 	return out, r.err
 }
 
-func (f *File) pristine() bool {
+func (f *File) unedited() bool {
 	src := f.source
 	if src.table == nil {
 		return true
@@ -81,7 +81,7 @@ type renderer struct {
 	err  error
 	// defined holds the anchors that the output has so far.
 	defined map[string]*yaml.Node
-	// margin indents the items of the current list; pending is what is owed before the next dash.
+	// margin indents the items of the current list. pending is the text to write before the next dash.
 	margin, pending string
 }
 
@@ -92,7 +92,8 @@ type edit struct {
 }
 
 func (r *renderer) list(s section, length int, write func(i int)) {
-	r.margin, r.pending = strings.Repeat(" ", s.indent), ""
+	r.margin = strings.Repeat(" ", s.indent)
+	r.pending = ""
 	before := r.text[bytes.LastIndexByte(r.text[:s.start], '\n')+1 : s.start]
 	switch {
 	case length == 0 && len(bytes.TrimSpace(before)) == 0:
@@ -115,33 +116,35 @@ func (r *renderer) solution(i int) {
 	s := r.file.Solutions[i]
 	if s.source == r.file.source {
 		item := r.solutionList.spans[s.at]
-		switch index := yamlfile.Get(item.node, "SolutionIndex"); {
+		index := yamlfile.Get(item.node, "SolutionIndex")
+		switch {
 		case index == nil || index.Value == strconv.Itoa(i):
-			r.keep(item)
+			r.copyItem(item)
 			return
-		case item.node.Anchor == "" && index.Tag == "!!int" && unshared(index) && slices.Contains(item.node.Content, index):
-			r.keep(item, edit{index, i})
+		case item.node.Anchor == "" && index.Tag == "!!int" && editableInPlace(index) && slices.Contains(item.node.Content, index):
+			r.copyItem(item, edit{index, i})
 			return
 		}
 	}
-	node := with(s.Node, "SolutionIndex", yamlfile.Scalar(strconv.Itoa(i)))
+	node := withKey(s.Node, "SolutionIndex", yamlfile.Scalar(strconv.Itoa(i)))
 	data, err := yamlfile.Encode(yamlfile.Sequence(yamlfile.Expand(node)))
-	r.fresh(string(data), err)
+	r.writeItem(string(data), err)
 }
 
 func (r *renderer) row(i int) {
 	row := r.file.Rows[i]
 	if row.source == r.file.source && row.sameProblemAndSpeed() {
-		switch item := r.rowList.spans[row.at]; {
+		item := r.rowList.spans[row.at]
+		switch {
 		case row.Solution == row.source.rows[row.at].Solution:
-			r.keep(item)
+			r.copyItem(item)
 			return
-		case item.node.Kind == yaml.SequenceNode && item.node.Anchor == "" && unshared(item.node.Content[1]):
-			r.keep(item, edit{item.node.Content[1].Content[0], row.Solution})
+		case item.node.Kind == yaml.SequenceNode && item.node.Anchor == "" && editableInPlace(item.node.Content[1]):
+			r.copyItem(item, edit{item.node.Content[1].Content[0], row.Solution})
 			return
 		}
 	}
-	r.fresh(row.text())
+	r.writeItem(row.text())
 }
 
 func (r *renderer) tileEdits() []edit {
@@ -159,18 +162,18 @@ func (r *renderer) tileEdits() []edit {
 	return edits
 }
 
-// keep writes an item with the text that it had.
-func (r *renderer) keep(item span, edits ...edit) {
-	if item.lead < item.line {
-		r.out.Write(r.text[item.lead:item.line])
+// copyItem writes an item with the text that it had.
+func (r *renderer) copyItem(item span, edits ...edit) {
+	if item.comments < item.line {
+		r.out.Write(r.text[item.comments:item.line])
 		r.pending = r.margin
 	}
 	r.out.WriteString(r.pending)
 	r.copy(item.dash, item.end, edits...)
 }
 
-// fresh writes an item that was encoded with no indentation.
-func (r *renderer) fresh(item string, err error) {
+// writeItem indents and writes a newly encoded item.
+func (r *renderer) writeItem(item string, err error) {
 	r.err = cmp.Or(r.err, err)
 	for line := range strings.Lines(item) {
 		r.out.WriteString(r.pending)
@@ -182,21 +185,23 @@ func (r *renderer) fresh(item string, err error) {
 func (r *renderer) copy(from, to int, edits ...edit) {
 	for _, e := range edits {
 		at := r.offset(e.node)
-		r.copyMindingAnchors(from, at)
+		r.copyText(from, at)
 		r.out.WriteString(strconv.Itoa(e.value))
 		from = at + len(e.node.Value)
 	}
-	r.copyMindingAnchors(from, to)
+	r.copyText(from, to)
 }
 
-// copyMindingAnchors moves an anchor that left with its solution or row to the first alias that needs it.
-func (r *renderer) copyMindingAnchors(from, to int) {
+// copyText copies a part of the source. Where an anchor was dropped with its solution or row, the first alias
+// to it gets the anchor and the value.
+func (r *renderer) copyText(from, to int) {
 	first, _ := slices.BinarySearchFunc(r.marks, from, func(m mark, offset int) int { return m.offset - offset })
 	for _, m := range r.marks[first:] {
 		if m.offset >= to {
 			break
 		}
-		switch n := m.node; {
+		n := m.node
+		switch {
 		case n.Kind != yaml.AliasNode:
 			r.defined[n.Anchor] = n
 		case r.defined[n.Value] != n.Alias:

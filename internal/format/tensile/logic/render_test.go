@@ -80,7 +80,7 @@ func drawFile(t *rapid.T, label string) string {
 func content(f *File) []string {
 	all := []string{f.String()}
 	for _, s := range f.Solutions {
-		all = append(all, canonical(with(s.Node, "SolutionIndex", yamlfile.Scalar("0"))))
+		all = append(all, canonical(withKey(s.Node, "SolutionIndex", yamlfile.Scalar("0"))))
 	}
 	for _, row := range f.Rows {
 		all = append(all, fmt.Sprint(row.key(), row.Solution, row.Speed))

@@ -24,30 +24,30 @@ func RestOf(p gemm.Problem) Rest {
 	return Rest{tensile.Strides(p), p.BetaClass, p.Epilogue, size, size}
 }
 
-// Range is the problems of a row that has a Rest, in a file of the given kind. Most rows have one.
+// Range returns the problems that a row of gemmtune's own logic serves, in a file of the given kind.
 func (r Row) Range(kind gemm.Kind) (gemm.Range, error) {
 	var rest Rest
-	if len(r.Extra) != 1 || r.Extra[0].Decode(&rest) != nil || !slices.Contains([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, rest.Beta) {
+	classes := []gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}
+	if len(r.Extra) != 1 || r.Extra[0].Decode(&rest) != nil || !slices.Contains(classes, rest.Beta) {
 		return gemm.Range{}, fmt.Errorf("the row lacks its third element, with Beta %s, %s or %s", gemm.BetaZero, gemm.BetaOne, gemm.BetaOther)
 	}
-	if rest.Epilogue != "" && rest.Epilogue != gemm.EpilogueBias {
-		return gemm.Range{}, fmt.Errorf("its Epilogue is %q, not %s", rest.Epilogue, gemm.EpilogueBias)
-	}
-	p, err := tensile.ProblemOf(kind, r.Size, rest.Strides)
+	p, err := tensile.ProblemOf(kind, r.Size, rest.Strides, rest.Epilogue)
 	if err != nil {
 		return gemm.Range{}, err
 	}
-	p.BetaClass, p.Epilogue = rest.Beta, rest.Epilogue
-	high, along := [3]int64{p.M, p.N, p.K}, 0
+	p.BetaClass = rest.Beta
+	high := [3]int64{p.M, p.N, p.K}
+	along, varying := 0, 0
 	for i := range high {
 		if rest.Low[i] != high[i] {
 			along = i
+			varying++
 		}
 	}
-	low := high
-	low[along] = rest.Low[along]
-	if rest.High != high || rest.Low != low || low[along] < 1 || low[along] > high[along] || low != high && high[along] > gemm.MaxRangeSize {
+	low := rest.Low[along]
+	tooLarge := varying > 0 && high[along] > gemm.MaxRangeSize
+	if rest.High != high || varying > 1 || low < 1 || low > high[along] || tooLarge {
 		return gemm.Range{}, fmt.Errorf("its High must be %v, and its Low the same or smaller in one size of at most %d", high, gemm.MaxRangeSize)
 	}
-	return gemm.Range{Top: p, Along: gemm.Dimensions[along], Low: low[along]}, nil
+	return gemm.Range{Top: p, Along: gemm.Dimensions[along], Low: low}, nil
 }

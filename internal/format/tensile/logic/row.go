@@ -1,7 +1,7 @@
 package logic
 
 import (
-	"slices"
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -18,13 +18,12 @@ type Size []int64
 // SizeOf is the eight-number size of a problem.
 func SizeOf(p gemm.Problem) Size { return tensile.Exact(p) }
 
-// Trimmed is the size without its leading dimensions.
+// Trimmed is the size without its four leading dimensions.
 func (s Size) Trimmed() Size {
-	const leading = 4
-	if len(s) < 2*leading {
+	if len(s) < 8 {
 		return s
 	}
-	return s[:len(s)-leading]
+	return s[:len(s)-4]
 }
 
 // String writes the size as logic files do.
@@ -39,7 +38,7 @@ func (s Size) String() string {
 	return string(append(out, ']'))
 }
 
-// place is where a solution or row was read. One that was made since has no source.
+// place is the file and the position from which a solution or row was read. A new one has no source.
 type place struct {
 	source *source
 	at     int
@@ -68,7 +67,8 @@ func parseRow(n *yaml.Node) (Row, bool) {
 	row := Row{Size: make(Size, len(items(parts[0]))), Extra: parts[2:], node: n}
 	for i, number := range items(parts[0]) {
 		var ok bool
-		if row.Size[i], ok = integer(number); !ok || row.Size[i] < 0 {
+		row.Size[i], ok = integer(number)
+		if !ok || row.Size[i] < 0 {
 			return row, false
 		}
 	}
@@ -86,6 +86,13 @@ func (r Row) trimmed() Row {
 	return r
 }
 
+// withSolution is a new row for the same problem and speed.
+func (r Row) withSolution(number int) Row {
+	r.Solution = number
+	r.place = place{}
+	return r
+}
+
 // key is the same text for rows that answer the same problem.
 func (r Row) key() string {
 	key := r.Size.String()
@@ -95,32 +102,31 @@ func (r Row) key() string {
 	return key
 }
 
-// winner is the row's [solution, speed] as it was read.
-func (r Row) winner() []*yaml.Node {
-	if r.node == nil {
-		return nil
+// text writes the row as a list item, in the style that it was read in. It does without the YAML encoder, since a
+// merge may write tens of thousands of rows.
+func (r Row) text() (string, error) {
+	var afterSpeed []*yaml.Node
+	if r.node != nil {
+		afterSpeed = items(r.node.Content[1])[2:]
 	}
-	return items(r.node.Content[1])
+	winner, errWinner := appendOneLine([]string{strconv.Itoa(r.Solution), formatSpeed(r.Speed)}, afterSpeed)
+	parts, errExtra := appendOneLine([]string{r.Size.String(), "[" + strings.Join(winner, ", ") + "]"}, r.Extra)
+	err := cmp.Or(errWinner, errExtra)
+	if r.node != nil && r.node.Style&yaml.FlowStyle != 0 {
+		return "- [" + strings.Join(parts, ", ") + "]\n", err
+	}
+	return "- - " + strings.Join(parts, "\n  - ") + "\n", err
 }
 
-// text writes the row as a list item, in the style that it was read in.
-func (r Row) text() (string, error) {
-	winner := []string{strconv.Itoa(r.Solution), formatSpeed(r.Speed)}
-	read := r.winner()
-	var others []string
-	for _, n := range slices.Concat(read[min(2, len(read)):], r.Extra) {
-		other, err := yamlfile.OneLine(n)
+func appendOneLine(texts []string, nodes []*yaml.Node) ([]string, error) {
+	for _, n := range nodes {
+		text, err := yamlfile.OneLine(n)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
-		others = append(others, other)
+		texts = append(texts, text)
 	}
-	split := len(others) - len(r.Extra)
-	parts := append([]string{r.Size.String(), "[" + strings.Join(append(winner, others[:split]...), ", ") + "]"}, others[split:]...)
-	if r.node != nil && yamlfile.Resolve(r.node).Style&yaml.FlowStyle != 0 {
-		return "- [" + strings.Join(parts, ", ") + "]\n", nil
-	}
-	return "- - " + strings.Join(parts, "\n  - ") + "\n", nil
+	return texts, nil
 }
 
 func formatSpeed(speed float64) string { return yamlfile.Float(speed, 'f') }

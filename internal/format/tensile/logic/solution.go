@@ -15,8 +15,8 @@ type Solution struct {
 	Node *yaml.Node
 
 	place
-	tensile bool
-	print   string
+	byTensile         bool
+	cachedFingerprint string
 }
 
 // Get is the value of a scalar parameter, or empty.
@@ -34,13 +34,13 @@ func (s *Solution) on(key string) bool { return truthy(yamlfile.Get(s.Node, key)
 
 // edited is a new solution with one parameter set.
 func (s *Solution) edited(key string, value *yaml.Node) *Solution {
-	return &Solution{Node: with(s.Node, key, value), tensile: s.tensile}
+	return &Solution{Node: withKey(s.Node, key, value), byTensile: s.byTensile}
 }
 
 // fingerprint is the same text for solutions that give the same kernel. A key that we don't know counts.
 func (s *Solution) fingerprint() string {
-	if s.print != "" {
-		return s.print
+	if s.cachedFingerprint != "" {
+		return s.cachedFingerprint
 	}
 	facts := parameters()
 	unstaggered := s.Get("StaggerU") == "0"
@@ -50,20 +50,20 @@ func (s *Solution) fingerprint() string {
 		if key == "SolutionIndex" || key == "SolutionNameMin" || key == "ProblemType" {
 			continue
 		}
-		if s.tensile && (facts.derived[key] || strings.HasPrefix(key, "_") ||
-			unstaggered && (key == "StaggerUMapping" || key == "StaggerUStride")) {
+		noEffect := unstaggered && (key == "StaggerUMapping" || key == "StaggerUStride")
+		if s.byTensile && (facts.derived[key] || strings.HasPrefix(key, "_") || noEffect) {
 			continue
 		}
-		if value := canonical(s.Node.Content[i+1]); !s.tensile || value != facts.solution[key] {
+		if value := canonical(s.Node.Content[i+1]); !s.byTensile || value != facts.solution[key] {
 			parts = append(parts, key+":"+value)
 		}
 	}
 	slices.Sort(parts)
-	s.print = "{" + strings.Join(parts, ",") + "}"
-	return s.print
+	s.cachedFingerprint = "{" + strings.Join(parts, ",") + "}"
+	return s.cachedFingerprint
 }
 
-// tag is what a solution asks of a call. Empty alpha and beta stand for any.
+// tag holds a solution's requirements, as in Tensile's --add_solution_tags. An empty alpha or beta allows any.
 type tag struct {
 	mfma, cEqualsD bool
 	alpha, beta    string
@@ -101,7 +101,7 @@ func newPool(f *File) pool {
 	for i, s := range slices.Backward(f.Solutions) {
 		p.number[s.fingerprint()] = i
 	}
-	// Of equal solutions, one that is in use costs nothing to keep.
+	// Of equal solutions, prefer one that a row uses, so that the others can be dropped.
 	used := map[int]bool{}
 	for _, row := range f.Rows {
 		used[row.Solution] = true
@@ -120,13 +120,14 @@ func (p pool) add(s *Solution) int {
 		return i
 	}
 	p.number[s.fingerprint()] = len(p.file.Solutions)
-	switch src := p.file.source; {
+	src := p.file.source
+	switch {
 	case src.dict:
 		s = s.edited("ProblemType", yamlfile.Scalar("derive"))
 	case s.Get("ProblemType") == "derive":
 		s = s.edited("ProblemType", src.problemType)
 	default:
-		s = &Solution{Node: s.Node, tensile: s.tensile, print: s.print}
+		s = &Solution{Node: s.Node, byTensile: s.byTensile, cachedFingerprint: s.cachedFingerprint}
 	}
 	p.file.Solutions = append(p.file.Solutions, s)
 	return len(p.file.Solutions) - 1

@@ -75,7 +75,7 @@ func newStaging(dir string, base folder, others ...folder) (*staging, error) {
 	return s, nil
 }
 
-// resolve gives a path without links, and the part of that which exists.
+// resolve returns an absolute path without links, and its longest prefix that exists.
 func resolve(path string) (resolved, existing string, err error) {
 	if path, err = filepath.Abs(path); err != nil {
 		return "", "", err
@@ -84,7 +84,8 @@ func resolve(path string) (resolved, existing string, err error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		resolved, existing, err = resolve(filepath.Dir(path))
 		return filepath.Join(resolved, filepath.Base(path)), existing, err
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", "", fault.Input("cannot use %s: %w; choose another path", path, err)
 	}
 	return existing, existing, nil
@@ -97,20 +98,19 @@ func within(dir, path string) bool {
 
 func (s *staging) discard() { _ = os.RemoveAll(s.temp) }
 
-// slot names a file in temp. It has no extension, so that Tensile never takes what a kill left for logic.
-func (s *staging) slot(name string) string {
+// stage returns the temporary path for a file of the result. It has no extension, so that Tensile never reads
+// the leftovers of a killed run as logic.
+func (s *staging) stage(name string) string {
 	s.staged[name] = filepath.Join(s.temp, strconv.Itoa(len(s.staged)))
 	return s.staged[name]
 }
-
-func (s *staging) put(name string, f *File) error { return f.Write(s.slot(name)) }
 
 func (s *staging) putIfChanged(name string, f *File) (bool, error) {
 	data, err := f.Bytes()
 	if err != nil || !f.differs(data) {
 		return false, err
 	}
-	return true, fileio.Write(s.slot(name), data)
+	return true, fileio.Write(s.stage(name), data)
 }
 
 // commit adds the base's other files and moves everything in. A new folder appears by one rename.
@@ -132,7 +132,7 @@ func (s *staging) commit(ctx context.Context) (Output, error) {
 		}
 		out.Paths = append(out.Paths, filepath.Join(s.dir, e.name))
 		if !s.inPlace {
-			if err := copyFile(e.path, s.slot(e.name)); err != nil {
+			if err := copyFile(e.path, s.stage(e.name)); err != nil {
 				return Output{}, err
 			}
 		}

@@ -43,7 +43,7 @@ func TestTensileReadsWhatWeWrite(t *testing.T) {
 		merge("golden/merge/forced/base", "golden/merge/forced/incremental", MergeOptions{}),
 	}
 	// The first solutions hold the anchors that later ones use.
-	must(Filter(paths[0], cut, func(row Row) bool { return row.Solution > 10 && row.Solution < 60 }))(t)
+	must(filterFile(paths[0], cut, func(row Row) bool { return row.Solution > 10 && row.Solution < 60 }))(t)
 	paths = append(paths, must(Massage(t.Context(), cut, t.TempDir(), nil))(t).Changed[0])
 
 	out, err := exec.CommandContext(t.Context(), reference(t, "tools/tensile-check"), append([]string{"logic"}, paths...)...).CombinedOutput()

@@ -19,18 +19,19 @@ const (
 )
 
 const (
-	// A boosted clock can take efficiency a little past 100, but never past leastGFlops.
-	mostEfficiency = 110
-	leastGFlops    = 150
-	// Any GPU exceeds mostEfficiency GFLOP/s on a problem with this many results and terms in each.
+	// A boosted clock can take efficiency a little past 100, but never past minGFlops.
+	maxEfficiency = 110
+	minGFlops     = 150
+	// Any GPU exceeds maxEfficiency GFLOP/s on a problem with this many results and terms in each.
 	largeResults, largeDepth = 256 * 256, 256
 	// Tuning does not make one size this many times faster, but a change of unit does.
 	unitGap = 10
 )
 
-// Unit judges the speeds. It is unknown where they are low and all sizes are small.
+// Unit infers the unit from the speeds. It is unknown where they are low and all sizes are small.
 func (f *File) Unit() Unit {
-	top, large := 0.0, false
+	top := 0.0
+	large := false
 	for _, row := range f.Rows {
 		top = max(top, row.Speed)
 		if s := row.Size; len(s) >= 4 && row.Speed > 0 {
@@ -38,48 +39,36 @@ func (f *File) Unit() Unit {
 		}
 	}
 	switch {
-	case top > leastGFlops || !f.byTensile() || f.Architecture == fallback:
+	case top > minGFlops || !f.byTensile() || f.Architecture == fallback:
 		return GFlops
-	case top <= mostEfficiency && large:
+	case top <= maxEfficiency && large:
 		return Efficiency
 	}
 	return UnknownUnit
 }
 
-// unitBeside settles an unknown unit by the sizes that the file shares with another.
-func (f *File) unitBeside(other *File) Unit {
+// unitComparedTo settles an unknown unit by the sizes that the file shares with another.
+func (f *File) unitComparedTo(other *File) Unit {
 	if unit := f.Unit(); unit != UnknownUnit {
 		return unit
 	}
 	speeds := map[string]float64{}
 	for _, row := range f.Rows {
-		if row.Speed > mostEfficiency {
+		if row.Speed > maxEfficiency {
 			return UnknownUnit
 		}
 		key := row.trimmed().key()
 		speeds[key] = max(speeds[key], row.Speed)
 	}
 	for _, row := range other.Rows {
-		if ours := speeds[row.trimmed().key()]; ours > 0 && row.Speed > max(leastGFlops, unitGap*ours) {
+		if speed := speeds[row.trimmed().key()]; speed > 0 && row.Speed > max(minGFlops, unitGap*speed) {
 			return Efficiency
 		}
 	}
 	return UnknownUnit
 }
 
-// ToEfficiency turns speeds in GFLOP/s into percent of a peak in GFLOP/s, to three decimals. It refuses a file
-// that holds efficiency already.
-func (f *File) ToEfficiency(peak float64) error {
-	if f.Unit() == Efficiency {
-		return fault.Input("%s: its speeds are efficiency already, so they need no conversion", f.Path)
-	}
-	rows, err := asEfficiency(f, peak)
-	if err == nil {
-		f.Rows = rows
-	}
-	return err
-}
-
+// asEfficiency turns speeds in GFLOP/s into percent of a peak in GFLOP/s, to three decimals.
 func asEfficiency(f *File, peak float64) ([]Row, error) {
 	if !(peak > 0) || math.IsInf(peak, 0) {
 		return nil, fault.Input("%s: cannot convert to efficiency with a peak of %g GFLOP/s; give the device's clock and compute units", f.Path, peak)
@@ -87,7 +76,7 @@ func asEfficiency(f *File, peak float64) ([]Row, error) {
 	rows := make([]Row, len(f.Rows))
 	for i, row := range f.Rows {
 		row.Speed = math.Round(row.Speed/peak*100_000) / 1000
-		if row.Speed > leastGFlops {
+		if row.Speed > minGFlops {
 			return nil, fault.Input("%s: %v ran at %g %% of a peak of %g GFLOP/s, so that peak is too low; check the device's clock and compute units",
 				f.Path, row.Size, row.Speed, peak)
 		}
@@ -98,18 +87,18 @@ func asEfficiency(f *File, peak float64) ([]Row, error) {
 
 // inUnitOf gives the rows of tuned in the unit of base.
 func inUnitOf(base, tuned *File, opts MergeOptions, result *Merged) ([]Row, error) {
-	ours, theirs := base.unitBeside(tuned), tuned.unitBeside(base)
+	baseUnit, tunedUnit := base.unitComparedTo(tuned), tuned.unitComparedTo(base)
 	if opts.Peak != nil {
-		theirs = GFlops
+		tunedUnit = GFlops
 	}
 	switch {
-	case opts.fresh || len(base.Rows) == 0 || len(tuned.Rows) == 0 || ours == theirs:
+	case opts.sameUnit || len(base.Rows) == 0 || len(tuned.Rows) == 0 || baseUnit == tunedUnit:
 		return tuned.Rows, nil
-	case ours == UnknownUnit && theirs == GFlops:
+	case baseUnit == UnknownUnit && tunedUnit == GFlops:
 		result.warn("%s: its speeds are too low to tell GFLOP/s from efficiency; they were taken as GFLOP/s", base.Path)
 		return tuned.Rows, nil
-	case ours == UnknownUnit || theirs == UnknownUnit:
-		if ours == Efficiency {
+	case baseUnit == UnknownUnit || tunedUnit == UnknownUnit:
+		if baseUnit == Efficiency {
 			result.warn("%s: its speeds are too low to tell GFLOP/s from efficiency; they were taken as efficiency", tuned.Path)
 		}
 		return tuned.Rows, nil
@@ -122,14 +111,14 @@ func inUnitOf(base, tuned *File, opts MergeOptions, result *Merged) ([]Row, erro
 		return asEfficiency(tuned, peak)
 	case opts.Policy == NewWins && !shareSize(base, tuned):
 		result.warn("%s holds %s and %s holds %s; merged as forced, since they share no size, but the result mixes both units",
-			base.Path, ours, tuned.Path, theirs)
+			base.Path, baseUnit, tuned.Path, tunedUnit)
 		return tuned.Rows, nil
 	}
 	remedy := "merge the tuning output from before its conversion"
-	if ours == Efficiency {
+	if baseUnit == Efficiency {
 		remedy = "give the device's peak in GFLOP/s with --peak, to convert the new speeds"
 	}
-	return nil, fault.Input("%s holds speeds as %s but %s as %s, and the two cannot be compared; %s", base.Path, ours, tuned.Path, theirs, remedy)
+	return nil, fault.Input("%s holds speeds as %s but %s as %s, and the two cannot be compared; %s", base.Path, baseUnit, tuned.Path, tunedUnit, remedy)
 }
 
 func shareSize(a, b *File) bool {
