@@ -6,7 +6,6 @@ package tensile
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,11 +14,6 @@ import (
 
 // Version is the oldest Tensile whose layout our files have.
 const Version = "4.33.0"
-
-// numbered lists the types by the numbers that logic files use. The gaps are types that no log holds.
-var numbered = []gemm.DType{
-	gemm.F32, gemm.F64, gemm.C32, gemm.C64, gemm.F16, "", gemm.I32, gemm.BF16, gemm.I8, "", gemm.F8, gemm.BF8,
-}
 
 // xf32Number is the number of the XF32 math mode among the types.
 const xf32Number = 9
@@ -36,17 +30,23 @@ func (t TypeName) MarshalYAML() (any, error) {
 }
 
 func (t TypeName) dtype() (gemm.DType, error) {
-	if n, err := strconv.Atoi(string(t)); err == nil && n >= 0 && n < len(numbered) && numbered[n] != "" {
-		return numbered[n], nil
-	}
 	if d, ok := gemm.ParseDType(string(t)); ok {
 		return d, nil
 	}
-	return "", fmt.Errorf("the data type %q is unknown; use one of s, d, c, z, h, b, I8, I, F8, B8", t)
+	number, err := strconv.Atoi(string(t))
+	var known []string
+	for _, info := range gemm.Types() {
+		if err == nil && number == info.TensileNumber {
+			return info.Type, nil
+		}
+		known = append(known, string(letters(info.Type)))
+	}
+	return "", fmt.Errorf("the data type %q is unknown; use one of %s", t, strings.Join(known, ", "))
 }
 
+// letters follows Tensile's own configs, which write the integers and the 8-bit types in upper case.
 func letters(t gemm.DType) TypeName {
-	if t.Size() == 1 || t == gemm.I32 {
+	if t.Size() == 1 || t.Integer() {
 		return TypeName(strings.ToUpper(t.Letter()))
 	}
 	return TypeName(t.Letter())
@@ -90,7 +90,7 @@ func TypeOf(k gemm.Kind) ProblemType {
 
 // LogicTypeOf spells a kind for a logic file.
 func LogicTypeOf(k gemm.Kind) ProblemType {
-	number := func(d gemm.DType) TypeName { return TypeName(strconv.Itoa(slices.Index(numbered, d))) }
+	number := func(d gemm.DType) TypeName { return TypeName(strconv.Itoa(d.Info().TensileNumber)) }
 	t := TypeOf(k)
 	t.DataType, t.DestDataType, t.ComputeDataType = number(k.AType), number(k.CType), number(k.ComputeType)
 	if t.F32XdlMathOp != "" {

@@ -17,24 +17,25 @@ const benchProgram = "rocblas-bench"
 
 const reasonQuote = "the command has an unmatched quote"
 
-func findBench(text string) (start, known int) { return findCommand(text, benchProgram) }
+func findBench(text string) (start, markerEnd int) { return findCommand(text, benchProgram) }
 
 // findCommand finds a program's name with a flag after it.
-func findCommand(text, program string) (start, known int) {
+func findCommand(text, program string) (start, markerEnd int) {
 	for {
-		i := strings.Index(text[known:], program)
+		i := strings.Index(text[markerEnd:], program)
 		if i < 0 {
 			return -1, -1
 		}
-		start, known = known+i, known+i+len(program)
-		rest := strings.TrimPrefix(text[known:], ".exe")
+		start = markerEnd + i
+		markerEnd = start + len(program)
+		rest := strings.TrimPrefix(text[markerEnd:], ".exe")
 		if flags := strings.TrimLeft(rest, "\"' \t"); flags != rest && (strings.HasPrefix(flags, "-") || strings.HasPrefix(flags, "$")) {
-			return start, known
+			return start, markerEnd
 		}
 	}
 }
 
-func findScriptedBench(text string) (start, known int) {
+func findScriptedBench(text string) (start, markerEnd int) {
 	if !strings.Contains(text, "-f") {
 		return -1, -1
 	}
@@ -52,10 +53,10 @@ func findScriptedBench(text string) (start, known int) {
 	}
 	first := slices.IndexFunc(words, isFlag)
 	for _, w := range words[:first+1] {
-		start = known + strings.Index(text[known:], w)
-		known = start + len(w)
+		start = markerEnd + strings.Index(text[markerEnd:], w)
+		markerEnd = start + len(w)
 	}
-	return start, known
+	return start, markerEnd
 }
 
 // isFlag tells a flag from a value, which may be -1 or -inf.
@@ -72,7 +73,8 @@ func parseBench(text string) call {
 	order := make([]argument, 0, numArguments)
 	stray, valueLast := false, false
 	for i := 0; i < len(words); i++ {
-		if valueLast = false; !isFlag(words[i]) {
+		valueLast = false
+		if !isFlag(words[i]) {
 			stray = stray || i > 0 && words[i][0] != '$'
 			continue
 		}
@@ -83,7 +85,8 @@ func parseBench(text string) call {
 		}
 		arg := argumentNamed(name)
 		a.set(arg, value)
-		if valueLast = arg != argUnknown; valueLast && arg != argAlphaImag && arg != argBetaImag {
+		valueLast = arg != argUnknown
+		if valueLast && arg != argAlphaImag && arg != argBetaImag {
 			order = append(order, arg)
 		}
 	}
@@ -96,9 +99,10 @@ func parseBench(text string) call {
 		c.layer = benchLayer
 	}
 	if r, isGEMM := gemmNamed(a.values[argFunction]); isGEMM && !ended {
-		c.extent, c.style = benchExtent(r, order), styleOf(order)
-		if c.extent == full && valueLast && a.lastIsStump(order[len(order)-1]) {
-			c.extent = stump
+		c.extent = benchExtent(r, order)
+		c.style = styleOf(order)
+		if c.extent == full && valueLast && a.lastIsCut(order[len(order)-1]) {
+			c.extent = cutNumber
 		}
 		if stray && c.extent == unclosed {
 			return call{reason: reasonJoined, damaged: true}
@@ -127,38 +131,18 @@ func shellWords(text, program string) (words []string, ended bool, err error) {
 
 // benchExtent compares the order of a command's flags with the order that rocBLAS logs them in.
 func benchExtent(r routine, order []argument) extent {
-	logged := make([]argument, 0, numArguments)
-	add := func(when bool, args ...argument) {
-		if when {
-			logged = append(logged, args...)
-		}
+	logged := slices.DeleteFunc(r.order(), func(arg argument) bool { return arg == argUnknown })
+	if !r.extended {
+		logged = slices.Insert(logged, 1, argPrecision)
 	}
-	matrix := func(dtype, ld, stride argument) {
-		add(r.extended, dtype)
-		add(true, ld)
-		add(r.strided, stride)
-	}
-	add(true, argFunction)
-	add(!r.extended, argPrecision)
-	add(true, argTransA, argTransB, argM, argN, argK, argAlpha)
-	sizes := len(logged)
-	matrix(argAType, argLDA, argStrideA)
-	matrix(argBType, argLDB, argStrideB)
-	add(true, argBeta)
-	matrix(argCType, argLDC, argStrideC)
-	if r.extended {
-		matrix(argDType, argLDD, argStrideD)
-	}
-	add(r.batched(), argBatch)
-	add(r.extended, argComputeType)
-
+	alpha := slices.Index(logged, argAlpha)
 	switch {
 	case !slices.ContainsFunc(logged, func(arg argument) bool { return !slices.Contains(order, arg) }):
 		return full
 	case len(order) >= len(logged) || !slices.Equal(order, logged[:len(order)]):
 		return short
-	case len(order) == sizes-1 || len(order) == sizes:
-		return opening
+	case len(order) == alpha || len(order) == alpha+1:
+		return sizesOnly
 	}
 	return unclosed
 }

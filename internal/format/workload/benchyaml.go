@@ -26,7 +26,7 @@ func BenchKeys(j gemm.Job, initialization string) string {
 	if identifier(initialization) != initialization {
 		initialization = strconv.Quote(initialization)
 	}
-	if j.AType == gemm.I8 && initialization != "" {
+	if j.AType.Integer() && initialization != "" {
 		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
 	}
 	var out strings.Builder
@@ -89,7 +89,7 @@ func benchRoutine(p gemm.Problem) (string, routine) {
 		name += "_batched"
 	}
 	switch {
-	case p.AType == gemm.F8 || p.AType == gemm.BF8 || p.BType == gemm.F8 || p.BType == gemm.BF8:
+	case isFloat8(p.AType) || isFloat8(p.BType):
 		name += "_ex3"
 	case r.extended:
 		name += "_ex"
@@ -98,6 +98,8 @@ func benchRoutine(p gemm.Problem) (string, routine) {
 	}
 	return "rocblas_" + name, r
 }
+
+func isFloat8(t gemm.DType) bool { return t.Size() == 1 && !t.Integer() }
 
 // yamlFloat always writes a point: without one, PyYAML reads 1e-05 as a string.
 func yamlFloat(x float64) string {

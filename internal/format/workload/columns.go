@@ -48,7 +48,8 @@ var columnsByKey = func() map[string]column {
 func columnsNamed(names []string) []column {
 	columns := make([]column, len(names))
 	for i, name := range names {
-		if columns[i] = columnsByKey[columnKey(name)]; strings.EqualFold(name, "d_type") {
+		columns[i] = columnsByKey[columnKey(name)]
+		if strings.EqualFold(name, "d_type") {
 			columns[i] = column{argDType}
 		}
 	}
@@ -60,23 +61,27 @@ func columnsNamed(names []string) []column {
 	return columns
 }
 
-var truths = map[string]bool{"true": true, "yes": true, "y": true, "1": true, "false": false, "no": false, "0": false}
+var booleans = map[string]bool{"true": true, "yes": true, "y": true, "1": true, "false": false, "no": false, "0": false}
 
 // setCell leaves the argument of an empty cell to its default.
 func (s sheet) setCell(a *arguments, c column, cell string) {
 	if c == nil || cell == "" {
 		return
 	}
-	truth, isTruth := truths[strings.ToLower(cell)]
+	isTrue, isBoolean := booleans[strings.ToLower(cell)]
 	switch arg := c[0]; {
 	case len(c) == 2 && len(cell) == 2:
 		a.setAll(c, strings.Split(cell, ""))
 	case len(c) == 2:
 		a.fail("the transpositions are %.40q, not two of N, T and C", cell)
-	case (arg == argTransA || arg == argTransB) && isTruth:
-		a.set(arg, map[bool]string{true: "T", false: "N"}[truth])
-	case arg == argBias && isTruth:
-		a.set(argEpilogue, map[bool]string{true: gemm.EpilogueBias, false: "none"}[truth])
+	case (arg == argTransA || arg == argTransB) && isTrue:
+		a.set(arg, "T")
+	case (arg == argTransA || arg == argTransB) && isBoolean:
+		a.set(arg, "N")
+	case arg == argBias && isTrue:
+		a.set(argEpilogue, gemm.EpilogueBias)
+	case arg == argBias && isBoolean:
+		a.set(argEpilogue, "none")
 	case arg == argBias:
 		a.fail("bias is %.40q, not true or false", cell)
 	case argAlpha <= arg && arg <= argBetaImag:
@@ -90,7 +95,7 @@ func (s sheet) setCell(a *arguments, c column, cell string) {
 
 var (
 	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:[,.]\d{2})*[,.' _\x{202f}\x{2019}]\d{3})+(?:[.,]0{1,2})?$`)
-	eitherWay  = regexp.MustCompile(`^[1-9]\d{0,2}[.,]000$`)
+	ambiguous  = regexp.MustCompile(`^[1-9]\d{0,2}[.,]000$`)
 	zeroPlaces = regexp.MustCompile(`[.,]0{1,2}$|[.,]0{4,}$`)
 	notDigit   = regexp.MustCompile(`\D`)
 )
@@ -98,7 +103,7 @@ var (
 // wholeNumber undoes a spreadsheet's formatting. 1.024 can only be 1024, since it must be whole; 1.000 may be 1.
 func (s sheet) wholeNumber(a *arguments, arg argument, cell string) string {
 	switch {
-	case eitherWay.MatchString(cell) && (s.separator != ',' || strings.Contains(cell, ".")):
+	case ambiguous.MatchString(cell) && (s.separator != ',' || strings.Contains(cell, ".")):
 		a.fail("%s is %q, which may have decimals or thousands; write it with digits alone", spellings[arg][0], cell)
 	case grouped.MatchString(cell):
 		return notDigit.ReplaceAllString(zeroPlaces.ReplaceAllString(cell, ""), "")

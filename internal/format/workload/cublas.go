@@ -2,10 +2,16 @@ package workload
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 )
 
-// CUBLAS_LOGINFO_DBG=1 writes a call as a block: an "I!" line with the function, then an "i!" line for each argument.
+// cuBLAS is the block that CUBLAS_LOGINFO_DBG=1 writes for a call: an "I!" line with the function, then an "i!" line for
+// each argument.
+var cuBLAS = format{newBlockReader: func(r *reader) blockReader { return &cuBLASReader{file: r} }, layer: cuBLASLayer}
+
+var cuBLASLayer = &layer{name: "the cuBLAS log", repeats: []*layer{ltLayer}, lacksBeta: true}
+
 const (
 	cuBLASHead = "I! cuBLAS"
 	// maxBlocks bounds the blocks that are open at once.
@@ -34,85 +40,99 @@ type cuBLASBlock struct {
 	last argument
 }
 
-// cuBLASBlocks are the open blocks, oldest first. Ranks that share a log take turns at any line.
-type cuBLASBlocks []*cuBLASBlock
+// start takes what a function's name says: its letter, which GemmEx lacks, and Batched or StridedBatched.
+func (b *cuBLASBlock) start(letter, batching string) {
+	b.values[argPrecision], b.values[argComputeType] = letter, letter
+	b.values[argFunction] = anyStrided
+	if batching == "Batched" {
+		b.values[argFunction] = anyPointers
+	}
+	switch {
+	case letter == "":
+		b.last = argComputeType
+	case batching != "":
+		b.last = argBatch
+	default:
+		b.last = argLDC
+	}
+}
 
-// of finds the block for a line: that of its rank or, since a prefix may hold a time, the latest.
-func (blocks cuBLASBlocks) of(prefix string) int {
-	for i, b := range blocks {
+type cuBLASReader struct {
+	file *reader
+	// blocks are the open ones, oldest first. Ranks that share a log take turns at any line.
+	blocks []*cuBLASBlock
+}
+
+// blockOf finds the block for a line: that of its rank or, since a prefix may hold a time, the latest.
+func (r *cuBLASReader) blockOf(prefix string) int {
+	for i, b := range r.blocks {
 		if b.prefix == prefix {
 			return i
 		}
 	}
-	return len(blocks) - 1
+	return len(r.blocks) - 1
 }
 
-// readCuBLAS reports whether the line is of a block.
-func (r *reader) readCuBLAS(l line) bool {
+func (r *cuBLASReader) read(l line) bool {
 	bang := strings.IndexByte(l.text, '!')
 	if bang < 1 || isComment(l.text[:bang]) {
 		return false
 	}
 	if prefix, head, opens := strings.Cut(l.text, cuBLASHead); opens {
-		r.openCuBLAS(prefix, head, l.number)
+		r.open(prefix, head, l.number)
 		return true
 	}
 	prefix, body, found := strings.Cut(l.text, "i!")
 	body = strings.TrimSpace(body)
 	name, rest, isArgument := strings.Cut(body, ": type=")
-	if !found || len(r.cuBLAS) == 0 || !isArgument && !strings.HasPrefix(body, "Process=") {
+	if !found || len(r.blocks) == 0 || !isArgument && !strings.HasPrefix(body, "Process=") {
 		return false
 	}
-	i := r.cuBLAS.of(prefix)
-	b := r.cuBLAS[i]
+	i := r.blockOf(prefix)
+	b := r.blocks[i]
 	if !isArgument {
 		if strings.Contains(body, "TF32_TENSOR_OP_MATH") && !strings.HasSuffix(b.values[argComputeType], "PEDANTIC") {
 			b.set(argMathMode, "1")
 		}
-		r.closeCuBLAS(i)
-	} else if _, value, _ := strings.Cut(rest, "val="); l.end == whole {
+		r.close(i)
+	} else if l.end == whole {
+		_, value, _ := strings.Cut(rest, "val=")
 		value, _, _ = strings.Cut(value, "(")
 		b.set(cuBLASArguments[name], strings.Clone(strings.TrimPrefix(value, "CUBLAS_OP_")))
 	}
 	return true
 }
 
-func (r *reader) openCuBLAS(prefix, head string, number int) {
-	r.sawRecord = true
-	if i := r.cuBLAS.of(prefix); i >= 0 && r.cuBLAS[i].prefix == prefix {
-		r.closeCuBLAS(i)
-	} else if len(r.cuBLAS) == maxBlocks {
-		r.closeCuBLAS(0)
+func (r *cuBLASReader) open(prefix, head string, number int) {
+	r.file.sawRecord = true
+	if i := r.blockOf(prefix); i >= 0 && r.blocks[i].prefix == prefix {
+		r.close(i)
+	} else if len(r.blocks) == maxBlocks {
+		r.close(0)
 	}
 	// Other functions get a block too, so that their arguments go to no GEMM.
-	b, name := &cuBLASBlock{prefix: strings.Clone(prefix), number: number}, ""
-	r.cuBLAS = append(r.cuBLAS, b)
+	b := &cuBLASBlock{prefix: strings.Clone(prefix), number: number}
+	r.blocks = append(r.blocks, b)
+	name := ""
 	if function := cuBLASFunction.FindStringSubmatch(head); function != nil {
 		name = strings.Clone(function[1])
 	}
 	switch parts := cuBLASGEMM.FindStringSubmatch(name); {
 	case parts != nil:
-		b.values[argPrecision], b.values[argFunction], b.last = parts[1], anyStrided, argLDC
-		if parts[2] == "Batched" {
-			b.values[argFunction] = anyPointers
-		}
-		if parts[1] == "" {
-			b.last = argComputeType
-		} else if b.values[argComputeType] = parts[1]; parts[2] != "" {
-			b.last = argBatch
-		}
+		b.start(parts[1], parts[2])
 	case strings.Contains(name, "Grouped"):
-		r.take(call{reason: "a grouped GEMM is not tuned"}, number)
+		r.file.take(call{reason: "a grouped GEMM is not tuned"}, number)
 	case cuBLASRoutine.MatchString(name) && !strings.HasPrefix(name, "Create") && !strings.HasPrefix(name, "Destroy"):
-		r.take(notGEMM("cublas"+name), number)
+		r.file.take(notGEMM("cublas"+name), number)
 	default:
-		r.tally.otherLines++
+		r.file.tally.otherLines++
 	}
 }
 
-func (r *reader) closeCuBLAS(i int) {
-	b := r.cuBLAS[i]
-	if r.cuBLAS = append(r.cuBLAS[:i], r.cuBLAS[i+1:]...); !b.has(argFunction) {
+func (r *cuBLASReader) close(i int) {
+	b := r.blocks[i]
+	r.blocks = slices.Delete(r.blocks, i, i+1)
+	if !b.has(argFunction) {
 		return
 	}
 	if !b.has(b.last) {
@@ -120,14 +140,14 @@ func (r *reader) closeCuBLAS(i int) {
 	}
 	c := b.foreignCall()
 	c.layer, c.caveat = cuBLASLayer, cuBLASCaveat
-	r.take(c, b.number)
+	r.file.take(c, b.number)
 }
 
 const cuBLASCaveat = "a cuBLAS log lacks the calls that go straight to cuBLASLt, and beta, which is taken as 0; " +
 	"`gemmtune record` and CUBLASLT_LOG_LEVEL=2 show both"
 
-func (r *reader) endCuBLAS() {
-	for len(r.cuBLAS) > 0 {
-		r.closeCuBLAS(0)
+func (r *cuBLASReader) finish() {
+	for len(r.blocks) > 0 {
+		r.close(0)
 	}
 }

@@ -9,7 +9,9 @@ import (
 
 // ltTrace is the line that CUBLASLT_LOG_LEVEL=2 writes for every call, and hipBLASLt's copy of it. Higher levels add
 // [Api] lines that repeat it.
-var ltTrace = format{find: marked(ltMarker), parse: parseLt}
+var ltTrace = format{find: marked(ltMarker), parse: parseLt, layer: ltLayer}
+
+var ltLayer = &layer{name: "the hipBLASLt trace", repeats: []*layer{benchLayer, profileLayer}}
 
 const ltMarker = "][Trace]["
 
@@ -27,16 +29,17 @@ func splitLt(text string) ltFields {
 			fields[strings.ToLower(within+key)] = value
 		}
 		if closes {
-			fields[strings.ToLower(within)], within = "whole", ""
+			fields[strings.ToLower(within)] = "closed"
+			within = ""
 		}
 	}
 	return fields
 }
 
-// ltMatrix is a descriptor. One in row order is turned into its transpose in column order.
+// ltMatrix is a descriptor. One in row order is held as its transpose in column order.
 type ltMatrix struct {
 	dtype, rows, cols, ld, stride, batch string
-	turned                               bool
+	rowOrder                             bool
 }
 
 func (f ltFields) matrix(a *arguments, name string) ltMatrix {
@@ -46,7 +49,8 @@ func (f ltFields) matrix(a *arguments, name string) ltMatrix {
 	switch order := strings.TrimPrefix(get("order"), "ORDER_"); order {
 	case "", "COL":
 	case "ROW":
-		x.rows, x.cols, x.turned = x.cols, x.rows, true
+		x.rows, x.cols = x.cols, x.rows
+		x.rowOrder = true
 	default:
 		a.fail("a matrix has the order %.40q, and such calls are not tuned", order)
 	}
@@ -57,7 +61,7 @@ func (f ltFields) matrix(a *arguments, name string) ltMatrix {
 func (f ltFields) op(a *arguments, name string, x, d ltMatrix) string {
 	op := strings.TrimPrefix(cmp.Or(f["computedesc.trans"+name], "N"), "OP_")
 	switch {
-	case x.turned == d.turned:
+	case x.rowOrder == d.rowOrder:
 		return op
 	case op == "N":
 		return "T"
@@ -78,9 +82,13 @@ func parseLt(text string) call {
 	}
 	var a arguments
 	x, y, c, d := f.matrix(&a, "a"), f.matrix(&a, "b"), f.matrix(&a, "c"), f.matrix(&a, "d")
-	c, d = cmp.Or(whereGiven(c), d), cmp.Or(whereGiven(d), c)
+	if c.rows == "" {
+		c = d
+	} else if d.rows == "" {
+		d = c
+	}
 	opX, opY := f.op(&a, "a", x, d), f.op(&a, "b", y, d)
-	if d.turned {
+	if d.rowOrder {
 		x, y, opX, opY = y, x, opY, opX
 	}
 	depth := x.rows
@@ -92,18 +100,19 @@ func parseLt(text string) call {
 	for i, m := range []ltMatrix{x, y, c, d} {
 		a.setAll([]argument{argAType + argument(i), argLDA + argument(i), argStrideA + argument(i)}, []string{m.dtype, m.ld, m.stride})
 	}
-	switch epilogue := strings.TrimPrefix(f["computedesc.epilogue"], "EPILOGUE_"); {
-	case d.turned && (epilogue == "BIAS" || !c.turned) || c.turned && !d.turned:
+	ltName := cmp.Or(strings.TrimPrefix(f["computedesc.epilogue"], "EPILOGUE_"), "DEFAULT")
+	epilogue, known := gemm.FindEpilogue(func(e gemm.EpilogueInfo) bool { return e.LtName == ltName })
+	if d.rowOrder && epilogue.Bias || c.rowOrder != d.rowOrder {
 		a.fail("row order with a bias, or for one of C and D alone, is not tuned")
-	case epilogue == "BIAS":
-		a.set(argEpilogue, gemm.EpilogueBias)
-	case epilogue != "" && epilogue != "DEFAULT":
-		a.fail("the epilogue is %.40q, and only a bias is tuned", epilogue)
+	} else if !known {
+		a.fail("the epilogue is %.40q, and only a %s is tuned", ltName, epilogueNames)
 	}
+	a.values[argEpilogue] = epilogue.Name
 	// A scalar on the device is shown as a question mark.
 	a.values[argAlpha], a.values[argBeta] = strings.Trim(f["alpha"], "?"), strings.Trim(f["beta"], "?")
 	result := a.foreignCall()
-	switch result.layer = ltLayer; {
+	result.layer = ltLayer
+	switch {
 	case name == "rocblaslt_matmul":
 		result.caveat = hipBLASLtCaveat
 	case !a.has(argBeta):
@@ -113,12 +122,4 @@ func parseLt(text string) call {
 		result.extent = unclosed
 	}
 	return result
-}
-
-// whereGiven is the zero value for a descriptor that the line leaves out.
-func whereGiven(x ltMatrix) ltMatrix {
-	if x.rows == "" {
-		return ltMatrix{}
-	}
-	return x
 }

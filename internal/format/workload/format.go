@@ -6,35 +6,44 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// format is one way of logging a call. To read another, write a file like trace.go and list it below.
+// format is one way of logging a call. To read another, write a file like mkl.go and list it below.
 type format struct {
-	// find gives the start of the first record in text and the end of what it was known by, or -1 twice.
-	find func(text string) (start, known int)
+	// find gives the start of the first record in text and the end of its marker, or -1 twice.
+	find func(text string) (start, markerEnd int)
 	// parse reads a record, which runs to the next one or to the end of its line.
 	parse func(text string) call
 	// greedy marks a record that always runs to the end of its line.
 	greedy bool
+	// newBlockReader stands in for find and parse where a record is a block of lines.
+	newBlockReader func(*reader) blockReader
+	// layer is set where the calls may repeat those of another log.
+	layer *layer
+}
+
+// blockReader reads one file's records of several lines.
+type blockReader interface {
+	// read reports whether the line is of a block.
+	read(line) bool
+	// finish is called at the end of the file.
+	finish()
 }
 
 var (
-	// formats have a name to be known by, anywhere in a line. The commonest are first.
-	formats = []*format{&bench, &profile, &trace, &hipBLASLtBench, &hipBLASLtProfile, &ltTrace, &mkl, &tunableOp, &unrecorded}
-	// guesses are tried in order on a short line that has none of those names.
+	// formats have a marker, anywhere in a line. The commonest are first.
+	formats = []*format{
+		&bench,
+		&profile,
+		&trace,
+		&hipBLASLtBench,
+		&hipBLASLtProfile,
+		&ltTrace,
+		&cuBLAS,
+		&mkl,
+		&tunableOp,
+		&unrecorded,
+	}
+	// guesses are tried in order on a short line that has none of those markers.
 	guesses = []*format{&scriptedBench, &profileAlias, &fragment}
-)
-
-// layer says which of a run's logs a call is from, since each of them holds every call of the run.
-type layer int
-
-const (
-	noLayer layer = iota // written by hand or by a script
-	benchLayer
-	profileLayer
-	traceLayer
-	ltLayer
-	cuBLASLayer
-	tunableOpLayer
-	numLayers
 )
 
 // call is what a record says. The zero value is a record that turned out not to be a BLAS call.
@@ -46,10 +55,11 @@ type call struct {
 	pastLimit bool
 	// damaged marks a call that the program did make, but whose record is not whole.
 	damaged bool
-	layer   layer
+	// layer is nil for a call that was written by hand or by a script.
+	layer *layer
 	// caveat is a note on the format, which is given once.
 	caveat string
-	// noBeta marks a profile entry of the time before profiles had it.
+	// noBeta marks a profile entry of an old rocBLAS, which logged no beta.
 	noBeta bool
 	extent extent
 	// style is the order of a command's flags, a byte for each.
@@ -60,12 +70,12 @@ type call struct {
 type extent int
 
 const (
-	closed   extent = iota // a brace or a shell operator ends it
-	full                   // it has all that the library logs, though its last number may lack digits
-	short                  // it has less, and in an order that the library does not use
-	opening                // it is how a logged record starts, and also what people type
-	unclosed               // it stops where nobody would
-	stump                  // its last number is too small to be whole
+	closed    extent = iota // a brace or a shell operator ends it
+	full                    // it has all that the library logs, though its last number may lack digits
+	short                   // it has less, and in an order that the library does not use
+	sizesOnly               // it ends with the sizes, as a typed command may, and a logged one that was cut
+	unclosed                // it follows the library's order and stops midway
+	cutNumber               // its last number is too small to be whole
 )
 
 // maxRecord is several times the longest record that a library writes on one line.
@@ -73,8 +83,8 @@ const maxRecord = 4 << 10
 
 // match is where a record lies in a line.
 type match struct {
-	format       *format
-	start, known int
+	format           *format
+	start, markerEnd int
 }
 
 // locate finds the first record. It looks through overlapping windows so that the time for a line with
@@ -87,8 +97,12 @@ func locate(text string) match {
 			if window == "" {
 				break
 			}
-			if start, known := f.find(window); start >= 0 {
-				first, window = match{f, from + start, from + known}, window[:start]
+			if f.find == nil {
+				continue
+			}
+			if start, markerEnd := f.find(window); start >= 0 {
+				first = match{f, from + start, from + markerEnd}
+				window = window[:start]
 			}
 		}
 		if first.format != nil || from+2*maxRecord >= len(text) {
@@ -100,8 +114,8 @@ func locate(text string) match {
 func guess(text string) match {
 	if len(text) <= maxRecord {
 		for _, f := range guesses {
-			if start, known := f.find(text); start >= 0 {
-				return match{f, start, known}
+			if start, markerEnd := f.find(text); start >= 0 {
+				return match{f, start, markerEnd}
 			}
 		}
 	}

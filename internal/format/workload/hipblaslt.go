@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"strings"
 
 	"gemmtune/internal/gemm"
@@ -19,13 +20,14 @@ const (
 	hipBLASLtCaveat = "a tuned rocBLAS does not change calls that go to hipBLASLt; for PyTorch set TORCH_BLAS_PREFER_HIPBLASLT=0"
 )
 
-func findMatmul(text string) (start, known int) {
+func findMatmul(text string) (start, markerEnd int) {
 	i := strings.Index(text, matmul)
 	if i < 0 {
 		return -1, -1
 	}
 	key, isValue := strings.CutSuffix(strings.TrimRight(text[:i], `"' `), ":")
-	if key = strings.TrimRight(key, `"' `); !isValue || !strings.HasSuffix(key, "function") {
+	key = strings.TrimRight(key, `"' `)
+	if !isValue || !strings.HasSuffix(key, "function") {
 		return -1, -1
 	}
 	return strings.LastIndexByte(key, '{'), i + len(matmul)
@@ -59,11 +61,12 @@ func parseHipBLASLtBench(text string) call {
 		extent = closed
 	case a.has(argComputeType):
 		extent = full
-	case strings.Contains(text, "--api_method c -m "): // so starts what the library logs
+	case strings.Contains(text, "--api_method c -m "): // a logged command starts so
 		extent = unclosed
 	}
 	c := a.matmulCall()
-	if c.extent = extent; a.integer(argIters, 0) == 0 && !a.has(argCallCount) {
+	c.extent = extent
+	if a.integer(argIters, 0) == 0 && !a.has(argCallCount) {
 		c.layer = benchLayer
 	}
 	return c
@@ -75,15 +78,19 @@ func (a *arguments) matmulCall() call {
 		value := strings.ToLower(a.values[arg])
 		return value != "" && value != "false" && value != "0" && value != "none"
 	}
+	activation := ""
+	if on(argActivation) {
+		activation = strings.ToLower(a.values[argActivation])
+	}
+	epilogue, known := gemm.FindEpilogue(func(e gemm.EpilogueInfo) bool { return e.Bias == on(argBias) && e.Activation == activation })
+	a.values[argEpilogue] = cmp.Or(epilogue.Name, a.values[argEpilogue])
 	for _, arg := range []argument{argActivation, argUseE, argGradient, argGrouped} {
-		if on(arg) {
+		if on(arg) && (arg != argActivation || !known) {
 			a.fail("%s is %.40q, and such calls are not tuned", spellings[arg][0], a.values[arg])
 		}
 	}
-	if on(argBias) {
-		a.values[argEpilogue] = gemm.EpilogueBias
-	}
-	if a.values[argFunction] = anyStrided; on(argBatchMode) {
+	a.values[argFunction] = anyStrided
+	if on(argBatchMode) {
 		a.values[argFunction] = anyPointers
 	}
 	a.assume(string(gemm.F16), argPrecision)

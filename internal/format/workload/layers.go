@@ -1,105 +1,56 @@
 package workload
 
 import (
-	"maps"
 	"math"
 
 	"gemmtune/internal/gemm"
 )
 
-// source has one file's calls by layer and problem id, less those already matched with another layer's.
-type source struct {
-	bench, profile map[int]int64
-	// damaged counts calls whose lines could not be read; the profile still has them.
-	damaged int64
-	noBeta  bool
+// layer is one of the logs that a run may write side by side, each with every call of the run.
+type layer struct {
+	name string
+	// repeats are the layers that say more about the same calls.
+	repeats []*layer
+	// A layer may not show beta, or the leading dimensions and strides.
+	lacksBeta, lacksLayout bool
 }
 
-func emptySource() *source { return &source{bench: map[int]int64{}, profile: map[int]int64{}} }
-
-func (t *tally) newSource() *source {
-	t.sources = append(t.sources, emptySource())
-	return t.sources[len(t.sources)-1]
+// view is as much of a problem as the layer shows.
+func (l *layer) view(p gemm.Problem) gemm.Problem {
+	if l.lacksBeta {
+		p.BetaClass = ""
+	}
+	if l.lacksLayout {
+		return p.Packed()
+	}
+	return p
 }
 
-// dropRepeatedProfiles counts once what one run logged both as bench lines and as a profile. The two may
-// share a file, be a pair of files, or be split among the files of several processes.
-func (t *tally) dropRepeatedProfiles() {
+// dropRepeats keeps of a layer's calls only those past what the fuller layers have.
+func (t *tally) dropRepeats(l *layer) {
+	if len(t.layers[l]) == 0 {
+		return
+	}
+	known := map[gemm.Problem]int64{}
+	for id, j := range t.jobs {
+		var most int64
+		for _, fuller := range l.repeats {
+			most = max(most, t.layers[fuller][id])
+		}
+		view := l.view(j.Problem)
+		known[view] = addCounts(known[view], most)
+	}
 	var repeated int64
-	for _, s := range t.sources {
-		repeated = addCounts(repeated, t.match(s, s))
-	}
-	for _, p := range t.sources {
-		for _, b := range t.sources {
-			if len(p.profile) == 0 {
-				break
-			}
-			repeated = addCounts(repeated, t.match(p, b))
-		}
-	}
-	rest := emptySource()
-	for _, s := range t.sources {
-		for id, n := range s.bench {
-			rest.bench[id] = addCounts(rest.bench[id], n)
-		}
-		for id, n := range s.profile {
-			rest.profile[id] = addCounts(rest.profile[id], n)
-		}
-		rest.damaged, rest.noBeta = addCounts(rest.damaged, s.damaged), rest.noBeta || s.noBeta
-	}
-	if repeated = addCounts(repeated, t.match(rest, rest)); repeated > 0 {
-		t.note("a profile repeats %s of the bench lines; each counts once", plural(repeated, "call"))
-	}
-	for id := range rest.profile {
-		if rest.bench[id] > 0 {
-			t.note("a profile and bench lines give different counts for the same problems, so they were added as separate runs")
-			break
-		}
-	}
-}
-
-// match takes p's profile and b's bench lines for one run if they agree on the count of every problem that
-// they share, but for damaged lines. It then takes the repeats out of the totals and returns their number.
-func (t *tally) match(p, b *source) (repeated int64) {
-	if len(b.bench) == 0 {
-		return 0
-	}
-	shared, slack := map[int]int64{}, b.damaged
-	for id, profiled := range p.profile {
-		var benched int64
-		for _, twin := range t.twins(id, p.noBeta) {
-			benched = addCounts(benched, b.bench[twin])
-		}
-		if benched == 0 {
-			continue
-		}
-		if slack -= profiled - benched; benched > profiled || slack < 0 {
-			return 0
-		}
-		shared[id] = benched
-	}
-	for id, n := range shared {
-		if t.jobs[id].Calls < math.MaxInt64 {
+	for id, j := range t.jobs {
+		view := l.view(j.Problem)
+		n := min(t.layers[l][id], known[view])
+		known[view] -= n
+		repeated = addCounts(repeated, n)
+		if j.Calls < math.MaxInt64 {
 			t.jobs[id].Calls -= n
 		}
-		repeated = addCounts(repeated, n)
-		for _, twin := range t.twins(id, p.noBeta) {
-			delete(b.bench, twin)
-		}
 	}
-	maps.DeleteFunc(p.profile, func(id int, _ int64) bool { return shared[id] > 0 })
-	return repeated
-}
-
-// twins are the problems that a profile entry may stand for: its own, and where it has no beta, those with any.
-func (t *tally) twins(id int, noBeta bool) []int {
-	ids := []int{id}
-	if p := t.jobs[id].Problem; noBeta && p.BetaClass == gemm.BetaZero {
-		for _, p.BetaClass = range []gemm.BetaClass{gemm.BetaOne, gemm.BetaOther} {
-			if twin, ok := t.ids[p]; ok {
-				ids = append(ids, twin)
-			}
-		}
+	if repeated > 0 {
+		t.note("%s repeats %s of another log; each counts once", l.name, plural(repeated, "call"))
 	}
-	return ids
 }

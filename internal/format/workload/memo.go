@@ -27,13 +27,13 @@ type entry struct {
 // memo keeps whole records by their text, since a log repeats a few hundred of them without end.
 type memo struct {
 	entries map[string]*entry
-	// stumps has the hashes of those texts with digits missing from the last number.
-	stumps map[uint64]bool
-	size   int
-	buffer []byte
+	// cutTexts has the hashes of those texts with digits missing from the last number.
+	cutTexts map[uint64]bool
+	size     int
+	buffer   []byte
 }
 
-func newMemo() *memo { return &memo{entries: map[string]*entry{}, stumps: map[uint64]bool{}} }
+func newMemo() *memo { return &memo{entries: map[string]*entry{}, cutTexts: map[uint64]bool{}} }
 
 // key is the text without what differs between records of one problem: a bench line's alpha and any beta
 // but 0 or 1, or the count that ends a profile entry, which it gives as calls. The key is valid until the
@@ -79,9 +79,10 @@ func (m *memo) put(text string, e *entry) {
 	if len(text) > maxRecord {
 		return
 	}
-	if m.size += len(text) + entryBytes; m.size > memoBytes {
+	m.size += len(text) + entryBytes
+	if m.size > memoBytes {
 		clear(m.entries)
-		clear(m.stumps)
+		clear(m.cutTexts)
 		m.size = len(text) + entryBytes
 	}
 	key, _ := m.key(text)
@@ -90,7 +91,7 @@ func (m *memo) put(text string, e *entry) {
 	if e.extent == full {
 		key, _, _ = bytes.Cut(key, []byte(" --atomics"))
 		for n := len(key) - 1; n > 0 && isDigit(key[n]) && isDigit(key[n-1]); n-- {
-			m.stumps[xxhash.Sum64(key[:n])] = true
+			m.cutTexts[xxhash.Sum64(key[:n])] = true
 		}
 	}
 }
@@ -98,5 +99,5 @@ func (m *memo) put(text string, e *entry) {
 // lacksDigits reports whether an earlier record is this one with a longer last number.
 func (m *memo) lacksDigits(text string) bool {
 	key, _ := m.key(text)
-	return m.stumps[xxhash.Sum64(key)]
+	return m.cutTexts[xxhash.Sum64(key)]
 }

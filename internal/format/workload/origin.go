@@ -30,6 +30,9 @@ const (
 	headLines = 200
 )
 
+// hostBackend is how logs name the CPU. A program that uses a GPU makes small products there too, so its log gives way.
+const hostBackend = "cpu"
+
 // Origin is what the head of a recorded log says about the program. What it does not say is zero.
 type Origin struct {
 	// Backend is the one whose vendor library got the calls.
@@ -84,34 +87,34 @@ func (o Origin) String() string {
 	return text.String()
 }
 
-// loading is all that decides which code is loaded with the BLAS.
-func (o Origin) loading() []string { return slices.Concat([]string{o.BLAS}, o.Needs, o.Variables) }
+// loadedCode is all that decides which code is loaded with the BLAS.
+func (o Origin) loadedCode() []string { return slices.Concat([]string{o.BLAS}, o.Needs, o.Variables) }
 
-// witness is a file in the user's cache that stands for having seen a program load the BLAS in this way.
-func (o Origin) witness() (string, error) {
+// trustPath is the file in the user's cache which records that a program has loaded the BLAS in this way.
+func (o Origin) trustPath() (string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "gemmtune", "blas-"+fileio.Key(o.loading()...)), err
+	return filepath.Join(cache, "gemmtune", "blas-"+fileio.Key(o.loadedCode()...)), err
 }
 
-func (o Origin) witnessText() string { return strings.Join(o.loading(), "\x00") }
+func (o Origin) trustText() string { return strings.Join(o.loadedCode(), "\x00") }
 
 // Vouch remembers that a program of this user has loaded the BLAS.
 func (o Origin) Vouch() error {
-	path, err := o.witness()
+	path, err := o.trustPath()
 	if err != nil {
 		return err
 	}
-	return fileio.Write(path, []byte(o.witnessText()))
+	return fileio.Write(path, []byte(o.trustText()))
 }
 
-// Vouched reports whether the BLAS may be loaded. A log may come from anybody, so its word alone must run no code.
+// Vouched reports whether the BLAS may be loaded. A log may come from anybody, so a path in it is not enough.
 func (o Origin) Vouched() bool {
-	path, err := o.witness()
+	path, err := o.trustPath()
 	if err != nil || o.BLAS == "" {
 		return false
 	}
 	seen, err := os.ReadFile(path)
-	return err == nil && string(seen) == o.witnessText()
+	return err == nil && string(seen) == o.trustText()
 }
 
 // ReadOrigin looks at the head of each log at a path. Among several, one that names a GPU wins, and the times of one
@@ -123,7 +126,7 @@ func ReadOrigin(path, network string) (origin Origin) {
 		case o.Backend == "":
 		case o.Backend == origin.Backend:
 			origin = origin.with(o)
-		case origin.Backend == "" || origin.Backend == "cpu":
+		case origin.Backend == "" || origin.Backend == hostBackend:
 			origin = o
 		}
 	}
@@ -160,7 +163,8 @@ func originOf(path string) (o Origin) {
 		key, value, _ := strings.Cut(note, ": ")
 		if isNote && key == backendKey && o.Backend != "" {
 			break // Another log was appended.
-		} else if isNote {
+		}
+		if isNote {
 			o.set(key, value)
 		}
 	}

@@ -43,7 +43,8 @@ func repeats(prefix string) int64 {
 			return times
 		}
 		n, _ := strconv.ParseInt(digits, 10, 64) // too large a number gives the largest
-		times, prefix = multiplyCounts(times, n), rest[1:]
+		times = multiplyCounts(times, n)
+		prefix = rest[1:]
 	}
 }
 

@@ -17,12 +17,13 @@ const (
 	reasonAlias   = "a YAML alias to another entry is not followed; write the values out"
 )
 
-func findProfile(text string) (start, known int) {
+func findProfile(text string) (start, markerEnd int) {
 	i := strings.Index(text, profileMarker)
 	if i < 0 || !strings.HasPrefix(strings.TrimLeft(text[i+len(profileMarker):], "\"' \t"), ":") {
 		return -1, -1
 	}
-	if start = strings.LastIndexByte(text[:i], '{'); start < 0 {
+	start = strings.LastIndexByte(text[:i], '{')
+	if start < 0 {
 		start = i
 	}
 	return start, i + len(profileMarker)
@@ -44,7 +45,8 @@ var profileAlias = format{
 func opensEntry(text string) bool {
 	text = strings.TrimSpace(text)
 	item, dashed := strings.CutPrefix(text, "-")
-	if item = strings.TrimLeft(item, "[ \t"); strings.HasPrefix(item, "{") {
+	item = strings.TrimLeft(item, "[ \t")
+	if strings.HasPrefix(item, "{") {
 		return !strings.Contains(item, "}")
 	}
 	return dashed && (item == "" || item[0] == '&' || startsWithKey(item))
@@ -80,32 +82,34 @@ func parseProfile(text string) call {
 		}
 		text = text[strings.IndexByte(text, '{') : end+1]
 	}
-	a, ok := loggedEntry(text)
+	a, ok := flatEntry(text)
 	var last argument
 	if !ok {
-		if a, last = savedEntry(text); !a.has(argFunction) && a.reason != "" {
+		a, last = yamlEntry(text)
+		if !a.has(argFunction) && a.reason != "" {
 			return call{reason: a.reason}
 		}
 	}
 	c := a.call()
-	if c.noBeta = !a.has(argBeta); a.has(argCallCount) {
+	c.noBeta = !a.has(argBeta)
+	if a.has(argCallCount) {
 		c.layer = profileLayer
 	}
 	if !flow {
 		switch {
-		case a.lastIsStump(last):
-			c.extent = stump
+		case a.lastIsCut(last):
+			c.extent = cutNumber
 		case a.has(argTransB) && (a.has(argCallCount) || a.has(argIters)):
 			c.extent = full
 		default:
-			c.extent = opening
+			c.extent = sizesOnly
 		}
 	}
 	return c
 }
 
-// loggedEntry reads the flat one-line form that rocBLAS writes, many times faster than a YAML parser.
-func loggedEntry(text string) (a arguments, ok bool) {
+// flatEntry reads the flat one-line form that rocBLAS writes, many times faster than a YAML parser.
+func flatEntry(text string) (a arguments, ok bool) {
 	if len(text) < 2 || text[0] != '{' || strings.ContainsAny(text[1:len(text)-1], "{}[]&*!#\\\n") {
 		return a, false
 	}
@@ -119,8 +123,8 @@ func loggedEntry(text string) (a arguments, ok bool) {
 	return a, true
 }
 
-// savedEntry reads an entry in any style of YAML, and gives its last key too.
-func savedEntry(text string) (a arguments, last argument) {
+// yamlEntry reads an entry in any style of YAML, and gives its last key too.
+func yamlEntry(text string) (a arguments, last argument) {
 	f, err := yamlfile.Parse("", []byte(strings.ReplaceAll(text, "\t", "  ")))
 	if err != nil {
 		if strings.Contains(err.Error(), "unknown anchor") {
@@ -135,7 +139,8 @@ func savedEntry(text string) (a arguments, last argument) {
 	}
 	for i := 0; entry.Kind == yaml.MappingNode && i < len(entry.Content); i += 2 {
 		key, value := entry.Content[i].Value, yamlfile.Resolve(entry.Content[i+1])
-		if last = argumentNamed(key); value.Kind != yaml.ScalarNode && (last != argUnknown || key == "<<") {
+		last = argumentNamed(key)
+		if value.Kind != yaml.ScalarNode && (last != argUnknown || key == "<<") {
 			a.fail("%s is a list or a mapping; write an entry with plain values for each problem", key)
 		}
 		a.set(last, value.Value)

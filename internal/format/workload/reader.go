@@ -8,14 +8,16 @@ import (
 
 // reader turns the lines of one file into calls.
 type reader struct {
-	file   string
-	tally  *tally
-	source *source
-	memo   *memo
-	habits habits
+	file         string
+	tally        *tally
+	source       *source
+	memo         *memo
+	styles       recordStyles
+	blockReaders []blockReader
 	// refusal is the limit that ended the reading.
 	refusal error
 
+	// held are the lines of a shell command or a YAML entry whose last line has not come yet.
 	held        []line
 	heldBytes   int
 	heldCommand bool
@@ -25,7 +27,26 @@ type reader struct {
 	namedAsSheet bool
 	sheet        sheet
 	rows         []row
-	cuBLAS       cuBLASBlocks
+}
+
+func newReader(path string, t *tally, m *memo) *reader {
+	r := &reader{file: path, tally: t, memo: m, source: t.newSource(), namedAsSheet: namedAsSheet(path)}
+	r.styles.lines = map[string]int{}
+	for _, f := range formats {
+		if f.newBlockReader != nil {
+			r.blockReaders = append(r.blockReaders, f.newBlockReader(r))
+		}
+	}
+	return r
+}
+
+// finish reads what is still held back at the end of the file.
+func (r *reader) finish() {
+	r.flush()
+	r.endSheet()
+	for _, blocks := range r.blockReaders {
+		blocks.finish()
+	}
 }
 
 // read takes in every record of a line.
@@ -52,7 +73,7 @@ func (r *reader) read(l line) {
 		return
 	}
 	for at.format != nil {
-		rest := text[at.known:]
+		rest := text[at.markerEnd:]
 		var next match
 		if !at.format.greedy {
 			next = locate(rest)
@@ -61,7 +82,7 @@ func (r *reader) read(l line) {
 		nextTimes := times
 		if next.format != nil {
 			record.end = interrupted
-			record.text, nextTimes = cutNextPrefix(text[at.start:at.known+next.start], times)
+			record.text, nextTimes = cutNextPrefix(text[at.start:at.markerEnd+next.start], times)
 		}
 		r.record(at.format, record, times)
 		if isComment(record.text) { // the rest of the line is commented out
@@ -89,7 +110,7 @@ func (r *reader) record(f *format, l line, times int64) {
 func (r *reader) take(c call, number int) { r.count(&entry{call: c, id: -1}, number, 1) }
 
 func (r *reader) count(e *entry, number int, times int64) {
-	r.habits.learn(&e.call)
+	r.styles.add(&e.call)
 	if e.damaged {
 		r.source.damaged = addCounts(r.source.damaged, times)
 	}

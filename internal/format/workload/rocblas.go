@@ -27,16 +27,44 @@ type routine struct {
 
 func (r routine) batched() bool { return r.strided || r.pointers }
 
+// order lists the function and its arguments as rocBLAS logs them, as far as they matter. Addresses are argUnknown.
+func (r routine) order() []argument {
+	order := append(make([]argument, 0, numArguments), argFunction, argTransA, argTransB, argM, argN, argK, argAlpha)
+	add := func(when bool, arg argument) {
+		if when {
+			order = append(order, arg)
+		}
+	}
+	matrix := func(dtype, ld, stride argument) {
+		add(true, argUnknown)
+		add(r.extended, dtype)
+		add(true, ld)
+		add(r.strided, stride)
+	}
+	matrix(argAType, argLDA, argStrideA)
+	matrix(argBType, argLDB, argStrideB)
+	add(true, argBeta)
+	matrix(argCType, argLDC, argStrideC)
+	if r.extended {
+		matrix(argDType, argLDD, argStrideD)
+	}
+	add(r.batched(), argBatch)
+	add(r.extended, argComputeType)
+	return order
+}
+
 // gemmNamed reads a name as any layer spells it: gemm_ex, rocblas_sgemm_batched_64.
 func gemmNamed(name string) (r routine, ok bool) {
 	name = strings.TrimSuffix(strings.TrimPrefix(strings.ToLower(name), "rocblas_"), "_64")
 	letter, form, found := strings.Cut(name, "gemm")
 	if letter != "" {
-		if r.precision, ok = gemm.ParseDType(letter); !ok {
+		r.precision, ok = gemm.ParseDType(letter)
+		if !ok {
 			return r, false
 		}
 	}
-	if form, r.extended = strings.CutSuffix(form, "_ex3"); !r.extended {
+	form, r.extended = strings.CutSuffix(form, "_ex3")
+	if !r.extended {
 		form, r.extended = strings.CutSuffix(form, "_ex")
 	}
 	r.strided, r.pointers = form == "_strided_batched", form == "_batched"
@@ -58,7 +86,8 @@ func (a *arguments) call() call {
 	r, ok := gemmNamed(a.values[argFunction])
 	if !a.has(argFunction) {
 		return call{reason: "the call names no function"}
-	} else if !ok {
+	}
+	if !ok {
 		return notGEMM(a.values[argFunction])
 	}
 	j := gemm.Job{Problem: a.problem(r), Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0)}
@@ -67,10 +96,14 @@ func (a *arguments) call() call {
 	}
 	j.BetaClass = gemm.ClassOf(j.Beta, j.BetaImag)
 	// With 0 iterations rocblas-bench still makes the call, untimed.
-	if j.Calls = a.integer(argCallCount, cmp.Or(a.integer(argIters, 1), 1)); j.Calls <= 0 {
+	j.Calls = a.integer(argCallCount, cmp.Or(a.integer(argIters, 1), 1))
+	if j.Calls <= 0 {
 		a.fail(reasonNoCalls)
 	}
-	a.checkLimits(j.Problem)
+	if err := j.CheckLimits(); err != nil && a.reason == "" {
+		a.fail("%v; correct or remove the line", err)
+		a.pastLimit = true
+	}
 	j.Problem = j.Normal()
 	return call{job: j, reason: a.reason, pastLimit: a.pastLimit}
 }
@@ -92,12 +125,11 @@ func (a *arguments) problem(r routine) gemm.Problem {
 	if r.extended {
 		p.LDD, p.StrideD = a.integer(argLDD, 0), stride(argStrideD)
 	}
-	switch strings.ToLower(a.values[argEpilogue]) {
-	case "", "none":
-	case gemm.EpilogueBias:
-		p.Epilogue = gemm.EpilogueBias
-	default:
-		a.reject(argEpilogue, "bias or none")
+	if name := strings.ToLower(a.values[argEpilogue]); name != "none" {
+		p.Epilogue = name
+	}
+	if _, known := gemm.EpilogueNamed(p.Epilogue); !known {
+		a.reject(argEpilogue, epilogueNames+" or none")
 	}
 	return p
 }
@@ -133,25 +165,13 @@ func (a *arguments) kind(r routine) gemm.Kind {
 	if a.dtype(argDType, k.CType) != k.CType {
 		a.fail("d_type differs from c_type, and such calls are not tuned")
 	}
-	if a.integer(argMathMode, 0) == 1 && (k.AType == gemm.F32 || k.AType == gemm.C32) {
+	if a.integer(argMathMode, 0) == 1 && k.AType.Info().Real == gemm.F32 {
 		k.MathMode = gemm.MathXF32
 	}
 	return k
 }
 
-func (a *arguments) checkLimits(p gemm.Problem) {
-	if a.reason != "" {
-		return
-	}
-	if max(p.M, p.N, p.K, p.Batch, p.LDA, p.LDB, p.LDC, p.LDD) > gemm.MaxDimension {
-		a.fail("a size, leading dimension or batch count is past the limit of %d; correct or remove the line", gemm.MaxDimension)
-	} else if p = p.Normal(); max(p.StrideA, p.StrideB, p.StrideC, p.StrideD) > gemm.MaxStride {
-		a.fail("a batch stride is past the limit of %d elements; correct or remove the line", gemm.MaxStride)
-	}
-	a.pastLimit = a.reason != ""
-}
-
-// lastIsStump reports whether the value of ldc, as the last thing in a record, is too small to be whole.
-func (a *arguments) lastIsStump(last argument) bool {
+// lastIsCut reports whether the value of ldc, as the last thing in a record, is too small to be whole.
+func (a *arguments) lastIsCut(last argument) bool {
 	return last == argLDC && a.integer(argLDC, 0) < a.integer(argM, 0)
 }

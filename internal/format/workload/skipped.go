@@ -59,17 +59,14 @@ func (l *skipList) add(s Skipped, text string) {
 	if len(l.entries) == maxListed {
 		s.Reason = "further lines from here on, for too many reasons to list"
 	}
-	if l.byReason[reasonKey] = len(l.entries); text != "" {
+	l.byReason[reasonKey] = len(l.entries)
+	if text != "" {
 		l.byText[textKey] = listing{len(l.entries), same.entries + 1}
 	}
 	l.entries = append(l.entries, s)
 }
 
 func (l *skipList) sorted() []Skipped {
-	slices.SortStableFunc(l.entries, inFileOrder)
+	slices.SortStableFunc(l.entries, func(a, b Skipped) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return l.entries
-}
-
-func inFileOrder(a, b Skipped) int {
-	return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }

@@ -38,7 +38,7 @@ type line struct {
 	end    ending
 }
 
-// otherArchives are named so that nobody takes one for a log without calls.
+// otherArchives are known by their first bytes, so that one is not reported as a log without calls.
 var otherArchives = map[string]string{"\x28\xb5\x2f\xfd": "zstd", "\xfd7zX": "xz", "BZh9": "bzip2", "PK\x03\x04": "zip"}
 
 func readFile(ctx context.Context, path string, t *tally, m *memo) error {
@@ -49,7 +49,7 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 	defer f.Close()
 	defer context.AfterFunc(ctx, func() { f.Close() })() // ends a read that waits on a pipe
 
-	r := &reader{file: path, tally: t, memo: m, source: t.newSource(), namedAsSheet: namedAsSheet(path)}
+	r := newReader(path, t, m)
 	err = r.decode(ctx, bufio.NewReaderSize(f, 64<<10))
 	switch {
 	case ctx.Err() != nil:
@@ -95,20 +95,20 @@ func decoded(raw *bufio.Reader) (io.Reader, error) {
 // scan feeds the reader line by line.
 func (r *reader) scan(ctx context.Context, text io.Reader) error {
 	in := bufio.NewReaderSize(text, 64<<10)
-	defer r.endCuBLAS()
-	defer r.endSheet()
-	defer r.flush()
+	defer r.finish()
 	var long []byte
 	for number := 1; r.refusal == nil && ctx.Err() == nil; {
 		data, err := in.ReadSlice('\n')
 		if errors.Is(err, bufio.ErrBufferFull) {
-			if long = append(long, data...); len(long) > MaxLine {
+			long = append(long, data...)
+			if len(long) > MaxLine {
 				long = r.shorten(long, number)
 			}
 			continue
 		}
 		if len(long) > 0 {
-			data, long = append(long, data...), long[:0]
+			data = append(long, data...)
+			long = long[:0]
 		}
 		switch {
 		case err == nil:
@@ -142,17 +142,18 @@ func (r *reader) shorten(long []byte, number int) []byte {
 func (r *reader) split(l line) {
 	for rest, more := l.text, true; more && rest != ""; {
 		part := l
-		if part.text, rest, more = strings.Cut(rest, "\r"); more {
+		part.text, rest, more = strings.Cut(rest, "\r")
+		if more {
 			part.end = whole
 		}
-		part.text = plain(part.text)
+		part.text = stripMarkup(part.text)
 		r.gather(part)
 	}
 }
 
-// plain drops colour codes, and the byte order mark that joining files leaves at the start of a line. Text that
+// stripMarkup drops colour codes, and the byte order mark that joining files leaves at the start of a line. Text that
 // was copied from a page has no-break spaces.
-func plain(text string) string {
+func stripMarkup(text string) string {
 	before, rest, coloured := strings.Cut(strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\u00a0", " "), "\x1b[")
 	if !coloured {
 		return before

@@ -17,7 +17,8 @@ func (w Workload) WriteTable(out io.Writer) error {
 	var calls int64
 	var flops float64
 	for _, j := range w.Problems {
-		calls, flops = addCounts(calls, j.Calls), flops+j.Weight()
+		calls = addCounts(calls, j.Calls)
+		flops += j.Weight()
 	}
 	var text bytes.Buffer
 	if len(w.Problems) > 0 {
@@ -70,9 +71,11 @@ func (w Workload) writeSkipped(text *bytes.Buffer) {
 		g := byReason[s.Reason]
 		if g == nil {
 			g = &group{reason: s.Reason}
-			byReason[s.Reason], groups = g, append(groups, g)
+			byReason[s.Reason] = g
+			groups = append(groups, g)
 		}
-		if g.lines = addCounts(g.lines, s.Count); len(g.places) < 3 {
+		g.lines = addCounts(g.lines, s.Count)
+		if len(g.places) < 3 {
 			g.places = append(g.places, fmt.Sprintf("%s:%d", s.File, s.Line))
 		}
 	}

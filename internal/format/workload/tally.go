@@ -13,15 +13,15 @@ type tally struct {
 	jobs    []gemm.Job
 	ids     map[gemm.Problem]int
 	sources []*source
-	// layers has the calls of each job by the layer that logged them.
-	layers     [][numLayers]int64
+	// layers has the calls that each layer logged, by id.
+	layers     map[*layer]map[int]int64
 	skipped    skipList
 	notes      []string
 	otherLines int64
 }
 
 func newTally() *tally {
-	return &tally{ids: map[gemm.Problem]int{},
+	return &tally{ids: map[gemm.Problem]int{}, layers: map[*layer]map[int]int64{},
 		skipped: skipList{byText: map[skipKey]listing{}, byReason: map[skipKey]int{}}}
 }
 
@@ -39,37 +39,48 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 	if e.id < 0 {
 		id, seen := t.ids[e.job.Problem]
 		if !seen {
-			if id = len(t.jobs); id == MaxProblems {
+			id = len(t.jobs)
+			if id == MaxProblems {
 				return fmt.Errorf("more than the limit of %d distinct problems; split the log, or keep its commonest lines", MaxProblems)
 			}
 			t.ids[e.job.Problem] = id
 			t.jobs = append(t.jobs, e.job)
 			t.jobs[id].Calls, t.jobs[id].RecordedSeconds = 0, 0
-			t.layers = append(t.layers, [numLayers]int64{})
 		}
 		if e.caveat != "" {
 			t.noteOnce(e.caveat)
+		}
+		if t.layers[e.layer] == nil {
+			t.layers[e.layer] = map[int]int64{}
 		}
 		e.id = id
 	}
 	t.jobs[e.id].Calls = addCounts(t.jobs[e.id].Calls, calls)
 	t.jobs[e.id].RecordedSeconds += e.job.RecordedSeconds * float64(calls) / float64(e.job.Calls)
-	t.layers[e.id][e.layer] = addCounts(t.layers[e.id][e.layer], calls)
 	switch e.layer {
 	case benchLayer:
-		s.bench[e.id] = addCounts(s.bench[e.id], calls)
+		addCalls(s.bench, e.id, calls)
 	case profileLayer:
-		s.profile[e.id] = addCounts(s.profile[e.id], calls)
+		addCalls(s.profile, e.id, calls)
 		s.noBeta = s.noBeta || e.noBeta
+	default:
+		addCalls(t.layers[e.layer], e.id, calls)
 	}
 	return nil
 }
 
-// finish settles what several layers logged, and gives the jobs.
+func addCalls(byID map[int]int64, id int, calls int64) { byID[id] = addCounts(byID[id], calls) }
+
+// finish counts once what several layers logged, and gives the jobs.
 func (t *tally) finish() []gemm.Job {
+	// This copies the counts, which dropRepeatedProfiles then uses up.
+	all := mergeSources(t.sources)
+	t.layers[benchLayer], t.layers[profileLayer] = all.bench, all.profile
 	t.dropRepeatedProfiles()
-	for _, e := range echoes {
-		t.dropEcho(e)
+	for _, f := range formats {
+		if f.layer != nil {
+			t.dropRepeats(f.layer)
+		}
 	}
 	return slices.DeleteFunc(t.jobs, func(j gemm.Job) bool { return j.Calls == 0 })
 }

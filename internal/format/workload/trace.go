@@ -1,27 +1,27 @@
 package workload
 
-import (
-	"strings"
-)
+import "strings"
 
 // trace is the comma-separated line of ROCBLAS_LAYER=1.
-var trace = format{find: findTrace, parse: parseTrace}
+var trace = format{find: findTrace, parse: parseTrace, layer: traceLayer}
 
-func findTrace(text string) (start, known int) {
+var traceLayer = &layer{name: "the rocBLAS trace", repeats: []*layer{benchLayer, profileLayer}}
+
+func findTrace(text string) (start, markerEnd int) {
 	for {
-		i := strings.Index(text[known:], "rocblas_")
+		i := strings.Index(text[markerEnd:], "rocblas_")
 		if i < 0 {
 			return -1, -1
 		}
-		start = known + i
-		known = start + len(identifier(text[start:]))
+		start = markerEnd + i
+		markerEnd = start + len(identifier(text[start:]))
 		// A blank follows the comma in prose and in YAML.
-		if rest := text[known:]; len(rest) > 1 && rest[0] == ',' && (isLetter(rest[1]) || isDigit(rest[1])) &&
+		if rest := text[markerEnd:]; len(rest) > 1 && rest[0] == ',' && (isLetter(rest[1]) || isDigit(rest[1])) &&
 			!strings.HasSuffix(strings.TrimRight(text[max(0, start-32):start], ": \t\"'"), profileMarker) {
 			if strings.HasPrefix(text[start:], "rocblas_internal,") { // it goes on with the name of a back end
-				known += 1 + len(identifier(rest[1:]))
+				markerEnd += 1 + len(identifier(rest[1:]))
 			}
-			return start, known
+			return start, markerEnd
 		}
 	}
 }
@@ -29,7 +29,8 @@ func findTrace(text string) (start, known int) {
 func parseTrace(text string) call {
 	fields := traceFields(text)
 	name := strings.TrimPrefix(fields[0], "rocblas_")
-	switch verb, _, _ := strings.Cut(name, "_"); verb {
+	verb, _, _ := strings.Cut(name, "_")
+	switch verb {
 	case "create", "destroy", "set", "get", "query", "start", "stop", "internal", "status", "handle":
 		return call{}
 	}
@@ -37,7 +38,7 @@ func parseTrace(text string) call {
 	if !isGEMM {
 		return notGEMM(name)
 	}
-	order := traceOrder(r)
+	order := r.order()
 	if len(fields) < len(order) {
 		return call{reason: "the trace line is cut off before its last argument"}
 	}
@@ -47,9 +48,11 @@ func parseTrace(text string) call {
 		a.values[whole], a.values[imaginary], _ = strings.Cut(strings.Trim(a.values[whole], "()"), ",")
 	}
 	c := a.call()
-	if c.layer = traceLayer; len(fields) == len(order) {
-		if c.extent = full; a.lastIsStump(order[len(order)-1]) {
-			c.extent = stump
+	c.layer = traceLayer
+	if len(fields) == len(order) {
+		c.extent = full
+		if a.lastIsCut(order[len(order)-1]) {
+			c.extent = cutNumber
 		}
 	}
 	return c
@@ -62,30 +65,4 @@ func traceFields(text string) []string {
 		inside = c == '(' || inside && c != ')'
 		return c == ',' && !inside
 	})
-}
-
-// traceOrder lists a function's fields as far as they matter. Addresses are argUnknown.
-func traceOrder(r routine) []argument {
-	order := append(make([]argument, 0, numArguments), argFunction, argTransA, argTransB, argM, argN, argK, argAlpha)
-	add := func(when bool, arg argument) {
-		if when {
-			order = append(order, arg)
-		}
-	}
-	matrix := func(dtype, ld, stride argument) {
-		add(true, argUnknown)
-		add(r.extended, dtype)
-		add(true, ld)
-		add(r.strided, stride)
-	}
-	matrix(argAType, argLDA, argStrideA)
-	matrix(argBType, argLDB, argStrideB)
-	add(true, argBeta)
-	matrix(argCType, argLDC, argStrideC)
-	if r.extended {
-		matrix(argDType, argLDD, argStrideD)
-	}
-	add(r.batched(), argBatch)
-	add(r.extended, argComputeType)
-	return order
 }

@@ -8,7 +8,12 @@ import (
 )
 
 // tunableOp is a row of PyTorch's TunableOp files. It may end in a hipBLASLt entry for the same call.
-var tunableOp = format{find: findTunableOp, parse: parseTunableOp, greedy: true}
+var tunableOp = format{find: findTunableOp, parse: parseTunableOp, greedy: true, layer: tunableOpLayer}
+
+var tunableOpLayer = &layer{
+	name: "the TunableOp file", lacksBeta: true, lacksLayout: true,
+	repeats: []*layer{benchLayer, profileLayer, traceLayer, ltLayer, cuBLASLayer},
+}
 
 const (
 	tunableOpMarker = "TunableOp_"
@@ -23,14 +28,12 @@ var (
 	tunableOpType      = regexp.MustCompile(`Float8_[^_]+|[^_]+`)
 )
 
-func findTunableOp(text string) (start, known int) {
-	if start, known = marked(tunableOpMarker)(text); start < 0 {
-		return -1, -1
-	}
+func findTunableOp(text string) (start, markerEnd int) {
+	start, markerEnd = marked(tunableOpMarker)(text)
 	for start > 0 && isLetter(text[start-1]) {
 		start--
 	}
-	return start, known
+	return start, markerEnd
 }
 
 func parseTunableOp(text string) call {
@@ -38,7 +41,9 @@ func parseTunableOp(text string) call {
 	if row == nil {
 		return call{} // PyTorch's own messages name operators too
 	}
-	operator, types, parts := row[1], tunableOpType.FindAllString(row[2], -1), tunableOpSignature.FindStringSubmatch(row[3])
+	operator := row[1]
+	types := tunableOpType.FindAllString(row[2], -1)
+	parts := tunableOpSignature.FindStringSubmatch(row[3])
 	if parts == nil || len(types) != 1 && len(types) != 3 || strings.Contains(operator, "Batched") && parts[6] == "" {
 		return call{reason: "the TunableOp signature is cut off, or of an unknown form"}
 	}
@@ -51,8 +56,9 @@ func parseTunableOp(text string) call {
 		a.set(argEpilogue, gemm.EpilogueBias)
 	}
 	c := a.foreignCall()
-	if c.layer, c.caveat = tunableOpLayer, tunableOpCaveat; len(row[0]) == len(text) && a.has(argLDC) && a.lastIsStump(argLDC) {
-		c.extent = stump
+	c.layer, c.caveat = tunableOpLayer, tunableOpCaveat
+	if len(row[0]) == len(text) && a.has(argLDC) && a.lastIsCut(argLDC) {
+		c.extent = cutNumber
 	}
 	return c
 }

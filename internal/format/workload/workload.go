@@ -136,7 +136,8 @@ func (w Workload) whyEmpty(path string, found int) error {
 		causes = append(causes, fmt.Sprintf("%s skipped, the first at %s:%d: %s",
 			plural(w.SkippedLines(), "line"), first.File, first.Line, first.Reason))
 	}
-	if causes = append(causes, w.Notes...); len(causes) == 0 {
+	causes = append(causes, w.Notes...)
+	if len(causes) == 0 {
 		causes = []string{"no line is a call in a known format, or the header of a table with the columns m, n and k"}
 	}
 	return fault.Input("%s: no GEMM to tune (%s); to record a log, run "+

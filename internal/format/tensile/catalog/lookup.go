@@ -7,13 +7,8 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-var typeNames = map[gemm.DType]string{
-	gemm.F16: "Half", gemm.BF16: "BFloat16", gemm.F32: "Float", gemm.F64: "Double", gemm.C32: "ComplexFloat",
-	gemm.C64: "ComplexDouble", gemm.I8: "Int8", gemm.I32: "Int32", gemm.F8: "Float8", gemm.BF8: "BFloat8",
-}
-
 // TypeName is a catalog's name for a type.
-func TypeName(t gemm.DType) string { return typeNames[t] }
+func TypeName(t gemm.DType) string { return t.Info().CatalogName }
 
 // Operation is a catalog's name for a batched GEMM with the transpositions of k.
 func Operation(k gemm.Kind) string { return "Contraction_l_" + tensile.Indices(k) + "_Cijk_Dijk" }
@@ -53,7 +48,8 @@ func (c *Catalog) Lookup(processor string, p gemm.Problem) []Match {
 		for _, e := range t.Entries[first:] {
 			if !slices.Equal(e.Key, key) {
 				break
-			} else if e.Solution.Type.Computes(p.Kind) {
+			}
+			if e.Solution.Type.Computes(p.Kind) {
 				matches = append(matches, Match{t, e})
 			}
 		}

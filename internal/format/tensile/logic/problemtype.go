@@ -27,20 +27,21 @@ type ProblemType struct {
 
 var operations = []string{"GEMM", "TensorContraction", "ConvolutionForward", "ConvolutionBackwardData", "ConvolutionBackwardWeights"}
 
-// dataType is an entry in Tensile's list of types, whose position is its number.
+// dataType is an entry in Tensile's list of types. a and b are the types of the operands.
 type dataType struct {
+	number       int
 	letter, name string
 	a, b         gemm.DType
 }
 
-var dataTypes = []dataType{
-	{"S", "single", gemm.F32, gemm.F32}, {"D", "double", gemm.F64, gemm.F64},
-	{"C", "complexSingle", gemm.C32, gemm.C32}, {"Z", "complexDouble", gemm.C64, gemm.C64},
-	{"H", "half", gemm.F16, gemm.F16}, {"4xi8", "int8x4", "", ""}, {"I", "int32", gemm.I32, gemm.I32},
-	{"B", "bfloat16", gemm.BF16, gemm.BF16}, {"I8", "int8", gemm.I8, gemm.I8}, {"X", "xfloat32", "", ""},
-	{"F8", "float8", gemm.F8, gemm.F8}, {"B8", "bfloat8", gemm.BF8, gemm.BF8},
-	{"F8B8", "float8Bfloat8", gemm.F8, gemm.BF8}, {"B8F8", "bfloat8Float8", gemm.BF8, gemm.F8},
-}
+// dataTypes are those of package gemm, f32 first, and those that no single type stands for.
+var dataTypes = func() (all []dataType) {
+	for _, t := range gemm.Types() {
+		all = append(all, dataType{t.TensileNumber, strings.ToUpper(t.Letter), t.TensileName, t.Type, t.Type})
+	}
+	return append(all, dataType{5, "4xi8", "int8x4", "", ""}, dataType{9, "X", "xfloat32", "", ""},
+		dataType{12, "F8B8", "float8Bfloat8", gemm.F8, gemm.BF8}, dataType{13, "B8F8", "bfloat8Float8", gemm.BF8, gemm.F8})
+}()
 
 // readDataType takes a number, a letter or a name. A type from a later Tensile keeps its spelling.
 func readDataType(n *yaml.Node, absent dataType) dataType {
@@ -48,8 +49,8 @@ func readDataType(n *yaml.Node, absent dataType) dataType {
 	if value == "" {
 		return absent
 	}
-	for i, t := range dataTypes {
-		if value == strconv.Itoa(i) || strings.EqualFold(value, t.letter) || strings.EqualFold(value, t.name) {
+	for _, t := range dataTypes {
+		if value == strconv.Itoa(t.number) || strings.EqualFold(value, t.letter) || strings.EqualFold(value, t.name) {
 			return t
 		}
 	}

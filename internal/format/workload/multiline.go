@@ -7,13 +7,19 @@ const maxEntry = 64 << 10
 
 // gather holds back the lines of a continued shell command or of a YAML entry until the last has come.
 func (r *reader) gather(l line) {
-	if r.readCuBLAS(l) || r.readRow(l) {
+	for _, blocks := range r.blockReaders {
+		if blocks.read(l) {
+			return
+		}
+	}
+	if r.readRow(l) {
 		return
 	}
 	if len(r.held) > 0 {
 		last := r.held[len(r.held)-1]
 		if r.heldCommand && continued(last.text) || !r.heldCommand && continuesEntry(r.held[0].text, last.text, l.text) {
-			if r.hold(l); r.heldBytes > maxEntry {
+			r.hold(l)
+			if r.heldBytes > maxEntry {
 				r.held[len(r.held)-1].end = broken
 				r.flush()
 			}
@@ -33,7 +39,8 @@ func (r *reader) gather(l line) {
 
 func (r *reader) hold(l line) {
 	l.text = strings.Clone(l.text)
-	r.held, r.heldBytes = append(r.held, l), r.heldBytes+len(l.text)+1
+	r.held = append(r.held, l)
+	r.heldBytes += len(l.text) + 1
 }
 
 func continued(text string) bool { return strings.HasSuffix(strings.TrimSpace(text), `\`) }
@@ -41,7 +48,8 @@ func continued(text string) bool { return strings.HasSuffix(strings.TrimSpace(te
 // flush reads the lines that are held back.
 func (r *reader) flush() {
 	held := r.held
-	if r.held = r.held[:0]; len(held) == 0 {
+	r.held = r.held[:0]
+	if len(held) == 0 {
 		return
 	}
 	var text strings.Builder
