@@ -10,7 +10,6 @@ import (
 
 	"gemmtune/configs"
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
@@ -34,7 +33,7 @@ func defaultSpace(t testing.TB) search.Space {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := space.Parse("", given)
+	s, err := kernel.Parse("", given)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +83,7 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 			candidate["VectorBits"], candidate["PrefetchX"], candidate["PrefetchY"] = "512", "0", "0"
 		}
 		threads := pick(r, 1, 2, 6)
-		plan, err := space.Guide{Machine: space.Machine{ISA: isa, Threads: threads}, Problem: job.Problem}.Fit(candidate)
+		plan, err := kernel.Guide{Machine: kernel.Machine{ISA: isa, Threads: threads}, Problem: job.Problem}.Fit(candidate)
 		if err != nil {
 			continue
 		}
@@ -164,7 +163,7 @@ func TestKernelsCompileForAVX512(t *testing.T) {
 	for _, dtype := range allTypes {
 		for form, ops := range map[string]string{"outer": "NN", "dot": "TN", "baked": "TT"} {
 			job := testenv.Job(dtype, ops, 64, 12, 40)
-			guide := space.Guide{Machine: space.Machine{ISA: isa, Threads: 1}, Problem: job.Problem}
+			guide := kernel.Guide{Machine: kernel.Machine{ISA: isa, Threads: 1}, Problem: job.Problem}
 			s := defaultSpace(t)
 			plan, err := guide.Fit(s.Candidate(s.Nearest(search.Candidate{"Form": form, "ThreadTile": "[4, 6]", "PackX": "fused", "DepthU": "64"})))
 			if err != nil && form == "baked" && dtype.Size() == 2 {

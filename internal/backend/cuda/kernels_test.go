@@ -14,7 +14,6 @@ import (
 
 	"gemmtune/internal/backend/cuda/cudatest"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
@@ -52,7 +51,7 @@ func randomJob(r *rand.Rand, types []gemm.DType, scale int64) gemm.Job {
 func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family kernel.Family) kernel.Plan {
 	config, err := b.Config(p.Kind, nil)
 	must(t, err)
-	s, err := space.Parse("", config.Groups[0].Parameters())
+	s, err := kernel.Parse("", config.Groups[0].Parameters())
 	must(t, err)
 	for {
 		point := make(search.Point, len(s))
@@ -75,7 +74,7 @@ func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, count int, sc
 	for i := range jobs {
 		jobs[i] = randomJob(r, []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, scale)
 		family := pick(r, kernel.MMA, kernel.MMA, kernel.FMA)
-		if !kernel.Offers(family, jobs[i].Kind, b.GPU) {
+		if !kernel.Offers(family, jobs[i].Problem, b.GPU) {
 			family = kernel.FMA
 		}
 		plans[i] = randomPlan(t, r, b, jobs[i].Problem, family)

@@ -34,15 +34,9 @@ type Code struct {
 	Units map[string]cc.Unit
 }
 
-// The ways that a micro-kernel finds x, numbered as in strip.h.
-const (
-	xPacked = iota
-	xInPlace
-	xCopying
-	roles
-)
-
 type constants map[string]int
+
+var bit = intmath.BoolToInt
 
 // add gives a template its constants, and returns the symbol that it then defines.
 func (g Generator) add(code *Code, file string, values constants) string {
@@ -61,92 +55,63 @@ func (g Generator) add(code *Code, file string, values constants) string {
 
 // Generate gives the code that runs one problem by a plan that passed Check.
 func (g Generator) Generate(problem gemm.Problem, p Plan) Code {
-	v := ViewOf(problem, p.Swap)
-	if p.Form == Baked {
-		return g.baked(problem, p, v)
-	}
-	code := g.driver(problem.AType, p, v)
-	// Blocks and tasks hold whole tiles, so only the last row and column of tiles are smaller.
-	for _, rows := range extents(v.Rows, p.TileRows(v)) {
-		for _, cols := range extents(v.Cols, p.ThreadTile[1]) {
-			height := intmath.CeilDiv(rows, p.RowUnit(v))
-			sliver := rows < p.RowUnit(v)
-			if p.PackX != InPlace || sliver {
-				g.tile(&code, problem.AType, p, v, xPacked, height, cols)
-			}
-			if p.PackX == InPlace && !sliver {
-				g.tile(&code, problem.AType, p, v, xInPlace, height, cols)
-			}
-			if p.PackX == Fused && !sliver && cols == p.ThreadTile[1] {
-				g.tile(&code, problem.AType, p, v, xCopying, height, cols)
-			}
-		}
-	}
-	return code
-}
-
-// GenerateDefault gives the code that runs any problem of a kind by its Default plan.
-func (g Generator) GenerateDefault(kind gemm.Kind, threads int) Code {
-	p, v := Default(g.ISA, kind, threads), ViewOf(gemm.Problem{Kind: kind}, false)
-	code := g.driver(kind.AType, p, v)
-	for height := range p.ThreadTile[0] {
-		for cols := range p.ThreadTile[1] {
-			g.tile(&code, kind.AType, p, v, xPacked, height+1, cols+1)
-		}
-	}
-	return code
+	return p.Form.find().generate(g, problem, p)
 }
 
 // GeneratePeak gives a kernel that does only multiply-adds on the accumulators of a type. It stands as the driver.
 func (g Generator) GeneratePeak(t gemm.DType) (code Code) {
-	code.Driver = g.add(&code, "peak.c", constants{"TYPE": intmath.BoolToInt(t == gemm.F64), "VECTOR_BYTES": g.ISA.VectorBits / 8, "CHAINS": g.ISA.Registers * 3 / 4})
+	code.Driver = g.add(&code, "peak.c", constants{
+		"TYPE": t.Info().Accumulator.Info().Code, "VECTOR_BYTES": g.ISA.VectorBits / 8, "CHAINS": g.ISA.Registers * 3 / 4,
+	})
 	return code
 }
 
-// extents lists the sizes of the pieces that total is cut into.
-func extents(total, piece int) []int {
-	if total < piece || total%piece == 0 {
-		return []int{min(total, piece)}
+// params is struct gt_params.
+func (p Plan) params(v View) []int {
+	return []int{
+		bit(p.Form.find().alongK()), bit(p.Swap), p.lanes(v), p.TileRows(v), p.ThreadTile[1],
+		p.BlockRows, p.BlockCols, p.DepthU, slices.Index(packings, p.PackX), bit(p.PackY == Packed), bit(p.LoopOrder == RowsOuter),
+		p.Threads, p.Tasks[0], p.Tasks[1], p.Tasks[2], p.PrefetchX, p.PrefetchY,
 	}
-	return []int{piece, total % piece}
 }
 
-func (g Generator) driver(t gemm.DType, p Plan, v View) (code Code) {
+// The ways that a micro-kernel finds x, numbered as in strip.h.
+const (
+	xPacked = iota
+	xInPlace
+	xCopying
+	roles
+)
+
+// onDriver gives the driver, with a template's micro-kernel for each size of tile and each way that it will find x.
+func (g Generator) onDriver(template string, t gemm.DType, p Plan, v View, tiling []tiles) (code Code) {
 	// Packing gains nothing from vectors past 256 bits.
-	code.Driver = g.add(&code, "driver.c", constants{"TYPE": shim.TypeCode(t), "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8})
+	code.Driver = g.add(&code, "driver.c", constants{"TYPE": t.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8})
+	code.Params = p.params(v)
 	code.Tiles = make([]string, roles*p.ThreadTile[0]*p.ThreadTile[1])
-	code.Params = []int{ // in the order of struct gt_params
-		intmath.BoolToInt(p.Form == Dot), intmath.BoolToInt(p.Swap), p.Lanes(v), p.TileRows(v), p.ThreadTile[1],
-		p.BlockRows, p.BlockCols, p.DepthU, slices.Index([]Packing{InPlace, Packed, Fused}, p.PackX), intmath.BoolToInt(p.PackY == Packed),
-		intmath.BoolToInt(p.LoopOrder == RowsOuter), p.Threads, p.Tasks[0], p.Tasks[1], p.Tasks[2], p.PrefetchX, p.PrefetchY,
+	add := func(role int, tile tiles) {
+		x := t
+		if role == xPacked {
+			x = t.Info().Accumulator
+		}
+		slot := (role*p.ThreadTile[0]+tile.height-1)*p.ThreadTile[1] + tile.cols - 1
+		code.Tiles[slot] = g.add(&code, template, constants{
+			"TYPE": x.Info().Code, "VECTOR_BYTES": p.VectorBits / 8, "ROWS": tile.height, "COLS": tile.cols,
+			"X_NARROW": bit(v.Narrow && role != xPacked), "Y_ALONG_K": bit(v.YAlongK || p.Form.find().alongK()), "COPY": bit(role == xCopying),
+			"FETCH_X": bit(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": bit(p.PrefetchY != 0),
+		})
 	}
-	return code
-}
-
-func (g Generator) tile(code *Code, t gemm.DType, p Plan, v View, role, height, cols int) {
-	narrow := v.Narrow && role != xPacked
-	if v.Narrow && !narrow {
-		t = gemm.F32 // Packed operands are f32, so those kernels serve.
+	for _, tile := range tiling {
+		sliver := tile.rows < p.rowUnit(v) // Fewer rows than one vector are always packed.
+		if p.PackX == InPlace && !sliver {
+			add(xInPlace, tile)
+		} else {
+			add(xPacked, tile)
+		}
+		if p.PackX == Fused && !sliver && tile.cols == p.ThreadTile[1] {
+			add(xCopying, tile)
+		}
 	}
-	template := "tile.c"
-	if p.Form == Outer && g.ISA.Assembly != "" {
-		template = g.ISA.Assembly
-	}
-	code.Tiles[(role*p.ThreadTile[0]+height-1)*p.ThreadTile[1]+cols-1] = g.add(code, template, constants{
-		"TYPE": shim.TypeCode(t), "VECTOR_BYTES": p.VectorBits / 8, "DOT": intmath.BoolToInt(p.Form == Dot), "ROWS": height, "COLS": cols,
-		"X_NARROW": intmath.BoolToInt(narrow), "Y_ALONG_K": intmath.BoolToInt(v.YAlongK || p.Form == Dot), "COPY": intmath.BoolToInt(role == xCopying),
-		"FETCH_X": intmath.BoolToInt(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": intmath.BoolToInt(p.PrefetchY != 0),
-	})
-}
-
-func (g Generator) baked(problem gemm.Problem, p Plan, v View) (code Code) {
-	code.Params = g.driver(problem.AType, p, v).Params
-	code.Driver = g.add(&code, "baked.c", constants{
-		"TYPE": shim.TypeCode(problem.AType), "VECTOR_BYTES": p.VectorBits / 8, "ROWS": p.ThreadTile[0], "COLS": p.ThreadTile[1],
-		"M": v.Rows, "N": v.Cols, "K": v.Depth, "LDA": int(problem.LDA), "LDB": int(problem.LDB), "LDC": int(problem.LDC),
-		"TRANS_A": intmath.BoolToInt(v.XAlongK), "Y_ALONG_K": intmath.BoolToInt(v.YAlongK), "BETA": slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
-		"X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_Y": 0,
-	})
 	return code
 }
 

@@ -1,7 +1,3 @@
-// Package kernel is the CPU's kernel generator. It turns a plan into C units: the templates in c/, with constants.
-//
-// Packing, blocking and threading are written once, in the driver; a micro-kernel is only the inner tile.
-// Which plan to try is left to package space.
 package kernel
 
 import (

@@ -2,20 +2,9 @@ package kernel
 
 import (
 	"fmt"
-	"strings"
 
 	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-)
-
-// Form is the way that a micro-kernel sums.
-type Form string
-
-// The forms. Baked is Outer with no driver and with every size a constant.
-const (
-	Outer Form = "outer"
-	Dot   Form = "dot"
-	Baked Form = "baked"
 )
 
 // Packing says whether an operand is copied before it is used.
@@ -27,6 +16,9 @@ const (
 	Packed  Packing = "packed"
 	Fused   Packing = "fused"
 )
+
+// packings is in the order of GT_PACK_NO and the rest.
+var packings = []Packing{InPlace, Packed, Fused}
 
 // Order names the operand whose panel stays in the first-level cache while the other passes by.
 type Order string
@@ -43,7 +35,7 @@ type Plan struct {
 	Form       Form `yaml:"Form"`
 	Swap       bool `yaml:"Swap"`
 	VectorBits int  `yaml:"VectorBits"`
-	// ThreadTile is vectors (for Dot, rows) by columns.
+	// ThreadTile is vectors (rows, where vectors run along k) by columns.
 	ThreadTile [2]int  `yaml:"ThreadTile,flow"`
 	DepthU     int     `yaml:"DepthU"`
 	BlockRows  int     `yaml:"BlockRows"`
@@ -65,67 +57,67 @@ type View struct {
 	Rows, Cols, Depth int
 	// XAlongK and YAlongK say whether an operand is contiguous along k.
 	XAlongK, YAlongK bool
-	// Real is the bytes in an accumulator; Narrow says that A and B have fewer.
-	Real   int
-	Narrow bool
+	// SumBytes is the bytes in an accumulator; Narrow says that A and B have fewer.
+	SumBytes int
+	Narrow   bool
 }
 
 // ViewOf orients a problem.
 func ViewOf(p gemm.Problem, swap bool) View {
-	v := View{
-		Rows: int(p.M), Cols: int(p.N), Depth: int(p.K), XAlongK: p.TransA != gemm.NoTrans, YAlongK: p.TransB == gemm.NoTrans,
-		Real: max(4, int(p.AType.Size())), Narrow: p.AType.Size() == 2,
-	}
+	v := View{Rows: int(p.M), Cols: int(p.N), Depth: int(p.K), XAlongK: p.TransA != gemm.NoTrans, YAlongK: p.TransB == gemm.NoTrans}
+	v.SumBytes = int(p.AType.Info().Accumulator.Size())
+	v.Narrow = int(p.AType.Size()) < v.SumBytes
 	if swap {
-		v.Rows, v.Cols, v.XAlongK, v.YAlongK = v.Cols, v.Rows, v.YAlongK, v.XAlongK
+		v.Rows, v.Cols = v.Cols, v.Rows
+		v.XAlongK, v.YAlongK = v.YAlongK, v.XAlongK
 	}
 	return v
 }
 
-// Lanes is the number of accumulators in one of the plan's vectors.
-func (p Plan) Lanes(v View) int { return p.VectorBits / 8 / v.Real }
+func (p Plan) lanes(v View) int { return p.VectorBits / 8 / v.SumBytes }
 
-// RowUnit is the number of rows that one step of the tile's height stands for.
-func (p Plan) RowUnit(v View) int {
-	if p.Form == Dot {
+// rowUnit is the rows in one unit of the tile's height.
+func (p Plan) rowUnit(v View) int {
+	if p.Form.find().alongK() {
 		return 1
 	}
-	return p.Lanes(v)
+	return p.lanes(v)
 }
 
 // TileRows is the height of the register tile.
-func (p Plan) TileRows(v View) int { return p.ThreadTile[0] * p.RowUnit(v) }
+func (p Plan) TileRows(v View) int { return p.ThreadTile[0] * p.rowUnit(v) }
+
+// tileGrid is how many tiles cover the result.
+func (p Plan) tileGrid(v View) (down, across int) {
+	return intmath.CeilDiv(v.Rows, p.TileRows(v)), intmath.CeilDiv(v.Cols, p.ThreadTile[1])
+}
+
+// tiles are count tiles of one size. height is their rows in the plan's unit.
+type tiles struct{ rows, cols, height, count int }
+
+// tiling lists the sizes of tile that cover the result. Only the last row and column of tiles are smaller.
+func (p Plan) tiling(v View) (all []tiles) {
+	type run struct{ size, count int }
+	cut := func(total, size int) []run { return []run{{size, total / size}, {total % size, 1}} }
+	for _, down := range cut(v.Rows, p.TileRows(v)) {
+		for _, across := range cut(v.Cols, p.ThreadTile[1]) {
+			t := tiles{down.size, across.size, intmath.CeilDiv(down.size, p.rowUnit(v)), down.count * across.count}
+			if min(t.rows, t.cols, t.count) > 0 {
+				all = append(all, t)
+			}
+		}
+	}
+	return all
+}
 
 // String gives every parameter that has an effect, so plans that differ read differently.
 func (p Plan) String() string {
-	var s strings.Builder
+	s := fmt.Sprintf("%s %dx%d v%d", p.Form, p.ThreadTile[0], p.ThreadTile[1], p.VectorBits)
 	if p.Swap {
-		s.WriteString("swapped ")
+		s = "swapped " + s
 	}
-	fmt.Fprintf(&s, "%s %dx%d v%d", p.Form, p.ThreadTile[0], p.ThreadTile[1], p.VectorBits)
-	if p.Form == Baked {
-		return s.String()
+	if f := p.Form.find(); f != nil {
+		s += f.describe(p)
 	}
-	fmt.Fprintf(&s, " blocks %dx%dx%d x=%s y=%s order=%s", p.BlockRows, p.BlockCols, p.DepthU, p.PackX, p.PackY, p.LoopOrder)
-	if p.PrefetchX != 0 || p.PrefetchY != 0 {
-		fmt.Fprintf(&s, " prefetch %d,%d", p.PrefetchX, p.PrefetchY)
-	}
-	if p.Threads > 1 {
-		fmt.Fprintf(&s, " tasks %dx%dx%d on %d threads", p.Tasks[0], p.Tasks[1], p.Tasks[2], p.Threads)
-	}
-	return s.String()
-}
-
-// Default is the solution for a problem that nobody tuned: a good tile and the usual blocks, for any size.
-func Default(isa ISA, kind gemm.Kind, threads int) Plan {
-	p := Plan{
-		Form: Outer, VectorBits: isa.VectorBits, ThreadTile: [2]int{2, 6}, DepthU: 256, BlockCols: 3072,
-		PackX: Packed, PackY: Packed, LoopOrder: ColsOuter, Threads: threads,
-	}
-	if isa.Registers >= 32 {
-		p.ThreadTile[0] = 4
-	}
-	v := ViewOf(gemm.Problem{Kind: kind}, false)
-	p.BlockRows = intmath.RoundUp(768/v.Real, p.TileRows(v))
-	return p
+	return s
 }

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/native"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/format/tensile/catalog"
@@ -38,7 +37,7 @@ func example(t *testing.T) (Logic, kernel.ISA, gemm.Problem) {
 }
 
 func read(path string, isa kernel.ISA) (Logic, []string, error) {
-	return native.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, space.Parse)
+	return native.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, kernel.Parse)
 }
 
 func TestLogicReadsBack(t *testing.T) {

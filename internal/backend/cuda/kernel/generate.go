@@ -10,7 +10,6 @@ import (
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
 )
 
@@ -22,9 +21,6 @@ var tool embed.FS
 
 // Sources are the kernels. The host's code includes arguments.h from among them.
 var Sources = cc.Embedded(templates)
-
-// typeCodes are CUDA's numbers for the types that our kernels take.
-var typeCodes = map[gemm.DType]int{gemm.F32: 0, gemm.F64: 1, gemm.F16: 2, gemm.BF16: 14}
 
 // Generator builds kernels for one GPU.
 type Generator struct {
@@ -48,22 +44,21 @@ func (g Generator) Harness() cc.Unit { return cc.Unit{Tree: g.Sources, File: "ha
 // Pad is the unit that pads an operand.
 func (g Generator) Pad() cc.Unit { return cc.Unit{Tree: g.Sources, File: "pad.cu"} }
 
-// Unit is the kernel of a plan that is not cuBLASLt's.
+// Unit is the kernel of a Generated plan.
 func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
-	l, t := plan.Layout(p), plan.Kernel
-	u := cc.Unit{Tree: g.Sources, File: "gemm.cu"}
-	for name, value := range map[string]int{
-		"IN_TYPE": typeCodes[p.AType], "OUT_TYPE": typeCodes[p.CType], "BIAS": intmath.BoolToInt(p.Epilogue != ""), "TENSOR_CORES": intmath.BoolToInt(plan.Family == MMA),
-		"TILE_M": t.TileM, "TILE_N": t.TileN, "GROUP_M": t.GroupM, "GROUP_N": t.GroupN, "GROUP_K": t.GroupK, "STEPS": t.Steps, "STAGES": t.Stages,
-		"BLOCK_M": l.BlockM, "BLOCK_N": l.BlockN, "BLOCK_K": l.BlockK, "THREADS": l.Threads, "RESIDENT": l.Resident(),
-		"A_ALONG_K": intmath.BoolToInt(l.A.AlongK), "BYTES_A": l.A.Bytes, "PITCH_A": l.A.Pitch, "SWIZZLE_A": intmath.BoolToInt(l.A.Swizzled),
-		"B_ALONG_K": intmath.BoolToInt(l.B.AlongK), "BYTES_B": l.B.Bytes, "PITCH_B": l.B.Pitch, "SWIZZLE_B": intmath.BoolToInt(l.B.Swizzled),
-		"BYTES_D": l.BytesD, "PITCH_D": l.PitchD,
-	} {
-		u.Flags = append(u.Flags, fmt.Sprintf("-D%s=%d", name, value))
+	f := plan.Family.find()
+	epilogue, _ := gemm.EpilogueNamed(p.Epilogue)
+	flags := defines(map[string]int{"IN_TYPE": p.AType.Info().CUDAType, "OUT_TYPE": p.CType.Info().CUDAType, "EPILOGUE": epilogue.LtNumber})
+	flags = append(flags, f.defines(plan, plan.Layout(p))...)
+	slices.Sort(flags)
+	return cc.Unit{Tree: g.Sources, File: f.template(), Flags: flags}
+}
+
+func defines(constants map[string]int) (flags []string) {
+	for name, value := range constants {
+		flags = append(flags, fmt.Sprintf("-D%s=%d", name, value))
 	}
-	slices.Sort(u.Flags)
-	return u
+	return flags
 }
 
 // Dir is the folder of built kernels.

@@ -1,41 +1,8 @@
-// Package kernel is what a CUDA plan is, which plans can run, and how NVRTC builds our kernels for them.
 package kernel
 
 import (
-	"fmt"
-	"slices"
-
 	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-)
-
-// Family is whose kernel a plan runs.
-type Family string
-
-// The families: cuBLASLt, and our kernel on the tensor cores or on plain arithmetic.
-const (
-	Lt  Family = "lt"
-	MMA Family = "mma"
-	FMA Family = "fma"
-)
-
-// Overlap says when the next kernel of the stream may start.
-type Overlap string
-
-// The overlaps. Any but NoOverlap also lets our kernel start while the one before it ends.
-const (
-	NoOverlap Overlap = "none"
-	Late      Overlap = "late"
-	Early     Overlap = "early"
-)
-
-// overlaps is in the order of arguments.h.
-var overlaps = []Overlap{NoOverlap, Late, Early}
-
-// cuBLASLt's reductions that lose no precision. InPlace is one only where the result has the compute type.
-const (
-	InPlace       = 1
-	InComputeType = 2
 )
 
 // Plan is one solution for one problem. Logic files hold plans under these keys.
@@ -47,67 +14,95 @@ type Plan struct {
 	Kernel Tiling    `yaml:"Kernel,omitempty,flow"`
 }
 
-// Algorithm is a configuration of cuBLASLt, in its own numbers.
-type Algorithm struct {
-	ID        int `yaml:"Algorithm"`
-	Tile      int `yaml:"Tile"`
-	SplitK    int `yaml:"SplitK"`
-	Reduction int `yaml:"Reduction"`
-	Swizzle   int `yaml:"Swizzle"`
-	Custom    int `yaml:"Custom"`
-	Stages    int `yaml:"Stages"`
-	Inner     int `yaml:"Inner"`
-	Cluster   int `yaml:"Cluster"`
+// Generated reports whether the plan runs a kernel of ours, which must be built first.
+func (p Plan) Generated() bool {
+	f := p.Family.find()
+	return f != nil && f.template() != ""
 }
 
-// Attributes points at the numbers, in cuBLASLt's order.
-func (a *Algorithm) Attributes() []*int {
-	return []*int{&a.ID, &a.Tile, &a.SplitK, &a.Reduction, &a.Swizzle, &a.Custom, &a.Stages, &a.Inner, &a.Cluster}
-}
-
-// Tiling is a configuration of our kernel. A worker is a warp for MMA and a thread for FMA.
-type Tiling struct {
-	// TileM and TileN are a worker's share of the result, and the groups the workers of a block.
-	TileM  int `yaml:"TileM"`
-	TileN  int `yaml:"TileN"`
-	GroupM int `yaml:"GroupM"`
-	GroupN int `yaml:"GroupN"`
-	GroupK int `yaml:"GroupK"`
-	Steps  int `yaml:"Steps"`
-	Stages int `yaml:"Stages"`
-	// The rest is chosen at the launch, and needs no other build.
-	SplitK   int     `yaml:"SplitK"`
-	Overlap  Overlap `yaml:"Overlap"`
-	Prefetch int     `yaml:"Prefetch"`
-}
-
-// Code names the kernel that runs, without how it is launched.
-func (p Plan) Code() string {
-	name := string(p.Family)
+func (p Plan) describe() (code, launch string) {
+	if f := p.Family.find(); f != nil {
+		code, launch = f.describe(p)
+	}
+	code = string(p.Family) + " " + code
 	if p.Pad {
-		name = "padded " + name
+		code = "padded " + code
 	}
-	if t := p.Kernel; p.Family != Lt {
-		return fmt.Sprintf("%s %dx%d by %dx%dx%d steps %d stages %d", name, t.TileM, t.TileN, t.GroupM, t.GroupN, t.GroupK, t.Steps, t.Stages)
-	}
-	return fmt.Sprintf("%s %d tile %d", name, p.Lt.ID, p.Lt.Tile)
+	return code, launch
 }
 
 // String gives every parameter, so plans that differ read differently.
 func (p Plan) String() string {
-	if a := p.Lt; p.Family == Lt {
-		return fmt.Sprintf("%s stages %d split %d reduction %d swizzle %d custom %d cluster %d inner %d",
-			p.Code(), a.Stages, a.SplitK, a.Reduction, a.Swizzle, a.Custom, a.Cluster, a.Inner)
+	code, launch := p.describe()
+	return code + " " + launch
+}
+
+// widest is the most bytes that one instruction moves.
+const widest = 16
+
+// Operand is how a plan reads A or B.
+type Operand struct {
+	// AlongK says that it is contiguous along k, and Padded that it is read from a copy.
+	AlongK, Padded bool
+	// Alignment is what its address must be a multiple of.
+	Alignment int
+	// A thread brings its share of a tile into shared memory in Copies copies of Bytes each.
+	Bytes, Copies int
+	// Pitch is the distance between the lines of a tile, and Size the tile's elements.
+	Pitch, Size int
+	Swizzled    bool
+}
+
+// Layout is a plan's geometry on one problem. A family that builds nothing sets only the alignments and paddings.
+type Layout struct {
+	A, B                   Operand
+	BytesD, PitchD         int
+	BlockM, BlockN, BlockK int
+	// Threads and Shared, in bytes, are those of a block. Registers is a guess at what a thread needs.
+	Threads, Shared, Registers int
+	// SplitK blocks divide k, and each goes through Tiles tiles.
+	SplitK, Tiles int
+	// Overlap is a GT_OVERLAP code, and PrefetchK is how much of k is prefetched.
+	Overlap, PrefetchK int
+}
+
+// Layout needs a known family and positive numbers.
+func (p Plan) Layout(problem gemm.Problem) Layout { return p.Family.find().layout(p, problem) }
+
+// alignment is the largest power of two up to widest that divides some counts of elements, in bytes.
+func alignment(size int64, counts ...int64) int {
+	bits := int64(widest)
+	for _, n := range counts {
+		bits |= n * size
 	}
-	return fmt.Sprintf("%s split %d overlap %s prefetch %d", p.Code(), p.Kernel.SplitK, p.Kernel.Overlap, p.Kernel.Prefetch)
+	return int(bits & -bits)
+}
+
+// alignments is the part of a layout that is the same for every family.
+func (p Plan) alignments(problem gemm.Problem) Layout {
+	size := problem.AType.Size()
+	return Layout{
+		A:      p.operand(problem.A(), size, problem.TransA != gemm.NoTrans),
+		B:      p.operand(problem.B(), size, problem.TransB == gemm.NoTrans),
+		BytesD: alignment(problem.CType.Size(), problem.LDC, problem.LDD, problem.StrideC, problem.StrideD),
+	}
+}
+
+func (p Plan) operand(x gemm.Matrix, size int64, alongK bool) Operand {
+	aligned := alignment(size, x.LD, x.Stride)
+	if p.Pad && aligned < widest && size >= 2 {
+		return Operand{AlongK: alongK, Padded: true, Alignment: int(size)}
+	}
+	return Operand{AlongK: alongK, Alignment: aligned}
 }
 
 // Numbers is the struct gt_cuda_plan for a problem.
 func (p Plan) Numbers(problem gemm.Problem) []int {
 	l := p.Layout(problem)
 	numbers := []int{
-		intmath.BoolToInt(l.A.Padded), intmath.BoolToInt(l.B.Padded), l.A.Alignment, l.B.Alignment, l.BytesD,
-		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.Shared, p.Kernel.SplitK, max(0, slices.Index(overlaps, p.Kernel.Overlap)), p.Kernel.Prefetch * l.BlockK,
+		intmath.BoolToInt(l.A.Padded), intmath.BoolToInt(l.B.Padded),
+		l.A.Alignment, l.B.Alignment, l.BytesD,
+		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.Shared, l.SplitK, l.Overlap, l.PrefetchK,
 	}
 	for _, attribute := range p.Lt.Attributes() {
 		numbers = append(numbers, *attribute)

@@ -1,15 +1,15 @@
 /*
- * A whole product with its sizes as constants, for shapes so small that a driver would take longer than the sums.
+ * A whole product with its sizes as constants, for problems so small that a driver would take longer than the sums.
  * The generator gives NAME, M, N, K, LDA, LDB, LDC, TRANS_A and BETA (its class), besides what outer.h needs.
  */
 #define BAKED
 #include "outer.h"
 
 #define TILE_ROWS (ROWS * LANES)
-/* The last tile takes the rows that are over. It borrows a vector from the one before rather than be a sliver. */
-#define OVER (M % TILE_ROWS)
-#define BORROW (M > TILE_ROWS && OVER > 0 && OVER < LANES && ROWS > 1 ? LANES : 0)
-#define PACKED (TRANS_A || (OVER > 0 && OVER < LANES && !BORROW))
+/* The last tile takes the remaining rows. If they are less than a vector, it borrows one from the tile before. */
+#define REST (M % TILE_ROWS)
+#define BORROW (M > TILE_ROWS && REST > 0 && REST < LANES && ROWS > 1 ? LANES : 0)
+#define PACKED (TRANS_A || (REST > 0 && REST < LANES && !BORROW))
 #define PACKED_LD ((M + LANES - 1) / LANES * LANES)
 #define PACKED_BYTES (PACKED_LD * K * sizeof(real))
 /* The caller's whole stack may be 16 KiB. */
@@ -58,6 +58,6 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     const int whole = M / TILE_ROWS - (BORROW > 0);
     ROLLED for (int i = 0; i < whole; i++) baked_rows(s, i * TILE_ROWS, TILE_ROWS);
     if (BORROW) baked_rows(s, whole * TILE_ROWS, TILE_ROWS - BORROW);
-    if (OVER) baked_rows(s, M - OVER - BORROW, OVER + BORROW);
+    if (REST) baked_rows(s, M - REST - BORROW, REST + BORROW);
     return 1;
 }

@@ -24,17 +24,17 @@ struct product {
     /* The plan's blocks, cut down to the product. */
     int64_t block_rows, block_cols, block_depth;
     /* Reals of a thread's workspace that packed x and packed y take. */
-    int64_t x_room, y_room;
+    int64_t x_size, y_size;
 };
 
 /* Reals from one packed line along k to the next: an odd number of cache lines, so that lines spread over the sets. */
-GT_INLINE int64_t line_room(int64_t depth) { return (ceil_div(depth * sizeof(real), 64) | 1) * 64 / sizeof(real); }
+GT_INLINE int64_t packed_ld(int64_t depth) { return (ceil_div(depth * sizeof(real), 64) | 1) * 64 / sizeof(real); }
 
-GT_INLINE int64_t panel_room(int64_t panel, int64_t depth) { return round_up(panel * depth + LANES, 64 / sizeof(real)); }
+GT_INLINE int64_t panel_size(int64_t panel, int64_t depth) { return round_up(panel * depth + LANES, 64 / sizeof(real)); }
 
-/* Room for an operand's block, in whichever of the two ways it is packed. */
-GT_INLINE int64_t block_room(int64_t lines, int64_t panel, int64_t depth) {
-    return ceil_div(lines, panel) * (panel * line_room(depth) + 128 / sizeof(real));
+/* Reals for an operand's block, in whichever of the two ways it is packed. */
+GT_INLINE int64_t block_size(int64_t lines, int64_t panel, int64_t depth) {
+    return ceil_div(lines, panel) * (panel * packed_ld(depth) + 128 / sizeof(real));
 }
 
 GT_INLINE const char *corner(struct operand o, int64_t line, int64_t p) {
@@ -42,7 +42,7 @@ GT_INLINE const char *corner(struct operand o, int64_t line, int64_t p) {
 }
 
 static struct panels in_place(struct operand o, int64_t panel, struct range lines, struct range k) {
-    return (struct panels){corner(o, lines.first, k.first), o.ld * width(NARROW), panel * (o.along_k ? o.ld : 1) * width(NARROW)};
+    return (struct panels){corner(o, lines.first, k.first), o.ld * element_size(NARROW), panel * (o.along_k ? o.ld : 1) * element_size(NARROW)};
 }
 
 static __attribute__((noinline)) void transpose_operand(real *to, int64_t to_ld, const char *from, int64_t ld, int64_t lines,
@@ -51,21 +51,21 @@ static __attribute__((noinline)) void transpose_operand(real *to, int64_t to_ld,
 }
 
 static struct panels pack_along_k(real *to, struct operand o, int64_t panel, struct range lines, struct range k) {
-    const int64_t ld = line_room(k.count);
+    const int64_t ld = packed_ld(k.count);
     if (o.along_k) copy_lines(to, ld, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
     else transpose_operand(to, ld, corner(o, lines.first, k.first), o.ld, k.count, lines.count);
     return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real)};
 }
 
 static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
-    return (struct panels){(const char *)to, panel * sizeof(real), panel_room(panel, depth) * sizeof(real)};
+    return (struct panels){(const char *)to, panel * sizeof(real), panel_size(panel, depth) * sizeof(real)};
 }
 
 static struct panels pack_across_k(real *to, struct operand o, int64_t panel, struct range lines, struct range k) {
-    const int64_t step = panel_room(panel, k.count);
+    const int64_t step = panel_size(panel, k.count);
     if (!o.along_k) copy_panels(to, step, panel, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
     for (int64_t r = 0, i = 0; o.along_k && r < lines.count; r += panel, i++)
-        transpose_operand(to + i * step, panel, corner(o, lines.first + r, k.first), o.ld, least(panel, lines.count - r), k.count);
+        transpose_operand(to + i * step, panel, corner(o, lines.first + r, k.first), o.ld, min64(panel, lines.count - r), k.count);
     return packed_across_k(to, panel, k.count);
 }
 
@@ -97,7 +97,10 @@ static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role,
     if (role == GT_X_COPYING) {
         run_tiles(plan, s, role, x, y, c, tall, 1, panel);
         x = (struct panels){s->copy, s->copy_ld, s->copy_step};
-        role = GT_X_PACKED, wide--, y.base += y.step, c += panel * s->c_ld;
+        /* The other columns read the copy. */
+        role = GT_X_PACKED;
+        wide--;
+        y.base += y.step, c += panel * s->c_ld;
     }
     run_tiles(plan, s, role, x, y, c, tall, wide, panel);
     y.base += wide * y.step;
@@ -106,7 +109,7 @@ static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role,
 
 /* One block of x against one of y. */
 static void run_block(const struct product *q, struct gt_strip *s, struct range rows, struct range k, struct panels y, int64_t cols,
-                      char *c, real *room) {
+                      char *c, real *buffer) {
     const struct gt_params *p = &q->plan->p;
     const int64_t panel = p->tile_rows, whole = quotient(rows.count, panel), rest = rows.count - whole * panel;
     /* Whole panels, then what is left over. */
@@ -119,18 +122,18 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
         struct panels x = in_place(q->x, panel, parts[i], k);
         if (p->pack_x == GT_PACK_YES || sliver || (role == GT_X_COPYING && cols < p->tile_cols)) {
             /* Stale values in the unused lanes could be subnormal, and slow. */
-            if (sliver) __builtin_memset(room, 0, p->lanes * k.count * sizeof(real));
+            if (sliver) __builtin_memset(buffer, 0, p->lanes * k.count * sizeof(real));
             role = GT_X_PACKED;
-            x = p->dot ? pack_along_k(room, q->x, panel, parts[i], k) : pack_across_k(room, q->x, sliver ? p->lanes : panel, parts[i], k);
+            x = p->dot ? pack_along_k(buffer, q->x, panel, parts[i], k) : pack_across_k(buffer, q->x, sliver ? p->lanes : panel, parts[i], k);
         }
-        const struct panels copy = packed_across_k(room, panel, k.count);
-        s->copy = (char *)room, s->copy_ld = copy.ld, s->copy_step = copy.step;
+        const struct panels copy = packed_across_k(buffer, panel, k.count);
+        s->copy = (char *)buffer, s->copy_ld = copy.ld, s->copy_step = copy.step;
         int64_t tall = i ? 1 : whole;
         if (!p->rows_outer) {
             run_panels(q->plan, s, role, x, tall, y, cols, c);
             continue;
         }
-        /* A panel meets all of y while it is in the first-level cache; without columns to meet, panels go in one run. */
+        /* A panel stays in the first-level cache while all of y passes. With one panel of y, all go in one run. */
         const int64_t run = cols > p->tile_cols ? 1 : tall;
         for (int64_t t = 0; t < tall; t += run, x.base += run * x.step)
             run_panels(q->plan, s, role, x, run, y, cols, c + t * panel * sizeof(real));
@@ -139,25 +142,27 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
 
 /* out = alpha * x[rows, depth] * y[depth, cols] + beta * out. */
 static void multiply(const struct product *q, struct range rows, struct range cols, struct range depth, real *out, int64_t ld,
-                     double alpha, double beta, real *room) {
+                     double alpha, double beta, real *buffer) {
     const struct gt_params *p = &q->plan->p;
     const int y_along_k = p->dot || q->y.along_k;
     struct gt_strip s;
-    s.c_ld = ld * sizeof(real), s.alpha = alpha;
+    s.c_ld = ld * sizeof(real);
+    s.alpha = alpha;
     for (int64_t j = 0; j < cols.count; j += q->block_cols) {
-        const struct range some_cols = {cols.first + j, least(q->block_cols, cols.count - j)};
+        const struct range col_block = {cols.first + j, min64(q->block_cols, cols.count - j)};
         for (struct range k = {depth.first, 0}; (k.first += k.count) < depth.first + depth.count;) {
             /* A remainder below one vector joins the block before it. */
             k.count = depth.first + depth.count - k.first;
             if (k.count >= q->block_depth + p->lanes) k.count = q->block_depth;
-            s.depth = k.count, s.beta = k.first == depth.first ? beta : 1;
-            const struct panels y = !p->pack_y ? in_place(q->y, p->tile_cols, some_cols, k)
-                                    : y_along_k ? pack_along_k(room + q->x_room, q->y, p->tile_cols, some_cols, k)
-                                                : pack_across_k(room + q->x_room, q->y, p->tile_cols, some_cols, k);
+            s.depth = k.count;
+            s.beta = k.first == depth.first ? beta : 1;
+            const struct panels y = !p->pack_y ? in_place(q->y, p->tile_cols, col_block, k)
+                                    : y_along_k ? pack_along_k(buffer + q->x_size, q->y, p->tile_cols, col_block, k)
+                                                : pack_across_k(buffer + q->x_size, q->y, p->tile_cols, col_block, k);
             s.y_ahead = p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (y_along_k ? 64 : y.ld);
             for (int64_t i = 0; i < rows.count; i += q->block_rows) {
-                const struct range some_rows = {rows.first + i, least(q->block_rows, rows.count - i)};
-                run_block(q, &s, some_rows, k, y, some_cols.count, (char *)(out + i + j * ld), room);
+                const struct range row_block = {rows.first + i, min64(q->block_rows, rows.count - i)};
+                run_block(q, &s, row_block, k, y, col_block.count, (char *)(out + i + j * ld), buffer);
             }
         }
     }

@@ -17,15 +17,15 @@ struct job {
     int split_rows, split_cols, split_depth;
     /* Sums go to the workspace first: a run of rows for each thread, or all of them for each part of k. */
     int64_t staged_rows, staged_ld;
-    real *rooms, *partial;
-    int64_t room;
+    real *buffers, *partial;
+    int64_t buffer_size;
 };
 
 /* The index-th of `parts` nearly equal ranges, in whole units. */
 static struct range share(int64_t total, int64_t unit, int parts, int index) {
     if (parts == 1) return (struct range){0, total};
     const int64_t units = ceil_div(total, unit), first = quotient(units * index, parts) * unit;
-    return (struct range){first, least(quotient(units * (index + 1), parts) * unit, total) - first};
+    return (struct range){first, min64(quotient(units * (index + 1), parts) * unit, total) - first};
 }
 
 static void finish(const struct job *job, const real *sums, struct range rows, struct range cols) {
@@ -40,22 +40,23 @@ static void compute(void *arg, int task, int thread) {
     const int part = task / job->split_rows / job->split_cols;
     const struct range rows = share(job->rows, q->plan->p.tile_rows, job->split_rows, task % job->split_rows);
     const struct range cols = share(job->cols, q->plan->p.tile_cols, job->split_cols, task / job->split_rows % job->split_cols);
-    real *room = job->rooms + thread * job->room, *sums = room + q->x_room + q->y_room;
+    real *buffer = job->buffers + thread * job->buffer_size;
+    real *sums = buffer + q->x_size + q->y_size;
     if (job->split_depth > 1) {
-        /* Whole cache lines of k, and what is over goes to the last part. */
+        /* Whole cache lines of k, and the remainder goes to the last part. */
         struct range depth = share(g->k / 16 * 16, 16, job->split_depth, part);
         if (part == job->split_depth - 1) depth.count = g->k - depth.first;
         sums = job->partial + rows.first + (part * job->cols + cols.first) * job->staged_ld;
-        multiply(q, rows, cols, depth, sums, job->staged_ld, 1, 0, room);
+        multiply(q, rows, cols, depth, sums, job->staged_ld, 1, 0, buffer);
     } else if (!job->staged_rows) {
-        multiply(q, rows, cols, (struct range){0, g->k}, (real *)g->c + rows.first + cols.first * g->ldc, g->ldc, g->alpha, g->beta, room);
+        multiply(q, rows, cols, (struct range){0, g->k}, (real *)g->c + rows.first + cols.first * g->ldc, g->ldc, g->alpha, g->beta, buffer);
     } else {
         for (int64_t j = 0; j < cols.count; j += q->block_cols)
             for (int64_t i = 0; i < rows.count; i += job->staged_rows) {
-                const struct range some_rows = {rows.first + i, least(job->staged_rows, rows.count - i)};
-                const struct range some_cols = {cols.first + j, least(q->block_cols, cols.count - j)};
-                multiply(q, some_rows, some_cols, (struct range){0, g->k}, sums, job->staged_ld, 1, 0, room);
-                finish(job, sums, some_rows, some_cols);
+                const struct range row_block = {rows.first + i, min64(job->staged_rows, rows.count - i)};
+                const struct range col_block = {cols.first + j, min64(q->block_cols, cols.count - j)};
+                multiply(q, row_block, col_block, (struct range){0, g->k}, sums, job->staged_ld, 1, 0, buffer);
+                finish(job, sums, row_block, col_block);
             }
     }
 }
@@ -76,12 +77,12 @@ static void reduce(void *arg, int task, int thread) {
     finish(job, sums, rows, cols);
 }
 
-/* A plan for any size leaves the division to the call: along the longer side, with a brief job for each thread at least. */
+/* A plan for any size leaves the division to the call: along the longer side, and no finer than is worth a thread. */
 static int divide(struct job *job, int threads, double work) {
     const struct gt_params *p = &job->q.plan->p;
     if (work < (double)threads * GT_BRIEF_WORK / 8) threads = 1 + work / (GT_BRIEF_WORK / 8);
-    job->split_rows = job->rows > job->cols ? least(threads, ceil_div(job->rows, p->tile_rows)) : 1;
-    job->split_cols = least(threads / job->split_rows, ceil_div(job->cols, p->tile_cols));
+    job->split_rows = job->rows > job->cols ? min64(threads, ceil_div(job->rows, p->tile_rows)) : 1;
+    job->split_cols = min64(threads / job->split_rows, ceil_div(job->cols, p->tile_cols));
     job->split_depth = 1;
     return job->split_rows * job->split_cols;
 }
@@ -96,23 +97,24 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     struct product *q = &job.q;
     const double work = (double)round_up(job.rows, p->dot ? 1 : p->lanes) * (job.cols + 4) * g->k / p->lanes;
     const int threads = p->split_rows ? p->threads : divide(&job, p->threads, work);
-    q->block_rows = least(p->block_rows, round_up(job.rows, p->tile_rows));
-    q->block_cols = least(p->block_cols, round_up(job.cols, p->tile_cols));
-    q->block_depth = least(p->block_depth, g->k);
+    q->block_rows = min64(p->block_rows, round_up(job.rows, p->tile_rows));
+    q->block_cols = min64(p->block_cols, round_up(job.cols, p->tile_cols));
+    q->block_depth = min64(p->block_depth, g->k);
     const int64_t deepest = q->block_depth + p->lanes;
-    q->x_room = block_room(p->pack_x ? q->block_rows : p->tile_rows, p->tile_rows, deepest);
-    q->y_room = p->pack_y ? block_room(q->block_cols, p->tile_cols, deepest) : 0;
+    q->x_size = block_size(p->pack_x ? q->block_rows : p->tile_rows, p->tile_rows, deepest);
+    q->y_size = p->pack_y ? block_size(q->block_cols, p->tile_cols, deepest) : 0;
     int64_t partial = 0;
     if (job.split_depth > 1) {
-        job.staged_ld = line_room(job.rows);
+        job.staged_ld = packed_ld(job.rows);
         partial = job.split_depth * job.cols * job.staged_ld;
     } else if (p->swap || (NARROW && g->c_type == TYPE)) {
-        job.staged_rows = least(round_up(STAGED_ROWS, p->tile_rows), job.rows);
-        job.staged_ld = line_room(job.staged_rows);
+        job.staged_rows = min64(round_up(STAGED_ROWS, p->tile_rows), job.rows);
+        job.staged_ld = packed_ld(job.staged_rows);
     }
-    job.room = round_up(q->x_room + q->y_room + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
-    if (!(job.rooms = services->workspace((threads * job.room + partial) * sizeof(real)))) return 0;
-    job.partial = job.rooms + threads * job.room;
+    job.buffer_size = round_up(q->x_size + q->y_size + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
+    job.buffers = services->workspace((threads * job.buffer_size + partial) * sizeof(real));
+    if (!job.buffers) return 0;
+    job.partial = job.buffers + threads * job.buffer_size;
     services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work, compute, &job);
     if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial, reduce, &job);
     return 1;

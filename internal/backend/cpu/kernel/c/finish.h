@@ -36,7 +36,7 @@ static void finish_transposed(const struct gt_call *g, const real *sums, int64_t
     _Alignas(64) real block[TALL * WIDE];
     for (int64_t col = 0; col < n; col += WIDE)
         for (int64_t row = 0; row < m; row += TALL) {
-            const int64_t rows = least(TALL, m - row), cols = least(WIDE, n - col);
+            const int64_t rows = min64(TALL, m - row), cols = min64(WIDE, n - col);
             transpose(block, TALL, (const char *)(sums + col + row * ld), ld, rows, cols, 0, 0);
             finish_block(g, block, TALL, i + row, j + col, rows, cols);
         }

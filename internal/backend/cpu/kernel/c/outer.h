@@ -20,7 +20,7 @@ struct cursor {
 };
 
 GT_INLINE void prefetch_x(const int vectors, const char *x) {
-    UNROLLED for (int byte = 0; byte < vectors * LANES * width(X_NARROW); byte += 64) __builtin_prefetch(x + byte);
+    UNROLLED for (int byte = 0; byte < vectors * LANES * element_size(X_NARROW); byte += 64) __builtin_prefetch(x + byte);
 }
 
 /* The u-th step from the cursor. */

@@ -1,5 +1,5 @@
 /*
- * The micro-kernel of tile.c and outer.h, for AVX2 and AVX-512. It takes the same constants and the same strip.
+ * The micro-kernel of outer.c, for AVX2 and AVX-512. It takes the same constants and the same strip.
  *
  * It is assembly because compilers shuffle and spill accumulators when a tile fills the registers, and because it
  * builds in a tenth of the time, which a search turns into more candidates.
@@ -38,7 +38,7 @@
 #define STEPS 4
 #endif
 #define POINTERS (1 + Y_ALONG_K * ((COLS - 1) / LINES))
-/* Accumulators come first, a column at a time. At least two vector registers are over. */
+/* Accumulators come first, a column at a time. At least two vector registers stay free. */
 #define FREE (ROWS * COLS)
 
 .macro load_x _i, _v, _unused
@@ -47,7 +47,7 @@
     .else
         LOAD_X \_i * LANES * X_WIDTH(%rsi), V(_v)
     .endif
-#if X_NARROW && TYPE == 3
+#if X_NARROW && IS_BF16
     vpslld $16, V(_v), V(_v)
 #endif
     .if COPY && \_i == ROWS - 1 && ROWS != 1
@@ -81,7 +81,7 @@
 .macro hold _i, _u, _unused
     load_x \_i, %(FREE + \_i)
 .endm
-.macro meet _i, _j, _u
+.macro multiply_add _i, _j, _u
     .if FOLDED(\_j)
         add_folded %(\_j * ROWS + \_i), %(FREE + \_i), Y_POINTER(\_j), Y_OFFSET(\_j, \_u)
     .else
@@ -92,7 +92,7 @@
     .ifeq FOLDED(\_j)
         load_y \_j, %(FREE + ROWS), \_u
     .endif
-    each ROWS, meet, \_j, \_u
+    each ROWS, multiply_add, \_j, \_u
 .endm
 #define HELD ROWS
 #define PASSING COLS
@@ -100,12 +100,12 @@
 .macro hold _j, _u, _unused
     load_y \_j, %(FREE + \_j), \_u
 .endm
-.macro meet _j, _i, _unused
+.macro multiply_add _j, _i, _unused
     add_product %(\_j * ROWS + \_i), %(FREE + COLS), %(FREE + \_j)
 .endm
 .macro pass _i, _u, _unused
     load_x \_i, %(FREE + COLS)
-    each COLS, meet, \_i
+    each COLS, multiply_add, \_i
 .endm
 #define HELD COLS
 #define PASSING ROWS

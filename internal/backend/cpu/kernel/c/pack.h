@@ -18,7 +18,7 @@ GT_INLINE void copy_lines(real *to, int64_t to_ld, const char *from, int64_t ld,
 
 /*
  * Cuts from[r + p * ld] into panels of `panel` rows, each stored a step of k at a time.
- * A step that is no whole number of vectors runs over into the next, so a panel needs a vector of room after it.
+ * A step that is no whole number of vectors runs over into the next, so a panel needs one spare vector after it.
  */
 GT_INLINE void copy_panels(real *to, int64_t to_step, int64_t panel, const char *from, int64_t ld, int64_t rows, int64_t depth,
                            const int narrow) {
@@ -26,12 +26,12 @@ GT_INLINE void copy_panels(real *to, int64_t to_step, int64_t panel, const char 
     enum { LINES = 8 };
     const int64_t reach = round_up(panel, LANES);
     for (int64_t first = 0; first < depth; first += LINES) {
-        const int64_t lines = least(LINES, depth - first);
+        const int64_t lines = min64(LINES, depth - first);
         real *target = to + first * panel;
         for (int64_t r = 0; r < rows; r += panel, target += to_step) {
             const char *source = at(from, r + first * ld, narrow);
             if (r + reach > rows) {
-                copy_lines(target, panel, source, ld, lines, least(panel, rows - r), narrow);
+                copy_lines(target, panel, source, ld, lines, min64(panel, rows - r), narrow);
                 continue;
             }
             for (int64_t p = 0; p < lines; p++, source = at(source, ld, narrow))
@@ -75,7 +75,7 @@ GT_INLINE vec load_sides(const char *p, int64_t ld, const int narrow) {
 
 /* The same shuffle of each 16 bytes. Lanes are numbered as if the vectors had no more than that. */
 #define LANE(n, i) (n * SIDE + i % SIDE + i / SIDE * LANES)
-#if TYPE == 1
+#if IS_F64
 #define ONE_SIDE(n, i, j) LANE(n, i), LANE(n, j)
 #else
 #define ONE_SIDE(n, i, j, k, l) LANE(n, i), LANE(n, j), LANE(n, k), LANE(n, l)
@@ -92,7 +92,7 @@ GT_INLINE vec load_sides(const char *p, int64_t ld, const int narrow) {
 GT_INLINE void transpose_block(real *to, int64_t to_ld, const char *from, int64_t ld, const int narrow) {
     vec v[SIDE];
     UNROLLED for (int i = 0; i < SIDE; i++) v[i] = load_sides(at(from, i * ld, narrow), ld, narrow);
-#if TYPE == 1
+#if IS_F64
     store(to, EACH_SIDE(v[0], v[1], 0, 2));
     store(to + to_ld, EACH_SIDE(v[0], v[1], 1, 3));
 #else
@@ -114,7 +114,7 @@ GT_INLINE void transpose(real *to, int64_t to_ld, const char *from, int64_t ld, 
         return;
     }
     for (int64_t next = 0; next < lines; next += LANES) {
-        const int64_t r = least(next, lines - LANES);
+        const int64_t r = min64(next, lines - LANES);
         const char *source = at(from, r * ld, narrow);
         for (int64_t p = 0; p + SIDE < length; p += SIDE) {
             /* Each step fetches two of the next lines, so that every cache line of them gets its turn. */

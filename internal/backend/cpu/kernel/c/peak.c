@@ -1,7 +1,7 @@
 /* Multiply-adds and nothing else, to find the most that a core can do. The generator gives NAME and CHAINS. */
 #include "vector.h"
 
-/* Gives the floating-point operations that it did. */
+/* Returns the number of floating-point operations. */
 double NAME(int64_t rounds) {
     static volatile real factor = 0.999f, sink;
     const vec x = splat(factor);

@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-/* Distances are in bytes. outer_x86.S lists the fields too. */
+/* Distances are in bytes. outer_x86.S lists the fields too, which a test checks. */
 struct gt_strip {
     const char *x, *y;
     char *c;
@@ -22,7 +22,7 @@ struct gt_strip {
     double alpha, beta;
 };
 
-/* A plan's kernels are listed by how they find x, then by rows (in vectors, for the outer form), then by columns. */
+/* A plan's kernels are listed by how they find x, then by rows (in the unit of ROWS), then by columns. */
 enum { GT_X_PACKED, GT_X_IN_PLACE, GT_X_COPYING };
 
 #endif

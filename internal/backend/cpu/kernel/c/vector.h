@@ -9,11 +9,12 @@
 #define GT_VECTOR_H
 
 #include "element.h"
+#include "type.h"
 
 #define UNROLLED _Pragma("GCC unroll 32")
 #define ROLLED _Pragma("GCC unroll 1")
 
-#if TYPE == 1
+#if IS_F64
 typedef double real;
 typedef int64_t lane_int;
 #define LANES (VECTOR_BYTES / 8)
@@ -22,7 +23,6 @@ typedef float real;
 typedef int32_t lane_int;
 #define LANES (VECTOR_BYTES / 4)
 #endif
-#define NARROW (TYPE >= 2)
 
 typedef real vec __attribute__((vector_size(VECTOR_BYTES)));
 typedef lane_int ivec __attribute__((vector_size(VECTOR_BYTES)));
@@ -31,7 +31,7 @@ typedef uint16_t half_vec __attribute__((vector_size(2 * LANES), aligned(1), may
 typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 
 /* Left to itself, gcc moves accumulators between registers and then spills some, in tiles that do fit. */
-#if __FMA__ && (VECTOR_BYTES <= 32 || __AVX512F__) && TYPE == 1
+#if __FMA__ && (VECTOR_BYTES <= 32 || __AVX512F__) && IS_F64
 #define ADD_PRODUCT(acc, x, y) __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(acc) : "v"(x), "v"(y))
 #elif __FMA__ && (VECTOR_BYTES <= 32 || __AVX512F__)
 #define ADD_PRODUCT(acc, x, y) __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(acc) : "v"(x), "v"(y))
@@ -40,7 +40,7 @@ typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 #endif
 
 /* With AVX-512, the multiply-add can read a single y from memory and broadcast it. */
-#if __AVX512VL__ && TYPE == 1
+#if __AVX512VL__ && IS_F64
 #define ADD_BROADCAST(acc, x, y) __asm__ volatile("vfmadd231pd %2%{1to%c3%}, %1, %0" : "+v"(acc) : "v"(x), "m"(y), "n"(LANES))
 #elif __AVX512VL__
 #define ADD_BROADCAST(acc, x, y) __asm__ volatile("vfmadd231ps %2%{1to%c3%}, %1, %0" : "+v"(acc) : "v"(x), "m"(y), "n"(LANES))
@@ -59,14 +59,14 @@ typedef uint32_t bits_vec __attribute__((vector_size(4 * LANES)));
 
 #define HAS_F16C (__F16C__ && VECTOR_BYTES >= 32 && (VECTOR_BYTES == 32 || __AVX512F__))
 
-GT_INLINE int64_t least(int64_t a, int64_t b) { return a < b ? a : b; }
+GT_INLINE int64_t min64(int64_t a, int64_t b) { return a < b ? a : b; }
 /* For numbers that are not negative. Many x86 cores take 90 cycles to divide 64 bits, and a small call has dozens to do. */
 GT_INLINE int64_t quotient(int64_t a, int64_t b) { return __builtin_constant_p(b) || (a | b) >> 32 ? a / b : (uint32_t)a / (uint32_t)b; }
 GT_INLINE int64_t ceil_div(int64_t a, int64_t b) { return quotient(a + b - 1, b); }
 GT_INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 
-GT_INLINE int64_t width(int narrow) { return narrow ? 2 : (int64_t)sizeof(real); }
-GT_INLINE const char *at(const void *p, int64_t i, int narrow) { return (const char *)p + i * width(narrow); }
+GT_INLINE int64_t element_size(int narrow) { return narrow ? 2 : (int64_t)sizeof(real); }
+GT_INLINE const char *at(const void *p, int64_t i, int narrow) { return (const char *)p + i * element_size(narrow); }
 
 GT_INLINE vec splat(real x) { return x - (vec){0}; }
 GT_INLINE void store(real *p, vec v) { *(loose_vec *)p = v; }
@@ -74,12 +74,12 @@ GT_INLINE void store(real *p, vec v) { *(loose_vec *)p = v; }
 #if NARROW
 GT_INLINE vec widen(half_vec h) {
     vec v;
-#if HAS_F16C && TYPE == 2
+#if HAS_F16C && IS_F16
     __asm__("vcvtph2ps %1, %0" : "=v"(v) : "vm"(h));
 #elif HAS_F16C
     __asm__("vpmovzxwd %1, %0" : "=v"(v) : "vm"(h));
     v = (vec)((bits_vec)v << 16);
-#elif TYPE == 3
+#elif IS_BF16
     v = (vec)(__builtin_convertvector(h, bits_vec) << 16);
 #elif defined __aarch64__ && VECTOR_BYTES == 16
     __asm__("fcvtl %0.4s, %1.4h" : "=w"(v) : "w"(h));
@@ -91,9 +91,9 @@ GT_INLINE vec widen(half_vec h) {
 
 GT_INLINE half_vec shorten(vec v) {
     half_vec h;
-#if HAS_F16C && TYPE == 2
+#if HAS_F16C && IS_F16
     __asm__("vcvtps2ph $0, %1, %0" : "=v"(h) : "v"(v));
-#elif TYPE == 3
+#elif IS_BF16
     bits_vec u = (bits_vec)v;
     h = __builtin_convertvector((u + 0x7fff + (u >> 16 & 1)) >> 16 | ((bits_vec)(v != v) & 0x7fff), half_vec);
 #elif defined __aarch64__ && VECTOR_BYTES == 16

@@ -2,6 +2,8 @@
  * The instructions of outer_x86.S, as assembler macros that take registers by number.
  * The generator gives TYPE, VECTOR_BYTES and X_NARROW.
  */
+#include "type.h"
+
 #if VECTOR_BYTES == 64
 #define V(n) %zmm\n
 #elif VECTOR_BYTES == 32
@@ -10,7 +12,7 @@
 #define V(n) %xmm\n
 #endif
 
-#if TYPE == 1
+#if IS_F64
 #define REAL 8
 #define PACKED(name) name##pd
 #else
@@ -18,7 +20,7 @@
 #define PACKED(name) name##ps
 #endif
 
-#if TYPE != 1
+#if !IS_F64
 #define BROADCAST vbroadcastss
 #elif VECTOR_BYTES == 16
 #define BROADCAST vmovddup
@@ -44,7 +46,7 @@
 #define X_WIDTH REAL
 #endif
 
-#if X_NARROW && TYPE == 2
+#if X_NARROW && IS_F16
 #define LOAD_X vcvtph2ps
 #elif X_NARROW
 #define LOAD_X vpmovzxwd
@@ -82,7 +84,7 @@
 
 /* Fills a vector with a double that is on the stack. */
 .macro splat_scalar _v, _offset
-#if TYPE == 1
+#if IS_F64
     BROADCAST \_offset(%rsp), V(_v)
 #else
     clear \_v

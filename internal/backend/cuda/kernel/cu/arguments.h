@@ -5,6 +5,13 @@
 /* The element types, by CUDA's own numbers. */
 enum { GT_R32 = 0, GT_R64 = 1, GT_R16F = 2, GT_R8I = 3, GT_Z32 = 4, GT_Z64 = 5, GT_R32I = 10, GT_R16BF = 14 };
 
+/* The epilogues, by cuBLASLt's own numbers. */
+enum { EPILOGUE_NONE = 1, EPILOGUE_BIAS = 4 };
+
+/* What gemm.cu has code for. It does not compile for anything else, and launch.c refuses to run it. */
+#define GT_KERNEL_TYPE(type) ((type) == GT_R32 || (type) == GT_R64 || (type) == GT_R16F || (type) == GT_R16BF)
+#define GT_KERNEL_EPILOGUE(epilogue) ((epilogue) == EPILOGUE_NONE || (epilogue) == EPILOGUE_BIAS)
+
 /* When a kernel lets the next one of its stream start. That one still waits for this one's results. */
 enum { GT_OVERLAP_NONE, GT_OVERLAP_LATE, GT_OVERLAP_EARLY };
 
@@ -14,9 +21,7 @@ struct gt_gemm_arguments {
     long long lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d;
     double alpha, beta;
     int m, n, k;
-    /* depth is the share of k that each block of a cluster takes; ahead is how much of it is prefetched. */
-    int depth, ahead;
-    int n_fastest, overlap;
+    int k_per_block, prefetch_k, n_fastest, overlap;
 };
 
 /* A copy of a batch of matrices to a longer leading dimension. Sizes count units of 2, 4 or 8 bytes. */

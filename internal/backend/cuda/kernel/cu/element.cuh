@@ -10,19 +10,20 @@ struct Half {
     INLINE operator float() const { return half_to_float(bits); }
 };
 
-struct Brain {
+struct BFloat16 {
     unsigned short bits;
-    Brain() = default;
-    INLINE Brain(float x) : bits(float_to_brain(x)) {}
+    BFloat16() = default;
+    INLINE BFloat16(float x) : bits(float_to_brain(x)) {}
     INLINE operator float() const { return __uint_as_float((unsigned)bits << 16); }
 };
 
-template <int CODE> struct Element { using type = float; using real = float; };
+template <int CODE> struct Element;
+template <> struct Element<GT_R32> { using type = float; using real = float; };
 template <> struct Element<GT_R64> { using type = double; using real = double; };
 template <> struct Element<GT_R16F> { using type = Half; using real = float; };
-template <> struct Element<GT_R16BF> { using type = Brain; using real = float; };
+template <> struct Element<GT_R16BF> { using type = BFloat16; using real = float; };
 
-// So many elements, moved by one instruction.
+// N elements, moved by one instruction.
 template <class T, int N> struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector { T at[N]; };
 
 template <int N, class T> INLINE Vector<T, N> load(const T *p) { return *(const Vector<T, N> *)p; }

@@ -5,10 +5,10 @@
 
 template <class Out, class Real> struct Finish {
     // D is written v elements at a time. Sums are added w at a time, whatever the alignment of D.
-    static constexpr int v = BYTES_D / sizeof(Out), widest = 16 / sizeof(Real), w = v < widest && BLOCK_M % widest == 0 ? widest : v;
+    static constexpr int v = BYTES_D / sizeof(Out), widest = 16 / sizeof(Real);
+    static constexpr int w = v < widest && BLOCK_M % widest == 0 ? widest : v;
     static constexpr int slice_size = BLOCK_N * PITCH_D;
-    // So many loads of C are under way at once.
-    static constexpr int rounds = (BLOCK_M / v * BLOCK_N + THREADS - 1) / THREADS, together = rounds < 4 ? rounds : 4;
+    static constexpr int rounds = (BLOCK_M / v * BLOCK_N + THREADS - 1) / THREADS, loads_in_flight = rounds < 4 ? rounds : 4;
     using Sum = Vector<Real, w>;
 
     const gt_gemm_arguments &g;
@@ -44,13 +44,13 @@ template <class Out, class Real> struct Finish {
         Out *d = (Out *)g.d + blockIdx.z * g.stride_d + col * g.ldd + row;
         Real alpha = g.alpha, beta = g.beta;
         int rows = g.m - row;
-        _Pragma("unroll 1") for (int base = first + threadIdx.x * v; base < end; base += together * THREADS * v) {
-            Vector<Out, v> old[together];
-            UNROLL for (int u = 0; u < together; u++) {
+        _Pragma("unroll 1") for (int base = first + threadIdx.x * v; base < end; base += loads_in_flight * THREADS * v) {
+            Vector<Out, v> old[loads_in_flight];
+            UNROLL for (int u = 0; u < loads_in_flight; u++) {
                 unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
                 if (beta != 0 && (int)at < end && (int)i < rows) old[u] = load<v>(c() + j * g.ldc + i);
             }
-            UNROLL for (int u = 0; u < together; u++) {
+            UNROLL for (int u = 0; u < loads_in_flight; u++) {
                 unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
                 if ((int)at >= end || (int)i >= rows) continue;
                 auto sum = load<v>(sums + j * PITCH_D + i);
@@ -58,7 +58,7 @@ template <class Out, class Real> struct Finish {
                 UNROLL for (int e = 0; e < v; e++) {
                     Real x = alpha * sum.at[e];
                     if (beta != 0) x += beta * (Real)old[u].at[e];
-                    if (BIAS) x += (Real)((const Out *)g.bias)[row + i + e];
+                    if (EPILOGUE == EPILOGUE_BIAS) x += (Real)((const Out *)g.bias)[row + i + e];
                     result.at[e] = x;
                 }
                 *(Vector<Out, v> *)(d + j * g.ldd + i) = result;
@@ -75,14 +75,15 @@ template <class Out, class Real> struct Finish {
         if (blocks > 1) {
             cluster_arrive<true>();
             int share = (end / w + blocks - 1) / blocks * w;
-            first = share * cluster_rank(), end = min(first + share, end);
+            first = share * cluster_rank();
+            end = min(first + share, end);
             cluster_wait();
             add_up(partial, first, end, blocks, [](const Real *p, int rank) { return in_block(p, rank); });
             cluster_arrive<false>();
         }
         __syncthreads();
         write(partial, first, end);
-        // A block's shared memory goes with it, so none may end while another still reads.
+        // A block's shared memory ends with it, so none may end while another still reads.
         if (blocks > 1) cluster_wait();
     }
 };

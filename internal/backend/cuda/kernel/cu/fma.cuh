@@ -10,17 +10,17 @@ template <class In, class A, class B> struct Core {
     int x = threadIdx.x % GROUP_M, y = threadIdx.x / GROUP_M % GROUP_N, slice = threadIdx.x / (GROUP_M * GROUP_N);
 
     // How many of a thread's rows are neighbours: as many as one load takes, where rows are contiguous.
-    template <class X, int TILE> static constexpr int together = X::along_k ? 1 : (TILE & -TILE) < widest ? (TILE & -TILE) : widest;
+    template <class X, int TILE> static constexpr int adjacent = X::along_k ? 1 : (TILE & -TILE) < widest ? (TILE & -TILE) : widest;
 
-    template <class X, int TILE, int GROUP> static INLINE int place(int thread, int i) {
-        constexpr int v = together<X, TILE>;
+    template <class X, int TILE, int GROUP> static INLINE int tile_row(int thread, int i) {
+        constexpr int v = adjacent<X, TILE>;
         return (i / v * GROUP + thread) * v + i % v;
     }
 
     template <class X, int TILE, int GROUP> static INLINE void fragment(Real (&f)[TILE][step], const In *tile, int thread, int k) {
-        constexpr int v = together<X, TILE>;
+        constexpr int v = adjacent<X, TILE>;
         UNROLL for (int i = 0; i < TILE; i += v) {
-            const In *first = tile + X::offset(place<X, TILE, GROUP>(thread, i), k);
+            const In *first = tile + X::offset(tile_row<X, TILE, GROUP>(thread, i), k);
             if constexpr (X::along_k) {
                 auto run = load<step>(first);
                 UNROLL for (int s = 0; s < step; s++) f[i][s] = run.at[s];
@@ -48,6 +48,6 @@ template <class In, class A, class B> struct Core {
     INLINE void store(Real *partial) const {
         UNROLL for (int j = 0; j < TILE_N; j++)
             UNROLL for (int i = 0; i < TILE_M; i++)
-                partial[(slice * BLOCK_N + place<B, TILE_N, GROUP_N>(y, j)) * PITCH_D + place<A, TILE_M, GROUP_M>(x, i)] = sums[i][j];
+                partial[(slice * BLOCK_N + tile_row<B, TILE_N, GROUP_N>(y, j)) * PITCH_D + tile_row<A, TILE_M, GROUP_M>(x, i)] = sums[i][j];
     }
 };

@@ -11,7 +11,7 @@ INLINE double get(const gt_matrix &x, long long at) {
     switch (x.type) {
     case GT_R32: case GT_Z32: return ((float *)x.data)[at];
     case GT_R16F: return (float)((Half *)x.data)[at];
-    case GT_R16BF: return (float)((Brain *)x.data)[at];
+    case GT_R16BF: return (float)((BFloat16 *)x.data)[at];
     case GT_R8I: return ((signed char *)x.data)[at];
     case GT_R32I: return ((int *)x.data)[at];
     }
@@ -22,7 +22,7 @@ INLINE void put(const gt_matrix &x, long long at, double value) {
     switch (x.type) {
     case GT_R32: case GT_Z32: ((float *)x.data)[at] = value; return;
     case GT_R16F: ((Half *)x.data)[at] = (float)value; return;
-    case GT_R16BF: ((Brain *)x.data)[at] = (float)value; return;
+    case GT_R16BF: ((BFloat16 *)x.data)[at] = (float)value; return;
     case GT_R8I: ((signed char *)x.data)[at] = value; return;
     case GT_R32I: ((int *)x.data)[at] = value; return;
     }
@@ -35,21 +35,21 @@ INLINE int bytes_of(const gt_matrix &x) {
 
 INLINE long long count_of(const gt_matrix &x) { return x.rows * parts(x) * x.cols * x.batch; }
 
-INLINE long long place_of(const gt_matrix &x, long long i) {
+INLINE long long offset_of(const gt_matrix &x, long long i) {
     long long rows = x.rows * parts(x);
     return (i / rows / x.cols * x.stride + i / rows % x.cols * x.ld) * parts(x) + i % rows;
 }
 
-// A value follows from its place, so members of a batch that overlap agree on it.
+// A value follows from its offset, so members of a batch that overlap agree on it.
 extern "C" __global__ void gemmtune_fill(const gt_fill_arguments g) {
     EACH(i, count_of(g.x)) {
-        long long at = place_of(g.x, i);
+        long long at = offset_of(g.x, i);
         unsigned long long h = (at + (g.seed << 40)) * 0x9e3779b97f4a7c15ull;
         h = (h ^ h >> 31) * 0xbf58476d1ce4e5b9ull;
         h = (h ^ h >> 29) * 0x94d049bb133111ebull;
         double uniform = (h >> 11) * 0x1p-53 - 0.5;
-        bool whole = g.pattern == 1 || g.x.type == GT_R8I || g.x.type == GT_R32I;
-        put(g.x, at, whole ? rint(20 * uniform) : g.pattern == 2 ? sinf((at + g.seed) % 100000) : uniform);
+        bool integer = g.pattern == 1 || g.x.type == GT_R8I || g.x.type == GT_R32I;
+        put(g.x, at, integer ? rint(20 * uniform) : g.pattern == 2 ? sinf((at + g.seed) % 100000) : uniform);
     }
 }
 
@@ -65,17 +65,18 @@ INLINE double element(const gt_matrix &x, long long member, long long i, long lo
 // inputs that are f64 themselves. The complex a is the real matrix [[re, -im], [im, re]], and b the column [re, im].
 template <bool COMPENSATED> INLINE void product(const gt_product_arguments &g) {
     double(*a)[65] = (double(*)[65])shared_memory(), (*b)[65] = a + 16;
-    int two = parts(g.a) - 1, x = threadIdx.x % 16, y = threadIdx.x / 16;
-    long long m = g.m << two, down = (m + 63) / 64, across = (g.n + 63) / 64;
+    int is_complex = parts(g.a) - 1, x = threadIdx.x % 16, y = threadIdx.x / 16;
+    long long m = g.m << is_complex, down = (m + 63) / 64, across = (g.n + 63) / 64;
     long long row = blockIdx.x % down * 64, col = blockIdx.x / down % across * 64, member = blockIdx.x / down / across;
     double sums[4][4] = {}, errors[4][4] = {};
-    for (long long first = 0; first < g.k << two; first += 16) {
+    for (long long first = 0; first < g.k << is_complex; first += 16) {
         __syncthreads();
         for (int u = 0; u < 4; u++) {
-            int w = g.a.trans ? y + 16 * u : x + 16 * u, k = g.a.trans ? x : y, p = w & two, q = k & two;
-            a[k][w] = (q > p ? -1 : 1) * element(g.a, member, (row + w) >> two, (first + k) >> two, p ^ q);
-            w = g.b.trans ? x + 16 * u : y + 16 * u, k = g.b.trans ? y : x;
-            b[k][w] = element(g.b, member, (first + k) >> two, col + w, k & two);
+            int w = g.a.trans ? y + 16 * u : x + 16 * u, k = g.a.trans ? x : y, p = w & is_complex, q = k & is_complex;
+            a[k][w] = (q > p ? -1 : 1) * element(g.a, member, (row + w) >> is_complex, (first + k) >> is_complex, p ^ q);
+            w = g.b.trans ? x + 16 * u : y + 16 * u;
+            k = g.b.trans ? y : x;
+            b[k][w] = element(g.b, member, (first + k) >> is_complex, col + w, k & is_complex);
         }
         __syncthreads();
         for (int k = 0; k < 16; k++)
@@ -96,7 +97,7 @@ template <bool COMPENSATED> INLINE void product(const gt_product_arguments &g) {
             long long r = row + x + 16 * i, c = col + y + 16 * j;
             if (r >= m || c >= g.n) continue;
             double value = g.alpha * (sums[i][j] + errors[i][j]);
-            if (g.beta != 0) value += g.beta * element(g.c, member, r >> two, c, r & two);
+            if (g.beta != 0) value += g.beta * element(g.c, member, r >> is_complex, c, r & is_complex);
             if (g.bias.data) value += get(g.bias, r);
             g.product[(member * g.n + c) * m + r] = value;
         }
@@ -108,7 +109,7 @@ extern "C" __global__ void __launch_bounds__(256) gemmtune_exact_product(const g
 // Compares D with the product, and then sets its bytes to ones like those around it, for gemmtune_scan.
 extern "C" __global__ void gemmtune_compare(const gt_compare_arguments g) {
     EACH(i, count_of(g.d)) {
-        long long at = place_of(g.d, i);
+        long long at = offset_of(g.d, i);
         double got = get(g.d, at), want = g.product[i], bound = g.relative * fabs(want) + g.absolute;
         unsigned long long share = bound > 0 ? __float_as_uint(fabs(got - want) / bound) : 0, both = share << 32 | __float_as_uint(bound);
         if (both > g.verdict->nearest) atomicMax(&g.verdict->nearest, both);

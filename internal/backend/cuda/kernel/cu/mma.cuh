@@ -23,12 +23,12 @@ template <class In, class A, class B> struct Core {
         // The layout repeats every 8 lines, so the compiler can keep the lane's part of the address.
         tile += (X::along_k ? w : k) * X::pitch;
         if constexpr (narrow) {
-            load_matrices<!X::along_k>(f[0], f[1], tile + (X::along_k ? X::place(lane % 8, k + (lane & 8)) : X::place(lane % 16, w)));
+            load_matrices<!X::along_k>(f[0], f[1], tile + (X::along_k ? X::index(lane % 8, k + (lane & 8)) : X::index(lane % 16, w)));
         } else if constexpr (X::along_k) {
-            auto pair = load<2>(tile + X::place(lane / 4, k + lane % 4 * 2));
+            auto pair = load<2>(tile + X::index(lane / 4, k + lane % 4 * 2));
             f[0] = pair.at[0], f[1] = pair.at[1];
         } else {
-            const In *first = tile + X::place(lane % 4 * 2, w + lane / 4);
+            const In *first = tile + X::index(lane % 4 * 2, w + lane / 4);
             f[0] = first[0], f[1] = first[X::pitch];
         }
     }
@@ -46,9 +46,9 @@ template <class In, class A, class B> struct Core {
     }
 
     template <class Real> INLINE void store(Real *partial) const {
-        Real *mine = partial + (slice * BLOCK_N + col + lane % 4 * 2) * PITCH_D + row + lane / 4;
+        Real *first = partial + (slice * BLOCK_N + col + lane % 4 * 2) * PITCH_D + row + lane / 4;
         UNROLL for (int i = 0; i < TILE_M; i++)
             UNROLL for (int j = 0; j < TILE_N; j++)
-                UNROLL for (int e = 0; e < 4; e++) mine[(8 * j + e % 2) * PITCH_D + 16 * i + e / 2 * 8] = sums[i][j][e];
+                UNROLL for (int e = 0; e < 4; e++) first[(8 * j + e % 2) * PITCH_D + 16 * i + e / 2 * 8] = sums[i][j][e];
     }
 };

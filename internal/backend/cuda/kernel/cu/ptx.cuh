@@ -50,8 +50,8 @@ template <bool TRANSPOSE> INLINE void load_matrices(unsigned &low, unsigned &hig
         : "+" acc(c[0]), "+" acc(c[1]), "+" acc(c[2]), "+" acc(c[3])   \
         : in(a0), in(a1), in(a2), in(a3), in(b0), in(b1)
 
-template <bool BRAIN> INLINE void mma(float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) {
-    if constexpr (BRAIN)
+template <bool BF16> INLINE void mma(float (&c)[4], unsigned a0, unsigned a1, unsigned a2, unsigned a3, unsigned b0, unsigned b1) {
+    if constexpr (BF16)
         asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32" MMA_OPERANDS("f", "r"));
     else
         asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32" MMA_OPERANDS("f", "r"));

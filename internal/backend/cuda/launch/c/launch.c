@@ -5,12 +5,12 @@ enum { NOT_SUPPORTED = 15, PAD_THREADS = 256 };
 static int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
 
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name) {
-    int device, most;
+    int device, max_shared;
     void *function;
     int status = (*library ? 0 : REAL(cuLibraryLoadData)(library, image, NULL, NULL, 0, NULL, NULL, 0))
         ?: REAL(cuLibraryGetKernel)(kernel, *library, name) ?: REAL(cuCtxGetDevice)(&device)
-        ?: REAL(cuDeviceGetAttribute)(&most, CU_DEVICE_SHARED_BYTES, device)
-        ?: REAL(cuKernelSetAttribute)(CU_KERNEL_SHARED_BYTES, most, *kernel, device);
+        ?: REAL(cuDeviceGetAttribute)(&max_shared, CU_DEVICE_SHARED_BYTES, device)
+        ?: REAL(cuKernelSetAttribute)(CU_KERNEL_SHARED_BYTES, max_shared, *kernel, device);
     if (status) return status;
     /* A device without clusters refuses this, and no plan for it has any. */
     REAL(cuKernelSetAttribute)(CU_KERNEL_LARGE_CLUSTERS, 1, *kernel, device);
@@ -18,11 +18,12 @@ int gt_load_kernel(void **kernel, void **library, const void *image, const char 
     return REAL(cuKernelGetFunction)(&function, *kernel);
 }
 
-/* The copy of A (which is 0) or B, without its addresses. */
-static struct gt_pad_arguments padding(const struct gt_job *j, int which) {
-    int along_k = which ? !j->trans_b : j->trans_a, width = which ? j->n : j->m, unit = gt_type_bytes(j->a_type);
+/* The copy of A or B, without its addresses. */
+static struct gt_pad_arguments padding(const struct gt_job *j, int is_b) {
+    int along_k = is_b ? !j->trans_b : j->trans_a;
+    int width = is_b ? j->n : j->m, unit = gt_type_bytes(j->a_type);
     struct gt_pad_arguments p = {
-        .from_ld = which ? j->ldb : j->lda, .from_stride = which ? j->stride_b : j->stride_a,
+        .from_ld = is_b ? j->ldb : j->lda, .from_stride = is_b ? j->stride_b : j->stride_a,
         .rows = along_k ? j->k : width, .cols = along_k ? width : j->k, .unit = unit,
     };
     /* Whole cache lines, unless that would be mostly padding. */
@@ -32,9 +33,10 @@ static struct gt_pad_arguments padding(const struct gt_job *j, int which) {
     return p;
 }
 
-static size_t plan_copy(const struct gt_job *j, int which, int64_t *ld, int64_t *stride) {
-    struct gt_pad_arguments p = padding(j, which);
-    *ld = p.to_ld, *stride = p.to_stride;
+static size_t plan_copy(const struct gt_job *j, int is_b, int64_t *ld, int64_t *stride) {
+    struct gt_pad_arguments p = padding(j, is_b);
+    *ld = p.to_ld;
+    *stride = p.to_stride;
     return ceil_div(((j->batch - 1) * p.to_stride + p.to_ld * p.cols) * p.unit, 256) * 256;
 }
 
@@ -58,15 +60,23 @@ static int prepare_lt(struct gt_solution *s, void *handle) {
     return choice.status ? NOT_SUPPORTED : 0;
 }
 
+static int kernels_serve(const struct gt_job *j) {
+    return j->a_type == j->b_type && GT_KERNEL_TYPE(gt_cuda_type(j->a_type)) && GT_KERNEL_TYPE(gt_cuda_type(j->c_type))
+        && GT_KERNEL_EPILOGUE(gt_epilogues[j->epilogue].lt_number);
+}
+
 int gt_prepare(struct gt_solution *s, void *handle) {
-    s->job = s->given;
-    s->copy_bytes[0] = s->plan.pad_a ? plan_copy(&s->given, 0, &s->job.lda, &s->job.stride_a) : 0;
-    s->copy_bytes[1] = s->plan.pad_b ? plan_copy(&s->given, 1, &s->job.ldb, &s->job.stride_b) : 0;
+    const struct gt_job *j = &s->given;
+    if (!gt_is_type(j->a_type) || !gt_is_type(j->c_type) || !gt_is_epilogue(j->epilogue)) return NOT_SUPPORTED;
+    if (s->plan.threads && !kernels_serve(j)) return NOT_SUPPORTED;
+    s->job = *j;
+    s->copy_bytes[0] = s->plan.pad_a ? plan_copy(j, 0, &s->job.lda, &s->job.stride_a) : 0;
+    s->copy_bytes[1] = s->plan.pad_b ? plan_copy(j, 1, &s->job.ldb, &s->job.stride_b) : 0;
     s->workspace_bytes = s->copy_bytes[0] + s->copy_bytes[1];
     return s->plan.threads ? 0 : prepare_lt(s, handle);
 }
 
-static int start(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments) {
+static int launch_kernel(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments) {
     struct cu_launch_attribute attributes[2];
     launch.attributes = attributes;
     if (cluster > 1) attributes[launch.count++] = (struct cu_launch_attribute){CU_LAUNCH_CLUSTER, 0, {cluster, 1, 1}};
@@ -75,17 +85,20 @@ static int start(void *kernel, struct cu_launch launch, unsigned cluster, int ov
 }
 
 /* Copies an operand to the start of the workspace, and points the operands at the copy and at the rest. */
-static int pad(const struct gt_solution *s, int which, struct gt_operands *o) {
-    const void **operand = which ? &o->b : &o->a;
-    struct gt_pad_arguments p = padding(&s->given, which);
-    p.from = *operand, *operand = p.to = o->workspace, p.overlap = s->plan.overlap;
-    o->workspace = (char *)o->workspace + s->copy_bytes[which], o->workspace_bytes -= s->copy_bytes[which];
+static int pad(const struct gt_solution *s, int is_b, struct gt_operands *o) {
+    const void **operand = is_b ? &o->b : &o->a;
+    struct gt_pad_arguments p = padding(&s->given, is_b);
+    p.overlap = s->plan.overlap;
+    p.from = *operand;
+    *operand = p.to = o->workspace;
+    o->workspace = (char *)o->workspace + s->copy_bytes[is_b];
+    o->workspace_bytes -= s->copy_bytes[is_b];
     unsigned blocks = ceil_div(ceil_div(p.rows, 16 / p.unit) * p.cols, PAD_THREADS);
     struct cu_launch launch = {{blocks, 1, p.to_stride ? s->job.batch : 1}, {PAD_THREADS, 1, 1}, 0, o->stream};
-    return start(s->pad_kernel, launch, 1, p.overlap, &p);
+    return launch_kernel(s->pad_kernel, launch, 1, p.overlap, &p);
 }
 
-static int launch_own(const struct gt_solution *s, const struct gt_operands *o) {
+static int launch_generated(const struct gt_solution *s, const struct gt_operands *o) {
     const struct gt_cuda_plan *p = &s->plan;
     const struct gt_job *j = &s->job;
     double alpha[2], beta[2];
@@ -93,22 +106,24 @@ static int launch_own(const struct gt_solution *s, const struct gt_operands *o) 
     gt_read_scalar(beta, o->beta, gt_scale_type(j));
     unsigned down = ceil_div(j->m, p->block_m), across = ceil_div(j->n, p->block_n);
     struct gt_gemm_arguments g = {
-        o->a, o->b, o->c, o->bias, o->d, j->lda, j->ldb, j->ldc, j->ldd, j->stride_a, j->stride_b, j->stride_c, j->stride_d,
-        alpha[0], beta[0], j->m, j->n, j->k,
-        .depth = ceil_div(ceil_div(j->k, p->block_k), p->split) * p->block_k, .ahead = p->ahead, .overlap = p->overlap,
+        .a = o->a, .b = o->b, .c = o->c, .d = o->d, .bias = o->bias, .alpha = alpha[0], .beta = beta[0],
+        .m = j->m, .n = j->n, .k = j->k, .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc, .ldd = j->ldd,
+        .stride_a = j->stride_a, .stride_b = j->stride_b, .stride_c = j->stride_c, .stride_d = j->stride_d,
+        .k_per_block = ceil_div(ceil_div(j->k, p->block_k), p->split_k) * p->block_k, .prefetch_k = p->prefetch_k, .overlap = p->overlap,
         /* Neighbouring blocks share a tile of the larger operand, so that it is read from memory once. */
         .n_fastest = j->n < j->m,
     };
     struct cu_launch launch = {
-        {(g.n_fastest ? across : down) * p->split, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, p->shared_bytes, o->stream,
+        {(g.n_fastest ? across : down) * p->split_k, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, p->shared_bytes, o->stream,
     };
-    return start(s->kernel, launch, p->split, p->overlap, &g);
+    return launch_kernel(s->kernel, launch, p->split_k, p->overlap, &g);
 }
 
 int gt_launch(const struct gt_solution *s, const struct gt_operands *operands) {
     struct gt_operands o = *operands;
     int status = (s->plan.pad_a ? pad(s, 0, &o) : 0) ?: (s->plan.pad_b ? pad(s, 1, &o) : 0);
-    if (status || s->plan.threads) return status ?: launch_own(s, &o);
+    if (status) return status;
+    if (s->plan.threads) return launch_generated(s, &o);
     /* The description holds the bias's address, so each call has its own. */
     struct lt_description description;
     return gt_describe(&description, &s->job, o.bias)

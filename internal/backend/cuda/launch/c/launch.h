@@ -5,12 +5,12 @@
 #include "tally.h"
 #include "vendor.h"
 
-/* Plan.Numbers in package kernel gives these in order. A plan of cuBLASLt's has no threads. */
+/* Plan.Numbers in package kernel gives these in order, which a test checks. A plan of cuBLASLt's has no threads. */
 struct gt_cuda_plan {
     int pad_a, pad_b;
     /* What the addresses of A, of B, and of C and D must be multiples of. */
     int alignment[3];
-    int block_m, block_n, block_k, threads, shared_bytes, split, overlap, ahead;
+    int block_m, block_n, block_k, threads, shared_bytes, split_k, overlap, prefetch_k;
     int lt[CONFIG_COUNT];
 };
 

@@ -1,13 +1,13 @@
-package space
+package kernel
 
 import (
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"gemmtune/configs"
-	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
@@ -47,7 +47,7 @@ func TestEveryProblemHasASeedInTheDefaultSpace(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	isas, _ := kernel.ISAs()
+	isas, _ := ISAs()
 	r := rand.New(rand.NewPCG(1, 1))
 	size := func() int64 { return 1 + r.Int64N(1<<r.IntN(22)) }
 	for i := range 300 {
@@ -70,7 +70,7 @@ func TestEveryProblemHasASeedInTheDefaultSpace(t *testing.T) {
 
 func TestWhatCannotFitIsDroppedUnrun(t *testing.T) {
 	s, _ := parse(string(configs.CPUSpace))
-	g := Guide{Machine{ISA: kernel.ISA{VectorBits: 256, Registers: 16}, Threads: 2, L2: 512 << 10}, testenv.Job(gemm.F32, "NN", 100000, 100000, 4096).Problem}
+	g := Guide{Machine{ISA: ISA{VectorBits: 256, Registers: 16}, Threads: 2, L2: 512 << 10}, testenv.Job(gemm.F32, "NN", 100000, 100000, 4096).Problem}
 	base := search.Candidate{"DepthU": "256", "BlockRows": "192", "BlockCols": "4096"}
 	for name, tc := range map[string]struct {
 		change search.Candidate
@@ -84,6 +84,36 @@ func TestWhatCannotFitIsDroppedUnrun(t *testing.T) {
 	} {
 		if _, ok := g.Assess(s.Candidate(s.Nearest(with(base, tc.change)))); ok != tc.valid {
 			t.Errorf("%s: valid is %t", name, ok)
+		}
+	}
+}
+
+func TestTheDefaultSpaceListsEveryFamilyAndParameter(t *testing.T) {
+	s, err := parse(string(configs.CPUSpace))
+	testenv.Must(t, err)
+	if len(s[0].Values) != len(families) {
+		t.Errorf("it has only the forms %v", s[0].Values)
+	}
+	for _, axis := range s {
+		if !bytes.Contains(configs.CPUSpace, []byte("- "+axis.Name+":")) {
+			t.Errorf("it lacks %s", axis.Name)
+		}
+	}
+}
+
+func TestUnservedTypesAndEpiloguesAreRefused(t *testing.T) {
+	isa := ISA{VectorBits: 256, Registers: 16}
+	plain := testenv.Job(gemm.F32, "NN", 16, 16, 16).Problem
+	plan := Default(isa, plain.Kind, 1)
+	testenv.Must(t, plan.Check(plain, isa))
+	input, result, epilogue, unknown := plain, plain, plain, plain
+	input.AType, input.BType = gemm.F8, gemm.F8
+	result.CType = gemm.F16
+	epilogue.Epilogue = gemm.EpilogueBias
+	unknown.AType, unknown.BType = "f4_r", "f4_r"
+	for _, p := range []gemm.Problem{input, result, epilogue, unknown} {
+		if Refuse(p) == "" || plan.Check(p, isa) == nil || len((Guide{Machine{ISA: isa, Threads: 1, L2: 1 << 20}, p}).Seeds()) > 0 {
+			t.Errorf("%s is served", p.ID())
 		}
 	}
 }

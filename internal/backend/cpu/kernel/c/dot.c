@@ -1,8 +1,8 @@
 /*
- * The dot-product tile: both operands run along k, and each element of C has a vector of partial sums.
+ * The dot family's micro-kernel: both operands run along k, and each element of C has a vector of partial sums.
  * It needs no packing where one operand is a few lines, as in decoding. The depth must be at least one vector.
  *
- * The generator gives ROWS, COLS, X_NARROW, FETCH_X and FETCH_Y.
+ * The generator gives NAME, ROWS, COLS, X_NARROW, FETCH_X and FETCH_Y.
  */
 #include "strip.h"
 #include "vector.h"
@@ -97,21 +97,30 @@ GT_INLINE void dot_tile(struct gt_strip *s) {
         UNROLLED for (int j = 0; j < COLS; j++) acc[i][j] = (vec){0};
     int64_t left = s->depth;
     ROLLED for (; left >= 2 * LANES; left -= 2 * LANES) {
-        if (FETCH_X) dot_prefetch(xs, ROWS, s->x_ld, s->x_ahead, 2 * LANES * width(X_NARROW));
+        if (FETCH_X) dot_prefetch(xs, ROWS, s->x_ld, s->x_ahead, 2 * LANES * element_size(X_NARROW));
         if (FETCH_Y) dot_prefetch(ys, COLS, s->y_ld, s->y_ahead, 2 * VECTOR_BYTES);
         dot_step(acc, xs, ys, s, 0, NULL);
         dot_step(acc, xs, ys, s, LANES, NULL);
-        dot_advance(xs, X_GROUPS, 2 * LANES * width(X_NARROW));
+        dot_advance(xs, X_GROUPS, 2 * LANES * element_size(X_NARROW));
         dot_advance(ys, Y_GROUPS, 2 * VECTOR_BYTES);
     }
-    /* What is left is read as the vector that ends with it, less the lanes that are summed already. */
-    ROLLED for (int64_t fresh; (fresh = least(left, LANES)) > 0; left -= fresh) {
+    /* What is left is read as the vector that ends with it, without the lanes that are summed already. */
+    ROLLED for (int64_t fresh; (fresh = min64(left, LANES)) > 0; left -= fresh) {
         ivec lane;
         UNROLLED for (int i = 0; i < LANES; i++) lane[i] = i;
         const ivec keep = lane >= (lane_int)(LANES - fresh);
-        dot_advance(xs, X_GROUPS, fresh * width(X_NARROW));
-        dot_advance(ys, Y_GROUPS, fresh * width(0));
+        dot_advance(xs, X_GROUPS, fresh * element_size(X_NARROW));
+        dot_advance(ys, Y_GROUPS, fresh * element_size(0));
         dot_step(acc, xs, ys, s, -LANES, &keep);
     }
     dot_store(acc, s);
+}
+
+void NAME(const struct gt_strip *strip) {
+    /* A copy, which no store to C can alias. */
+    struct gt_strip s = *strip;
+    for (; s.count > 0; s.count--) {
+        dot_tile(&s);
+        s.x += s.x_step, s.y += s.y_step, s.c += s.c_step;
+    }
 }

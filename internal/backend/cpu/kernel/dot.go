@@ -1,0 +1,34 @@
+package kernel
+
+import (
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
+)
+
+// Dot is the family whose micro-kernel sums dot products.
+const Dot Form = "dot"
+
+type dot struct{ blocked }
+
+func (dot) name() Form { return Dot }
+
+func (dot) generate(g Generator, problem gemm.Problem, p Plan) Code {
+	v := ViewOf(problem, p.Swap)
+	return g.onDriver("dot.c", problem.AType, p, v, p.tiling(v))
+}
+
+func (f dot) cycles(g Guide, p Plan, v View) (total float64) {
+	steps := float64(v.Depth) / float64(p.lanes(v))
+	for _, t := range p.tiling(v) {
+		step := t.stepCycles() * g.setConflicts(p, v, t)
+		total += float64(t.count) * (steps*step + p.depthBlocks(v)*(2*t.registers()+30))
+	}
+	return f.withDriver(total, p, v)
+}
+
+func (dot) starts(g Guide, swap bool) []start { return g.vectorStarts(Dot, swap, Packed) }
+
+func (dot) seeds(_ Guide, s start) []search.Candidate {
+	deep := with(s.candidate, search.Candidate{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
+	return []search.Candidate{deep, with(deep, search.Candidate{"PrefetchX": "-8"}), with(deep, search.Candidate{"PackY": "none"})}
+}
