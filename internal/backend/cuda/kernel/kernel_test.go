@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -145,8 +146,11 @@ func TestTheBuiltInSpaceListsEveryFamilyAndParameter(t *testing.T) {
 // NVRTC needs no GPU. GEMMTUNE_TEST_NVRTC names it where the loader would not find it.
 func TestNVRTCBuildsForEachGeneration(t *testing.T) {
 	library := gpu.Library{Path: cmp.Or(os.Getenv("GEMMTUNE_TEST_NVRTC"), "libnvrtc.so.13"), Version: 13000}
+	// The stand-in has the same version, so its kernels would have the same names in a shared cache.
+	compiler := testenv.Compiler(t)
+	compiler.Dir = filepath.Join(compiler.Dir, "nvrtc")
 	for _, g := range []gpu.GPU{h100, rtx4090, t4} {
-		generator, err := NewGenerator(t.Context(), testenv.Compiler(t), library, g)
+		generator, err := NewGenerator(t.Context(), compiler, library, g)
 		testenv.Must(t, err)
 		if _, err := generator.Build(t.Context(), generator.Pad()); err != nil && os.Getenv("GEMMTUNE_TEST_NVRTC") == "" {
 			t.Skipf("this needs NVRTC: %v", err)

@@ -1,4 +1,4 @@
-// The element types, and how each goes to and from the type that is summed in.
+// The element types, and their conversions to and from the type of the sums.
 #pragma once
 #include "arguments.h"
 #include "ptx.cuh"

@@ -106,7 +106,7 @@ template <bool COMPENSATED> INLINE void product(const gt_product_arguments &g) {
 extern "C" __global__ void __launch_bounds__(256) gemmtune_product(const gt_product_arguments g) { product<false>(g); }
 extern "C" __global__ void __launch_bounds__(256) gemmtune_exact_product(const gt_product_arguments g) { product<true>(g); }
 
-// Compares D with the product, and then sets its bytes to ones like those around it, for gemmtune_scan.
+// Compares D with the product. It then sets every bit of D, as in the guard bytes, for gemmtune_scan.
 extern "C" __global__ void gemmtune_compare(const gt_compare_arguments g) {
     EACH(i, count_of(g.d)) {
         long long at = offset_of(g.d, i);
