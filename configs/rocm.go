@@ -12,7 +12,7 @@ var ROCmDevices []byte
 //go:embed rocm/spaces.yaml
 var ROCmSpaces []byte
 
-// ROCmNeeds lists what Tensile and rocblas-bench need, with the packages that provide it.
+// ROCmPrerequisites lists what Tensile and rocblas-bench need, with the packages that provide it.
 //
-//go:embed rocm/needs.yaml
-var ROCmNeeds []byte
+//go:embed rocm/prerequisites.yaml
+var ROCmPrerequisites []byte

@@ -17,7 +17,7 @@ global:
 # DataInitTypeAB for an --initialization. The others leave the config's, since Tensile has one kind of random data.
 initialization: {trig_float: 12}
 
-# A size is in the first class whose bounds it keeps. Its load is the number of 64x64 tiles in the result,
+# A size is in the first class whose bounds it is within. Its load is the number of 64x64 tiles in the result,
 # batches included, for each compute unit; its side is the smaller of m and n.
 #
 # tiles         macro tiles for matrix instructions
@@ -74,8 +74,8 @@ waves:
   matrix: [[2, 2], [4, 1], [1, 4], [2, 1], [1, 2], [1, 1]]
   wmma: [[4, 2], [2, 4], [2, 2], [4, 1], [1, 4], [2, 1], [1, 2], [1, 1]]
 
-# The sizes that the hand-written kernels of --rk serve, in sgemm TN: multiples of these.
-replacement: {m: 64, n: 128, k: 64, least_k: 128}
+# The sizes that the hand-written kernels of --rk serve: multiples of m, n and k.
+replacement: {kind: sgemm_tn, m: 64, n: 128, k: 64, min_k: 128}
 
 # Parameters are gathered from every rule that applies, and a later rule overrides an earlier one. A rule applies
 # where one of its units and one of its input types is the group's, and all of its traits hold. One value is a
@@ -83,7 +83,7 @@ replacement: {m: 64, n: 128, k: 64, least_k: 128}
 #
 # units   vector, matrix (MFMA), wmma, source (-l hip) and replacement (--rk)
 # traits  the class's name, split (k is split), wave32, narrow (the class says so),
-#         half-sum (the compute type is f16) and k-contiguous (A or B has k as its first index)
+#         half-sum (the compute type has 16 bits) and k-contiguous (A or B has k as its first index)
 rules:
   - set:
       - KernelLanguage: [Assembly]

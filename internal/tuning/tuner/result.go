@@ -65,14 +65,16 @@ func (r *Result) reopen() {
 	}
 }
 
-// finish closes the search. A range gets its earlier winner back where the new one covers fewer sizes.
-func (r *Result) finish(budget time.Duration) {
-	heldFailed := func(t search.Trial) bool { return r.Held.is(t) && t.Failure != nil }
-	if r.Held != nil && (r.Winner == nil || r.Winner.Low > r.Held.Low) && !slices.ContainsFunc(r.Trials, heldFailed) {
-		r.setWinner(&r.Held.Winner, r.Held.Seconds)
+// finish closes a search and saves it. A range gets its earlier winner back where the new one covers fewer sizes.
+func (t *Tuner) finish(task *taskState) error {
+	held := task.Held
+	heldFailed := func(trial search.Trial) bool { return held.is(trial) && trial.Failure != nil }
+	if held != nil && (task.Winner == nil || task.Winner.Low > held.Low) && !slices.ContainsFunc(task.Trials, heldFailed) {
+		task.setWinner(&held.Winner, held.Seconds)
 	}
-	r.Finished = budget
-	r.Held = nil
+	task.Finished = t.Budget
+	task.Held = nil
+	return t.save(task)
 }
 
 // taskState is a task while the tuner runs.

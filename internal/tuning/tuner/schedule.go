@@ -88,8 +88,7 @@ func (t *Tuner) longRound(ctx context.Context, b budget.Budget, tasks []*taskSta
 			}
 			t.Log.Stepf("tune: further %s: %s", task.Problem, task.summary())
 		}
-		task.finish(t.Budget)
-		if err := t.save(task); err != nil {
+		if err := t.finish(task); err != nil {
 			return err
 		}
 		t.passesDone.Add(1)
@@ -110,8 +109,7 @@ func (t *Tuner) rangeRound(ctx context.Context, b budget.Budget, queue []*taskSt
 		if err := t.probeRange(ctx, task); err != nil {
 			return err
 		}
-		task.finish(t.Budget)
-		if err := t.save(task); err != nil {
+		if err := t.finish(task); err != nil {
 			return err
 		}
 		t.Log.Stepf("tune: range %d/%d %s: %s", i+1, len(queue), task.Range, task.summary())

@@ -25,7 +25,7 @@ type Want struct {
 	Ref string
 }
 
-// Record is what a clone of ours knows about itself.
+// Record says what one of our clones was made from.
 type Record struct {
 	URL    string `json:"url"`
 	Ref    string `json:"ref"`
@@ -51,6 +51,19 @@ func Head(dir string) string {
 		return ""
 	}
 	return head.Hash().String()
+}
+
+// Digest identifies the content of some files below dir, committed or not.
+func Digest(dir string, names []string) (string, error) {
+	var parts []string
+	for _, name := range names {
+		digest, err := fileio.Digest(filepath.Join(dir, name))
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, name, digest)
+	}
+	return fileio.Key(parts...), nil
 }
 
 // Ensure makes dir a clone of what is wanted. A clone of ours of another version is moved aside, with whatever

@@ -52,8 +52,9 @@ func Commit(dir, branch, message string, files map[string]string) (string, error
 	if head, err := repo.Head(); err == nil && head.Name() == name {
 		return "", fault.Input("the branch %s is checked out in %s; run `git switch --detach %.12s` there, or name another branch", branch, dir, record.Commit)
 	}
-	who := author(repo)
-	hash, err := store(repo, &object.Commit{Author: who, Committer: who, Message: message, TreeHash: tree, ParentHashes: []plumbing.Hash{parent.Hash}})
+	signature := author(repo)
+	commit := object.Commit{Author: signature, Committer: signature, Message: message, TreeHash: tree, ParentHashes: []plumbing.Hash{parent.Hash}}
+	hash, err := store(repo, commit.Encode)
 	if err != nil {
 		return "", err
 	}
@@ -95,27 +96,27 @@ func overlay(repo *git.Repository, base plumbing.Hash, files map[string]string) 
 			entries[e.Name] = e
 		}
 	}
-	below := map[string]map[string]string{}
+	subfolders := map[string]map[string]string{}
 	for path, source := range files {
 		name, rest, nested := strings.Cut(path, "/")
 		if nested {
-			if below[name] == nil {
-				below[name] = map[string]string{}
+			if subfolders[name] == nil {
+				subfolders[name] = map[string]string{}
 			}
-			below[name][rest] = source
+			subfolders[name][rest] = source
 			continue
 		}
 		data, err := os.ReadFile(source)
 		if err != nil {
 			return base, err
 		}
-		hash, err := store(repo, blob(data))
+		hash, err := store(repo, blob(data).encode)
 		if err != nil {
 			return base, err
 		}
 		entries[name] = object.TreeEntry{Name: name, Mode: cmp.Or(entries[name].Mode, filemode.Regular), Hash: hash}
 	}
-	for name, files := range below {
+	for name, files := range subfolders {
 		hash, err := overlay(repo, entries[name].Hash, files)
 		if err != nil {
 			return base, fmt.Errorf("%s: %w", name, err)
@@ -124,17 +125,13 @@ func overlay(repo *git.Repository, base plumbing.Hash, files map[string]string) 
 	}
 	sorted := object.TreeEntrySorter(slices.Collect(maps.Values(entries)))
 	sort.Sort(sorted)
-	return store(repo, &object.Tree{Entries: sorted})
-}
-
-type encoder interface {
-	Encode(plumbing.EncodedObject) error
+	tree := object.Tree{Entries: sorted}
+	return store(repo, tree.Encode)
 }
 
 type blob []byte
 
-// Encode implements encoder.
-func (b blob) Encode(o plumbing.EncodedObject) error {
+func (b blob) encode(o plumbing.EncodedObject) error {
 	o.SetType(plumbing.BlobObject)
 	w, err := o.Writer()
 	if err != nil {
@@ -144,9 +141,9 @@ func (b blob) Encode(o plumbing.EncodedObject) error {
 	return errors.Join(err, w.Close())
 }
 
-func store(repo *git.Repository, value encoder) (plumbing.Hash, error) {
+func store(repo *git.Repository, encode func(plumbing.EncodedObject) error) (plumbing.Hash, error) {
 	o := repo.Storer.NewEncodedObject()
-	if err := value.Encode(o); err != nil {
+	if err := encode(o); err != nil {
 		return plumbing.ZeroHash, err
 	}
 	if repo.Storer.HasEncodedObject(o.Hash()) == nil {

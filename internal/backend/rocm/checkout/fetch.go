@@ -35,7 +35,7 @@ func clone(ctx context.Context, dir, url, ref string, log *progress.Log) (string
 	if err != nil {
 		return "", fault.Input("%w; check the URL", err)
 	}
-	revision, err := fetch(ctx, remote, ref, &meter{log: log})
+	revision, err := fetch(ctx, remote, ref, &progressWriter{log: log})
 	if err != nil {
 		return "", err
 	}
@@ -52,41 +52,42 @@ func clone(ctx context.Context, dir, url, ref string, log *progress.Log) (string
 }
 
 // fetch gets one commit where the server lets it, since rocBLAS's history takes gigabytes, and else all of them.
-func fetch(ctx context.Context, remote *git.Remote, ref string, m *meter) (plumbing.Revision, error) {
+func fetch(ctx context.Context, remote *git.Remote, ref string, w *progressWriter) (plumbing.Revision, error) {
 	offered, err := remote.ListContext(ctx, &git.ListOptions{})
 	if err != nil {
 		return "", err
 	}
-	only := func(source string) error {
+	fetchOnly := func(source string) error {
 		return remote.FetchContext(ctx, &git.FetchOptions{
-			RefSpecs: []config.RefSpec{config.RefSpec("+" + source + ":" + baseRef)}, Depth: 1, Tags: git.NoTags, Progress: m,
+			RefSpecs: []config.RefSpec{config.RefSpec("+" + source + ":" + baseRef)}, Depth: 1, Tags: git.NoTags, Progress: w,
 		})
 	}
 	for _, name := range []string{"refs/heads/" + ref, "refs/tags/" + ref, cmp.Or(ref, "HEAD")} {
 		if slices.ContainsFunc(offered, func(r *plumbing.Reference) bool { return r.Name().String() == name }) {
-			return baseRef, only(name)
+			return baseRef, fetchOnly(name)
 		}
 	}
 	if !commitLike.MatchString(ref) {
 		return "", fault.Input("it has no branch or tag %q", cmp.Or(ref, "HEAD"))
 	}
-	if ref = strings.ToLower(ref); plumbing.IsHash(ref) && only(ref) == nil {
+	ref = strings.ToLower(ref)
+	if plumbing.IsHash(ref) && fetchOnly(ref) == nil {
 		return baseRef, nil
 	}
-	return plumbing.Revision(ref), remote.FetchContext(ctx, &git.FetchOptions{Tags: git.AllTags, Progress: m})
+	return plumbing.Revision(ref), remote.FetchContext(ctx, &git.FetchOptions{Tags: git.AllTags, Progress: w})
 }
 
-// meter passes on a server's progress, a line a second.
-type meter struct {
+// progressWriter passes on a server's progress, a line a second.
+type progressWriter struct {
 	log  *progress.Log
 	last time.Time
 }
 
-func (m *meter) Write(p []byte) (int, error) {
+func (w *progressWriter) Write(p []byte) (int, error) {
 	lines := strings.FieldsFunc(string(p), func(r rune) bool { return r < ' ' })
-	if len(lines) > 0 && time.Since(m.last) >= time.Second {
-		m.last = time.Now()
-		m.log.Printf("provision:   %s", strings.TrimSpace(lines[len(lines)-1]))
+	if len(lines) > 0 && time.Since(w.last) >= time.Second {
+		w.last = time.Now()
+		w.log.Printf("provision:   %s", strings.TrimSpace(lines[len(lines)-1]))
 	}
 	return len(p), nil
 }

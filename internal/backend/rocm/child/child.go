@@ -66,11 +66,11 @@ func (c Command) run(ctx context.Context, out io.Writer) error {
 		ctx, cancel = context.WithTimeout(ctx, c.Limit)
 		defer cancel()
 	}
-	// The guard leads a process group, and kills it once its input closes: when we are done, or dead. A parent-death
+	// The guard leads a process group, and kills it once its input closes: when the run ends or gemmtune dies. A parent-death
 	// signal would reach only the program itself, not its compilers and its client.
 	guard := exec.Command("/bin/sh", "-c", "read _; kill -KILL 0")
 	guard.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	lifeline, err := guard.StdinPipe()
+	guardInput, err := guard.StdinPipe()
 	if err != nil {
 		return err
 	}
@@ -78,24 +78,26 @@ func (c Command) run(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	defer func() {
-		lifeline.Close()
+		guardInput.Close()
 		_ = guard.Wait() // It always dies of its own signal.
 	}()
 
 	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = c.Dir, out, out
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(setting string) bool {
+	inherited := slices.DeleteFunc(cmd.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
 		return slices.Contains(c.Unset, name)
-	}), c.Env...)
+	})
+	cmd.Env = slices.Concat(inherited, c.Env)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: guard.Process.Pid}
-	cmd.Cancel, cmd.WaitDelay = lifeline.Close, time.Second
-	switch err, name := cmd.Run(), filepath.Base(c.Args[0]); {
+	cmd.Cancel, cmd.WaitDelay = guardInput.Close, time.Second
+	name := filepath.Base(c.Args[0])
+	err = cmd.Run()
+	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
 		return nil
 	case errors.Is(ctx.Err(), context.DeadlineExceeded):
 		return fmt.Errorf("%s was stopped at its time limit of %s", name, c.Limit)
-	default:
-		return fmt.Errorf("%s failed (%w)", name, err)
 	}
+	return fmt.Errorf("%s failed (%w)", name, err)
 }

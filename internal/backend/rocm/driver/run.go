@@ -30,8 +30,8 @@ type Search struct {
 	Limit  time.Duration
 }
 
-// Found is what a search left.
-type Found struct {
+// Result is the output of a search.
+type Result struct {
 	// Logic is the text of the logic file, or nil.
 	Logic []byte
 	// ClientFailed says that a kernel was wrong or that the client died, perhaps before it reached every size.
@@ -60,17 +60,18 @@ func (t *Tensile) command(name string, args ...string) child.Command {
 }
 
 // Search runs Tensile on a config with one problem type.
-func (t *Tensile) Search(ctx context.Context, s Search) (Found, error) {
-	whole := filepath.Join(s.Out, ".whole")
-	if err := clean(s.Out, whole); err != nil {
-		return Found{}, err
+func (t *Tensile) Search(ctx context.Context, s Search) (Result, error) {
+	finishedMark := filepath.Join(s.Out, ".whole")
+	if err := clean(s.Out, finishedMark); err != nil {
+		return Result{}, err
 	}
 	if err := os.MkdirAll(s.Cache, 0o777); err != nil {
-		return Found{}, err
+		return Result{}, err
 	}
 	c := t.command("Tensile", s.Config, s.Out)
 	c.Dir, c.Limit = s.Out, s.Limit
-	source, capabilities := t.source("Tensile.py"), filepath.Join(s.Cache, "assembler.yaml")
+	source := t.source("Tensile.py")
+	capabilities := filepath.Join(s.Cache, "assembler.yaml")
 	for _, option := range [][2]string{
 		{"--arch", s.GFX}, {"--asm-cache", capabilities}, {"--client-build-path", filepath.Join(s.Cache, "client")},
 	} {
@@ -84,20 +85,20 @@ func (t *Tensile) Search(ctx context.Context, s Search) (Found, error) {
 	// Tensile writes the capabilities anew at each start, so a kill can cut them short. It gets a copy.
 	kept := capabilities + ".whole"
 	if err := restore(kept, capabilities); err != nil {
-		return Found{}, err
+		return Result{}, err
 	}
 	if err := c.Logged(ctx, s.Log); err != nil {
-		return Found{}, advise(err)
+		return Result{}, withRemedy(err)
 	}
 	_ = os.Rename(capabilities, kept) // An older Tensile writes none.
-	found, err := collect(s)
-	return found, errors.Join(err, os.WriteFile(whole, nil, 0o666))
+	result, err := collect(s)
+	return result, errors.Join(err, os.WriteFile(finishedMark, nil, 0o666))
 }
 
 // clean leaves only the kernels of a search that ran to its end. Tensile would take old timings for new ones.
-func clean(out, whole string) error {
+func clean(out, finishedMark string) error {
 	stale := []string{out}
-	if os.Remove(whole) == nil {
+	if os.Remove(finishedMark) == nil {
 		stale = []string{filepath.Join(out, "2_BenchmarkData"), filepath.Join(out, "3_LibraryLogic")}
 		timings, _ := fs.Glob(os.DirFS(out), "1_BenchmarkProblems/*/Data/*.csv")
 		for _, name := range timings {
@@ -120,18 +121,18 @@ func restore(kept, path string) error {
 	return os.WriteFile(path, data, 0o666)
 }
 
-func collect(s Search) (Found, error) {
+func collect(s Search) (Result, error) {
 	log, err := os.Open(s.Log)
 	if err != nil {
-		return Found{}, err
+		return Result{}, err
 	}
 	defer log.Close()
-	found := Found{ClientFailed: clientFailure.MatchReader(bufio.NewReader(log))}
+	result := Result{ClientFailed: clientFailure.MatchReader(bufio.NewReader(log))}
 	paths, err := layout.YAMLFiles(filepath.Join(s.Out, "3_LibraryLogic"))
 	if err == nil && len(paths) > 0 {
-		found.Logic, err = os.ReadFile(paths[0])
+		result.Logic, err = os.ReadFile(paths[0])
 	}
-	return found, err
+	return result, err
 }
 
 var clientFailure = regexp.MustCompile(`clientExit=\d+ \(ERROR\)`)
@@ -143,18 +144,19 @@ func (t *Tensile) CreateLibrary(ctx context.Context, logic, gfx, dir, log string
 	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(dir, 0o777)); err != nil {
 		return "", err
 	}
-	// It skips every file with "experimental" in its path, so ours must not show.
+	// It skips every file with "experimental" in its path, so it is not told where the work folder is.
 	relative, err := filepath.Rel(dir, logic)
 	if err != nil {
 		return "", err
 	}
 	c := t.command("TensileCreateLibrary", "--merge-files", "--architecture="+gfx, "--library-format=msgpack")
-	if !strings.Contains(t.source("TensileCreateLibrary.py"), `"V2", "V3"`) { // Since then it fails without the flag.
+	if !strings.Contains(t.source("TensileCreateLibrary.py"), `"V2", "V3"`) { // Later versions fail without the flag.
 		c.Args = append(c.Args, "--code-object-version=default")
 	}
-	c.Args, c.Dir = append(c.Args, relative, out, "HIP"), dir
+	c.Args = append(c.Args, relative, out, "HIP")
+	c.Dir = dir
 	if err := c.Logged(ctx, log); err != nil {
-		return "", advise(err)
+		return "", withRemedy(err)
 	}
 	library := filepath.Join(out, "library")
 	if _, err := os.Stat(filepath.Join(library, Catalog)); err != nil {
@@ -166,10 +168,10 @@ func (t *Tensile) CreateLibrary(ctx context.Context, logic, gfx, dir, log string
 // Catalog is the file in a library that rocBLAS picks kernels from.
 const Catalog = "TensileLibrary.dat"
 
-var lacking = regexp.MustCompile(`ModuleNotFoundError|FileNotFoundError|Could NOT find|not found or not executable|python3.*No such file`)
+var missingDependency = regexp.MustCompile(`ModuleNotFoundError|FileNotFoundError|Could NOT find|not found or not executable|python3.*No such file`)
 
-func advise(err error) error {
-	if lacking.MatchString(err.Error()) {
+func withRemedy(err error) error {
+	if missingDependency.MatchString(err.Error()) {
 		return fmt.Errorf("%w\n    something that Tensile needs is not installed; run again with -d", err)
 	}
 	return err

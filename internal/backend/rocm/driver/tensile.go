@@ -5,6 +5,7 @@ package driver
 
 import (
 	"cmp"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,9 +13,9 @@ import (
 	"strconv"
 	"strings"
 
+	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/backend/rocm/child"
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/base/fileio"
 )
 
 // MonorepoFolder is where Tensile is in ROCm/rocm-libraries.
@@ -63,28 +64,20 @@ func (t *Tensile) source(name string) string {
 }
 
 func (t *Tensile) digest() (string, error) {
-	var parts []string
+	dir := filepath.Join(t.Root, "Tensile")
+	var names []string
 	for _, pattern := range []string{"*.py", "Components/*.py", "CustomKernels/*.s"} {
-		names, err := fs.Glob(os.DirFS(filepath.Join(t.Root, "Tensile")), pattern)
-		if err != nil {
-			return "", err
-		}
-		for _, name := range names {
-			digest, err := fileio.Digest(filepath.Join(t.Root, "Tensile", name))
-			if err != nil {
-				return "", err
-			}
-			parts = append(parts, name, digest)
-		}
+		matches, _ := fs.Glob(os.DirFS(dir), pattern) // Only a bad pattern is an error.
+		names = append(names, matches...)
 	}
-	return fileio.Key(parts...), nil
+	return checkout.Digest(dir, names)
 }
 
 // Feature is something that Tensile once had.
 type Feature struct {
 	Flag, What string
-	// gone is the minor version of Tensile 4 that dropped it.
-	gone int
+	// droppedIn is a minor version of Tensile 4.
+	droppedIn int
 }
 
 // The features of AMD's tuning script that Tensile has dropped.
@@ -95,13 +88,12 @@ var (
 )
 
 // Since is the version that no longer has the feature.
-func (f Feature) Since() string { return "4." + strconv.Itoa(f.gone) }
+func (f Feature) Since() string { return "4." + strconv.Itoa(f.droppedIn) }
 
 // Need fails unless the checkout has a feature.
 func (t *Tensile) Need(f Feature) error {
-	rest, four := strings.CutPrefix(t.Version, "4.")
-	rest, _, _ = strings.Cut(rest, ".")
-	if minor, err := strconv.Atoi(rest); four && err == nil && minor < f.gone {
+	var minor int
+	if _, err := fmt.Sscanf(t.Version, "4.%d", &minor); err == nil && minor < f.droppedIn {
 		return nil
 	}
 	return fault.Input("%s is no longer supported by the Tensile in %s (version %s): %s went in %s; drop the option, or use an older Tensile",

@@ -24,7 +24,7 @@ var header = []string{
 	"stride_a", "stride_b", "stride_c", "beta", "call_count", "us", "rocblas-Gflops", "eff", "us_w",
 }
 
-// line is a problem on one side.
+// line is a problem with the reference's or the tuned time.
 type line struct {
 	report.Row
 	us float64
@@ -32,7 +32,7 @@ type line struct {
 
 func (l line) gflops() float64  { return l.Flops() / l.us / 1e3 }
 func (l line) percent() float64 { return 100 * l.gflops() / l.PeakGFlops }
-func (l line) spent() float64   { return l.us * float64(l.Calls) }
+func (l line) totalUS() float64 { return l.us * float64(l.Calls) }
 func (l line) bad() bool        { return l.PeakGFlops > 0 && l.percent() < badPercent }
 func (l line) large() bool      { return l.M > largeSide && l.N > largeSide }
 
@@ -48,34 +48,37 @@ func (l line) record() []string {
 	}
 	_, beta := l.TimingScalars()
 	return append(record, strconv.FormatFloat(beta, 'g', -1, 64), strconv.FormatInt(l.Calls, 10),
-		decimal(l.us), decimal(l.gflops()), percent, decimal(l.spent()))
+		decimal(l.us), decimal(l.gflops()), percent, decimal(l.totalUS()))
 }
+
+func mostTimeFirst(a, b line) int { return cmp.Compare(b.totalUS(), a.totalUS()) }
+func worstFirst(a, b line) int    { return cmp.Compare(a.percent(), b.percent()) }
 
 var tables = []struct {
 	suffix string
 	keep   func(line) bool
-	// order is rising.
-	order func(line) float64
+	order  func(a, b line) int
 }{
-	{"aggregated", func(line) bool { return true }, func(l line) float64 { return -l.spent() }},
-	{"bad", line.bad, func(l line) float64 { return -l.spent() }},
-	{"large", line.large, func(l line) float64 { return -l.spent() }},
-	{"bad-large", func(l line) bool { return l.bad() && l.large() }, line.percent},
+	{"aggregated", func(line) bool { return true }, mostTimeFirst},
+	{"bad", line.bad, mostTimeFirst},
+	{"large", line.large, mostTimeFirst},
+	{"bad-large", func(l line) bool { return l.bad() && l.large() }, worstFirst},
 }
 
 // Write puts the tables of the verified rows in dir/reference and dir/tuned, and returns their paths.
 func Write(dir, name string, rows []report.Row) (paths []string, err error) {
-	for _, side := range []string{"reference", "tuned"} {
-		var lines []line
-		for _, r := range rows {
-			if r.Verified && r.ReferenceData == r.TunedData {
-				lines = append(lines, line{r, map[string]float64{"reference": r.ReferenceUS, "tuned": r.TunedUS}[side]})
-			}
+	lines := map[string][]line{}
+	for _, r := range rows {
+		if r.Verified && r.ReferenceData == r.TunedData {
+			lines["reference"] = append(lines["reference"], line{r, r.ReferenceUS})
+			lines["tuned"] = append(lines["tuned"], line{r, r.TunedUS})
 		}
+	}
+	for _, side := range []string{"reference", "tuned"} {
 		for _, table := range tables {
-			slices.SortStableFunc(lines, func(a, b line) int { return cmp.Compare(table.order(a), table.order(b)) })
+			slices.SortStableFunc(lines[side], table.order)
 			records := [][]string{header}
-			for _, l := range lines {
+			for _, l := range lines[side] {
 				if table.keep(l) {
 					records = append(records, l.record())
 				}

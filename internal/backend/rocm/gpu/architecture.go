@@ -2,6 +2,7 @@
 package gpu
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -16,26 +17,25 @@ import (
 
 // Architecture is an entry of configs/rocm/devices.yaml, which explains the fields.
 type Architecture struct {
-	GFX        string                `yaml:"gfx"`
-	Library    string                `yaml:"library"`
-	Products   map[string]int        `yaml:"products"`
-	DeviceIDs  []string              `yaml:"device_ids"`
-	TypicalCUs int                   `yaml:"typical_cus"`
-	OwnLogic   []int                 `yaml:"own_logic"`
-	Wave32     bool                  `yaml:"wave32"`
-	Vector     map[string]float64    `yaml:"vector"`
-	Packed     map[string]float64    `yaml:"packed"`
-	Matrix     map[string]MatrixUnit `yaml:"matrix"`
+	GFX        string
+	Library    string
+	Products   map[string]int
+	DeviceIDs  []string `yaml:"device_ids"`
+	TypicalCUs int      `yaml:"typical_cus"`
+	OwnLogic   []int    `yaml:"own_logic"`
+	Wave32     bool
+	Vector     map[string]float64
+	Packed     map[string]float64
+	Matrix     map[string]MatrixUnit
 }
 
 // MatrixUnit is what the matrix instructions of an architecture do for one input type.
 type MatrixUnit struct {
-	Rate         float64  `yaml:"rate"`
-	Instructions [][4]int `yaml:"instructions"`
+	Rate         float64
+	Instructions [][4]int
 }
 
-// All lists the known architectures.
-var All = sync.OnceValue(func() (all []Architecture) {
+var architectures = sync.OnceValue(func() (all []Architecture) {
 	if err := yaml.Unmarshal(configs.ROCmDevices, &all); err != nil {
 		panic(err) // The file is part of the program.
 	}
@@ -47,7 +47,7 @@ var All = sync.OnceValue(func() (all []Architecture) {
 func Named(name string) (a Architecture, cus int, err error) {
 	name, _, _ = strings.Cut(strings.ToLower(name), ":") // gfx90a:xnack-
 	var names []string
-	for _, a := range All() {
+	for _, a := range architectures() {
 		if cus, known := a.Products[name]; known || name == a.GFX || name == a.Library {
 			return a, cus, nil
 		}
@@ -56,22 +56,15 @@ func Named(name string) (a Architecture, cus int, err error) {
 	return a, 0, fault.Input("the GPU %q is unknown; use a gfx id such as gfx90a, hip, or one of %s", name, strings.Join(names, ", "))
 }
 
-// rateKey names the entry of the tables that a kind goes by.
-func rateKey(k gemm.Kind) string {
-	switch {
-	case k.MathMode != "":
-		return k.MathMode
-	case k.AType == gemm.C32:
-		return string(gemm.F32)
-	case k.AType == gemm.C64:
-		return string(gemm.F64)
-	}
-	return string(k.AType)
-}
+// rateKey is a kind's key in the tables of rates and instructions.
+func rateKey(k gemm.Kind) string { return cmp.Or(k.MathMode, string(k.AType.Info().Real)) }
+
+// HalfSum reports whether a kind accumulates in 16 bits.
+func HalfSum(k gemm.Kind) bool { return k.ComputeType.Size() == 2 }
 
 // Instructions are the matrix instructions that serve a kind. MFMA always accumulates in 32 bits or more.
 func (a Architecture) Instructions(k gemm.Kind) [][4]int {
-	if k.ComputeType == gemm.F16 && !a.Wave32 {
+	if HalfSum(k) && !a.Wave32 {
 		return nil
 	}
 	return a.Matrix[rateKey(k)].Instructions

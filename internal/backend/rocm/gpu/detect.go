@@ -1,10 +1,10 @@
 package gpu
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -16,44 +16,42 @@ import (
 type Survey struct {
 	// GPUs are in HIP's order. Of their Architecture only GFX is set.
 	GPUs []GPU
-	// Asked says that some tool answered, so that an empty list means that there is no GPU.
+	// Asked says that some tool is installed, so that an empty list means that there is no GPU.
 	Asked bool
-	// Trouble is what a tool that failed printed.
+	// Trouble is the error of a tool that failed.
 	Trouble error
 }
 
 // Detect asks rocminfo, and then rocm_agent_enumerator, which knows only the architectures.
-func Detect(ctx context.Context) Survey {
-	var s Survey
-	for _, tool := range []struct {
-		name  string
-		parse func(string) []GPU
-	}{{"rocminfo", parseRocminfo}, {"rocm_agent_enumerator", parseEnumerator}} {
-		out, ran, err := ask(ctx, tool.name)
-		if s.Asked = s.Asked || ran; err != nil {
-			s.Trouble = err
-		} else if s.GPUs = visible(tool.parse(out)); len(s.GPUs) > 0 {
-			break
-		}
+func Detect(ctx context.Context) (s Survey) {
+	s.ask(ctx, "rocminfo", parseRocminfo)
+	if len(s.GPUs) == 0 {
+		s.ask(ctx, "rocm_agent_enumerator", parseEnumerator)
 	}
 	return s
 }
 
-func ask(ctx context.Context, name string, args ...string) (out string, ran bool, err error) {
-	path := child.Find(name)
-	if path == "" {
-		return "", false, nil
+func (s *Survey) ask(ctx context.Context, tool string, parse func(string) []GPU) {
+	s.Asked = s.Asked || child.Find(tool) != ""
+	if out, err := output(ctx, tool); err != nil {
+		s.Trouble = err
+	} else {
+		s.GPUs = visible(parse(out))
 	}
-	out, err = child.Command{Args: append([]string{path}, args...), Limit: 30 * time.Second}.Output(ctx)
-	return out, true, err
+}
+
+// output is what a tool prints, or "" where it is not installed.
+func output(ctx context.Context, tool string, args ...string) (string, error) {
+	path := child.Find(tool)
+	if path == "" {
+		return "", nil
+	}
+	return child.Command{Args: append([]string{path}, args...), Limit: 30 * time.Second}.Output(ctx)
 }
 
 // visible applies the variable that HIP obeys and these tools do not. A list by UUID leaves the order as it is.
 func visible(all []GPU) []GPU {
-	list := os.Getenv("HIP_VISIBLE_DEVICES")
-	if list == "" {
-		list = os.Getenv("CUDA_VISIBLE_DEVICES")
-	}
+	list := cmp.Or(os.Getenv("HIP_VISIBLE_DEVICES"), os.Getenv("CUDA_VISIBLE_DEVICES"))
 	var shown []GPU
 	for word := range strings.SplitSeq(list, ",") {
 		i, err := strconv.Atoi(strings.TrimSpace(word))
@@ -87,12 +85,9 @@ func parseRocminfo(out string) []GPU {
 		if fields["Device Type"] != "GPU" {
 			continue
 		}
-		g := GPU{Name: fields["Marketing Name"]}
+		g := GPU{Name: fields["Marketing Name"], CUs: plausible(fields["Compute Unit"]), MHz: plausible(fields["Max Clock Freq. (MHz)"])}
 		g.GFX, _, _ = strings.Cut(fields["Name"], ":")
-		cus, _ := strconv.ParseUint(fields["Compute Unit"], 10, 16)
-		mhz, _ := strconv.ParseUint(fields["Max Clock Freq. (MHz)"], 10, 16) // Some drivers give 0, or -1.
-		g.CUs, g.MHz = plausible(cus), plausible(mhz)
-		if properties, told := fields["Memory Properties"]; told {
+		if properties, ok := fields["Memory Properties"]; ok {
 			g.APU = new(strings.Contains(properties, "APU"))
 		}
 		gpus = append(gpus, g)
@@ -100,11 +95,12 @@ func parseRocminfo(out string) []GPU {
 	return gpus
 }
 
-func plausible(n uint64) int {
-	if n >= 10_000 {
-		return 0
+// plausible reads a count or a clock, and gives 0 for nonsense, such as some drivers' -1.
+func plausible(text string) int {
+	if n, _ := strconv.Atoi(text); n > 0 && n < 10_000 {
+		return n
 	}
-	return int(n)
+	return 0
 }
 
 func parseEnumerator(out string) []GPU {
@@ -119,28 +115,24 @@ func parseEnumerator(out string) []GPU {
 
 var (
 	// rocm-smi lists a clock's levels under a heading, up to the next one.
-	smiLevels = regexp.MustCompile(`(?is)supported sclk frequencies(.*?)(?:supported|\z)`)
+	smiLevels = regexp.MustCompile(`(?is)supported sclk frequencies.*?(?:supported|\z)`)
 	smiLevel  = regexp.MustCompile(`(?i)(\d+) ?mhz`)
 	amdSMITop = regexp.MustCompile(`(?is)GFX(?:_0)?:.*?MAX_CLK:\s*(\d+) ?mhz`)
 )
 
-// TopClock asks rocm-smi, then amd-smi, for a GPU's highest shader clock in MHz, and gives 0 if neither tells.
+// topClock asks rocm-smi, then amd-smi, for a GPU's highest shader clock in MHz, and gives 0 if neither tells.
 // The present clock is of no use: an idle GPU runs at a tenth of it.
-func TopClock(ctx context.Context, device int) int {
-	clocks := []int{0}
-	collect := func(matches [][]string) int {
-		for _, m := range matches {
-			mhz, _ := strconv.ParseUint(m[1], 10, 16)
-			clocks = append(clocks, plausible(mhz))
-		}
-		return slices.Max(clocks)
+func topClock(ctx context.Context, device int) (mhz int) {
+	out, _ := output(ctx, "rocm-smi", "-d", strconv.Itoa(device), "--showclkfrq")
+	for _, level := range smiLevel.FindAllStringSubmatch(smiLevels.FindString(out), -1) {
+		mhz = max(mhz, plausible(level[1]))
 	}
-	out, _, _ := ask(ctx, "rocm-smi", "-d", strconv.Itoa(device), "--showclkfrq")
-	if levels := smiLevels.FindStringSubmatch(out); levels != nil {
-		if mhz := collect(smiLevel.FindAllStringSubmatch(levels[1], -1)); mhz > 0 {
-			return mhz
-		}
+	if mhz > 0 {
+		return mhz
 	}
-	out, _, _ = ask(ctx, "amd-smi", "metric", "--gpu", strconv.Itoa(device), "--clock")
-	return collect(amdSMITop.FindAllStringSubmatch(out, 1))
+	out, _ = output(ctx, "amd-smi", "metric", "--gpu", strconv.Itoa(device), "--clock")
+	if m := amdSMITop.FindStringSubmatch(out); m != nil {
+		return plausible(m[1])
+	}
+	return 0
 }

@@ -53,6 +53,10 @@ func TestPick(t *testing.T) {
 			"rocm_agent_enumerator": "gfx000\ngfx90a",
 			"amd-smi":               "GPU: 0\n CLOCK:\n  GFX_0:\n   CLK: 132 MHz\n   MAX_CLK: 1700 MHz\n  MEM_0:\n   MAX_CLK: 3200 MHz",
 		}, "", Wish{}, "gfx90a 0 1700"},
+		{"the top shader clock of rocm-smi", map[string]string{
+			"rocm_agent_enumerator": "gfx906",
+			"rocm-smi":              "Supported sclk frequencies on GPU0\n0: 925Mhz *\n1: 1725Mhz\nSupported socclk frequencies on GPU0\n0: 1900Mhz",
+		}, "", Wish{}, "gfx906 0 1725"},
 		{"no GPU is not vega20", map[string]string{"rocm_agent_enumerator": "gfx000"}, "", Wish{}, "no AMD GPU was found"},
 		{"nor is an unknown one", map[string]string{"rocm_agent_enumerator": "gfx1999"}, "", Wish{}, "gfx1999, which gemmtune has no facts about"},
 	} {
@@ -89,7 +93,8 @@ func TestRocminfoGivesEveryGPUAndNoCPU(t *testing.T) {
 		text, want := rapid.String().Draw(t, "banner")+"\n", ""
 		for i, cus := range rapid.SliceOf(rapid.IntRange(1, 400)).Draw(t, "cus") {
 			kind := rapid.SampledFrom([]string{"CPU", "GPU", "DSP"}).Draw(t, "kind")
-			if text += fmt.Sprintf(agent, i+1, "gfx90a", kind, -1, cus, ""); kind == "GPU" {
+			text += fmt.Sprintf(agent, i+1, "gfx90a", kind, -1, cus, "")
+			if kind == "GPU" {
 				want += fmt.Sprint("gfx90a", cus, 0)
 			}
 		}

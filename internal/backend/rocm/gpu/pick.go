@@ -30,11 +30,9 @@ type Choice struct {
 	Index int
 	// Absent says why the machine cannot run it, where its tools show so. Configs can be written all the same.
 	Absent error
-	// Seen says that a tool showed this GPU.
-	Seen bool
 }
 
-// Pick joins the user's wish with what the machine has.
+// Pick combines what the user said with what the machine has.
 func Pick(ctx context.Context, wish Wish) (Choice, error) {
 	var c Choice
 	source := strings.EqualFold(wish.Library, Source)
@@ -61,9 +59,9 @@ func Pick(ctx context.Context, wish Wish) (Choice, error) {
 			wish.Library, c.GFX, index, found.GFX)
 	default:
 		found.CUs = cmp.Or(found.CUs, c.CUs)
-		c.GPU, c.Index, c.Seen = found, index, true
+		c.GPU, c.Index = found, index
 		if c.MHz == 0 && wish.MHz == 0 {
-			c.MHz = TopClock(ctx, index)
+			c.MHz = topClock(ctx, index)
 		}
 	}
 	c.CUs, c.MHz = cmp.Or(wish.CUs, c.CUs), cmp.Or(wish.MHz, c.MHz)
@@ -107,7 +105,8 @@ func (s Survey) index(name string) (int, error) {
 		label := strings.TrimSpace(g.Name + " " + g.GFX)
 		list = append(list, fmt.Sprintf("%d (%s)", i, label))
 		if strings.Contains(strings.ToLower(label), strings.ToLower(name)) && !slices.Contains(matches, label) {
-			matches, first = append(matches, label), i
+			matches = append(matches, label)
+			first = i
 		}
 	}
 	if len(matches) != 1 {

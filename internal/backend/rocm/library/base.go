@@ -8,9 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/format/tensile/logic"
 )
 
@@ -21,13 +22,13 @@ const (
 )
 
 // RocBLAS is the top folder of rocBLAS in a checkout of its own or of the monorepo.
-func RocBLAS(checkout string) (string, error) {
-	for _, root := range []string{checkout, filepath.Join(checkout, MonorepoFolder)} {
+func RocBLAS(dir string) (string, error) {
+	for _, root := range []string{dir, filepath.Join(dir, MonorepoFolder)} {
 		if info, err := os.Stat(filepath.Join(root, LogicFolder)); err == nil && info.IsDir() {
 			return root, nil
 		}
 	}
-	return "", fault.Input("%s is no rocBLAS checkout: it has neither %s nor %s; name the top folder of one", checkout, LogicFolder, MonorepoFolder)
+	return "", fault.Input("%s is no rocBLAS checkout: it has neither %s nor %s; name the top folder of one", dir, LogicFolder, MonorepoFolder)
 }
 
 // Base is the logic that a GPU's library is built from.
@@ -56,34 +57,23 @@ func FindBase(dir string, g gpu.GPU) (Base, error) {
 }
 
 // Digest identifies the base's content.
-func (b Base) Digest() (string, error) {
-	var parts []string
-	for _, name := range b.Names {
-		digest, err := fileio.Digest(filepath.Join(b.Dir, name))
-		if err != nil {
-			return "", err
-		}
-		parts = append(parts, name, digest)
-	}
-	return fileio.Key(parts...), nil
-}
+func (b Base) Digest() (string, error) { return checkout.Digest(b.Dir, b.Names) }
 
-// part is a file of the base.
-type part struct {
+type baseFile struct {
 	name string
 	logic.Header
 }
 
-func (b Base) parts() ([]part, error) {
-	var parts []part
+func (b Base) readHeaders() ([]baseFile, error) {
+	var files []baseFile
 	for _, name := range b.Names {
 		h, err := logic.ReadHeader(filepath.Join(b.Dir, name))
 		if err != nil {
 			return nil, err
 		}
-		parts = append(parts, part{name, h})
+		files = append(files, baseFile{name, h})
 	}
-	return parts, nil
+	return files, nil
 }
 
 // serves reports whether a GPU uses logic for a target. What is unknown about the GPU matches only generic logic.
@@ -92,30 +82,25 @@ func serves(t logic.Target, g gpu.GPU) bool {
 	return packaged && (t.CUCount == 0 || t.CUCount == g.CUs)
 }
 
-// before orders targets as a library tries them. The first that has the problem type hides the rest.
-func before(a, b logic.Target) int {
+// lookupOrder orders targets as a library tries them. The first that has the problem type hides the rest.
+func lookupOrder(a, b logic.Target) int {
 	rank := map[logic.Package]int{logic.APU: 0, logic.Discrete: 1, logic.AnyPackage: 2}
 	return cmp.Or(cmp.Compare(rank[a.Package], rank[b.Package]), cmp.Compare(b.CUCount, a.CUCount))
 }
 
-// homes finds the files that decide a tuned problem type on a GPU. main takes all the new rows, and is nil where the
+// destinations finds the files that decide a tuned problem type on a GPU. main takes all the new rows, and is nil where the
 // type is new. The others would answer first for a size that they list, so they take the rows of those sizes.
-func homes(parts []part, tuned logic.Header, g gpu.GPU) (main *part, others []part) {
-	parts = slices.DeleteFunc(slices.Clone(parts), func(p part) bool {
+func destinations(files []baseFile, tuned logic.Header, g gpu.GPU) (main *baseFile, others []baseFile) {
+	files = slices.DeleteFunc(slices.Clone(files), func(p baseFile) bool {
 		id := p.Identity
 		id.Target, id.Matching = tuned.Target, tuned.Matching
 		return id != tuned.Identity || p.Architecture != tuned.Architecture || !serves(p.Target, g) || p.Matching == "DecisionTree"
 	})
-	stray := func(p part) int {
-		if filepath.Base(filepath.Dir(p.name)) == p.Schedule {
-			return 0
-		}
-		return 1
+	misplaced := func(p baseFile) int { return intmath.BoolToInt(filepath.Base(filepath.Dir(p.name)) != p.Schedule) }
+	slices.SortStableFunc(files, func(a, b baseFile) int { return cmp.Or(lookupOrder(a.Target, b.Target), misplaced(a)-misplaced(b)) })
+	if at := slices.IndexFunc(files, func(p baseFile) bool { return p.Matching != "Equality" }); at >= 0 {
+		main = new(files[at])
+		files = slices.Delete(files, at, at+1)
 	}
-	slices.SortStableFunc(parts, func(a, b part) int { return cmp.Or(before(a.Target, b.Target), stray(a)-stray(b)) })
-	if at := slices.IndexFunc(parts, func(p part) bool { return p.Matching != "Equality" }); at >= 0 {
-		main = new(parts[at])
-		parts = slices.Delete(parts, at, at+1)
-	}
-	return main, slices.DeleteFunc(parts, func(p part) bool { return main != nil && before(main.Target, p.Target) < 0 })
+	return main, slices.DeleteFunc(files, func(p baseFile) bool { return main != nil && lookupOrder(main.Target, p.Target) < 0 })
 }

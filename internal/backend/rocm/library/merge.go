@@ -27,14 +27,14 @@ type Merger struct {
 	// Withdrawn are problems whose tuned rows are left out.
 	Withdrawn []gemm.Problem
 
-	parts []part
+	baseFiles []baseFile
 	// changed are the files below Work.Merged that differ from the base.
 	changed []string
-	rows    []row
+	rows    []tunedRow
 }
 
-// row is a tuned size as the merged logic has it.
-type row struct {
+// tunedRow is a tuned size as the merged logic has it.
+type tunedRow struct {
 	kind gemm.Kind
 	// processor is empty for source kernels.
 	processor string
@@ -53,7 +53,7 @@ func Final(work layout.Work, g gpu.GPU) string {
 // Merge gathers the tuned files, merges them into a copy of the base, and massages the result where the GPU needs
 // it. It returns the files that it wrote.
 func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err error) {
-	if m.parts, err = m.Base.parts(); err != nil {
+	if m.baseFiles, err = m.Base.readHeaders(); err != nil {
 		return nil, err
 	}
 	if err := errors.Join(os.RemoveAll(m.Work.Exact()), os.RemoveAll(m.Work.Merged()), os.RemoveAll(m.Work.Massaged())); err != nil {
@@ -83,7 +83,8 @@ func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err
 		}
 	}
 	merged, err := logic.Find(m.Work.Merged())
-	if files = append(files, merged...); err != nil || Final(m.Work, m.GPU) == m.Work.Merged() {
+	files = append(files, merged...)
+	if err != nil || Final(m.Work, m.GPU) == m.Work.Merged() {
 		return files, err
 	}
 	massaged, err := logic.Massage(ctx, m.Work.Merged(), m.Work.Massaged(), func(name string, h logic.Header) bool {
@@ -113,9 +114,12 @@ func (m *Merger) withdraw(paths []string) (left []string, err error) {
 			continue
 		}
 		removed, err := f.Remove(sizes)
-		if err == nil && removed.Left == 0 {
+		if err != nil {
+			return nil, err
+		}
+		if removed.Left == 0 {
 			err = os.Remove(path)
-		} else if err == nil {
+		} else {
 			left = append(left, path)
 			err = f.Write(path)
 		}
@@ -131,7 +135,7 @@ func (m *Merger) add(path string) error {
 	if err != nil {
 		return err
 	}
-	main, others := homes(m.parts, tuned.Header, m.GPU)
+	main, others := destinations(m.baseFiles, tuned.Header, m.GPU)
 	if main == nil {
 		err = m.addFile(tuned)
 	} else {
@@ -146,12 +150,12 @@ func (m *Merger) add(path string) error {
 // addFile puts a new problem type beside the files for the same hardware.
 func (m *Merger) addFile(tuned *logic.File) error {
 	dir := "."
-	for _, fits := range []func(part) bool{
-		func(p part) bool { return p.Architecture == tuned.Architecture },
-		func(p part) bool { return p.Target == tuned.Target && strings.Count(p.name, "/") <= 1 },
+	for _, fits := range []func(baseFile) bool{
+		func(p baseFile) bool { return p.Architecture == tuned.Architecture },
+		func(p baseFile) bool { return p.Target == tuned.Target && strings.Count(p.name, "/") <= 1 },
 	} {
-		if at := slices.IndexFunc(m.parts, fits); at >= 0 {
-			dir = filepath.Dir(m.parts[at].name)
+		if at := slices.IndexFunc(m.baseFiles, fits); at >= 0 {
+			dir = filepath.Dir(m.baseFiles[at].name)
 		}
 	}
 	name := filepath.Join(dir, tuned.FileName())
@@ -159,7 +163,7 @@ func (m *Merger) addFile(tuned *logic.File) error {
 		name = filepath.Join(dir, fmt.Sprintf("%s_%d.yaml", strings.TrimSuffix(tuned.FileName(), ".yaml"), i))
 	}
 	for _, r := range tuned.Rows {
-		m.note(tuned.Header, r.Size, r.Speed)
+		m.addRow(tuned.Header, r.Size, r.Speed)
 	}
 	m.changed = append(m.changed, name)
 	m.Log.Printf("merge: %s is a new problem type, with %d sizes", name, len(tuned.Rows))
@@ -193,7 +197,7 @@ func (m *Merger) mergeInto(name, tunedPath string, onlyListed bool) error {
 		m.Log.Warnf("%s", warning)
 	}
 	for _, c := range merged.Changes {
-		m.note(base.Header, c.Size, c.Speed)
+		m.addRow(base.Header, c.Size, c.Speed)
 	}
 	m.changed = append(m.changed, name)
 	m.Log.Printf("merge: %s: %d sizes added, %d replaced; %d kernels added, %d removed", name, merged.Count(logic.Added),
@@ -201,8 +205,8 @@ func (m *Merger) mergeInto(name, tunedPath string, onlyListed bool) error {
 	return base.Write(path)
 }
 
-func (m *Merger) note(h logic.Header, size logic.Size, speed float64) {
-	m.rows = append(m.rows, row{h.Type.Kind, strings.TrimPrefix(h.Architecture, "fallback"), size, speed})
+func (m *Merger) addRow(h logic.Header, size logic.Size, speed float64) {
+	m.rows = append(m.rows, tunedRow{h.Type.Kind, strings.TrimPrefix(h.Architecture, "fallback"), size, speed})
 }
 
 // peak is what efficiency is a share of. One figure serves a file, so that its rows stay in the order of their speed.

@@ -20,11 +20,11 @@ func (m *Merger) Verify(path string, problems []gemm.Problem) error {
 	}
 	var missing []string
 	for _, p := range problems {
-		ours := slices.DeleteFunc(slices.Clone(m.rows), func(r row) bool {
+		ours := slices.DeleteFunc(slices.Clone(m.rows), func(r tunedRow) bool {
 			return r.kind != p.Kind || r.size[0] != p.M || r.size[1] != p.N || r.size[3] != p.K
 		})
 		isOurs := func(e catalog.Match) bool {
-			return slices.ContainsFunc(ours, func(r row) bool { return math.Abs(r.speed-e.Speed) <= 1e-5*r.speed })
+			return slices.ContainsFunc(ours, func(r tunedRow) bool { return math.Abs(r.speed-e.Speed) <= 1e-5*r.speed })
 		}
 		var matches []catalog.Match
 		if len(ours) > 0 {
@@ -32,7 +32,7 @@ func (m *Merger) Verify(path string, problems []gemm.Problem) error {
 		}
 		if !slices.ContainsFunc(matches, isOurs) {
 			missing = append(missing, p.String())
-		} else if why := m.hidden(c, p, matches, isOurs); why != "" {
+		} else if why := m.whyNotPicked(c, p, matches, isOurs); why != "" {
 			m.Log.Warnf("%s is in the library, but %s; validate shows what that costs", p, why)
 		}
 	}
@@ -49,16 +49,16 @@ func (m *Merger) reaches(t *catalog.Table) bool {
 		!slices.ContainsFunc(t.Modes, func(mode string) bool { return mode != "CUEfficiency" })
 }
 
-// hidden says why the library would not pick the tuned entry, or gives "".
-func (m *Merger) hidden(c *catalog.Catalog, p gemm.Problem, matches []catalog.Match, isOurs func(catalog.Match) bool) string {
+// whyNotPicked says why the library would not pick the tuned entry, or gives "".
+func (m *Merger) whyNotPicked(c *catalog.Catalog, p gemm.Problem, matches []catalog.Match, isOurs func(catalog.Match) bool) string {
 	table := matches[slices.IndexFunc(matches, isOurs)].Table
 	if table.Processor == "" && slices.ContainsFunc(c.Tables, func(t catalog.Table) bool {
 		return t.Processor == m.GPU.GFX && slices.ContainsFunc(t.Entries, func(e catalog.Entry) bool { return e.Solution.Type.Computes(p.Kind) })
 	}) {
 		return "rocBLAS tries its assembly kernels for " + m.GPU.GFX + " before any source kernel"
 	}
-	rivals := slices.DeleteFunc(slices.Clone(matches), func(e catalog.Match) bool { return e.Table != table })
-	if !isOurs(slices.MaxFunc(rivals, func(a, b catalog.Match) int { return cmp.Compare(a.Speed, b.Speed) })) {
+	sameTable := slices.DeleteFunc(slices.Clone(matches), func(e catalog.Match) bool { return e.Table != table })
+	if !isOurs(slices.MaxFunc(sameTable, func(a, b catalog.Match) int { return cmp.Compare(a.Speed, b.Speed) })) {
 		return "rocBLAS has a row with the same m, n and k for another batch count, and prefers it for its higher recorded speed"
 	}
 	return ""

@@ -20,41 +20,40 @@ import (
 	"gemmtune/internal/base/progress"
 )
 
-// list is configs/rocm/needs.yaml, which explains the fields.
-type list struct {
-	Managers []manager `yaml:"managers"`
-	Needs    []need    `yaml:"needs"`
+// table is configs/rocm/prerequisites.yaml, which explains the fields.
+type table struct {
+	Managers      []manager
+	Prerequisites []prerequisite
 }
 
 type manager struct {
-	Program string   `yaml:"program"`
-	Install []string `yaml:"install"`
+	Program string
+	Install []string
 }
 
-type need struct {
-	Program  string            `yaml:"program"`
-	Module   string            `yaml:"module"`
-	Headers  []string          `yaml:"headers"`
-	ROCm     bool              `yaml:"rocm"`
-	Packages map[string]string `yaml:"packages"`
+type prerequisite struct {
+	Program, Module, Package string
+	Headers                  []string
+	ROCm                     bool
+	Except                   map[string]string
 }
 
-func (n need) String() string {
+func (p prerequisite) String() string {
 	switch {
-	case n.Module != "":
-		return "Python's " + n.Module
-	case n.Program != "":
-		return n.Program
+	case p.Module != "":
+		return "Python's " + p.Module
+	case p.Program != "":
+		return p.Program
 	}
-	return n.Headers[0]
+	return p.Headers[0]
 }
 
-func (n need) met(ctx context.Context) bool {
-	if n.Program != "" {
-		return child.Find(n.Program) != ""
+func (p prerequisite) installed(ctx context.Context) bool {
+	if p.Program != "" {
+		return child.Find(p.Program) != ""
 	}
-	if n.Module != "" {
-		_, err := child.Command{Args: []string{"python3", "-c", "import " + n.Module}, Limit: time.Minute}.Output(ctx)
+	if p.Module != "" {
+		_, err := child.Command{Args: []string{"python3", "-c", "import " + p.Module}, Limit: time.Minute}.Output(ctx)
 		return err == nil
 	}
 	dirs := append(filepath.SplitList(os.Getenv("CPATH")), "/usr/include", "/usr/local/include")
@@ -62,7 +61,7 @@ func (n need) met(ctx context.Context) bool {
 		dirs = append(dirs, filepath.Join(root, "include"), filepath.Join(root, "lib", "llvm", "include"))
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
-		return slices.ContainsFunc(n.Headers, func(header string) bool {
+		return slices.ContainsFunc(p.Headers, func(header string) bool {
 			found, _ := fs.Glob(os.DirFS(dir), header)
 			return len(found) > 0
 		})
@@ -72,14 +71,14 @@ func (n need) met(ctx context.Context) bool {
 // Install shows the commands that install what is missing, and runs them unless dry. It does not look for the
 // programs in have.
 func Install(ctx context.Context, log *progress.Log, dry bool, have ...string) error {
-	var all list
-	if err := yaml.Unmarshal(configs.ROCmNeeds, &all); err != nil {
+	var all table
+	if err := yaml.Unmarshal(configs.ROCmPrerequisites, &all); err != nil {
 		return err
 	}
-	unmet := func(needs []need) []need {
-		return slices.DeleteFunc(slices.Clone(needs), func(n need) bool { return slices.Contains(have, n.Program) || n.met(ctx) })
+	notInstalled := func(list []prerequisite) []prerequisite {
+		return slices.DeleteFunc(slices.Clone(list), func(p prerequisite) bool { return slices.Contains(have, p.Program) || p.installed(ctx) })
 	}
-	missing := unmet(all.Needs)
+	missing := notInstalled(all.Prerequisites)
 	if len(missing) == 0 || ctx.Err() != nil {
 		log.Printf("dependencies: all are installed")
 		return ctx.Err()
@@ -89,23 +88,23 @@ func Install(ctx context.Context, log *progress.Log, dry bool, have ...string) e
 	if at < 0 {
 		return fmt.Errorf("there is no apt-get, dnf or zypper to install with; install %s yourself", names(missing))
 	}
-	// ROCm's packages go apart, since one that the manager does not know makes it install none.
+	// ROCm's packages get their own command, since a manager installs nothing if it does not know one package.
 	for _, rocm := range []bool{false, true} {
 		if err := all.Managers[at].install(ctx, log, missing, rocm, dry); err != nil {
 			return err
 		}
 	}
-	if left := unmet(missing); !dry && len(left) > 0 {
+	if left := notInstalled(missing); !dry && len(left) > 0 {
 		log.Warnf("the packages are installed, but these are still not found: %s; check PATH, ROCM_PATH and which python3 runs", names(left))
 	}
 	return nil
 }
 
-func (m manager) install(ctx context.Context, log *progress.Log, missing []need, rocm, dry bool) error {
+func (m manager) install(ctx context.Context, log *progress.Log, missing []prerequisite, rocm, dry bool) error {
 	var packages []string
-	for _, n := range missing {
-		if n.ROCm == rocm {
-			packages = append(packages, n.Packages[m.Program])
+	for _, p := range missing {
+		if p.ROCm == rocm {
+			packages = append(packages, cmp.Or(p.Except[m.Program], p.Package))
 		}
 	}
 	if len(packages) == 0 {
@@ -115,23 +114,27 @@ func (m manager) install(ctx context.Context, log *progress.Log, missing []need,
 	if os.Geteuid() != 0 {
 		args = slices.Insert(args, 0, "sudo")
 	}
-	if log.Printf("dependencies: %s", child.Command{Args: args}); dry {
+	log.Printf("dependencies: %s", child.Command{Args: args})
+	if dry {
 		return nil
 	}
 	// It stays on the terminal, where sudo asks for a password, and is never killed halfway through a package.
 	cmd := exec.Command(args[0], args[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
 	if err := cmd.Run(); err != nil {
-		remedy := map[bool]string{false: "update its package lists", true: "add AMD's ROCm repository to it"}[rocm]
+		remedy := "update its package lists"
+		if rocm {
+			remedy = "add AMD's ROCm repository to it"
+		}
 		return cmp.Or(ctx.Err(), fmt.Errorf("%s failed (%w); %s, or install %s yourself", m.Program, err, remedy, strings.Join(packages, ", ")))
 	}
 	return nil
 }
 
-func names(needs []need) string {
+func names(list []prerequisite) string {
 	var all []string
-	for _, n := range needs {
-		all = append(all, n.String())
+	for _, p := range list {
+		all = append(all, p.String())
 	}
 	return strings.Join(all, ", ")
 }

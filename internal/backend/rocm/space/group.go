@@ -6,18 +6,18 @@ import (
 	"slices"
 	"strconv"
 
-	"gopkg.in/yaml.v3"
-
+	"gemmtune/internal/backend/rocm/gpu"
+	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
 )
 
-// placement is what a size's search space follows from.
+// placement decides a size's search space.
 type placement struct {
 	class class
 	unit  unit
-	// factors are those by which k may be split.
-	factors []int
+	// splitFactors are the values of GlobalSplitU, or nil where k is not split.
+	splitFactors []int
 }
 
 func (p placement) name() string {
@@ -25,8 +25,8 @@ func (p placement) name() string {
 	if p.unit == source || p.unit == replacement {
 		name += "-" + string(p.unit)
 	}
-	if p.factors != nil {
-		name += fmt.Sprintf("-split-%d", slices.Max(p.factors))
+	if p.splitFactors != nil {
+		name += fmt.Sprintf("-split-%d", slices.Max(p.splitFactors))
 	}
 	return name
 }
@@ -44,26 +44,27 @@ func (g Generator) unit(k gemm.Kind) unit {
 }
 
 func (g Generator) place(p gemm.Problem) placement {
-	const anyGPU = 64
+	const defaultCUs = 64
 	at := placement{unit: g.unit(p.Kind)}
-	at.class, at.factors = classify(p, cmp.Or(g.GPU.CUs, g.GPU.TypicalCUs, anyGPU))
-	switch r := spaces().Replacement; {
-	case g.replaces(p.Kind) && p.M%r.M == 0 && p.N%r.N == 0 && p.K%r.K == 0 && p.K >= r.LeastK:
-		at.unit, at.factors = replacement, nil
-	case at.unit == vector && p.ComputeType == gemm.F16 && p.M%2 != 0:
+	at.class, at.splitFactors = classify(p, cmp.Or(g.GPU.CUs, g.GPU.TypicalCUs, defaultCUs))
+	r := spaces().Replacement
+	switch {
+	case g.replaces(p.Kind) && p.M%r.M == 0 && p.N%r.N == 0 && p.K%r.K == 0 && p.K >= r.MinK:
+		at.unit, at.splitFactors = replacement, nil
+	case at.unit == vector && gpu.HalfSum(p.Kind) && p.M%2 != 0:
 		at.unit = source
 	}
-	// Partial sums are added in the compute type, which Tensile does not do in f16.
-	if p.ComputeType == gemm.F16 {
-		at.factors = nil
+	// Partial sums are added in the compute type, which Tensile does not do in 16 bits.
+	if gpu.HalfSum(p.Kind) {
+		at.splitFactors = nil
 	}
 	return at
 }
 
 func (g Generator) group(k gemm.Kind, at placement) tensile.Group {
 	traits := map[string]bool{
-		at.class.Name: true, "split": at.factors != nil, "wave32": g.GPU.Wave32, "narrow": at.class.Narrow,
-		"half-sum": k.ComputeType == gemm.F16, "k-contiguous": k.TransA != gemm.NoTrans || k.TransB == gemm.NoTrans,
+		at.class.Name: true, "split": at.splitFactors != nil, "wave32": g.GPU.Wave32, "narrow": at.class.Narrow,
+		"half-sum": gpu.HalfSum(k), "k-contiguous": k.TransA != gemm.NoTrans || k.TransB == gemm.NoTrans,
 	}
 	var all tensile.Group
 	for _, r := range spaces().Rules {
@@ -71,8 +72,8 @@ func (g Generator) group(k gemm.Kind, at placement) tensile.Group {
 			all.Fork = append(all.Fork, r.Set...)
 		}
 	}
-	if at.factors != nil {
-		all.Fork = append(all.Fork, axis("GlobalSplitU", at.factors))
+	if at.splitFactors != nil {
+		all.Fork = append(all.Fork, axis("GlobalSplitU", at.splitFactors))
 	}
 	switch at.unit {
 	case matrix, wmma:
@@ -82,12 +83,10 @@ func (g Generator) group(k gemm.Kind, at placement) tensile.Group {
 	}
 	group := tensile.Group{Name: at.name(), Kind: k}
 	if g.TileAware {
-		group.Extra = &yaml.Node{Content: []*yaml.Node{
-			{Kind: yaml.ScalarNode, Value: "TileAwareSelection"}, {Kind: yaml.ScalarNode, Value: "true"},
-		}}
+		group.Extra = yamlfile.Pair("TileAwareSelection", yamlfile.Scalar("true"))
 	}
 	for _, p := range all.Parameters() {
-		// The tile is the heart of a search, so it stays an axis even where one value is left.
+		// The tile is what users edit first, so it stays an axis even where one value is left.
 		if len(p.Values) > 1 || p.Name == "MatrixInstruction" || p.Name == "ThreadTile" {
 			group.Fork = append(group.Fork, p)
 		} else {

@@ -14,45 +14,39 @@ import (
 
 // tables is configs/rocm/spaces.yaml, which explains the fields.
 type tables struct {
-	Global         yaml.Node         `yaml:"global"`
-	Initialization map[string]string `yaml:"initialization"`
-	Classes        []class           `yaml:"classes"`
-	Splits         []split           `yaml:"splits"`
+	Global         yaml.Node
+	Initialization map[string]string
+	Classes        []class
+	Splits         []split
 	Limits         struct {
 		TileBytes   map[unit]int `yaml:"tile_bytes"`
 		ThreadBytes int          `yaml:"thread_bytes"`
-	} `yaml:"limits"`
-	Waves       map[unit][][2]int `yaml:"waves"`
+	}
+	Waves       map[unit][][2]int
 	Replacement struct {
-		M      int64 `yaml:"m"`
-		N      int64 `yaml:"n"`
-		K      int64 `yaml:"k"`
-		LeastK int64 `yaml:"least_k"`
-	} `yaml:"replacement"`
-	Rules []rule `yaml:"rules"`
+		Kind    string
+		M, N, K int64
+		MinK    int64 `yaml:"min_k"`
+	}
+	Rules []rule
 }
 
 type class struct {
-	Name        string   `yaml:"name"`
-	When        []bounds `yaml:"when"`
-	Narrow      bool     `yaml:"narrow"`
-	Tiles       [][2]int `yaml:"tiles"`
+	Name        string
+	When        []bounds
+	Narrow      bool
+	Tiles       [][2]int
 	ThreadTiles [][2]int `yaml:"thread_tiles"`
 	WorkGroups  [][3]int `yaml:"work_groups"`
 }
 
 // bounds are upper limits. Zero is none.
-type bounds struct {
-	M    float64 `yaml:"m"`
-	N    float64 `yaml:"n"`
-	Side float64 `yaml:"side"`
-	Load float64 `yaml:"load"`
-}
+type bounds struct{ M, N, Side, Load float64 }
 
 type split struct {
-	K       int64   `yaml:"k"`
-	Load    float64 `yaml:"load"`
-	Factors []int   `yaml:"factors"`
+	K       int64
+	Load    float64
+	Factors []int
 }
 
 // unit is the kind of kernel.
@@ -67,10 +61,10 @@ const (
 )
 
 type rule struct {
-	Units  []unit       `yaml:"units"`
-	Types  []gemm.DType `yaml:"types"`
-	Traits []string     `yaml:"traits"`
-	Set    parameters   `yaml:"set"`
+	Units  []unit
+	Types  []gemm.DType
+	Traits []string
+	Set    parameters
 }
 
 type parameters []tensile.Parameter
@@ -98,16 +92,15 @@ func classify(p gemm.Problem, cus int) (class, []int) {
 	const tile = 64
 	load := float64((p.M+tile-1)/tile) * float64((p.N+tile-1)/tile) * float64(p.Batch) / float64(cus)
 	within := func(value, limit float64) bool { return limit == 0 || value <= limit }
+	inBounds := func(b bounds) bool {
+		return within(float64(p.M), b.M) && within(float64(p.N), b.N) && within(float64(min(p.M, p.N)), b.Side) && within(load, b.Load)
+	}
 	t := spaces()
-	c := t.Classes[slices.IndexFunc(t.Classes, func(c class) bool {
-		return slices.ContainsFunc(c.When, func(b bounds) bool {
-			return within(float64(p.M), b.M) && within(float64(p.N), b.N) && within(float64(min(p.M, p.N)), b.Side) && within(load, b.Load)
-		})
-	})]
+	at := slices.IndexFunc(t.Classes, func(c class) bool { return slices.ContainsFunc(c.When, inBounds) })
 	for _, s := range t.Splits {
 		if p.K >= s.K && load <= s.Load {
-			return c, s.Factors
+			return t.Classes[at], s.Factors
 		}
 	}
-	return c, nil
+	return t.Classes[at], nil
 }

@@ -4,10 +4,12 @@ package space
 
 import (
 	"slices"
+	"strconv"
 
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/backend/rocm/gpu"
+	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
 )
@@ -47,7 +49,9 @@ func (g Generator) Name(k gemm.Kind) string {
 	return name + ".yaml"
 }
 
-func (g Generator) replaces(k gemm.Kind) bool { return g.Replacement && k.Name() == "sgemm_tn" }
+func (g Generator) replaces(k gemm.Kind) bool {
+	return g.Replacement && k.Name() == spaces().Replacement.Kind
+}
 
 // Config is the config for jobs of one kind. Problems that differ only in what Tensile's sizes do not hold, such
 // as beta, share a size. Call counts play no part, so the file stays as it is when only they change.
@@ -62,12 +66,12 @@ func (g Generator) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) 
 		sizes[i] = gemm.Job{Problem: Size(j.Problem), Alpha: 1, Calls: 1}
 	}
 	slices.SortFunc(sizes, gemm.HeavierFirst)
-	index := map[string]int{}
 	for _, j := range slices.Compact(sizes) {
 		p := g.place(j.Problem)
-		i, known := index[p.name()]
-		if !known {
-			i, index[p.name()], c.Groups = len(c.Groups), len(c.Groups), append(c.Groups, g.group(k, p))
+		i := slices.IndexFunc(c.Groups, func(group tensile.Group) bool { return group.Name == p.name() })
+		if i < 0 {
+			i = len(c.Groups)
+			c.Groups = append(c.Groups, g.group(k, p))
 		}
 		c.Groups[i].Jobs = append(c.Groups[i].Jobs, j)
 	}
@@ -87,36 +91,30 @@ func Size(p gemm.Problem) gemm.Problem {
 // Label is the config's LibraryLogic. It names a count of compute units only where rocBLAS has logic for that
 // count: such a file hides the generic one, with all its sizes.
 func (g Generator) Label() (*yaml.Node, error) {
-	type counted struct {
-		Architecture string `yaml:"Architecture"`
-		CUCount      int    `yaml:"CUCount"`
-	}
-	label := struct {
-		ScheduleName     string    `yaml:"ScheduleName"`
-		ArchitectureName yaml.Node `yaml:"ArchitectureName"`
-		DeviceNames      []string  `yaml:"DeviceNames,flow"`
-	}{ScheduleName: g.Library(), DeviceNames: []string{"Device 0000"}}
-	label.ArchitectureName.SetString("fallback")
+	architecture := yamlfile.Scalar("fallback")
+	devices := []string{"Device 0000"}
 	if !g.Source {
-		label.ArchitectureName.SetString(g.GPU.GFX)
+		architecture = yamlfile.Scalar(g.GPU.GFX)
 		for i, id := range g.GPU.DeviceIDs {
-			label.DeviceNames = append(label.DeviceNames[:i], "Device "+id)
+			devices = append(devices[:i], "Device "+id)
 		}
 		if slices.Contains(g.GPU.OwnLogic, g.GPU.CUs) {
-			if err := label.ArchitectureName.Encode(counted{g.GPU.GFX, g.GPU.CUs}); err != nil {
-				return nil, err
-			}
-			label.ArchitectureName.Style = yaml.FlowStyle
+			architecture = yamlfile.Pair("Architecture", architecture)
+			yamlfile.Set(architecture, "CUCount", yamlfile.Scalar(strconv.Itoa(g.GPU.CUs)))
+			architecture.Style = yaml.FlowStyle
 		}
 	}
-	n := new(yaml.Node)
-	return n, n.Encode(label)
+	return yamlfile.Node(struct {
+		ScheduleName     string     `yaml:"ScheduleName"`
+		ArchitectureName *yaml.Node `yaml:"ArchitectureName"`
+		DeviceNames      []string   `yaml:"DeviceNames,flow"`
+	}{g.Library(), architecture, devices})
 }
 
 // DataInit is Tensile's DataInitTypeAB for an --initialization, or "" where the config's own stands.
 // The client has only random data for integers.
 func DataInit(initialization string, k gemm.Kind) string {
-	if k.AType == gemm.I8 {
+	if k.AType.Integer() {
 		return ""
 	}
 	return spaces().Initialization[initialization]

@@ -17,13 +17,13 @@ func axis[T int | [2]int | [3]int | [9]int](name string, values []T) tensile.Par
 	return p
 }
 
-// accumulator is the bytes of registers that one element of the result takes.
-func accumulator(k gemm.Kind) int { return int(max(k.ComputeType.Size(), 4)) }
+// accumulatorBytes is what one element of the result takes in registers.
+func accumulatorBytes(k gemm.Kind) int { return int(max(k.ComputeType.Size(), 4)) }
 
 // threadTiles are those of a class that fit in the registers, and that hold whole vectors of the given width.
 func threadTiles(c class, k gemm.Kind, width int) [][2]int {
 	return slices.DeleteFunc(slices.Clone(c.ThreadTiles), func(t [2]int) bool {
-		return t[0]*t[1]*accumulator(k) > spaces().Limits.ThreadBytes || t[0]%width != 0 || t[1]%width != 0
+		return t[0]*t[1]*accumulatorBytes(k) > spaces().Limits.ThreadBytes || t[0]%width != 0 || t[1]%width != 0
 	})
 }
 
@@ -35,7 +35,7 @@ func instructions(shapes [][4]int, u unit, c class, k gemm.Kind) [][9]int {
 	for _, s := range shapes {
 		for _, tile := range c.Tiles {
 			i := slices.IndexFunc(layouts, func(w [2]int) bool { return tile[0]%(s[0]*w[0]) == 0 && tile[1]%(s[1]*w[1]) == 0 })
-			if i >= 0 && tile[0]*tile[1]*accumulator(k) <= spaces().Limits.TileBytes[u] {
+			if i >= 0 && tile[0]*tile[1]*accumulatorBytes(k) <= spaces().Limits.TileBytes[u] {
 				w := layouts[i]
 				all = append(all, [9]int{s[0], s[1], s[2], s[3], 1, tile[0] / (s[0] * w[0]), tile[1] / (s[1] * w[1]), w[0], w[1]})
 			}

@@ -38,21 +38,22 @@ func isRowOf(row logic.Row, size logic.Size) bool {
 	return slices.Equal(row.Size, size) || slices.Equal(row.Size, size.Trimmed())
 }
 
-// winner is the row that Tensile gave a size, if it gave one that was really timed.
-func (c *chunk) winner(size logic.Size) (logic.Row, bool) {
+// winner is the row that Tensile gave a size, or nil where it gave none that was really timed.
+func (c *chunk) winner(s *size) *logic.Row {
+	size := logic.SizeOf(s.Problem)
 	for _, row := range c.file.Rows {
 		if isRowOf(row, size) && row.Speed > 0 {
-			return row, true
+			return &row
 		}
 	}
-	return logic.Row{}, false
+	return nil
 }
 
 func (t *Tuner) toolsKey() string { return fileio.Key(fmt.Sprint(t.Tools)) }
 
-// recall gives each size the chunk that searched it with these tools. It returns the sizes that were searched only
+// loadChunks gives each size the chunk that searched it with these tools. It returns the sizes that were searched only
 // with others, by what has changed since.
-func (t *Tuner) recall(sizes []*size) (stale map[string][]*size, err error) {
+func (t *Tuner) loadChunks(sizes []*size) (stale map[string][]*size, err error) {
 	paths, err := layout.Files(t.Work.Results())
 	if err != nil {
 		return nil, err
@@ -64,7 +65,8 @@ func (t *Tuner) recall(sizes []*size) (stale map[string][]*size, err error) {
 			continue
 		}
 		c, err := fileio.ReadJSON[chunk](path)
-		if c.path = path; err == nil && slices.Equal(c.Tools, t.Tools) {
+		c.path = path
+		if err == nil && slices.Equal(c.Tools, t.Tools) {
 			c.file, err = c.parse()
 		}
 		if err != nil {
@@ -72,7 +74,8 @@ func (t *Tuner) recall(sizes []*size) (stale map[string][]*size, err error) {
 			continue
 		}
 		for _, size := range c.Sizes {
-			found[key{c.Space, size.String()}] = append(found[key{c.Space, size.String()}], &c)
+			k := key{c.Space, size.String()}
+			found[k] = append(found[k], &c)
 		}
 	}
 	stale = map[string][]*size{}
@@ -114,9 +117,10 @@ func (t *Tuner) writeLogic(ctx context.Context, sizes []*size, dir string) ([]st
 		if err != nil {
 			return nil, err
 		}
-		if _, err := f.Filter(func(row logic.Row) bool {
+		isWanted := func(row logic.Row) bool {
 			return slices.ContainsFunc(sizes, func(size logic.Size) bool { return isRowOf(row, size) })
-		}); err != nil {
+		}
+		if _, err := f.Filter(isWanted); err != nil {
 			return nil, err
 		}
 		if err := f.Write(filepath.Join(pieces, filepath.Base(c.path), f.FileName())); err != nil {
@@ -129,6 +133,3 @@ func (t *Tuner) writeLogic(ctx context.Context, sizes []*size, dir string) ([]st
 	report, err := logic.Combine(ctx, []string{pieces}, dir)
 	return report.Paths, err
 }
-
-// digest tells the chunk from another search of the same sizes, which may have other winners.
-func (c *chunk) digest() string { return fileio.Key(c.Logic) }

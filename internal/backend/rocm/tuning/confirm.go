@@ -9,16 +9,17 @@ import (
 
 	"gemmtune/internal/backend/rocm/rocblasbench"
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/format/tensile/logic"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
 
-// family is the sizes with one m, n and k. A library picks a kernel by those three numbers alone, so their winners
+// shape is the sizes with one m, n and k. A library picks a kernel by those three numbers alone, so their winners
 // go in together or not at all.
-type family struct {
-	sizes []*size
-	// verdicts are by problem ID. path is where they are kept.
+type shape struct {
+	// jobs are the problems of all its sizes, and winners the sizes that Tensile found a kernel for.
+	jobs    []gemm.Job
+	winners []*size
+	// verdicts are by problem ID. path is where they are stored.
 	verdicts map[string]verdict
 	path     string
 }
@@ -27,73 +28,59 @@ type family struct {
 type verdict struct {
 	Speedup measure.Interval `json:"speedup"`
 	Wrong   string           `json:"wrong,omitempty"`
-	// A verdict with either of these is not kept.
+	// A verdict with either of these is not stored.
 	invalid    string
 	unanswered bool
 }
 
-func (f *family) jobs() []gemm.Job {
-	var jobs []gemm.Job
-	for _, s := range f.sizes {
-		jobs = append(jobs, s.jobs...)
-	}
-	return jobs
-}
-
-// winners are the sizes that Tensile found a kernel for.
-func (f *family) winners() []*size {
-	return slices.DeleteFunc(slices.Clone(f.sizes), func(s *size) bool { _, won := s.winner(); return !won })
-}
-
-func (s *size) winner() (logic.Row, bool) {
-	if s.chunk == nil {
-		return logic.Row{}, false
-	}
-	return s.chunk.winner(logic.SizeOf(s.Problem))
-}
-
-// families groups the sizes, and gives those that have a winner, with the verdicts that are known.
-func (t *Tuner) families(sizes []*size) []*family {
-	var all []*family
-	index := map[gemm.Problem]*family{}
+// loadShapes gives each size its shape, and returns the shapes that have a winner, with their stored verdicts.
+func (t *Tuner) loadShapes(sizes []*size) (shapes []*shape) {
+	index := map[gemm.Problem]*shape{}
 	for _, s := range sizes {
 		key := gemm.Problem{Kind: s.Kind, M: s.M, N: s.N, K: s.K}
 		if index[key] == nil {
-			index[key] = &family{}
-			all = append(all, index[key])
+			index[key] = &shape{}
+			shapes = append(shapes, index[key])
 		}
-		index[key].sizes = append(index[key].sizes, s)
+		s.shape = index[key]
+		s.shape.jobs = append(s.shape.jobs, s.jobs...)
+		if s.searched() && s.chunk.winner(s) != nil {
+			s.shape.winners = append(s.shape.winners, s)
+		}
 	}
-	all = slices.DeleteFunc(all, func(f *family) bool { return len(f.winners()) == 0 })
-	for _, f := range all {
+	shapes = slices.DeleteFunc(shapes, func(sh *shape) bool { return len(sh.winners) == 0 })
+	for _, sh := range shapes {
 		parts := []string{t.toolsKey(), t.Duel.Initialization}
-		for _, s := range f.winners() {
-			parts = append(parts, s.ID()+s.chunk.digest())
+		for _, s := range sh.winners {
+			// Another search of the same size may have another winner.
+			parts = append(parts, s.ID()+fileio.Key(s.chunk.Logic))
 		}
-		for _, j := range f.jobs() {
+		for _, j := range sh.jobs {
 			parts = append(parts, j.ID())
 		}
 		slices.Sort(parts)
-		f.path = t.Work.Result("trial-"+f.sizes[0].Name(), fileio.Key(parts...))
-		if kept, err := fileio.ReadJSON[map[string]verdict](f.path); err == nil && len(kept) == len(f.jobs()) {
-			f.verdicts = kept
+		sh.path = t.Work.Result("trial-"+sh.winners[0].Name(), fileio.Key(parts...))
+		if stored, err := fileio.ReadJSON[map[string]verdict](sh.path); err == nil && len(stored) == len(sh.jobs) {
+			sh.verdicts = stored
 		}
 	}
-	return all
+	return shapes
 }
 
-// confirm builds a library of the winners that have no verdict yet, and sets it against rocBLAS.
-func (t *Tuner) confirm(ctx context.Context, families []*family) error {
+// confirm builds a library of the winners that have no verdict yet, and times it against rocBLAS.
+func (t *Tuner) confirm(ctx context.Context, shapes []*shape) error {
 	var winners []*size
 	var jobs []gemm.Job
-	home := map[gemm.Problem]*family{}
-	for _, f := range families {
-		if f.verdicts != nil {
+	shapeOf := map[gemm.Problem]*shape{}
+	for _, sh := range shapes {
+		if sh.verdicts != nil {
 			continue
 		}
-		f.verdicts, winners, jobs = map[string]verdict{}, append(winners, f.winners()...), append(jobs, f.jobs()...)
-		for _, j := range f.jobs() {
-			home[j.Problem] = f
+		sh.verdicts = map[string]verdict{}
+		winners = append(winners, sh.winners...)
+		jobs = append(jobs, sh.jobs...)
+		for _, j := range sh.jobs {
+			shapeOf[j.Problem] = sh
 		}
 	}
 	if len(winners) == 0 {
@@ -114,19 +101,26 @@ func (t *Tuner) confirm(ctx context.Context, families []*family) error {
 	defer t.Log.Bar("confirm", func() float64 { return float64(done.Load()) / float64(len(jobs)) })()
 	return duel.Run(ctx, jobs, func(r rocblasbench.Result) error {
 		done.Add(1)
-		f, v := home[r.Problem], verdict{Wrong: r.Wrong, invalid: r.Invalid, unanswered: r.Unanswered}
-		if len(r.Tuned) > 0 {
-			v.Speedup = measure.Pairs{Old: r.Reference, New: r.Tuned}.Speedup()
-		}
-		f.verdicts[r.Problem.ID()] = v
-		if slices.ContainsFunc(f.jobs(), func(j gemm.Job) bool { v, has := f.verdicts[j.ID()]; return !has || v.invalid != "" }) {
-			return nil
-		}
-		return fileio.WriteJSON(f.path, f.verdicts)
+		return shapeOf[r.Problem].record(r)
 	})
 }
 
-// objection says why a verdict keeps its family out of the library, or gives "".
+// record adds a verdict, and stores them all once each problem has a valid one.
+func (sh *shape) record(r rocblasbench.Result) error {
+	v := verdict{Wrong: r.Wrong, invalid: r.Invalid, unanswered: r.Unanswered}
+	if len(r.Tuned) > 0 {
+		v.Speedup = measure.Pairs{Old: r.Reference, New: r.Tuned}.Speedup()
+	}
+	sh.verdicts[r.Problem.ID()] = v
+	for _, j := range sh.jobs {
+		if v, has := sh.verdicts[j.ID()]; !has || v.invalid != "" {
+			return nil
+		}
+	}
+	return fileio.WriteJSON(sh.path, sh.verdicts)
+}
+
+// objection says why a verdict keeps its shape out of the library, or gives "".
 func (v verdict) objection() string {
 	switch {
 	case v.Wrong != "":
@@ -139,13 +133,16 @@ func (v verdict) objection() string {
 	return ""
 }
 
-// admitted reports whether some problem of the family gains, and none is harmed. harmed is one that is.
-func (f *family) admitted() (ok bool, harmed *gemm.Job) {
-	for _, j := range f.jobs() {
-		if f.verdicts[j.ID()].objection() != "" {
-			return false, &j
+// harmed is a problem whose verdict keeps the shape out of the library, or nil.
+func (sh *shape) harmed() *gemm.Job {
+	for _, j := range sh.jobs {
+		if sh.verdicts[j.ID()].objection() != "" {
+			return &j
 		}
-		ok = ok || f.verdicts[j.ID()].Speedup.Wins()
 	}
-	return ok, nil
+	return nil
+}
+
+func (sh *shape) gains() bool {
+	return slices.ContainsFunc(sh.jobs, func(j gemm.Job) bool { return sh.verdicts[j.ID()].Speedup.Wins() })
 }

@@ -1,6 +1,6 @@
 // Package tuning has Tensile search each config in chunks of sizes, and confirms its winners against rocBLAS.
 //
-// Each chunk and each confirmation is a file of its own, so a run that is killed loses only the one at hand.
+// Each chunk and each confirmation is a file of its own, so a run that is killed loses only the one under way.
 package tuning
 
 import (
@@ -61,10 +61,13 @@ type size struct {
 	space  *searchSpace
 	jobs   []gemm.Job
 	weight float64
-	// chunk is nil until the size has been searched, and unsearched then says why.
+	// chunk is nil until the size has been searched, and skipReason says why it was not.
 	chunk      *chunk
-	unsearched string
+	skipReason string
+	shape      *shape
 }
+
+func (s *size) searched() bool { return s.chunk != nil }
 
 // plan lists the sizes of the configs, heaviest first.
 func (t *Tuner) plan(request backend.TuneRequest) ([]*size, error) {
@@ -76,23 +79,28 @@ func (t *Tuner) plan(request backend.TuneRequest) ([]*size, error) {
 	for _, c := range request.Configs {
 		c.Logic = t.Label
 		for i, g := range c.Groups {
-			spaces := map[bool]*searchSpace{}
+			// Tensile has one beta for a run, and reading C changes which kernel wins.
+			byBeta := map[string]*searchSpace{}
 			for _, j := range g.Jobs {
 				s := &size{Problem: space.Size(j.Problem), jobs: logged[space.Size(j.Problem)]}
 				if s.jobs == nil { // The user added it to the config.
 					s.jobs = []gemm.Job{j}
 				}
-				readsC := false
+				beta := "0"
 				for _, j := range s.jobs {
-					s.weight, readsC = s.weight+j.Weight(), readsC || j.BetaClass != gemm.BetaZero
+					s.weight += j.Weight()
+					if j.BetaClass != gemm.BetaZero {
+						beta = "2"
+					}
 				}
-				if spaces[readsC] == nil {
+				if byBeta[beta] == nil {
 					var err error
-					if spaces[readsC], err = t.newSpace(c, i, readsC); err != nil {
+					if byBeta[beta], err = t.newSpace(c, i, beta); err != nil {
 						return nil, err
 					}
 				}
-				s.space, sizes = spaces[readsC], append(sizes, s)
+				s.space = byBeta[beta]
+				sizes = append(sizes, s)
 			}
 		}
 	}
@@ -100,25 +108,22 @@ func (t *Tuner) plan(request backend.TuneRequest) ([]*size, error) {
 	return sizes, nil
 }
 
-func (t *Tuner) newSpace(c tensile.Config, i int, readsC bool) (*searchSpace, error) {
+func (t *Tuner) newSpace(c tensile.Config, i int, beta string) (*searchSpace, error) {
 	g := c.Groups[i]
-	s := &searchSpace{config: c, group: g, name: cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)), settings: slices.Clone(t.Settings)}
+	configName := strings.TrimSuffix(filepath.Base(c.Path), filepath.Ext(c.Path))
+	s := &searchSpace{config: c, group: g, name: configName + ", " + groupName(g, i), settings: slices.Clone(t.Settings)}
 	if init := space.DataInit(t.Duel.Initialization, g.Kind); init != "" {
 		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeAB", Value: init})
 	}
-	// Tensile has one beta for a run, and reading C changes which kernel wins. Its 2 is the value two.
 	if yamlfile.Get(c.Global, "DataInitTypeBeta") == nil {
-		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeBeta", Value: map[bool]string{false: "0", true: "2"}[readsC]})
+		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeBeta", Value: beta})
 	}
 	text, err := c.Part(g, nil, s.settings)
 	s.key = fileio.Key(string(text))
 	return s, err
 }
 
-// configName is a config's file name without its ending.
-func configName(c tensile.Config) string {
-	return strings.TrimSuffix(filepath.Base(c.Path), filepath.Ext(c.Path))
-}
+func groupName(g tensile.Group, i int) string { return cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)) }
 
 // Preview gives, for each config, the candidates and sizes of its groups and how many sizes are left to search.
 func (t *Tuner) Preview(request backend.TuneRequest) ([]string, error) {
@@ -126,29 +131,31 @@ func (t *Tuner) Preview(request backend.TuneRequest) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, err := t.recall(sizes); err != nil {
+	if _, err := t.loadChunks(sizes); err != nil {
 		return nil, err
 	}
 	var lines []string
 	for _, c := range request.Configs {
 		var groups []string
-		all, left, runs := 0, 0, 0.0
 		for i, g := range c.Groups {
 			if len(g.Jobs) > 0 {
-				groups = append(groups, fmt.Sprintf("%s: %s candidates × %d sizes", cmp.Or(g.Name, fmt.Sprintf("group %d", i+1)),
-					humanize.Commaf(space.Candidates(g)), len(g.Jobs)))
+				groups = append(groups, fmt.Sprintf("%s: %s candidates × %d sizes", groupName(g, i), humanize.Commaf(space.Candidates(g)), len(g.Jobs)))
 			}
 		}
+		var all, left int
+		var timings float64
 		for _, s := range sizes {
 			if s.space.config.Path != c.Path {
 				continue
 			}
-			if all++; s.chunk == nil {
-				left, runs = left+1, runs+space.Candidates(s.space.group)
+			all++
+			if !s.searched() {
+				left++
+				timings += space.Candidates(s.space.group)
 			}
 		}
 		lines = append(lines, fmt.Sprintf("%s: %d of %d sizes to tune, %s timings (%s)", filepath.Base(c.Path), left, all,
-			humanize.Commaf(runs), strings.Join(groups, "; ")))
+			humanize.Commaf(timings), strings.Join(groups, "; ")))
 	}
 	return lines, nil
 }

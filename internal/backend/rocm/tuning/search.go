@@ -22,16 +22,19 @@ import (
 
 const outOfBudget = "the budget ended before its turn"
 
-// chunks deals the sizes that are left to runs of Tensile, each of one space, in the order of their heaviest size.
+var errNoResult = errors.New("Tensile ended without a result for any size") //nolint:staticcheck // It is a name.
+
+// chunks divides the sizes that are left among runs of Tensile, each of one space, in the order of their heaviest size.
 func (t *Tuner) chunks(sizes []*size) [][]*size {
 	var all [][]*size
 	open := map[*searchSpace]int{}
 	for _, s := range sizes {
-		if s.chunk != nil {
+		if s.searched() {
 			continue
 		}
 		if at, has := open[s.space]; !has || len(all[at]) == t.ChunkSize {
-			open[s.space], all = len(all), append(all, nil)
+			open[s.space] = len(all)
+			all = append(all, nil)
 		}
 		all[open[s.space]] = append(all[open[s.space]], s)
 	}
@@ -40,31 +43,33 @@ func (t *Tuner) chunks(sizes []*size) [][]*size {
 
 // search runs the chunks that are left. One that fails does not stop the others, and is among the failures.
 func (t *Tuner) search(ctx context.Context, sizes []*size, budget time.Duration) (failures []error, err error) {
-	stale, err := t.recall(sizes)
+	stale, err := t.loadChunks(sizes)
 	if err != nil {
 		return nil, err
 	}
 	for _, why := range slices.Sorted(maps.Keys(stale)) {
-		t.Log.Warnf("%s, so these sizes go back to rocBLAS's kernels until they are tuned again (the old results are kept): %s", why, list(stale[why]))
+		t.Log.Warnf("%s, so these sizes go back to rocBLAS's kernels until they are tuned again (the old results are kept): %s", why, sizeNames(stale[why]))
 	}
-	chunks, start := t.chunks(sizes), time.Now()
+	chunks := t.chunks(sizes)
+	start := time.Now()
 	var done atomic.Int64
 	defer t.Log.Bar("tune", func() float64 { return float64(done.Load()) / float64(max(1, len(chunks))) })()
 	for i, sizes := range chunks {
-		space, reason := sizes[0].space, outOfBudget
+		reason := outOfBudget
 		if i == 0 || budget == 0 || time.Since(start) < budget {
-			title := fmt.Sprintf("chunk %d/%d (%s, %s: %s)", i+1, len(chunks), configName(space.config), space.name, list(sizes))
+			title := fmt.Sprintf("chunk %d/%d (%s: %s)", i+1, len(chunks), sizes[0].space.name, sizeNames(sizes))
 			t.Log.Stepf("tune: %s", title)
 			if err := t.runChunk(ctx, sizes); ctx.Err() != nil {
 				return nil, ctx.Err()
 			} else if err != nil {
 				summary, _, _ := strings.Cut(err.Error(), "\n")
-				failures, reason = append(failures, fmt.Errorf("  %s: %w", title, err)), "its chunk failed: "+summary
+				failures = append(failures, fmt.Errorf("  %s: %w", title, err))
+				reason = "its chunk failed: " + summary
 				t.Log.Warnf("%s failed: %s", title, summary)
 			}
 		}
 		for _, s := range sizes {
-			s.unsearched = reason
+			s.skipReason = reason
 		}
 		done.Add(1)
 	}
@@ -73,9 +78,11 @@ func (t *Tuner) search(ctx context.Context, sizes []*size, budget time.Duration)
 
 func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	space := sizes[0].space
-	problems, parts := make([]gemm.Problem, len(sizes)), []string{space.key, t.toolsKey()}
-	for i, s := range sizes {
-		problems[i], parts = s.Problem, append(parts, s.ID())
+	var problems []gemm.Problem
+	parts := []string{space.key, t.toolsKey()}
+	for _, s := range sizes {
+		problems = append(problems, s.Problem)
+		parts = append(parts, s.ID())
 	}
 	// Tensile's flag cannot choose device 0, and it would compile its helper kernels for every architecture.
 	text, err := space.config.Part(space.group, problems, append(slices.Clip(space.settings),
@@ -83,38 +90,35 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	if err != nil {
 		return err
 	}
-	key, dir := fileio.Key(parts...), t.Work.Build(space.config.Path)
+	key := fileio.Key(parts...)
+	dir := t.Work.Build(space.config.Path)
 	run := t.Search
 	run.Config, run.Log = filepath.Join(dir, "chunks", key+".yaml"), filepath.Join(dir, "chunks", key+".log")
-	run.Out = filepath.Join(dir, "kernels", fileio.Key(parts[:2]...))
+	run.Out = filepath.Join(dir, "kernels", fileio.Key(space.key, t.toolsKey()))
 	if err := errors.Join(driver.CheckPath("the config", run.Out), fileio.Write(run.Config, text)); err != nil {
 		return err
 	}
-	found, err := t.Tensile.Search(ctx, run)
+	result, err := t.Tensile.Search(ctx, run)
 	if err != nil {
 		return err
 	}
-	c := &chunk{Space: space.key, Tools: t.Tools, Logic: string(found.Logic), path: t.Work.Result(chunkPrefix+space.group.Kind.Name(), key)}
-	nothing := errors.New("Tensile ended without a result for any size") //nolint:staticcheck // It is a name.
-	if found.Logic == nil {
-		return toolerror.Log(ctx, nothing, run.Log)
+	c := &chunk{Space: space.key, Tools: t.Tools, Logic: string(result.Logic), path: t.Work.Result(chunkPrefix+space.group.Kind.Name(), key)}
+	if result.Logic == nil {
+		return toolerror.Log(ctx, errNoResult, run.Log)
 	}
-	if c.file, err = logic.Parse("the logic in "+run.Out, found.Logic); err != nil {
+	if c.file, err = logic.Parse("the logic in "+run.Out, result.Logic); err != nil {
 		return errors.New(err.Error()) // It is Tensile's fault, not the user's.
 	}
-	var searched, missing []*size
-	for _, s := range sizes {
-		_, won := c.winner(logic.SizeOf(s.Problem))
-		if !won {
-			missing = append(missing, s)
-		}
-		// A client that died did not reach its last sizes.
-		if won || !found.ClientFailed {
-			searched, c.Sizes = append(searched, s), append(c.Sizes, logic.SizeOf(s.Problem))
-		}
+	searched := slices.DeleteFunc(slices.Clone(sizes), func(s *size) bool { return c.winner(s) == nil })
+	if len(searched) == 0 {
+		return toolerror.Log(ctx, errNoResult, run.Log)
 	}
-	if len(missing) == len(sizes) {
-		return toolerror.Log(ctx, nothing, run.Log)
+	// Only a client that did not fail is known to have reached the sizes without a winner.
+	if !result.ClientFailed {
+		searched = sizes
+	}
+	for _, s := range searched {
+		c.Sizes = append(c.Sizes, logic.SizeOf(s.Problem))
 	}
 	if err := fileio.WriteJSON(c.path, c); err != nil {
 		return err
@@ -122,16 +126,16 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	for _, s := range searched {
 		s.chunk = c
 	}
-	if len(searched) < len(sizes) {
-		return toolerror.Log(ctx, fmt.Errorf("the client failed, and gave no result for %s", list(missing)), run.Log)
-	} else if found.ClientFailed {
+	if missing := slices.DeleteFunc(slices.Clone(sizes), (*size).searched); len(missing) > 0 {
+		return toolerror.Log(ctx, fmt.Errorf("the client failed, and gave no result for %s", sizeNames(missing)), run.Log)
+	} else if result.ClientFailed {
 		t.Log.Warnf("some kernels failed in Tensile's client, and were left out of the search; see %s", run.Log)
 	}
 	return nil
 }
 
-// list names the first few sizes.
-func list(sizes []*size) string {
+// sizeNames names the first few sizes.
+func sizeNames(sizes []*size) string {
 	const shown = 8
 	var names []string
 	for _, s := range sizes[:min(len(sizes), shown)] {

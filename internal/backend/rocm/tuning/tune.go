@@ -23,27 +23,24 @@ func (t *Tuner) Tune(ctx context.Context, request backend.TuneRequest) (backend.
 	}
 	if len(failures) > 0 {
 		result.Failed = fmt.Errorf("%d of the chunks failed; the same command tries them again:\n%w", len(failures), errors.Join(failures...))
-		if !slices.ContainsFunc(sizes, func(s *size) bool { return s.chunk != nil }) {
+		if !slices.ContainsFunc(sizes, (*size).searched) {
 			return result, result.Failed
 		}
 	}
-	families := t.families(sizes)
-	if err := t.confirm(ctx, families); err != nil {
+	shapes := t.loadShapes(sizes)
+	if err := t.confirm(ctx, shapes); err != nil {
 		return result, errors.Join(err, result.Failed)
 	}
-	home, admitted := map[*size]*family{}, map[string][]*size{}
-	for _, f := range families {
-		for _, s := range f.sizes {
-			home[s] = f
-		}
-		if ok, _ := f.admitted(); ok {
-			for _, s := range f.winners() {
-				admitted[s.space.config.Path] = append(admitted[s.space.config.Path], s)
+	byConfig := map[string][]*size{}
+	for _, sh := range shapes {
+		if sh.gains() && sh.harmed() == nil {
+			for _, s := range sh.winners {
+				byConfig[s.space.config.Path] = append(byConfig[s.space.config.Path], s)
 			}
 		}
 	}
 	for _, c := range request.Configs {
-		paths, err := t.writeLogic(ctx, admitted[c.Path], t.Work.Logic(c.Path))
+		paths, err := t.writeLogic(ctx, byConfig[c.Path], t.Work.Logic(c.Path))
 		if err != nil {
 			return result, err
 		}
@@ -51,21 +48,21 @@ func (t *Tuner) Tune(ctx context.Context, request backend.TuneRequest) (backend.
 			result.Logic = append(result.Logic, t.Work.Rel(path))
 		}
 	}
-	t.account(sizes, home, &result)
+	t.addOutcomes(sizes, &result)
 	return result, nil
 }
 
-// account gives every problem its outcome, and lists those that stay with rocBLAS.
-func (t *Tuner) account(sizes []*size, home map[*size]*family, result *backend.Tuning) {
+// addOutcomes gives every problem its outcome, and lists those that stay with rocBLAS.
+func (t *Tuner) addOutcomes(sizes []*size, result *backend.Tuning) {
 	left := 0
 	for _, s := range sizes {
 		for _, j := range s.jobs {
-			o := s.outcome(j, home[s])
+			o := s.outcome(j)
 			result.Outcomes = append(result.Outcomes, o)
-			if o.Reason == outOfBudget || home[s] != nil && home[s].verdicts[j.ID()].unanswered {
+			if o.Reason == outOfBudget || s.shape.verdicts[j.ID()].unanswered {
 				left++
 			}
-			if s.chunk != nil && o.Status != gemm.Tuned {
+			if s.searched() && o.Status != gemm.Tuned {
 				t.Log.Printf("tune: %s stays with rocBLAS: %s", j.Problem, o.Reason)
 			}
 		}
@@ -76,15 +73,15 @@ func (t *Tuner) account(sizes []*size, home map[*size]*family, result *backend.T
 	}
 }
 
-func (s *size) outcome(j gemm.Job, f *family) backend.Outcome {
-	row, won := s.winner()
-	if s.chunk == nil {
-		return backend.Outcome{Job: j, Status: gemm.Skipped, Reason: s.unsearched}
-	} else if !won {
-		return backend.Outcome{Job: j, Status: gemm.Reference, Reason: "no kernel of the search space fits it"}
-	}
-	o, v := backend.Outcome{Job: j, Status: gemm.Reference}, f.verdicts[j.ID()]
-	switch _, harmed := f.admitted(); {
+func (s *size) outcome(j gemm.Job) backend.Outcome {
+	o := backend.Outcome{Job: j, Status: gemm.Reference}
+	v := s.shape.verdicts[j.ID()]
+	harmed := s.shape.harmed()
+	switch {
+	case !s.searched():
+		o.Status, o.Reason = gemm.Skipped, s.skipReason
+	case s.chunk.winner(s) == nil:
+		o.Reason = "no kernel of the search space fits it"
 	case v.invalid != "":
 		o.Status, o.Reason = gemm.Skipped, v.objection()
 	case v.objection() != "":
@@ -92,9 +89,9 @@ func (s *size) outcome(j gemm.Job, f *family) backend.Outcome {
 	case !v.Speedup.Wins():
 		o.Reason = fmt.Sprintf("Tensile's winner is no faster than rocBLAS (%.2fx)", v.Speedup.Median)
 	case harmed != nil:
-		o.Reason = fmt.Sprintf("it would share its kernel with %s, where %s", harmed.Problem, f.verdicts[harmed.ID()].objection())
+		o.Reason = fmt.Sprintf("it would share its kernel with %s, where %s", harmed.Problem, s.shape.verdicts[harmed.ID()].objection())
 	default:
-		o.Status, o.Solution = gemm.Tuned, s.chunk.file.Solutions[row.Solution].Name()
+		o.Status, o.Solution = gemm.Tuned, s.chunk.file.Solutions[s.chunk.winner(s).Solution].Name()
 	}
 	return o
 }

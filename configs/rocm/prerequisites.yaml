@@ -1,0 +1,29 @@
+# What -d checks, and the packages that it installs. except has the managers that name a package differently.
+#
+# A prerequisite is a program, a Python module, or a header (any one of those listed). Those marked rocm come from
+# AMD's package repository, which gemmtune does not add.
+managers:
+  - {program: apt-get, install: [install, -y, --no-install-recommends]}
+  - {program: dnf, install: [install, -y]}
+  - {program: zypper, install: [--non-interactive, install]}
+
+prerequisites:
+  - {program: python3, package: python3}
+  - {module: yaml, package: python3-yaml, except: {dnf: python3-pyyaml, zypper: python3-PyYAML}}
+  - {module: msgpack, package: python3-msgpack}
+  - {module: joblib, package: python3-joblib}
+
+  # Tensile builds its client with these.
+  - {program: cmake, package: cmake}
+  - {program: make, package: make}
+  - headers: [boost/program_options.hpp]
+    package: libboost-program-options-dev
+    except: {dnf: boost-devel, zypper: libboost_program_options-devel}
+  - {headers: [msgpack.hpp], package: libmsgpack-dev, except: {dnf: msgpack-devel, zypper: msgpack-cxx-devel}}
+  - {headers: [llvm/Support/YAMLTraits.h, llvm-*/llvm/Support/YAMLTraits.h], package: llvm-devel, except: {apt-get: llvm-dev}}
+
+  - {rocm: true, program: rocminfo, package: rocminfo}
+  - {rocm: true, program: hipconfig, package: hip-devel, except: {apt-get: hip-dev}}
+  - {rocm: true, program: amdclang++, package: rocm-llvm}
+  - {rocm: true, headers: [rocm_smi/rocm_smi.h], package: rocm-smi-lib}
+  - {rocm: true, program: rocblas-bench, package: rocblas-benchmarks}
