@@ -3,11 +3,14 @@ package space
 
 import "gemmtune/internal/backend/cpu/kernel"
 
-// Guide and Machine are package kernel's.
-type (
-	Guide   = kernel.Guide
-	Machine = kernel.Machine
-)
+// Guide is kernel.Guide.
+type Guide = kernel.Guide
 
-// Parse and General are package kernel's.
-var Parse, General = kernel.Parse, kernel.General
+// Machine is kernel.Machine.
+type Machine = kernel.Machine
+
+// The functions of package kernel.
+var (
+	Parse   = kernel.Parse
+	General = kernel.General
+)
