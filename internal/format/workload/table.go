@@ -10,6 +10,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // WriteTable writes the workload for people: its problems, then what was skipped or left out.
@@ -89,9 +90,4 @@ func (w Workload) writeSkipped(text *bytes.Buffer) {
 	}
 }
 
-func plural(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(n) + " " + noun
-}
+func plural(n int64, noun string) string { return english.Plural(int(n), noun, "") }

@@ -2,7 +2,6 @@
 package library
 
 import (
-	"bytes"
 	"context"
 	"embed"
 	"fmt"
@@ -56,9 +55,6 @@ type entry struct {
 // betaOf gives a beta of each class.
 var betaOf = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne: 1, gemm.BetaOther: 0.5}
 
-// Slots is the size of the hash table.
-func (t table) Slots() int { return shim.Slots(len(t.Entries)) }
-
 // literal spells any bytes as a C string.
 func literal(text string) string {
 	out := []byte{'"'}
@@ -67,8 +63,6 @@ func literal(text string) string {
 	}
 	return string(append(out, '"'))
 }
-
-var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{"literal": literal}).Parse(string(sources.File("table.c.tmpl"))))
 
 // Builder turns logic into a library.
 type Builder struct {
@@ -136,11 +130,10 @@ func (b Builder) Build(ctx context.Context, plans Table) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	var source bytes.Buffer
-	if err := tableTemplate.Execute(&source, t); err != nil {
+	tree, err := shim.Render(sources, "table.c", template.FuncMap{"literal": literal, "slots": shim.Slots}, t)
+	if err != nil {
 		return nil, err
 	}
-	tree := sources.With(cc.NewTree(map[string][]byte{"table.c": source.Bytes()}))
 	units := slices.Concat(launch.Units(tree, "table.c"), shim.CommonUnits(), hooks("launch.c", "serve.c", "handles.c"))
 	path, err := b.Compiler.Program(ctx, "library", units, append([]string{"-shared", "-Wl,-soname," + shim.LibraryFile}, shim.LinkFlags...)...)
 	if err != nil {

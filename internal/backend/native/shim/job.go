@@ -1,7 +1,6 @@
 package shim
 
 import (
-	"bytes"
 	"errors"
 	"reflect"
 	"slices"
@@ -126,15 +125,12 @@ func (j Job) Fields() (fields []Field) {
 
 // withProblemHeader adds problem.h to a tree that has its template.
 func withProblemHeader(tree *cc.Tree, types []gemm.TypeInfo, epilogues []gemm.EpilogueInfo) *cc.Tree {
-	functions := template.FuncMap{"upper": strings.ToUpper, "bit": intmath.BoolToInt}
-	source := template.Must(template.New("").Funcs(functions).Parse(string(tree.File("problem.h.tmpl"))))
-	var header bytes.Buffer
-	err := source.Execute(&header, map[string]any{
+	tree, err := Render(tree, "problem.h", template.FuncMap{"upper": strings.ToUpper, "bit": intmath.BoolToInt}, map[string]any{
 		"Types": types, "Epilogues": epilogues, "Backends": backends, "Ops": ops, "MathModes": mathModes,
 		"Strided": strided, "Pointers": pointers, "Fields": Job{}.Fields(),
 	})
 	if err != nil {
 		panic(err) // The template and its data are part of the program.
 	}
-	return tree.With(cc.NewTree(map[string][]byte{"problem.h": header.Bytes()}))
+	return tree
 }

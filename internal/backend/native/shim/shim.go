@@ -116,8 +116,12 @@ func Slots(entries int) int {
 	return slots
 }
 
-var tableTemplate = template.Must(template.New("").Funcs(template.FuncMap{"type": TypeCode, "trans": TransCode, "slots": Slots}).
-	Parse(string(Sources.File("table.c.tmpl"))))
+// Render adds a file to a tree, from the tree's template of that name and ".tmpl".
+func Render(tree *cc.Tree, file string, functions template.FuncMap, data any) (*cc.Tree, error) {
+	var text bytes.Buffer
+	err := template.Must(template.New(file).Funcs(functions).Parse(string(tree.File(file+".tmpl")))).Execute(&text, data)
+	return tree.With(cc.NewTree(map[string][]byte{file: text.Bytes()})), err
+}
 
 // Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.
 func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []string) (string, error) {
@@ -126,11 +130,10 @@ func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []str
 			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
 		}
 	}
-	var source bytes.Buffer
-	if err := tableTemplate.Execute(&source, table); err != nil {
+	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "trans": TransCode, "slots": Slots}, table)
+	if err != nil {
 		return "", err
 	}
-	tree := Sources.With(cc.NewTree(map[string][]byte{"table.c": source.Bytes()}))
 	generated := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
 	runtime, err := compiler.Objects(ctx, append(Units(), generated))
 	if err != nil {

@@ -1,6 +1,7 @@
 /* Translates a job into the numbers and descriptors of cuBLAS. An unknown code becomes -1, which cuBLAS refuses. */
 #include <math.h>
 
+#include "element.h"
 #include "launch.h"
 
 int gt_cuda_type(int type) { return gt_is_type(type) ? gt_types[type].cuda_type : -1; }
@@ -15,16 +16,10 @@ int gt_compute_type(const struct gt_job *job) {
 
 int gt_scale_type(const struct gt_job *job) { return gt_cuda_type(job->compute_type); }
 
-static double from_half(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    double size = exponent == 31 ? (fraction ? NAN : INFINITY) : exponent ? (1024 + fraction) * 0x1p-25 * (1 << exponent) : fraction * 0x1p-24;
-    return bits >> 15 ? -size : size;
-}
-
 void gt_read_scalar(double value[2], const void *scalar, int scale_type) {
     value[1] = 0;
     switch (scale_type) {
-    case GT_R16F: value[0] = from_half(*(const uint16_t *)scalar); break;
+    case GT_R16F: value[0] = gt_widen(GT_F16, *(const uint16_t *)scalar); break;
     case GT_R32I: value[0] = *(const int *)scalar; break;
     case GT_Z64: value[1] = ((const double *)scalar)[1]; /* fall through */
     case GT_R64: value[0] = *(const double *)scalar; break;
