@@ -148,11 +148,14 @@ func (l Layout) residentBlocks() int {
 	return max(1, min(registerFile/(l.Threads*(l.Registers+8)), 1024/l.Threads, 8))
 }
 
-func (f tiled) check(p Plan, problem gemm.Problem, g gpu.GPU) error {
-	t := p.Kernel
+func (t Tiling) inRange() bool {
 	positive := []int{t.TileM, t.TileN, t.GroupM, t.GroupN, t.GroupK, t.Steps, t.Stages - 1, t.SplitK, t.Prefetch + 1}
-	switch {
-	case slices.Min(positive) < 1 || slices.Max(positive) > maxThreads || t.SplitK > maxCluster || !slices.Contains(overlaps, t.Overlap):
+	return slices.Min(positive) >= 1 && slices.Max(positive) <= maxThreads && t.SplitK <= maxCluster && slices.Contains(overlaps, t.Overlap)
+}
+
+func (f tiled) check(p Plan, problem gemm.Problem, g gpu.GPU) error {
+	switch t := p.Kernel; {
+	case !t.inRange():
 		return errRange
 	case !Clusters(g) && (t.SplitK > 1 || t.Overlap != NoOverlap):
 		return errClusters

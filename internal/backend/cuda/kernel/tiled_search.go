@@ -2,7 +2,6 @@ package kernel
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -39,7 +38,7 @@ func (g Guide) fitTiling(p Plan) (Plan, error) {
 
 func (g Guide) bestSplit(p Plan) int {
 	p.Kernel.SplitK = 1
-	if err := p.Check(g.Problem, g.GPU); errors.Is(err, errFamily) || errors.Is(err, errRange) {
+	if !Offers(p.Family, g.Problem, g.GPU) || !p.Kernel.inRange() {
 		return 1 // It has no layout.
 	}
 	best, lowest := 1, math.Inf(1)
