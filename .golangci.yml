@@ -10,7 +10,7 @@ linters:
         base:
           list-mode: lax
           files: ["**/internal/base/**", "**/internal/gemm/**", "**/configs/*.go", "!$test"]
-          allow: [gemmtune/internal/base]
+          allow: [gemmtune/internal/base, gemmtune/internal/gemm$]
           deny:
             - {pkg: gemmtune, desc: "the lowest layer imports only base"}
         formats:

@@ -23,15 +23,15 @@ var CUDAGPUs []byte
 //go:embed cuda/space.yaml
 var CUDASpace []byte
 
-// CPUSpecimens are the CPU kernels that verify runs.
+// CPUTestKernels are the CPU kernels that verify runs.
 //
 //go:embed cpu/verify.yaml
-var CPUSpecimens []byte
+var CPUTestKernels []byte
 
-// CUDASpecimens are the CUDA kernels that verify runs.
+// CUDATestKernels are the CUDA kernels that verify runs.
 //
 //go:embed cuda/verify.yaml
-var CUDASpecimens []byte
+var CUDATestKernels []byte
 
 // CPULesserKernels lists the kernels of other libraries that do not use all of a CPU.
 //

@@ -9,9 +9,11 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/flagfile"
 	"gemmtune/internal/command/bench"
 	"gemmtune/internal/command/bench/plan"
+	"gemmtune/internal/gemm/blas"
 )
 
 // sweepLists are the flags that take lists of values: name, shorthand and usage.
@@ -31,7 +33,7 @@ var sweepLists = [][3]string{
 	{"alpha", "", "a `list` such as 1,-0.5,1+2i (default 1)"},
 	{"beta", "", "a `list` likewise (default 0)"},
 	{"function", "f", "a `list` of gemm (default), gemv, symm, symv, hemm, syrk, syr2k, herk, her2k, trmm, trsm, trsv"},
-	{"precision", "r", "a `list` of s (default), d, c, z, h, bf16"},
+	{"precision", "r", "a `list` of " + strings.Replace(strings.Join(blas.TypeNames(), ", "), ",", " (default),", 1)},
 	{"transa", "", "a `list` of N (default), T, C"},
 	{"transb", "", "a `list` of N (default), T, C"},
 	{"side", "", "a `list` of L (default), R"},
@@ -85,7 +87,7 @@ func newBenchCommand() *cobra.Command {
 		lists[list[0]] = f.StringSliceP(list[0], list[1], nil, list[2])
 	}
 	f.StringSliceVar(&o.Libraries, "library", nil, "a `list` of reference (default), the path of a BLAS, or a tuned work folder")
-	f.StringVar(&o.Backend, "backend", "auto", "auto, cpu, cuda or rocm")
+	f.StringVar(&o.Backend, "backend", registry.Auto, registry.Choices())
 	f.StringVar(&o.Device, "device", "", "the `GPU`: its index, or part of its name")
 	f.IntVar(&o.Threads, "threads", 0, "threads of every library on the CPU (default: all cores)")
 	f.StringVar(&o.RocBLASBench, "rocblas-bench", "", "`path` of rocblas-bench")

@@ -6,34 +6,43 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// The subjects that are the work folder's library: on a call that it has an entry for, and on one that it may hand on.
+// These stand for the work folder's library in place of a kernel's name: on a call that it has an entry for, and on
+// one that it may hand on.
 const (
 	LibraryEntry = "entry"
 	LibraryOther = "other"
 )
 
-// Verifier is a back end whose kernels and library can be examined on any problem.
+// Verifier is a back end whose kernels and library can be checked on any problem.
 type Verifier interface {
-	// Subjects are kernels that between them use all the generator's code for a kind.
-	Subjects(gemm.Kind) ([]Subject, error)
+	// TestKernels between them use all the generator's code for a kind. A kind without kernels has none.
+	TestKernels(gemm.Kind) ([]TestKernel, error)
 	// Entries are the problems that the work folder's library was built for. A range gives its two ends.
 	Entries() ([]gemm.Problem, error)
-	// Examiner starts one. Several may work side by side.
-	Examiner(context.Context) (Examiner, error)
+	// NewChecker starts one. Several may work side by side.
+	NewChecker(context.Context) (ResultChecker, error)
+	// CheckerBytes is the memory that a checker takes before it has a problem.
+	CheckerBytes() uint64
 }
 
-// Subject is one kernel.
-type Subject struct {
+// Unverifiable is a Driver whose back end is no Verifier.
+type Unverifiable interface {
+	// VerifyRefusal says why, and what to do instead.
+	VerifyRefusal() string
+}
+
+// TestKernel is a kernel that `gemmtune verify` runs.
+type TestKernel struct {
 	Name string
-	// Edges are its tile's sizes along m, n and k.
-	Edges [3]int64
+	// Tile is its size along m, n and k.
+	Tile [3]int64
 	// Serves reports whether it can run a problem.
 	Serves func(gemm.Problem) bool
 }
 
-// Examiner runs a subject once on a job, with the job's own scalars. A wrong result, a crash or a hang is a *search.Failure.
-type Examiner interface {
-	Examine(ctx context.Context, subject string, job gemm.Job) (Accuracy, error)
+// ResultChecker runs a kernel once on a job, with the job's own scalars. A wrong result, a crash or a hang is a *search.Failure.
+type ResultChecker interface {
+	Check(ctx context.Context, kernel string, job gemm.Job) (Accuracy, error)
 	Close()
 }
 

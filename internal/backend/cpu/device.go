@@ -6,17 +6,19 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
-	"github.com/shirou/gopsutil/v4/mem"
 
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
+
+// leastLimit is the time that any request to the worker may take.
+const leastLimit = 3 * time.Second
 
 // device is the back end as the tuner sees it.
 type device struct {
@@ -25,31 +27,14 @@ type device struct {
 	memory float64
 }
 
-func accumulator(t gemm.DType) gemm.DType {
-	if t == gemm.F64 {
-		return t
-	}
-	return gemm.F32
-}
-
-// Memory is the most bytes that a problem may take.
-func Memory(ctx context.Context) (float64, error) {
-	system, err := mem.VirtualMemoryWithContext(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("cannot tell how much memory there is: %w", err)
-	}
-	available := system.Available
-	if limit, err := memlimit.FromCgroup(); err == nil { // An error is a process with no limit.
-		available = min(available, limit)
-	}
-	return 0.7 * float64(available), nil
-}
+// accumulator is the real type that the multiply-adds have.
+func accumulator(t gemm.DType) gemm.DType { return t.Info().Accumulator.Info().Real }
 
 // device builds the worker, and measures the peak for each accumulator that the problems use.
 func (b *Backend) device(ctx context.Context, problems []gemm.Problem) (device, error) {
 	d := device{Backend: b}
 	var err error
-	if d.memory, err = Memory(ctx); err != nil {
+	if d.memory, err = harness.HostMemory(ctx); err != nil {
 		return d, err
 	}
 	program, err := worker.Build(ctx, b.generator.Compiler)
@@ -78,16 +63,13 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 	if err := generator.Loadable(ctx, code.Units); err != nil {
 		return 0, err
 	}
-	one := gemm.Problem{Kind: gemm.Kind{AType: t, BType: t, CType: t}, M: 1, N: 1, K: 1, Batch: 1}.Normal()
-	setup := d.setup(gemm.Job{Problem: one})
-	setup.Threads, setup.BLAS, setup.Settings = d.Threads, "", nil
+	one := gemm.Problem{Kind: gemm.Kind{AType: t, BType: t, CType: t, ComputeType: t, TransA: gemm.NoTrans, TransB: gemm.NoTrans}, M: 1, N: 1, K: 1, Batch: 1}.Normal()
+	setup := worker.Setup{Command: d.command, Kernels: generator.Compiler.Dir, Threads: d.Threads, Limit: leastLimit}
 	session := worker.NewSession(setup, gemm.Job{Problem: one})
 	defer session.Close()
 	flops, err := session.Peak(ctx, code.Driver)
 	return flops / 1e9, err
 }
-
-func (d device) session(job gemm.Job) *worker.Session { return worker.NewSession(d.setup(job), job) }
 
 func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job.Problem)
@@ -95,7 +77,7 @@ func (d device) setup(job gemm.Job) worker.Setup {
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
 		Threads: d.threadsOf(job.Problem), Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
-		Limit: 3*time.Second + 10*e.Setup + time.Duration(20*d.threadsOf(job.Problem))*e.Call,
+		Limit: leastLimit + 10*e.Setup + time.Duration(20*d.threadsOf(job.Problem))*e.Call,
 	}
 }
 
@@ -104,9 +86,7 @@ func (d device) Guide(p gemm.Problem) search.Guide { return d.guide(p) }
 
 // Estimate implements tuner.Device. The rates are those of a modest machine.
 func (d device) Estimate(p gemm.Problem) tuner.Estimate {
-	// The check keeps 32 bytes for each row and group of columns, and some lines of k.
-	check := 32*float64(p.M)*float64(p.Batch)*(1+float64(p.N)/256) + 160*float64(p.K)
-	if p.Bytes()+check > d.memory {
+	if p.Bytes()+worker.CheckBytes(p.M, p.N, p.K, p.Batch) > d.memory {
 		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory, of which a problem may take %s", humanize.SIWithDigits(d.memory, 1, "B"))}
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
@@ -121,7 +101,7 @@ func (d device) Estimate(p gemm.Problem) tuner.Estimate {
 func (d device) Open(ctx context.Context, job gemm.Job) (tuner.Bench, error) { return d.open(ctx, job) }
 
 func (d device) open(ctx context.Context, job gemm.Job) (*bench, error) {
-	b := &bench{device: d, problem: job.Problem, Session: d.session(job)}
+	b := &bench{device: d, problem: job.Problem, Session: worker.NewSession(d.setup(job), job)}
 	if d.hasBLAS(job.Kind) {
 		b.reference = b.BLAS()
 		return b, nil

@@ -7,12 +7,10 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
-
-// sampleLength is the least length of one sample.
-const sampleLength = 2 * time.Millisecond
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
@@ -30,7 +28,8 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 
 // visit has a process of its own, since speed depends on where buffers and threads happen to land.
 func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
-	if check.Invalid = d.Estimate(o.Problem).Refusal; check.Invalid != "" {
+	check.Invalid = d.Estimate(o.Problem).Refusal
+	if check.Invalid != "" {
 		return v, nil
 	}
 	b, err := d.open(ctx, o.Job)
@@ -45,10 +44,11 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 		}
 	}
 	lost := b.Watch(ctx)
-	if v.Pairs, err = measure.Compare(ctx, b.reference.Hot(sampleLength), tuned.Hot(sampleLength), measure.Brief); err != nil {
+	if v.Pairs, err = measure.Compare(ctx, b.reference.Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.Brief); err != nil {
 		return v, err
 	}
-	v.Lost, check.AgainstDefault = lost(), !d.hasBLAS(o.Kind)
+	v.Lost = lost()
+	check.AgainstDefault = !d.hasBLAS(o.Kind)
 	// On a busy machine the peak can be measured too low; a rate that a checked kernel reached corrects it.
 	check.PeakGFlops = max(check.PeakGFlops, d.peakOf(o.Problem), o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
 	return v, nil

@@ -11,45 +11,46 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Tools names the compiler and the BLAS, which is "" where there is none.
-func (b *Backend) Tools() (compiler, blas string) {
-	return b.generator.Compiler.Version, b.blas.Description
-}
-
-// Subjects implements backend.Verifier.
-func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
-	specimens, err := native.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
-	return b.SubjectsOf(specimens, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
-		edges := [3]int64{int64(plan.TileRows(kernel.ViewOf(p, plan.Swap))), int64(plan.ThreadTile[1]), int64(max(4, plan.DepthU))}
+// TestKernels implements backend.Verifier.
+func (b *Backend) TestKernels(kind gemm.Kind) ([]backend.TestKernel, error) {
+	return b.TestKernelsOf(configs.CPUTestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
+		tile := [3]int64{int64(plan.TileRows(kernel.ViewOf(p, plan.Swap))), int64(plan.ThreadTile[1]), int64(max(4, plan.DepthU))}
 		if plan.Swap {
-			edges[0], edges[1] = edges[1], edges[0]
+			tile[0], tile[1] = tile[1], tile[0]
 		}
-		return edges
-	}), err
+		return tile
+	})
 }
 
-// examiner gives each case a process of its own, with an unmapped page against each matrix.
-type examiner struct {
+// CheckerBytes implements backend.Verifier.
+func (b *Backend) CheckerBytes() uint64 { return 64 << 20 }
+
+// checker gives each case a process of its own, with an unmapped page against each matrix.
+type checker struct {
 	device
-	specimens native.Specimens
+	candidates native.TestCandidates
 }
 
-// Examiner implements backend.Verifier. Calls of it must not overlap.
-func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
-	specimens, err := native.ReadSpecimens(configs.CPUSpecimens, b.ParseSpace)
+// NewChecker implements backend.Verifier. Calls of it must not overlap.
+func (b *Backend) NewChecker(ctx context.Context) (backend.ResultChecker, error) {
+	candidates, err := b.ReadTestCandidates(configs.CPUTestKernels)
 	if err != nil {
 		return nil, err
 	}
 	d, err := b.device(ctx, nil)
-	return examiner{d, specimens}, err
+	return checker{d, candidates}, err
 }
 
-func (e examiner) Close() {}
+func (c checker) Close() {}
 
-func (e examiner) Examine(ctx context.Context, subject string, job gemm.Job) (backend.Accuracy, error) {
-	setup := e.setup(job)
-	setup.Placement = []worker.Placement{worker.FenceAfter, worker.FenceBefore}[(job.M+job.N+job.K)%2]
-	b := &bench{device: e.device, problem: job.Problem, Session: worker.NewSession(setup, job)}
+func (c checker) Check(ctx context.Context, name string, job gemm.Job) (backend.Accuracy, error) {
+	setup := c.setup(job)
+	setup.OwnScalars = true
+	setup.Placement = worker.FenceAfter
+	if (job.M+job.N+job.K)%2 == 1 {
+		setup.Placement = worker.FenceBefore
+	}
+	b := &bench{device: c.device, problem: job.Problem, Session: worker.NewSession(setup, job)}
 	defer b.Close()
-	return e.specimens.Examine(ctx, subject, b, b.Library(subject == backend.LibraryOther && e.hasBLAS(job.Kind)))
+	return c.candidates.Check(ctx, name, b, b.Library(name == backend.LibraryOther && c.hasBLAS(job.Kind)))
 }

@@ -47,7 +47,7 @@ func TestAFaultyKernelCostsOnlyItself(t *testing.T) {
 	}{
 		{"*(volatile int *)8 = 1;", search.Crashed, ""},
 		{"for (int i = 0; i < 1 << 25 && *(volatile int *)g.a != 1; i++) {}", search.Hung, "no answer"},
-		{"__syncthreads(); if (row + col == 0) ((float *)g.d)[1] *= 1.001f;", search.Wrong, "number 1 of the result"},
+		{"__syncthreads(); if (row + col == 0) ((float *)g.d)[1] *= 1.001f;", search.Wrong, "element (1, 0) of member 0"},
 		{"((float *)g.d)[-1] = 0;", search.Wrong, "outside the result"},
 		{"((float *)g.a)[g.m * g.k] = 0;", search.Wrong, "changed its inputs"},
 	} {
@@ -81,5 +81,24 @@ func TestOutOfMemoryCostsOnlyThatProblem(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	s.Use(plain)
+	must(t, s.Reference().Check(t.Context()))
+}
+
+func TestTheWorkerRefusesWhatItDoesNotKnow(t *testing.T) {
+	cudatest.Any(t)
+	s := session(t, open(t))
+	swish := plain
+	swish.Epilogue = "swish"
+	for _, j := range []gemm.Job{job(gemm.F8, "TN", 16, 16, 16), job("f4_r", "TN", 16, 16, 16), swish} {
+		s.Use(j)
+		var failure *search.Failure
+		if err := s.Reference().Check(t.Context()); !errors.As(err, &failure) || !strings.Contains(failure.Reason, "has no code") {
+			t.Errorf("%s: got %v", j.ID(), err)
+		}
+	}
+	s.Use(plain)
+	if _, err := s.Ask(t.Context(), time.Minute, "warm calls=1 kernel=reference"); err == nil {
+		t.Error("it obeyed an unknown command")
+	}
 	must(t, s.Reference().Check(t.Context()))
 }

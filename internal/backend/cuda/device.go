@@ -42,10 +42,22 @@ func estimate(g gpu.GPU, p gemm.Problem) tuner.Estimate {
 	return tuner.Estimate{Call: seconds(5e-6 + 1.5*g.Roofline(p)), Setup: seconds(0.2 + p.Flops()/(0.1*wide) + 40*p.Bytes()/g.Bandwidth)}
 }
 
+// peakGFlops is 0 where it is unknown.
+func peakGFlops(g gpu.GPU, k gemm.Kind) float64 {
+	if flops, known := g.Peak(k); known {
+		return flops / 1e9
+	}
+	return 0
+}
+
 // Open implements tuner.Device.
 func (d device) Open(_ context.Context, job gemm.Job) (tuner.Bench, error) {
 	d.session.Use(job)
-	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1}, nil
+	return d.benchFor(job), nil
+}
+
+func (d device) benchFor(job gemm.Job) *bench {
+	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1}
 }
 
 // bench implements tuner.Screener.
@@ -101,7 +113,8 @@ type pending struct {
 }
 
 func (b *bench) begin(c search.Candidate) (p pending, err error) {
-	if p.plan, err = b.guide.Fit(c); err == nil && p.plan.Family != kernel.Lt {
+	p.plan, err = b.guide.Fit(c)
+	if err == nil && p.plan.Family != kernel.Lt {
 		p.build = b.builds.start(b.builds.generator.Unit(b.job.Problem, p.plan))
 	}
 	return p, err

@@ -7,13 +7,11 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 )
-
-// sampleLength is about the length of one graph of calls.
-const sampleLength = 2 * time.Millisecond
 
 // Validate implements backend.Backend. A new worker loads libgemmtune.so, and calls it as a program calls cuBLAS.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
@@ -29,7 +27,8 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 }
 
 func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
-	if check.Invalid = d.Estimate(o.Problem).Refusal; check.Invalid != "" {
+	check.Invalid = d.Estimate(o.Problem).Refusal
+	if check.Invalid != "" {
 		return v, nil
 	}
 	d.session.Use(o.Job)
@@ -46,9 +45,7 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 			return v, err
 		}
 	}
-	if peak, known := d.gpu.Peak(o.Kind); known {
-		check.PeakGFlops = peak / 1e9
-	}
-	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(sampleLength), tuned.Hot(sampleLength), measure.Brief)
+	check.PeakGFlops = peakGFlops(d.gpu, o.Kind)
+	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.Brief)
 	return v, err
 }

@@ -10,23 +10,25 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Subjects implements backend.Verifier.
-func (b *Backend) Subjects(kind gemm.Kind) ([]backend.Subject, error) {
-	specimens, err := native.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
-	return b.SubjectsOf(specimens, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
+// TestKernels implements backend.Verifier.
+func (b *Backend) TestKernels(kind gemm.Kind) ([]backend.TestKernel, error) {
+	return b.TestKernelsOf(configs.CUDATestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		l := plan.Layout(p)
 		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * plan.Kernel.SplitK)}
-	}), err
+	})
 }
 
-type examiner struct {
+// CheckerBytes implements backend.Verifier.
+func (b *Backend) CheckerBytes() uint64 { return 1 << 30 }
+
+type checker struct {
 	device
-	specimens native.Specimens
+	candidates native.TestCandidates
 }
 
-// Examiner implements backend.Verifier.
-func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
-	specimens, err := native.ReadSpecimens(configs.CUDASpecimens, b.ParseSpace)
+// NewChecker implements backend.Verifier.
+func (b *Backend) NewChecker(ctx context.Context) (backend.ResultChecker, error) {
+	candidates, err := b.ReadTestCandidates(configs.CUDATestKernels)
 	if err != nil {
 		return nil, err
 	}
@@ -34,16 +36,15 @@ func (b *Backend) Examiner(ctx context.Context) (backend.Examiner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return examiner{device{b.GPU, session, newBuilds(ctx, session.Generator)}, specimens}, nil
+	return checker{device{b.GPU, session, newBuilds(ctx, session.Generator)}, candidates}, nil
 }
 
-func (e examiner) Close() {
-	e.session.Close()
-	e.builds.close()
+func (c checker) Close() {
+	c.session.Close()
+	c.builds.close()
 }
 
-func (e examiner) Examine(ctx context.Context, subject string, job gemm.Job) (backend.Accuracy, error) {
-	bench, _ := e.Open(ctx, job)
-	e.session.UseOnce(job)
-	return e.specimens.Examine(ctx, subject, bench, e.session.Library(subject == backend.LibraryOther))
+func (c checker) Check(ctx context.Context, name string, job gemm.Job) (backend.Accuracy, error) {
+	c.session.UseOnce(job)
+	return c.candidates.Check(ctx, name, c.benchFor(job), c.session.Library(name == backend.LibraryOther))
 }

@@ -14,62 +14,69 @@ import (
 	"gemmtune/internal/tuning/tuner"
 )
 
-// specimen is a named candidate.
-type specimen struct {
+// testCandidate is an item of a back end's verify.yaml.
+type testCandidate struct {
 	Name      string           `yaml:"name"`
 	Candidate search.Candidate `yaml:"candidate"`
 }
 
-// Specimens are the candidates that verify runs, by name.
-type Specimens []specimen
+// TestCandidates are the kernels that verify runs.
+type TestCandidates []testCandidate
 
-// ReadSpecimens reads a list that is built into the program. What a candidate leaves out has its fallback.
-func ReadSpecimens(text []byte, parse SpaceParser) (all Specimens, err error) {
+// ReadTestCandidates reads a list that is built into the program. What a candidate leaves out has its fallback.
+func (c *Core[P]) ReadTestCandidates(text []byte) (all TestCandidates, err error) {
 	err = yaml.Unmarshal(text, &all)
 	for i := 0; err == nil && i < len(all); i++ {
-		all[i].Candidate, err = parse.admit("the kernels to verify", 0, all[i].Candidate)
+		all[i].Candidate, err = c.ParseSpace.admit("the kernels to verify", 0, all[i].Candidate)
 	}
 	return all, err
 }
 
-// Examinee is a rival that tells how near its result came to failing. Those of a back end's bench must be such.
-type Examinee interface {
-	Examine(context.Context) (backend.Accuracy, error)
+// AccuracyMeter is a kernel that tells how near its result came to failing. Those of a back end's bench must be such.
+type AccuracyMeter interface {
+	Accuracy(context.Context) (backend.Accuracy, error)
 }
 
-// Examine runs a subject once: a specimen on the bench, or the library.
-func (s Specimens) Examine(ctx context.Context, subject string, bench tuner.Bench, library Examinee) (backend.Accuracy, error) {
-	if subject == backend.LibraryEntry || subject == backend.LibraryOther {
-		return library.Examine(ctx)
+// Check runs the named candidate once on the bench, or else the library.
+func (all TestCandidates) Check(ctx context.Context, name string, bench tuner.Bench, library AccuracyMeter) (backend.Accuracy, error) {
+	if name == backend.LibraryEntry || name == backend.LibraryOther {
+		return library.Accuracy(ctx)
 	}
-	i := slices.IndexFunc(s, func(x specimen) bool { return x.Name == subject })
+	i := slices.IndexFunc(all, func(t testCandidate) bool { return t.Name == name })
 	if i < 0 {
-		return backend.Accuracy{}, fmt.Errorf("there is no kernel %s to verify", subject)
+		return backend.Accuracy{}, fmt.Errorf("there is no kernel %s to verify", name)
 	}
-	rival, err := bench.Prepare(ctx, s[i].Candidate)
+	kernel, err := bench.Prepare(ctx, all[i].Candidate)
 	if err != nil {
 		return backend.Accuracy{}, err
 	}
-	return rival.(Examinee).Examine(ctx)
+	return kernel.(AccuracyMeter).Accuracy(ctx)
 }
 
-// SubjectsOf gives the specimens that have a kernel for a kind. edges are the sizes of a plan's tile.
-func (c *Core[P]) SubjectsOf(all Specimens, kind gemm.Kind, edges func(gemm.Problem, P) [3]int64) (subjects []backend.Subject) {
-	for _, s := range all {
+// TestKernelsOf gives the candidates of a list that have a kernel for a kind. tile is a plan's size along m, n and k.
+func (c *Core[P]) TestKernelsOf(text []byte, kind gemm.Kind, tile func(gemm.Problem, P) [3]int64) (kernels []backend.TestKernel, err error) {
+	all, err := c.ReadTestCandidates(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range all {
 		serves := func(p gemm.Problem) bool {
-			_, err := c.Hardware.Fit(p, s.Candidate)
+			_, err := c.Hardware.Fit(p, t.Candidate)
 			return err == nil
 		}
-		// A plan is cut down to a small problem, so its edges show on the largest that it takes.
+		// A plan is cut down to a small problem, so its tile shows on the largest that it takes.
 		for _, size := range []int64{1021, 31} {
 			p := gemm.Problem{Kind: kind, M: size, N: size, K: size, Batch: 1, BetaClass: gemm.BetaZero}.Packed()
-			if plan, err := c.Hardware.Fit(p, s.Candidate); err == nil && c.Hardware.Refuse(p) == "" {
-				subjects = append(subjects, backend.Subject{Name: s.Name, Edges: edges(p, plan), Serves: serves})
+			if c.Hardware.Refuse(p) != "" {
+				break
+			}
+			if plan, err := c.Hardware.Fit(p, t.Candidate); err == nil {
+				kernels = append(kernels, backend.TestKernel{Name: t.Name, Tile: tile(p, plan), Serves: serves})
 				break
 			}
 		}
 	}
-	return subjects
+	return kernels, nil
 }
 
 // Entries implements backend.Verifier.
@@ -85,8 +92,9 @@ func (c *Core[P]) Entries() (problems []gemm.Problem, err error) {
 		}
 		for _, kind := range l.Kinds() {
 			for _, p := range l.Problems(kind) {
-				if problems = append(problems, p); l[kind][p].Reach != nil && l[kind][p].Reach.Range(p).Count() > 1 {
-					r := l[kind][p].Reach.Range(p)
+				problems = append(problems, p)
+				if reach := l[kind][p].Reach; reach != nil && reach.Range(p).Count() > 1 {
+					r := reach.Range(p)
 					problems = append(problems, r.At(r.Low))
 				}
 			}

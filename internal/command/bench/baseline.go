@@ -8,8 +8,10 @@ import (
 	"strconv"
 	"strings"
 
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/command/bench/plan"
+	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/report"
 	"gemmtune/internal/tuning/measure"
 )
@@ -48,45 +50,47 @@ func (b *baseline) add(row *report.Sheet) error {
 	if err != nil {
 		return err
 	}
-	threads, errThreads := strconv.Atoi(cmp.Or(whole(row, "threads"), "0"))
-	seed, errSeed := strconv.ParseUint(whole(row, "seed"), 10, 64)
+	threads, errThreads := strconv.Atoi(cmp.Or(integerCell(row, "threads"), "0"))
+	seed, errSeed := strconv.ParseUint(integerCell(row, "seed"), 10, 64)
 	if errThreads != nil || errSeed != nil {
 		return errors.New("threads and seed must be whole numbers in plain digits")
 	}
-	c := conditions{row.OneOf("backend", "cpu", "cuda", "rocm"), row.Text("device"), row.OneOf("memalloc", "", "pageable", "pinned"), threads}
+	c := conditions{row.OneOf("backend", registry.Names()...), row.Text("device"), row.OneOf("memalloc", append([]string{""}, hostMemories...)...), threads}
 	if b.cases != nil && c != b.conditions {
 		return errors.New("the device, the threads or the copies are not those of the rows above, so no one sweep can repeat them all")
 	}
-	b.conditions, b.seed = c, seed
+	b.conditions = c
+	b.seed = seed
 	for i, name := range distributionColumns {
 		b.distributions[i] = row.Text(name)
 		if _, err := blas.ParseDistribution(b.distributions[i]); err != nil {
 			return fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	name := cmp.Or(row.Text("library"), "reference")
+	name := cmp.Or(row.Text("library"), referenceName)
 	if !slices.Contains(b.libraries, name) {
 		b.libraries = append(b.libraries, name)
 	}
-	if version := row.Text("version"); name == b.libraries[0] && version != defaultSolution {
+	if version := row.Text("version"); name == b.libraries[0] && version != backend.DefaultSolution {
 		b.version = version
 	}
 	if b.rows[r.Case] == nil {
-		b.cases, b.rows[r.Case] = append(b.cases, r.Case), map[string]result{}
+		b.cases = append(b.cases, r.Case)
+		b.rows[r.Case] = map[string]result{}
 	}
 	b.rows[r.Case][name] = r
 	return nil
 }
 
-// whole undoes what a data frame makes of a column of integers with gaps.
-func whole(row *report.Sheet, column string) string {
+// integerCell undoes what a data frame makes of a column of integers with gaps.
+func integerCell(row *report.Sheet, column string) string {
 	return strings.TrimSuffix(row.Decimal(column), ".0")
 }
 
 func readResult(row *report.Sheet) (r result, err error) {
 	lists := plan.Lists{}
 	for _, name := range caseColumns {
-		lists[name] = []string{whole(row, name)}
+		lists[name] = []string{integerCell(row, name)}
 	}
 	if r.Case, err = lists.Only(); err != nil {
 		return r, err
@@ -100,14 +104,16 @@ func readResult(row *report.Sheet) (r result, err error) {
 	r.status = status(row.OneOf("status", string(passed), string(wrong), string(hung), string(crashed), string(unsupported)))
 	r.reason = row.Text("reason")
 	interval := func(name string) (x measure.Interval) {
-		if x.Median = row.Measure(name); row.Text(name+"_low") != "" {
+		x.Median = row.Measure(name)
+		if row.Text(name+"_low") != "" {
 			x.Low, x.High = row.Measure(name+"_low"), row.Measure(name+"_high")
 		}
 		return x
 	}
 	if row.OneOf("execution_mode", modeProfile, modeVerify, modeSingle) == modeProfile && r.status == passed {
 		us := interval("us")
-		r.samples, r.seconds = 1, measure.Interval{Median: us.Median / 1e6, Low: us.Low / 1e6, High: us.High / 1e6}
+		r.samples = 1
+		r.seconds = measure.Interval{Median: us.Median / 1e6, Low: us.Low / 1e6, High: us.High / 1e6}
 		if row.Text("speedup") != "" {
 			r.speedup = interval("speedup")
 		}
@@ -120,13 +126,15 @@ func (b *baseline) complete(o Options) Options {
 	if o.Libraries == nil {
 		o.Libraries = b.libraries
 	}
-	if o.Backend == "" || strings.EqualFold(o.Backend, "auto") {
+	if o.Backend == "" || strings.EqualFold(o.Backend, registry.Auto) {
 		o.Backend = b.backend
 	}
 	if b.transfer != "" {
-		o.Roundtrip, o.Memalloc = true, cmp.Or(o.Memalloc, b.transfer)
+		o.Roundtrip = true
+		o.Memalloc = cmp.Or(o.Memalloc, b.transfer)
 	}
-	o.Threads, o.Seed = cmp.Or(o.Threads, b.threads), cmp.Or(o.Seed, b.seed)
+	o.Threads = cmp.Or(o.Threads, b.threads)
+	o.Seed = cmp.Or(o.Seed, b.seed)
 	for i := range o.Distributions {
 		o.Distributions[i] = cmp.Or(o.Distributions[i], b.distributions[i])
 	}

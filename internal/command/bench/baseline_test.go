@@ -9,8 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/backend"
 	"gemmtune/internal/command/bench/plan"
+	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/tuning/measure"
 )
 
@@ -34,10 +35,10 @@ func TestTheGateReadsWhatASweepWrote(t *testing.T) {
 			t.Fatal(err)
 		}
 		name := pick("reference", "-work", `a,"b"`, "=x;@y")[0]
-		want := result{Case: c, library: &library{name: name}, status: passed, samples: 9, seconds: measure.Interval{Median: 2, Low: 1, High: 4}}
+		want := result{Case: c, library: &library{BenchLibrary: backend.BenchLibrary{Name: name}}, status: passed, samples: 9, seconds: measure.Interval{Median: 2, Low: 1, High: 4}}
 		file, err := s.openCSV()
 		if err == nil {
-			err = file.add(&machine{backend: "cpu", threads: 3, peak: func(blas.Case) float64 { return 0 }}, []result{want})
+			err = file.add(&machine{backend: "cpu", BenchMachine: backend.BenchMachine{Threads: 3, Peak: func(blas.Case) float64 { return 0 }}}, []result{want})
 		}
 		if data, _ := os.ReadFile(path); err == nil && rapid.Bool().Draw(t, "saved on Windows") {
 			err = os.WriteFile(path, []byte("\ufeffA title\r\n\r\n"+strings.ReplaceAll(string(data), "\n", "\r\n")), 0o666)

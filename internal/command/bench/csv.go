@@ -14,7 +14,7 @@ import (
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/report"
 )
 
@@ -24,7 +24,8 @@ var distributionColumns = []string{"dist_a", "dist_b", "dist_c"}
 type row struct{ names, cells []report.Field }
 
 func (r *row) put(name string, cell report.Field) {
-	r.names, r.cells = append(r.names, report.Field{Text: name}), append(r.cells, cell)
+	r.names = append(r.names, report.Field{Text: name})
+	r.cells = append(r.cells, cell)
 }
 
 func (r *row) text(name, text string) { r.put(name, report.Field{Text: text}) }
@@ -40,11 +41,19 @@ func (r *row) number(name string, known bool, x float64, digits int) {
 
 func (r *row) integer(name string, known bool, n int64) { r.number(name, known, float64(n), 16) }
 
+func (r *row) scalar(name string, known bool, x complex128) {
+	if imag(x) == 0 {
+		r.number(name, known, real(x), -1)
+	} else {
+		r.text(name, blas.FormatScalar(x))
+	}
+}
+
 // describe adds the columns that state a case. They have the names of its flags.
 func (r *row) describe(c blas.Case) {
 	takes := c.Routine.Takes
 	r.text("function", c.Routine.Name)
-	r.text("precision", blas.Letter(c.Type))
+	r.text("precision", blas.TypeName(c.Type))
 	for _, name := range blas.LetterNames {
 		r.text(name, strings.Trim(string(*c.Letter(name)), "\x00"))
 	}
@@ -55,19 +64,14 @@ func (r *row) describe(c blas.Case) {
 		r.integer(name, c.Operand(which).Rows > 0, c.Offset[which])
 	}
 	r.integer("batch", true, c.Batch)
-	for i, x := range []complex128{c.Alpha, c.Beta} {
-		if name := []string{"alpha", "beta"}[i]; imag(x) == 0 {
-			r.number(name, takes(name), real(x), -1)
-		} else {
-			r.text(name, blas.FormatScalar(x))
-		}
-	}
+	r.scalar("alpha", takes("alpha"), c.Alpha)
+	r.scalar("beta", takes("beta"), c.Beta)
 }
 
 func (s settings) row(m *machine, x result) (r row) {
 	const digits = 6
 	r.text("label", s.Label)
-	r.text("library", x.library.name)
+	r.text("library", x.library.Name)
 	r.describe(x.Case)
 	r.text("status", string(x.status))
 	timed, compared := x.samples > 0, x.speedup.Median > 0
@@ -77,7 +81,7 @@ func (s settings) row(m *machine, x result) (r row) {
 	r.number("us_high", timed, 1e6*x.seconds.High, digits)
 	r.number("gflops", timed, x.gflops(), digits)
 	r.number("gbytes_per_s", timed, x.Traffic()/x.seconds.Median/1e9, digits)
-	r.number("share_of_peak", timed, x.gflops()/m.peak(x.Case), 4)
+	r.number("share_of_peak", timed, x.gflops()/m.Peak(x.Case), 4)
 	r.number("speedup", compared, x.speedup.Median, digits)
 	r.number("speedup_low", compared && !math.IsInf(x.speedup.High, 0), x.speedup.Low, digits)
 	r.number("speedup_high", compared, x.speedup.High, digits)
@@ -86,9 +90,9 @@ func (s settings) row(m *machine, x result) (r row) {
 	r.number("error_share", true, x.share, 3)
 	r.text("reason", x.reason)
 	r.text("backend", m.backend)
-	r.text("device", m.device)
-	r.text("version", x.library.version)
-	r.integer("threads", m.threads > 0, int64(m.threads))
+	r.text("device", m.Device)
+	r.text("version", x.library.versionFor(x.Case))
+	r.integer("threads", m.Threads > 0, int64(m.Threads))
 	r.text("memalloc", s.transfer)
 	r.text("execution_mode", s.Mode)
 	for i, name := range distributionColumns {
@@ -102,7 +106,9 @@ func (s settings) row(m *machine, x result) (r row) {
 }
 
 func (s settings) header() []report.Field {
-	return s.row(&machine{peak: func(blas.Case) float64 { return 0 }}, result{Case: blas.Case{Routine: blas.GEMM}, library: &library{}}).names
+	m := &machine{}
+	m.Peak = func(blas.Case) float64 { return 0 }
+	return s.row(m, result{Case: blas.Case{Routine: blas.GEMM}, library: &library{}}).names
 }
 
 func isColumn(name string) bool {
@@ -143,7 +149,9 @@ func (s settings) openCSV() (*csvFile, error) {
 	if err == nil {
 		_, err = f.ReadAt(last, size-1)
 	}
-	if file.header, file.kept = nil, true; last[0] != '\n' {
+	file.header = nil
+	file.kept = true
+	if last[0] != '\n' {
 		file.header = []byte("\n")
 	}
 	return file, err
@@ -161,7 +169,9 @@ func (f *csvFile) add(m *machine, results []result) error {
 	if err != nil {
 		return err
 	}
-	if data, f.header = append(f.header, data...), nil; !f.kept {
+	data = append(f.header, data...)
+	f.header = nil
+	if !f.kept {
 		f.kept = true
 		return fileio.Write(f.Output, data)
 	}

@@ -41,7 +41,7 @@ func (c conditions) run(version string) report.Run {
 func (b *baseline) match(s settings, m *machine) error {
 	var names []string
 	for _, l := range m.libraries {
-		names = append(names, l.name)
+		names = append(names, l.Name)
 	}
 	byName := !slices.ContainsFunc(b.libraries, func(old string) bool { return !slices.Contains(names, old) })
 	if !byName && len(names) != len(b.libraries) {
@@ -62,11 +62,13 @@ func (b *baseline) match(s settings, m *machine) error {
 		}
 	}
 	b.options = s.Gate
-	if b.options.Raw = s.Gate.Raw || !paired || b.judged[names[0]] != b.libraries[0]; !b.options.Raw {
-		delete(b.judged, names[0]) // It is the yardstick.
+	b.options.Raw = s.Gate.Raw || !paired || b.judged[names[0]] != b.libraries[0]
+	if !b.options.Raw {
+		delete(b.judged, names[0]) // The others are measured against it.
 	}
-	version := m.libraries[0].version
-	b.before, b.after = b.run(cmp.Or(b.version, version)), conditions{m.backend, m.device, s.transfer, m.threads}.run(version)
+	version := m.libraries[0].Version
+	b.before = b.run(cmp.Or(b.version, version))
+	b.after = conditions{m.backend, m.Device, s.transfer, m.Threads}.run(version)
 	b.after.Tags = s.tags
 	return compare.Alike(b.before, b.after, b.options.Raw)
 }
@@ -85,8 +87,9 @@ func (g gate) row(r result, library string) report.Row {
 	case r.status == wrong:
 		row.Status = gemm.Tuned
 	case r.status == passed && ratio.Median > 0:
-		row.Status, row.Reason, row.Verified, row.Calls = gemm.Tuned, "", true, 1
-		row.TunedUS, row.ReferenceUS, row.Speedup = 1e6*r.seconds.Median, 1e6*r.seconds.Median*ratio.Median, ratio.Median
+		us := 1e6 * r.seconds.Median
+		row = report.Row{Name: row.Name, Status: gemm.Tuned, Verified: true, TunedUS: us, ReferenceUS: us * ratio.Median, Speedup: ratio.Median}
+		row.Calls = 1
 		if !math.IsInf(ratio.High, 0) {
 			row.SpeedupLow, row.SpeedupHigh = ratio.Low, ratio.High
 		}
@@ -99,10 +102,10 @@ func (g gate) row(r result, library string) report.Row {
 // pairs gives the old and the new row of each result that is judged. An old row that is absent has no name.
 func (b *baseline) pairs(results []result) (pairs [][2]report.Row) {
 	for _, r := range results {
-		if name, judged := b.judged[r.library.name]; judged {
-			pair := [2]report.Row{1: b.row(r, r.library.name)}
+		if name, judged := b.judged[r.library.Name]; judged {
+			pair := [2]report.Row{1: b.row(r, r.library.Name)}
 			if old, known := b.rows[r.Case][name]; known {
-				pair[0] = b.row(old, r.library.name)
+				pair[0] = b.row(old, r.library.Name)
 			}
 			pairs = append(pairs, pair)
 		}
@@ -117,7 +120,8 @@ func (b *baseline) slower(results []result) bool {
 func (b *baseline) judge(results []result, out io.Writer) error {
 	before, after := b.before, b.after
 	for _, p := range b.pairs(results) {
-		if after.Rows = append(after.Rows, p[1]); p[0].Name != "" {
+		after.Rows = append(after.Rows, p[1])
+		if p[0].Name != "" {
 			before.Rows = append(before.Rows, p[0])
 		}
 	}

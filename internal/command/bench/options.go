@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/progress"
-	"gemmtune/internal/command/bench/blas"
 	"gemmtune/internal/command/bench/plan"
-	"gemmtune/internal/command/bench/worker"
+	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/report"
 	"gemmtune/internal/report/compare"
 )
@@ -52,12 +52,15 @@ const (
 	modeSingle  = "single"
 )
 
+// hostMemories are the values of --memalloc.
+var hostMemories = []string{"pageable", "pinned"}
+
 // settings are options that have been read and checked.
 type settings struct {
 	Options
 	sweep plan.Sweep
 	data  blas.Data
-	// transfer is one of worker.Transfers.
+	// transfer is one of hostMemories, or "" without round trips.
 	transfer string
 	tags     []report.Fact
 	// old is nil without a threshold.
@@ -78,12 +81,13 @@ func (o Options) read() (s settings, err error) {
 		value   *string
 		allowed []string
 	}{
-		{"backend", &s.Backend, []string{"auto", "cpu", "cuda", "rocm"}},
+		{"backend", &s.Backend, append([]string{registry.Auto}, registry.Names()...)},
 		{"execution-mode", &s.Mode, []string{modeProfile, modeVerify, modeSingle}},
 		{"save-workspace", &s.SaveWorkspace, []string{"never", "incorrect", "always"}},
-		{"memalloc", &s.Memalloc, worker.Transfers[1:]},
+		{"memalloc", &s.Memalloc, hostMemories},
 	} {
-		if *choice.value = cmp.Or(strings.ToLower(*choice.value), choice.allowed[0]); !slices.Contains(choice.allowed, *choice.value) {
+		*choice.value = cmp.Or(strings.ToLower(*choice.value), choice.allowed[0])
+		if !slices.Contains(choice.allowed, *choice.value) {
 			return s, fault.Input("--%s is %q; use %s", choice.flag, *choice.value, strings.Join(choice.allowed, ", "))
 		}
 	}
@@ -120,7 +124,8 @@ func (o Options) settle() (s settings, err error) {
 		o = old.complete(o)
 	}
 	s, err = o.read()
-	switch s.old = old; {
+	s.old = old
+	switch {
 	case err != nil:
 		return s, err
 	case o.Memalloc != "" && !o.Roundtrip:

@@ -17,7 +17,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 )
 
 // curve is the results that differ only in size.
@@ -50,7 +50,8 @@ func size(c blas.Case, names []string) (mean float64, equal bool) {
 	product := 1.0
 	for _, name := range names {
 		if n := *c.Number(name); n > 0 {
-			sizes, product = append(sizes, n), product*float64(n)
+			sizes = append(sizes, n)
+			product *= float64(n)
 		}
 	}
 	if sizes == nil {
@@ -62,15 +63,17 @@ func size(c blas.Case, names []string) (mean float64, equal bool) {
 // curves gives the timed results, and what their x is.
 func curves(results []result) (all []curve, axis string) {
 	results = slices.DeleteFunc(slices.Clone(results), func(r result) bool { return r.samples == 0 })
-	names, places := varying(results), map[string]int{}
+	names := varying(results)
+	places := map[string]int{}
 	axis = strings.Join(names, " = ")
 	for _, r := range results {
 		// A padded leading dimension grows with the size, so it does not tell curves apart.
 		plain := r.Case
 		plain.LD = [3]int64{}
-		name := r.Kernel() + plain.Details() + ", " + r.library.name
+		name := r.Kernel() + plain.Details() + ", " + r.library.Name
 		if _, seen := places[name]; !seen {
-			places[name], all = len(all), append(all, curve{name: name})
+			places[name] = len(all)
+			all = append(all, curve{name: name})
 		}
 		x, equal := size(r.Case, names)
 		if !equal {
@@ -96,7 +99,8 @@ func (s settings) plot(m *machine, results []result) error {
 		return nil
 	}
 	p, legend := plot.New(), plot.NewLegend()
-	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = strings.TrimSuffix(m.device+": "+s.Label, ": "), axis, "GFLOP/s"
+	p.Title.Text = strings.TrimSuffix(m.Device+": "+s.Label, ": ")
+	p.X.Label.Text, p.Y.Label.Text = axis, "GFLOP/s"
 	p.Add(plotter.NewGrid())
 	for i, c := range all {
 		slices.SortStableFunc(c.points, func(a, b plotter.XY) int { return cmp.Compare(a.X, b.X) })
@@ -109,7 +113,8 @@ func (s settings) plot(m *machine, results []result) error {
 		p.Add(line, points)
 		legend.Add(c.name, line, points)
 	}
-	if p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max; p.X.Max >= 16*p.X.Min {
+	p.Y.Min, p.Y.Max = 0, 1.05*p.Y.Max
+	if p.X.Max >= 16*p.X.Min {
 		p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, plot.TickerFunc(doublings)
 	}
 	// The legend stands beside the curves, and the picture grows to hold it.
@@ -121,11 +126,11 @@ func (s settings) plot(m *machine, results []result) error {
 	if err != nil {
 		return err
 	}
-	whole := draw.New(canvas)
-	whole.SetColor(p.BackgroundColor)
-	whole.Fill(whole.Path())
-	p.Draw(draw.Crop(whole, margin, -room.X-2*margin, margin, -margin))
-	legend.Draw(draw.Crop(whole, 18*vg.Centimeter+2*margin, 0, 0, -2*margin))
+	picture := draw.New(canvas)
+	picture.SetColor(p.BackgroundColor)
+	picture.Fill(picture.Path())
+	p.Draw(draw.Crop(picture, margin, -room.X-2*margin, margin, -margin))
+	legend.Draw(draw.Crop(picture, 18*vg.Centimeter+2*margin, 0, 0, -2*margin))
 	var data bytes.Buffer
 	if _, err := canvas.WriteTo(&data); err != nil {
 		return err

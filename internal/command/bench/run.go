@@ -10,7 +10,7 @@ import (
 	"slices"
 	"time"
 
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 )
@@ -31,10 +31,10 @@ const (
 	// A case is timed until its interval is within precision of the median, or for caseTime.
 	precision = 0.01
 	caseTime  = 500 * time.Millisecond
-	// The terms that a check sums: all of a 256³ product before timing, and all of a 1024³ one in the verify mode.
-	profileTerms = 1 << 24
-	verifyTerms  = 1 << 30
 )
+
+// checkTerms are those that a check sums, by mode: all of a 256³ product before timing, or all of a 1024³ one.
+var checkTerms = map[string]float64{modeProfile: 1 << 24, modeVerify: 1 << 30}
 
 // result is one case on one library.
 type result struct {
@@ -51,8 +51,13 @@ type result struct {
 
 func (r result) gflops() float64 { return r.Flops() / r.seconds.Median / 1e9 }
 
-// absorb records a failure of the case, and gives any other error back.
-func (r *result) absorb(err error) error {
+func (r *result) setSamples(seconds []float64) {
+	r.samples = len(seconds)
+	r.seconds = measure.Summary(seconds)
+}
+
+// recordFailure records a failure of the case, and gives any other error back.
+func (r *result) recordFailure(err error) error {
 	if failure := new(search.Failure); errors.As(err, &failure) {
 		r.status, r.reason = statuses[failure.Kind], failure.Reason
 		return nil
@@ -64,43 +69,38 @@ func (s settings) runCase(ctx context.Context, m *machine, c blas.Case) ([]resul
 	results := make([]result, len(m.libraries))
 	for i, l := range m.libraries {
 		r := &results[i]
-		*r = result{Case: c, library: l.answering(c), status: passed, share: math.NaN()}
-		if r.reason = m.refuse(c); r.reason != "" {
+		*r = result{Case: c, library: l, status: passed, share: math.NaN()}
+		r.reason = m.Refuse(c)
+		if r.reason != "" {
 			r.status = unsupported
-		} else if err := r.absorb(s.firstCall(ctx, r, i)); err != nil {
+		} else if err := r.recordFailure(s.firstCall(ctx, r, i)); err != nil {
 			return nil, err
 		}
 	}
-	var err error
-	if s.Mode == modeProfile {
-		err = s.profile(ctx, results)
+	if s.Mode != modeProfile {
+		return results, nil
 	}
-	for _, r := range results {
-		if r.status == wrong {
-			r.library.runner.Close() // It may have damaged its memory.
-		}
-	}
-	return results, err
+	return results, s.profile(ctx, results)
 }
 
 var notInName = regexp.MustCompile(`[^\w.+-]+`)
 
 // firstCall makes the operands, calls the routine once, and checks and saves what it gave.
 func (s settings) firstCall(ctx context.Context, r *result, index int) error {
-	run := r.library.runner
-	if err := run.Load(ctx, r.Case, s.data); err != nil {
-		return err
-	}
-	seconds, err := run.Once(ctx)
+	seconds, err := r.library.Run(ctx, r.Case)
 	if err != nil {
 		return err
 	}
 	if s.Mode == modeSingle {
-		r.samples, r.seconds = 1, measure.Summary([]float64{seconds})
-	} else if share, err := run.Verify(ctx, map[string]float64{modeProfile: profileTerms, modeVerify: verifyTerms}[s.Mode]); err == nil {
-		r.share = share
-	} else if err := r.absorb(err); err != nil || r.status != wrong {
-		return err
+		r.setSamples([]float64{seconds})
+	} else {
+		share, err := r.library.Check(ctx)
+		if err == nil {
+			r.share = share
+		}
+		if err := r.recordFailure(err); err != nil || r.status != passed && r.status != wrong {
+			return err
+		}
 	}
 	if s.SaveWorkspace == "never" || s.SaveWorkspace == "incorrect" && r.status != wrong {
 		return nil
@@ -108,7 +108,7 @@ func (s settings) firstCall(ctx context.Context, r *result, index int) error {
 	if err := os.MkdirAll(s.WorkspaceDir, 0o777); err != nil {
 		return err
 	}
-	return run.Save(ctx, notInName.ReplaceAllString(fmt.Sprint(r.Case, " ", index+1), "_"))
+	return r.library.Save(ctx, notInName.ReplaceAllString(fmt.Sprint(r.Case, " ", index+1), "_"))
 }
 
 // profile times each library in turns with the first that works. One that is alone takes turns with itself.
@@ -116,10 +116,10 @@ func (s settings) profile(ctx context.Context, results []result) error {
 	samples := make([][]float64, len(results))
 	timer := func(i int) measure.Timer {
 		return func(ctx context.Context) (float64, error) {
-			seconds, err := results[i].library.runner.Sample(ctx)
+			seconds, err := results[i].library.Sample(ctx)
 			if err == nil {
 				samples[i] = append(samples[i], seconds)
-			} else if results[i].absorb(err) == nil {
+			} else if results[i].recordFailure(err) == nil {
 				err = errFailed
 			}
 			return seconds, err
@@ -148,8 +148,8 @@ func (s settings) profile(ctx context.Context, results []result) error {
 		}
 	}
 	for i := range results {
-		if r := &results[i]; works(*r) {
-			r.samples, r.seconds = len(samples[i]), measure.Summary(samples[i])
+		if works(results[i]) {
+			results[i].setSamples(samples[i])
 		}
 	}
 	return nil

@@ -14,12 +14,14 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/progress"
-	"gemmtune/internal/command/bench/blas"
 	"gemmtune/internal/command/bench/plan"
 	"gemmtune/internal/format/workload"
+	"gemmtune/internal/gemm/blas"
 )
 
 // Run does all that the options ask for. Results go to out, and progress to errOut.
@@ -123,7 +125,7 @@ func list(p plan.Plan, out io.Writer) error {
 	for _, c := range p.Cases {
 		text.WriteString(c.String() + "\n")
 	}
-	_, err := fmt.Fprintf(out, "%s%s%s\n", &text, count(len(p.Cases), "case"), skipped(p))
+	_, err := fmt.Fprintf(out, "%s%s%s\n", &text, english.Plural(len(p.Cases), "case", ""), skipped(p))
 	return err
 }
 
@@ -138,7 +140,7 @@ func (s settings) emitLog(cases []blas.Case) error {
 	if len(lines) == 0 {
 		return fault.Input("--emit-log: only gemm can be tuned, and the sweep has none; add it to -f")
 	} else if left := len(cases) - len(lines); left > 0 {
-		s.log.Warnf("%s leaves out %s, since only gemm can be tuned", s.EmitLog, count(left, "case"))
+		s.log.Warnf("%s leaves out %s, since only gemm can be tuned", s.EmitLog, english.Plural(left, "case", ""))
 	}
 	return fileio.Write(s.EmitLog, []byte(strings.Join(lines, "")))
 }

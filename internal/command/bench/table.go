@@ -7,8 +7,10 @@ import (
 	"math"
 	"strings"
 
-	"gemmtune/internal/command/bench/blas"
+	"github.com/dustin/go-humanize/english"
+
 	"gemmtune/internal/command/bench/plan"
+	"gemmtune/internal/gemm/blas"
 )
 
 // table prints results as they come, so its widths are settled first.
@@ -25,7 +27,7 @@ func newTable(out io.Writer, m *machine, cases []blas.Case) *table {
 		t.caseWidth = max(t.caseWidth, len(c.String()))
 	}
 	for _, l := range m.libraries {
-		t.libraryWidth = max(t.libraryWidth, len(l.name))
+		t.libraryWidth = max(t.libraryWidth, len(l.Name))
 	}
 	return t
 }
@@ -46,12 +48,13 @@ func (t *table) print(results []result) {
 		us, gflops, peak, speedup, status := "-", "-", "-", "", string(r.status)
 		if r.samples > 0 {
 			us, gflops = fmt.Sprintf("%.3f", 1e6*r.seconds.Median), fmt.Sprintf("%.1f", r.gflops())
-			if most := t.machine.peak(r.Case); most > 0 {
+			if most := t.machine.Peak(r.Case); most > 0 {
 				peak = fmt.Sprintf("%.1f%%", 100*r.gflops()/most)
 			}
 		}
 		if s := r.speedup; s.Median > 0 {
-			if speedup = fmt.Sprintf("%.2fx", s.Median); !math.IsInf(s.High, 0) {
+			speedup = fmt.Sprintf("%.2fx", s.Median)
+			if !math.IsInf(s.High, 0) {
 				speedup += fmt.Sprintf(" (%.2f-%.2f)", s.Low, s.High)
 			}
 		}
@@ -60,7 +63,7 @@ func (t *table) print(results []result) {
 		} else if math.IsNaN(r.share) {
 			status += ", not checked"
 		}
-		t.line(r.String(), r.library.name, us, gflops, peak, speedup, status)
+		t.line(r.String(), r.library.Name, us, gflops, peak, speedup, status)
 	}
 }
 
@@ -68,12 +71,13 @@ func (t *table) print(results []result) {
 func peaks(results []result) (kept []result) {
 	places := map[[2]string]int{}
 	for _, r := range results {
-		key := [2]string{r.Kernel(), r.library.name}
+		key := [2]string{r.Kernel(), r.library.Name}
 		switch at, seen := places[key]; {
 		case r.status != passed:
 			kept = append(kept, r)
 		case !seen:
-			places[key], kept = len(kept), append(kept, r)
+			places[key] = len(kept)
+			kept = append(kept, r)
 		case r.gflops() > kept[at].gflops():
 			kept[at] = r
 		}
@@ -92,19 +96,12 @@ func tally(results []result, p plan.Plan) string {
 			parts = append(parts, fmt.Sprint(counts[s], " ", s))
 		}
 	}
-	return fmt.Sprintf("%s: %s%s", count(len(p.Cases), "case"), cmp.Or(strings.Join(parts, ", "), "none run"), skipped(p))
+	return fmt.Sprintf("%s: %s%s", english.Plural(len(p.Cases), "case", ""), cmp.Or(strings.Join(parts, ", "), "none run"), skipped(p))
 }
 
 func skipped(p plan.Plan) string {
 	if p.Invalid() == 0 {
 		return ""
 	}
-	return fmt.Sprintf("\nskipped %s: %s", count(p.Invalid(), "invalid combination"), p.Reasons())
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
+	return fmt.Sprintf("\nskipped %s: %s", english.Plural(p.Invalid(), "invalid combination", ""), p.Reasons())
 }

@@ -11,29 +11,29 @@ import (
 
 // Case is one product that is checked.
 type Case struct {
-	// ID is the kind, the subject and a number. It is the same in every run on a machine.
-	ID      string   `json:"id"`
-	Subject string   `json:"subject"`
-	Job     gemm.Job `json:"problem"`
+	// ID is the kind, the kernel and a number. It is the same in every run on a machine.
+	ID     string   `json:"id"`
+	Kernel string   `json:"subject"`
+	Job    gemm.Job `json:"problem"`
 }
 
 // group is cases that share their kernels, so that one process should run them.
 type group []Case
 
-func (g *group) add(name, subject string, number int, job gemm.Job) {
-	job.BetaClass, job.Calls = gemm.ClassOf(job.Beta, 0), 1
-	*g = append(*g, Case{fmt.Sprintf("%s/%s/%d", name, subject, number), subject, job})
+func (g *group) add(name, kernel string, number int, job gemm.Job) {
+	job.BetaClass = gemm.ClassOf(job.Beta, 0)
+	job.Calls = 1
+	*g = append(*g, Case{fmt.Sprintf("%s/%s/%d", name, kernel, number), kernel, job})
 }
 
-// kinds are those that our kernels take: input and result types, in every transposition.
+// kinds has each input type with a result of its own type or its accumulator's, in every transposition.
 func kinds() (all []gemm.Kind) {
-	for _, types := range [][3]gemm.DType{
-		{gemm.F32, gemm.F32, gemm.F32}, {gemm.F64, gemm.F64, gemm.F64}, {gemm.F16, gemm.F16, gemm.F32},
-		{gemm.F16, gemm.F32, gemm.F32}, {gemm.BF16, gemm.BF16, gemm.F32}, {gemm.BF16, gemm.F32, gemm.F32},
-	} {
-		for _, a := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
-			for _, b := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
-				all = append(all, gemm.Kind{AType: types[0], BType: types[0], CType: types[1], ComputeType: types[2], TransA: a, TransB: b})
+	for _, t := range gemm.Types() {
+		for _, result := range slices.Compact([]gemm.DType{t.Type, t.Accumulator}) {
+			for _, a := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
+				for _, b := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
+					all = append(all, gemm.Kind{AType: t.Type, BType: t.Type, CType: result, ComputeType: t.Accumulator, TransA: a, TransB: b})
+				}
 			}
 		}
 	}
@@ -60,8 +60,8 @@ var (
 	batches = []int64{1, 1, 3}
 )
 
-// dressed gives a size the layout, the batch and the scalars that its place in the grid has.
-func dressed(p gemm.Problem, place int) gemm.Job {
+// gridJob gives a size the layout, the batch and the scalars that its place in the grid has.
+func gridJob(p gemm.Problem, place int) gemm.Job {
 	gap := gaps[place%len(gaps)]
 	p.Batch = batches[place%len(batches)]
 	p = p.Packed()
@@ -74,31 +74,31 @@ func dressed(p gemm.Problem, place int) gemm.Job {
 	return gemm.Job{Problem: p.Normal(), Alpha: s[0], Beta: s[1]}
 }
 
-// deep are the values of k at which the growth of the error is looked at.
-var deep = []int64{257, 1031, 4099, 16411}
+// deepKs are the values of k at which the growth of the error is looked at.
+var deepKs = []int64{257, 1031, 4099, 16411}
 
-// kernelGroups crosses the sizes around each subject's edges.
+// kernelGroups crosses the sizes around each kernel's tile.
 func kernelGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []group, err error) {
 	for _, kind := range slices.DeleteFunc(kinds(), func(k gemm.Kind) bool { return !wanted(k) }) {
-		subjects, err := v.Subjects(kind)
+		kernels, err := v.TestKernels(kind)
 		if err != nil {
 			return nil, err
 		}
-		for _, s := range subjects {
+		for _, s := range kernels {
 			var sizes [][3]int64
-			for _, m := range around(s.Edges[0]) {
-				for _, n := range around(s.Edges[1]) {
-					for _, k := range around(s.Edges[2]) {
+			for _, m := range around(s.Tile[0]) {
+				for _, n := range around(s.Tile[1]) {
+					for _, k := range around(s.Tile[2]) {
 						sizes = append(sizes, [3]int64{m, n, k})
 					}
 				}
 			}
-			for _, k := range deep {
-				sizes = append(sizes, [3]int64{s.Edges[0] + 1, s.Edges[1] + 1, k})
+			for _, k := range deepKs {
+				sizes = append(sizes, [3]int64{s.Tile[0] + 1, s.Tile[1] + 1, k})
 			}
 			var g group
 			for place, size := range sizes {
-				if job := dressed(gemm.Problem{Kind: kind, M: size[0], N: size[1], K: size[2]}, place); s.Serves(job.Problem) {
+				if job := gridJob(gemm.Problem{Kind: kind, M: size[0], N: size[1], K: size[2]}, place); s.Serves(job.Problem) {
 					g.add(kind.Name(), s.Name, place, job)
 				}
 			}
@@ -107,6 +107,8 @@ func kernelGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gro
 	}
 	return groups, nil
 }
+
+var betaOfClass = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne: 1, gemm.BetaOther: -2}
 
 // libraryGroups tries each entry with several scalars, and then the calls that differ from it the least, since those
 // must not be taken for it.
@@ -118,18 +120,18 @@ func libraryGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gr
 		}
 		var g group
 		name := fmt.Sprintf("%s.%d", p.Name(), i)
-		own := map[gemm.BetaClass]gemm.Scalar{gemm.BetaOne: 1, gemm.BetaOther: -2}[p.BetaClass]
+		ownBeta := betaOfClass[p.BetaClass]
 		for _, alpha := range []gemm.Scalar{1, -2} {
-			g.add(name, backend.LibraryEntry, len(g), gemm.Job{Problem: p, Alpha: alpha, Beta: own})
+			g.add(name, backend.LibraryEntry, len(g), gemm.Job{Problem: p, Alpha: alpha, Beta: ownBeta})
 		}
-		g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: p, Alpha: 0, Beta: own})
+		g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: p, Alpha: 0, Beta: ownBeta})
 		for _, beta := range []gemm.Scalar{0, 1, -2} {
-			if beta != own {
+			if beta != ownBeta {
 				g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: p, Alpha: 1, Beta: beta})
 			}
 		}
 		for _, near := range neighbours(p) {
-			g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: near, Alpha: 1, Beta: own})
+			g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: near, Alpha: 1, Beta: ownBeta})
 		}
 		groups = append(groups, g)
 	}
@@ -138,7 +140,7 @@ func libraryGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gr
 
 func neighbours(p gemm.Problem) (all []gemm.Problem) {
 	step := int64(1)
-	if p.AType == gemm.I8 {
+	if p.AType.Integer() {
 		step = 4 // cuBLAS takes no other sizes.
 	}
 	for _, d := range gemm.Dimensions {

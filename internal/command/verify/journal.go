@@ -27,7 +27,7 @@ const journalFormat = 1
 // head is a journal's first line. Each later one is a Result.
 type head struct {
 	Format int `json:"format"`
-	// Of identifies the machine and what was examined.
+	// Of identifies the machine and what was checked.
 	Of string `json:"of"`
 }
 

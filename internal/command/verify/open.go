@@ -34,9 +34,6 @@ type Options struct {
 	Skip, DryRun                           bool
 }
 
-// overheads are the bytes that a worker takes before it has a problem.
-var overheads = map[string]uint64{"cpu": 64 << 20, "cuda": 1 << 30}
-
 // Run checks the options, opens the back end and runs the suite.
 func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	s, err := o.suite(ctx)
@@ -59,11 +56,12 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	if options.Cache, err = filepath.Abs(cmp.Or(o.Cache, scratch)); err != nil {
 		return err
 	}
-	name, reason, err := registry.Name(ctx, strings.ToLower(o.Backend), kept, "", backend.ROCmOptions{})
+	name, reason, err := registry.Choose(ctx, strings.ToLower(o.Backend), kept, backend.Options{})
 	if err != nil {
 		return err
-	} else if s.Overhead = overheads[name]; name == "rocm" {
-		return fault.Input("verify cannot reach Tensile's kernels, which Tensile and the validate stage check; add --backend cpu to verify ours")
+	}
+	if err := checkVerifiable(name); err != nil {
+		return err
 	}
 	s.Log.Printf("back end: %s (%s)", name, reason)
 	b, err := registry.Open(ctx, name, options)
@@ -71,8 +69,23 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 		return err
 	}
 	defer b.Close()
-	s.Verifier, s.Machine, s.Command = b.(backend.Verifier), b.Machine(), o.command(name)
+	verifier, ok := b.(backend.Verifier)
+	if !ok {
+		return fault.Input("verify cannot check the %s back end; choose another with --backend", name)
+	}
+	s.Verifier = verifier
+	s.Machine = b.Machine()
+	s.Command = o.command(name)
 	return s.Run(ctx, out)
+}
+
+// checkVerifiable gives a back end's refusal before its device is looked for.
+func checkVerifiable(name string) error {
+	driver, err := registry.Find(name)
+	if refuser, ok := driver.(backend.Unverifiable); ok {
+		return fault.Input("%s", refuser.VerifyRefusal())
+	}
+	return err
 }
 
 func (o Options) suite(ctx context.Context) (s Suite, err error) {
@@ -85,9 +98,10 @@ func (o Options) suite(ctx context.Context) (s Suite, err error) {
 		if !known {
 			t, known = gemm.ParseDType(strings.TrimSpace(name) + "_r")
 		}
-		if s.Types = append(s.Types, t); !known {
+		if !known {
 			return s, fault.Input("--types has %q; use s, d, h, bf16, or a name such as f32_c", name)
 		}
+		s.Types = append(s.Types, t)
 	}
 	switch {
 	case o.Percent < 5 || o.Percent > 100:
@@ -111,7 +125,7 @@ func (o Options) suite(ctx context.Context) (s Suite, err error) {
 	return s, nil
 }
 
-// library finds a work folder's library, and tells its back end by its files.
+// library finds a work folder's library, with its back end and its digest.
 func library(dir string) (work layout.Work, name, digest string, err error) {
 	path, err := filepath.Abs(dir)
 	if err != nil {
@@ -119,12 +133,10 @@ func library(dir string) (work layout.Work, name, digest string, err error) {
 	}
 	work = layout.Work(path)
 	if digest, err = fileio.Digest(filepath.Join(work.Library(), shim.LibraryFile)); err != nil {
-		return "", "", "", fault.Input("%s holds no %s; make one with `gemmtune %[1]s LOG_PATH` on the cpu or cuda back end", dir, shim.LibraryFile)
+		return "", "", "", fault.Input("%s holds no %s; make one with `gemmtune %[1]s LOG_PATH` on a back end that builds one", dir, shim.LibraryFile)
 	}
-	if _, err := os.Stat(filepath.Join(work.Library(), shim.HeaderFile)); err != nil {
-		return work, "cuda", digest, nil
-	}
-	return work, "cpu", digest, nil
+	manifest, err := backend.ReadManifest(work)
+	return work, manifest.Backend, digest, err
 }
 
 func (o Options) command(name string) []string {

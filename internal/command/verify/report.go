@@ -54,14 +54,16 @@ func newReport(s Suite, results []Result, cases int) report {
 	byTypes := map[string][]Result{}
 	for _, x := range results {
 		name := fmt.Sprintf("%s to %s", x.Job.AType, x.Job.CType)
-		if byTypes[name] = append(byTypes[name], x); x.Failure != "" {
+		byTypes[name] = append(byTypes[name], x)
+		if x.Failure != "" {
 			r.Failures = append(r.Failures, failure{describe(x.Job), x.Failure, shell.Join(append(slices.Clone(s.Command), "--case", x.ID)...)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byTypes)) {
 		f := family{Name: name, Cases: len(byTypes[name]), Plot: newPlot(byTypes[name])}
 		for _, x := range byTypes[name] {
-			if f.Share = max(f.Share, x.share()); x.Failure != "" {
+			f.Share = max(f.Share, x.share())
+			if x.Failure != "" {
 				f.Failed++
 			}
 		}
@@ -127,7 +129,8 @@ func newPlot(results []Result) (p plot) {
 	deepest, low, high := 10.0, math.Inf(1), math.Inf(-1)
 	for _, r := range results {
 		k := r.Job.K
-		if deepest = max(deepest, float64(k)); r.Failure != "" {
+		deepest = max(deepest, float64(k))
+		if r.Failure != "" {
 			failed[k] = true
 		} else if r.share() > worst[k].share() {
 			worst[k] = r

@@ -30,7 +30,7 @@ import (
 type Suite struct {
 	Verifier backend.Verifier
 	Machine  backend.Machine
-	// Library says that the work folder's library is examined, not the kernels. Identity tells it from others.
+	// Library says that the work folder's library is checked, not the kernels. Identity tells it from others.
 	Library  bool
 	Identity string
 	// Types are the input types to take, or none for all. Only is the ID of a case to run alone, or the start of
@@ -40,13 +40,13 @@ type Suite struct {
 	// Percent of the cases are drawn with Seed.
 	Percent int
 	Seed    uint64
-	// Processes work side by side, as far as Memory bytes allow. Each takes Overhead besides its problem.
-	Processes        int
-	Memory, Overhead uint64
+	// Processes work side by side, as far as Memory bytes allow.
+	Processes int
+	Memory    uint64
 	// Dir gets the results and the page. Skip keeps the results that are there.
 	Dir          string
 	Skip, DryRun bool
-	// Command repeats this run's choice of machine and subject, for a failure's --case to follow.
+	// Command repeats this run's choice of machine and library, for a failure's --case to follow.
 	Command []string
 	Log     *progress.Log
 }
@@ -92,7 +92,7 @@ func (s Suite) processes(groups []group) (int, error) {
 		}
 	}
 	// The operands, and the product to compare with.
-	each := s.Overhead + uint64(3*largest.Bytes())
+	each := s.Verifier.CheckerBytes() + uint64(3*largest.Bytes())
 	if each > s.Memory {
 		return 0, fault.Input("one process needs %s for %s, and --mem is %s; give more", humanize.IBytes(each), largest.Problem, humanize.IBytes(s.Memory))
 	}
@@ -103,7 +103,7 @@ func (s Suite) processes(groups []group) (int, error) {
 	return min(n, len(groups)), nil
 }
 
-// Run examines the cases and writes the page. An interrupted run keeps what it has done.
+// Run checks the cases and writes the page. An interrupted run keeps what it has done.
 func (s Suite) Run(ctx context.Context, out io.Writer) error {
 	groups, err := s.groups()
 	if err != nil {
@@ -129,7 +129,7 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 	}
 	left := len(slices.Concat(groups...))
 	s.Log.Printf("verify: %d of %d cases to run, in %d processes", left, len(all), processes)
-	stopped := s.examine(ctx, groups, processes, left, j.add)
+	stopped := s.checkAll(ctx, groups, processes, left, j.add)
 	r := newReport(s, j.resultsOf(all), len(all))
 	page := filepath.Join(s.Dir, PageFile)
 	if err := errors.Join(r.writePage(page), r.print(out, page)); err != nil {
@@ -141,39 +141,40 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 	return stopped
 }
 
-func examineOne(ctx context.Context, e backend.Examiner, c Case) (Result, error) {
-	accuracy, err := e.Examine(ctx, c.Subject, c.Job)
+func checkCase(ctx context.Context, checker backend.ResultChecker, c Case) (Result, error) {
+	accuracy, err := checker.Check(ctx, c.Kernel, c.Job)
 	if failure := new(search.Failure); errors.As(err, &failure) {
 		return Result{Case: c, Failure: failure.Error()}, nil
 	}
 	return Result{Case: c, Accuracy: accuracy}, err
 }
 
-func (s Suite) examine(ctx context.Context, groups []group, processes, total int, keep func(Result) error) error {
+func (s Suite) checkAll(ctx context.Context, groups []group, processes, total int, keep func(Result) error) error {
 	var done, next atomic.Int64
 	defer s.Log.Bar("verify", func() float64 { return float64(done.Load()) / float64(max(1, total)) })()
 	workers, ctx := errgroup.WithContext(ctx)
-	examiners := make([]backend.Examiner, processes)
-	for i := range examiners {
+	checkers := make([]backend.ResultChecker, processes)
+	for i := range checkers {
 		var err error
-		if examiners[i], err = s.Verifier.Examiner(ctx); err != nil {
+		if checkers[i], err = s.Verifier.NewChecker(ctx); err != nil {
 			return err
 		}
-		defer examiners[i].Close()
+		defer checkers[i].Close()
 	}
 	var keeping sync.Mutex
-	for _, e := range examiners {
+	for _, checker := range checkers {
 		workers.Go(func() error {
 			for i := next.Add(1) - 1; i < int64(len(groups)); i = next.Add(1) - 1 {
 				for _, c := range groups[i] {
-					r, err := examineOne(ctx, e, c)
+					r, err := checkCase(ctx, checker, c)
 					if err != nil {
 						return fmt.Errorf("%s: %w", c.ID, err)
 					}
 					keeping.Lock()
 					err = keep(r)
 					keeping.Unlock()
-					if done.Add(1); err != nil {
+					done.Add(1)
+					if err != nil {
 						return err
 					}
 				}
@@ -189,12 +190,12 @@ func (s Suite) examine(ctx context.Context, groups []group, processes, total int
 
 // repeat runs one case, and leaves the results of the whole run as they are.
 func (s Suite) repeat(ctx context.Context, c Case, out io.Writer) error {
-	e, err := s.Verifier.Examiner(ctx)
+	checker, err := s.Verifier.NewChecker(ctx)
 	if err != nil {
 		return err
 	}
-	defer e.Close()
-	r, err := examineOne(ctx, e, c)
+	defer checker.Close()
+	r, err := checkCase(ctx, checker, c)
 	if err != nil {
 		return err
 	} else if r.Failure != "" {

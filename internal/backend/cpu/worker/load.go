@@ -23,10 +23,10 @@ func (s *Session) load(ctx context.Context) (l load) {
 		t := all[0]
 		l.stolen, l.wanted = t.Steal, t.Steal+t.User+t.Nice+t.System+t.Irq+t.Softirq
 	}
-	if s.process == nil {
+	if s.ProcessID() == 0 {
 		return l
 	}
-	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.process.ID()))
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", s.ProcessID()))
 	for _, path := range threads {
 		var ran, waited time.Duration
 		text, _ := os.ReadFile(path)

@@ -35,14 +35,14 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string, setting
 		return blas, "", err
 	}
 	defer os.RemoveAll(compiler.Dir)
-	tree := cc.NewTree(map[string][]byte{"probe.c": Sources.File("probe.c"), "spellings.h": Sources.File("spellings.h")})
+	tree := cc.NewTree(map[string][]byte{"probe.c": sources.File("probe.c"), "spellings.h": sources.File("spellings.h")})
 	probe, err := compiler.Program(ctx, "probe", []cc.Unit{{Tree: tree, File: "probe.c"}}, "-ldl")
 	if err != nil {
 		return blas, "", err
 	}
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, probe, names...)
-	cmd.Env, cmd.Stderr = Environment(1, settings...), &stderr
+	cmd.Env, cmd.Stderr = environment(1, settings), &stderr
 	output, err := cmd.Output()
 	if exit := new(exec.ExitError); errors.As(err, &exit) && ctx.Err() == nil {
 		return blas, strings.TrimSpace(fmt.Sprintf("loading it ended with %v %s", exit, &stderr)), nil

@@ -1,31 +1,51 @@
+// Package worker runs, checks and times CPU kernels in a process of their own, written in C. Package harness has the
+// part that it shares with the cuda worker.
 package worker
 
 import (
 	"cmp"
 	"context"
-	"errors"
+	"embed"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/backend/native/pipe"
 	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tuning/measure"
-	"gemmtune/internal/tuning/search"
 )
 
-// Placement is where the operands lie.
-type Placement int
+//go:embed c
+var embedded embed.FS
 
-// Timing uses LikeMalloc. The fences put an unmapped page against each matrix, to catch a stray read.
+var sources = shim.Sources.With(harness.Sources).With(cc.Embedded(embedded))
+
+// Build compiles the worker, and returns its path.
+func Build(ctx context.Context, compiler cc.Compiler) (string, error) {
+	return harness.Build(ctx, compiler, sources, []string{"main.c", "timing.c", "checker.c", "kernels.c", "operands.c", "turns.c"}, shim.Units())
+}
+
+// environment gives every BLAS the same number of threads. settings are further variables, as NAME=VALUE.
+func environment(threads int, settings []string) []string {
+	env := append(pipe.Environment(), settings...)
+	for _, name := range []string{"GEMMTUNE", "OPENBLAS", "OMP", "MKL", "BLIS"} {
+		env = append(env, name+"_NUM_THREADS="+strconv.Itoa(threads))
+	}
+	return env
+}
+
+// Placement is where the operands lie.
+type Placement string
+
+// Timing uses LikeMalloc, the default. The fences put an unmapped page against each matrix, to catch a stray read.
 const (
-	LikeMalloc Placement = iota
-	FenceAfter
-	FenceBefore
+	LikeMalloc  Placement = "like_malloc"
+	FenceAfter  Placement = "fence_after"
+	FenceBefore Placement = "fence_before"
 )
 
 // Setup is what a worker is started with.
@@ -39,139 +59,63 @@ type Setup struct {
 	Threads        int
 	Initialization string
 	Placement      Placement
+	// OwnScalars has a check use the job's alpha and beta, in place of ones that stand for all that an entry serves.
+	OwnScalars bool
 	// Limit is how long a kernel may take over one request. The vendor's BLAS gets far longer.
 	Limit time.Duration
 }
 
-// Session is a worker for one problem. It starts the process when needed, and again after a failure.
+// blasLimitFactor multiplies the limit for a BLAS: the netlib one is a hundred times slower than any kernel of ours.
+const blasLimitFactor = 30
+
+// Session is a worker.
 type Session struct {
-	setup   Setup
-	job     gemm.Job
-	process *pipe.Process
-	// numbers are the rivals that the running process knows.
-	numbers map[*Kernel]int
+	harness.Session
+	setup Setup
 }
 
-// NewSession starts nothing yet.
-func NewSession(setup Setup, job gemm.Job) *Session { return &Session{setup: setup, job: job} }
-
-// Close ends the process.
-func (s *Session) Close() {
-	if s.process != nil {
-		s.process.Stop()
-		s.process = nil
-	}
+// newSession has no problem yet. takesTurns says that other workers use the cores between its calls.
+func newSession(setup Setup, saveDir string, takesTurns bool) *Session {
+	return &Session{setup: setup, Session: harness.Session{
+		Command: slices.Concat(setup.Command, []string{
+			"kernels=" + setup.Kernels, "blas=" + setup.BLAS, "library=" + setup.Library, "folder=" + saveDir,
+			fmt.Sprint("takes_turns=", intmath.BoolToInt(takesTurns)),
+		}),
+		Environment: environment(setup.Threads, setup.Settings), SetupLimit: blasLimitFactor * setup.Limit,
+	}}
 }
 
-// Kernel is one way to compute a session's problem.
-type Kernel struct {
-	session *Session
-	// command makes it, and gives its number.
-	command string
-	limit   time.Duration
+func (s *Session) use(p harness.Problem) {
+	s.SetProblem(p, fmt.Sprint("placement=", cmp.Or(s.setup.Placement, LikeMalloc)))
 }
 
-// patience multiplies the limit for a BLAS: the netlib one is a hundred times slower than any kernel of ours.
-const patience = 30
-
-// BLAS is the reference.
-func (s *Session) BLAS() *Kernel { return &Kernel{s, "blas", patience * s.setup.Limit} }
-
-// Library is the built library. forwards says that it will hand this problem to the BLAS.
-func (s *Session) Library(forwards bool) *Kernel {
-	if forwards {
-		return &Kernel{s, "library", patience * s.setup.Limit}
+// NewSession is a worker for one job. It starts nothing yet.
+func NewSession(setup Setup, job gemm.Job) *Session {
+	job.LDD, job.StrideD = job.LDC, job.StrideC // On the CPU the result replaces C.
+	checked := checkedScalars(job)
+	if setup.OwnScalars {
+		checked = harness.RealScalars(float64(job.Alpha), float64(job.Beta))
 	}
-	return &Kernel{s, "library", s.setup.Limit}
+	s := newSession(setup, "", false)
+	s.use(harness.JobProblem(job.Problem, harness.Initialization(setup.Initialization), harness.RealScalars(job.TimingScalars()), checked))
+	return s
 }
 
-// Plan is a candidate, whose kernels must be loadable.
-func (s *Session) Plan(plan shim.Plan) *Kernel {
-	words := []string{"plan", plan.Driver}
-	for _, n := range append(slices.Clone(plan.Params), len(plan.Tiles)) {
-		words = append(words, fmt.Sprint(n))
+// checkedScalars are unlike the timed ones, since an entry serves every alpha, and every beta of its class.
+func checkedScalars(job gemm.Job) harness.Scalars {
+	alpha := -1.25
+	// A deep sum is scaled to fit a result of small range.
+	if depth := job.CType.Info().MaxFinite / 16; float64(job.K) > depth {
+		alpha *= depth / float64(job.K)
 	}
-	for _, tile := range plan.Tiles {
-		words = append(words, cmp.Or(tile, "-"))
+	_, beta := job.TimingScalars()
+	if beta != 0 && beta != 1 {
+		beta = 0.75
 	}
-	return &Kernel{s, strings.Join(words, " "), s.setup.Limit}
+	return harness.RealScalars(alpha, beta)
 }
 
 // Peak gives the floating-point operations a second that a loadable peak kernel reaches on all threads.
 func (s *Session) Peak(ctx context.Context, symbol string) (float64, error) {
-	return s.ask(ctx, patience*s.setup.Limit, fmt.Sprintf("peak %s %d", symbol, s.setup.Threads))
+	return s.Number(ctx, s.SetupLimit, fmt.Sprintf("peak symbol=%s threads=%d", symbol, s.setup.Threads))
 }
-
-// start loads the BLAS before any kernel runs, since kernels use its threads as they will in a program.
-func (s *Session) start(ctx context.Context) (err error) {
-	command := slices.Concat(s.setup.Command, []string{s.setup.Kernels, s.setup.BLAS, s.setup.Library})
-	if s.process, err = pipe.Start(command, Environment(s.setup.Threads, s.setup.Settings...)); err != nil {
-		return err
-	}
-	s.numbers = map[*Kernel]int{}
-	if _, err = s.process.Ask(ctx, patience*s.setup.Limit, s.problemCommand()); err == nil && s.setup.BLAS != "" {
-		_, err = s.process.Ask(ctx, patience*s.setup.Limit, "blas")
-	}
-	return err
-}
-
-func (s *Session) ask(ctx context.Context, limit time.Duration, command string) (_ float64, err error) {
-	if s.process == nil {
-		err = s.start(ctx)
-	}
-	var answer string
-	if err == nil {
-		answer, err = s.process.Ask(ctx, limit, command)
-	}
-	if err != nil {
-		s.Close() // Even a kernel that only gave a wrong answer may have damaged memory.
-		return 0, err
-	}
-	return strconv.ParseFloat(answer, 64)
-}
-
-func (s *Session) problemCommand() string {
-	j := s.job
-	alpha, beta := j.TimingScalars()
-	data := pipe.Pattern(s.setup.Initialization)
-	return strings.TrimSpace(fmt.Sprintln("problem", shim.TypeCode(j.AType), shim.TypeCode(j.CType), shim.TransCode(j.TransA), shim.TransCode(j.TransB),
-		j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.StrideA, j.StrideB, j.StrideC, j.Batch, alpha, beta, data, int(s.setup.Placement)))
-}
-
-func (r *Kernel) ask(ctx context.Context, verb, argument string) (float64, error) {
-	s := r.session
-	if _, known := s.numbers[r]; !known || s.process == nil {
-		number, err := s.ask(ctx, r.limit, r.command)
-		if err != nil {
-			return 0, err
-		}
-		s.numbers[r] = int(number)
-	}
-	answer, err := s.ask(ctx, r.limit, fmt.Sprint(verb, " ", s.numbers[r], " ", argument))
-	if no := pipe.Refusal(""); errors.As(err, &no) {
-		return 0, &search.Failure{Kind: search.Wrong, Reason: string(no)}
-	}
-	return answer, err
-}
-
-// Check runs the rival once on fresh data, and inspects the result and the memory around it.
-func (r *Kernel) Check(ctx context.Context) error {
-	_, err := r.ask(ctx, "check", "")
-	return err
-}
-
-// Examine is Check with the job's own scalars, and tells how near the result came to failing.
-func (r *Kernel) Examine(ctx context.Context) (a backend.Accuracy, err error) {
-	if a.Error, err = r.ask(ctx, "examine", fmt.Sprint(r.session.job.Alpha, r.session.job.Beta)); err == nil {
-		a.Bound, err = r.ask(ctx, "bound", "")
-	}
-	return a, err
-}
-
-// Hot times back-to-back calls that last at least so long, after a warm-up.
-func (r *Kernel) Hot(length time.Duration) measure.Timer {
-	return func(ctx context.Context) (float64, error) { return r.ask(ctx, "hot", fmt.Sprint(length.Seconds())) }
-}
-
-// Cold times one call with the operands out of every cache and our threads asleep.
-func (r *Kernel) Cold(ctx context.Context) (float64, error) { return r.ask(ctx, "cold", "") }

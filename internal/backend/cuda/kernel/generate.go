@@ -38,9 +38,6 @@ func NewGenerator(ctx context.Context, compiler cc.Compiler, nvrtc gpu.Library, 
 	return Generator{Sources, g, compiler, compiler.Through(program, nvrtc.Path), nvrtc}, err
 }
 
-// Harness is the unit that makes data and checks results.
-func (g Generator) Harness() cc.Unit { return cc.Unit{Tree: g.Sources, File: "harness.cu"} }
-
 // Pad is the unit that pads an operand.
 func (g Generator) Pad() cc.Unit { return cc.Unit{Tree: g.Sources, File: "pad.cu"} }
 

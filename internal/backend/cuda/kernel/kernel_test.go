@@ -155,8 +155,6 @@ func TestNVRTCBuildsForEachGeneration(t *testing.T) {
 		if _, err := generator.Build(t.Context(), generator.Pad()); err != nil && os.Getenv("GEMMTUNE_TEST_NVRTC") == "" {
 			t.Skipf("this needs NVRTC: %v", err)
 		}
-		_, err = generator.Build(t.Context(), generator.Harness())
-		testenv.Must(t, err)
 		for _, p := range []gemm.Problem{problem(gemm.F32, "NT", 33, 8, 512), problem(gemm.BF16, "TN", 64, 4, 147)} {
 			guide := Guide{g, p}
 			plan, err := guide.Fit(guide.Seeds()[0])

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
 
@@ -17,27 +16,26 @@ const (
 	chunkTime = 20 * time.Millisecond
 )
 
-// Chunk is how many rivals Screen should be given at once.
+// Chunk is how many kernels Screen should be given at once.
 func (s *Session) Chunk() int { return max(2, s.calls(chunkTime/4, 1, mostChunk)) }
 
-// Screen gives each rival one rough timing, and a better one where it has at least the given speed-up. The session
-// must be calibrated. After a rival that ends the process, the rest get no turn.
-func (s *Session) Screen(ctx context.Context, rivals []*Kernel, worthwhile float64) ([]tuner.Screening, error) {
-	if err := s.load(ctx); err != nil {
-		return nil, err
-	}
+// Screen gives each kernel one rough timing, and a better one where it has at least the given speed-up. The session
+// must be calibrated. After a kernel that ends the process, the rest get no turn.
+func (s *Session) Screen(ctx context.Context, kernels []*Kernel, worthwhile float64) ([]tuner.Screening, error) {
 	// Short kernels gain from overlap only in a chain of several.
 	calls := s.calls(screenSample, s.calls(2*screenSample, 1, 3), 16)
-	commands := make([]string, len(rivals))
-	for i, r := range rivals {
-		commands[i] = fmt.Sprint("screen ", calls, 1/worthwhile, " ", r.text)
+	commands := make([]string, len(kernels))
+	for i, k := range kernels {
+		commands[i] = fmt.Sprintf("screen calls=%d cutoff=%g %s", calls, 1/worthwhile, k.fields)
 	}
-	s.process.Send(commands...)
-	screenings := make([]tuner.Screening, len(rivals))
-	for i := 0; i < len(rivals) && s.process != nil; i++ {
-		share, err := seconds(s.receive(ctx, s.limit(4*calls), search.Refused))
+	if err := s.Send(ctx, commands...); err != nil {
+		return nil, err
+	}
+	screenings := make([]tuner.Screening, len(kernels))
+	for i := 0; i < len(kernels) && s.ProcessID() != 0; i++ {
+		share, err := s.Receive(ctx, s.limit(4*calls))
 		if err == nil {
-			screenings[i].Speedup = 1 / share
+			screenings[i].Speedup = 1 / share[0]
 		} else if !errors.As(err, &screenings[i].Failure) {
 			return nil, err
 		}

@@ -1,54 +1,45 @@
-// Package worker runs, checks and times CUDA plans in a process of their own, written in C.
+// Package worker runs, checks and times CUDA plans in a process of their own, written in C. Package harness has the
+// part that it shares with the cpu worker.
 //
-// A fault, a hang or a wrong result comes back as a search.Failure, and the next request gets a new process.
-// Starting CUDA takes about a second, so one process otherwise serves problem after problem.
+// Starting CUDA takes about a second, so one process serves problem after problem.
 package worker
 
 import (
+	"cmp"
 	"context"
 	"embed"
-	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/launch"
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/backend/native/pipe"
-	"gemmtune/internal/backend/native/shim"
-	"gemmtune/internal/backend/native/tally"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tuning/search"
+	"gemmtune/internal/gemm/blas"
 )
 
 //go:embed c
 var embedded embed.FS
 
-// Sources are the worker's files. Its timing serves other workers too.
-var Sources = launch.Sources.With(cc.Embedded(embedded))
+var sources = launch.Sources.With(harness.Sources).With(cc.Embedded(embedded))
 
-// setupLimit bounds the steps that run none of a candidate's code.
-const setupLimit = 5 * time.Minute
-
-// Session is the worker. It starts the process when needed, and again after a failure.
+// Session is the worker.
 type Session struct {
-	// Command runs the worker.
-	Command []string
+	harness.Session
 	// Grace is how long a candidate may take beyond what its calls explain.
 	Grace     time.Duration
 	Generator kernel.Generator
 
-	pattern int
-	process *pipe.Process
-	// job is the problem, loaded says that the process has it, and call is the reference's time on it, or 0.
-	job    gemm.Job
-	loaded bool
-	call   float64
-	// once says that the job is only checked, and with its own scalars.
-	once bool
+	initialization blas.Distribution
+	// callSeconds is the reference's time on the problem, or 0, and longestGraph the most calls in a graph.
+	callSeconds  float64
+	longestGraph int
+	// calibrationLimit bounds the first timing of the reference.
+	calibrationLimit time.Duration
 }
 
 // Setup is what a worker is started with.
@@ -58,35 +49,86 @@ type Setup struct {
 	// CuBLAS and Library are for dlopen.
 	CuBLAS, Library string
 	Initialization  string
+	// SaveDir takes the operands that a sweep saves.
+	SaveDir string
+}
+
+// harnessUnit is the kernels that make data and check results.
+func harnessUnit() cc.Unit {
+	u := cc.Unit{Tree: sources, File: "harness.cu"}
+	for _, t := range gemm.Types() {
+		u.Flags = append(u.Flags, fmt.Sprintf("-DTYPE_%s=%d", strings.ToUpper(t.Name), t.Code))
+	}
+	return u
 }
 
 // NewSession builds the worker and its kernels, and starts nothing yet.
 func NewSession(ctx context.Context, s Setup) (*Session, error) {
-	units := launch.Units(Sources, "main.c", "open.c", "data.c", "rival.c", "survey.c", "timing.c", "describe.c", "launch.c", "find.c")
-	program, err := s.Compiler.Program(ctx, "worker", units, shim.LinkFlags...)
+	files := []string{"main.c", "timing.c", "checker.c", "kernels.c", "survey.c", "operands.c", "gpu.c"}
+	program, err := harness.Build(ctx, s.Compiler, sources, files, launch.Units(launch.Sources, "describe.c", "launch.c", "find.c"))
 	if err != nil {
 		return nil, err
 	}
 	g := s.Generator
-	for _, u := range []cc.Unit{g.Harness(), g.Pad()} {
+	for _, u := range []cc.Unit{harnessUnit(), g.Pad()} {
 		if _, err := g.Build(ctx, u); err != nil {
 			return nil, fmt.Errorf("NVRTC cannot build for the %s: %w", g.GPU.Name, err)
 		}
 	}
+	command := []string{
+		program, fmt.Sprint("device=", g.GPU.Index), "cublas=" + s.CuBLAS, "library=" + s.Library,
+		"kernels=" + g.Dir(), "harness=" + g.Name(harnessUnit()), "folder=" + s.SaveDir,
+	}
 	return &Session{
-		Command: []string{program, strconv.Itoa(g.GPU.Index), s.CuBLAS, g.Dir(), g.Name(g.Harness()), s.Library},
-		Grace:   10 * time.Second, Generator: g,
-		pattern: pipe.Pattern(s.Initialization),
+		Session: harness.Session{Command: command, Environment: pipe.Environment()},
+		Grace:   10 * time.Second, Generator: g, initialization: harness.Initialization(s.Initialization),
 	}, nil
 }
 
-// Use makes a job the one that rivals compute.
-func (s *Session) Use(job gemm.Job) { s.job, s.loaded, s.call, s.once = job, false, 0, false }
+// memory is how a problem's operands are kept.
+type memory struct {
+	// mostSets bounds the sets that timed calls rotate through. They hold timedData, or else the problem's own.
+	mostSets  int
+	timedData string
+	// host is the kind of memory that round trips copy from, or "".
+	host string
+}
 
-// UseOnce is Use for a job that is not timed, and so may have any scalars.
+// slowestTime is what a product takes on a GPU whose f64 is slow.
+func slowestTime(p harness.Problem) time.Duration {
+	return time.Duration(p.Flops() / 20e9 * float64(time.Second))
+}
+
+func (s *Session) use(p harness.Problem, m memory) {
+	s.SetProblem(p, fmt.Sprintf("workspace=%d most_sets=%d timed_distribution=%s host_memory=%s",
+		kernel.Workspace(p.Problem), m.mostSets, m.timedData, cmp.Or(m.host, "none")))
+	s.SetupLimit = 5*time.Minute + slowestTime(p)
+	s.calibrationLimit = s.SetupLimit
+	s.callSeconds = 0
+}
+
+// useJob checks on uniform data whatever is timed, since the bound counts on that.
+func (s *Session) useJob(p gemm.Problem, scalars harness.Scalars, mostSets int) {
+	checked, timed := blas.Uniform, s.initialization
+	if p.AType.Integer() {
+		checked = harness.Initialization("rand_int")
+		timed = checked
+	}
+	s.use(harness.JobProblem(p, checked, scalars, scalars), memory{mostSets: mostSets, timedData: timed.Name})
+}
+
+// Use makes a job the one that kernels compute.
+func (s *Session) Use(job gemm.Job) {
+	alpha, beta := job.TimingScalars()
+	if job.ComputeType.Integer() && job.BetaClass == gemm.BetaOther {
+		beta = 2
+	}
+	s.useJob(job.Problem, harness.RealScalars(alpha, beta), mostCalls)
+}
+
+// UseOnce is Use for a job that is only checked, and with its own scalars.
 func (s *Session) UseOnce(job gemm.Job) {
-	s.Use(job)
-	s.once = true
+	s.useJob(job.Problem, harness.RealScalars(float64(job.Alpha), float64(job.Beta)), 1)
 }
 
 // Start pays for starting CUDA and cuBLAS now, so that no problem's time does.
@@ -99,93 +141,21 @@ func (s *Session) Start(ctx context.Context) error {
 	return nil
 }
 
-// Close ends the process.
-func (s *Session) Close() {
-	if s.process != nil {
-		s.process.Stop()
-		s.process, s.loaded = nil, false
-	}
-}
-
-// Finish lets the process end by itself, and reports how it did.
-func (s *Session) Finish() error {
-	defer s.Close()
-	return s.process.Finish()
-}
-
-// scalars are those that the job runs with.
-func (s *Session) scalars() (alpha, beta float64) {
-	if s.once {
-		return float64(s.job.Alpha), float64(s.job.Beta)
-	}
-	alpha, beta = s.job.TimingScalars()
-	if s.job.ComputeType == gemm.I32 && s.job.BetaClass == gemm.BetaOther {
-		beta = 2
-	}
-	return alpha, beta
-}
-
-// load starts the process and gives it the problem, where that has not been done.
-func (s *Session) load(ctx context.Context) (err error) {
-	if s.loaded {
-		return nil
-	}
-	if s.process == nil {
-		if s.process, err = pipe.Start(s.Command, pipe.Environment()); err != nil {
-			return err
-		}
-	}
-	alpha, beta := s.scalars()
-	sets := mostCalls
-	if s.once {
-		sets = 1
-	}
-	command := fmt.Sprintln("problem", words(tally.Codes(s.job.Problem)), words(launch.Sizes(s.job.Problem)), alpha, beta, kernel.Workspace(s.job.Problem), s.pattern, sets)
-	s.process.Send(strings.TrimSpace(command))
-	_, err = s.receive(ctx, setupLimit, search.Refused)
-	s.loaded = err == nil
-	return err
-}
-
-func words[T int | int64](numbers []T) string { return strings.Trim(fmt.Sprint(numbers), "[]") }
-
-// receive gives the next answer. A "no" is a failure of the given kind.
-func (s *Session) receive(ctx context.Context, limit time.Duration, kind search.FailureKind) (string, error) {
-	answer, err := s.process.Receive(ctx, limit)
-	if no := pipe.Refusal(""); errors.As(err, &no) {
-		if err = (&search.Failure{Kind: kind, Reason: string(no)}); kind == search.Refused {
-			return "", err
-		}
-	}
-	if err != nil {
-		s.Close() // Even a kernel that only gave a wrong answer may have damaged memory.
-	}
-	return answer, err
-}
-
-func (s *Session) ask(ctx context.Context, limit time.Duration, kind search.FailureKind, command string) (string, error) {
-	if err := s.load(ctx); err != nil {
-		return "", err
-	}
-	s.process.Send(command)
-	return s.receive(ctx, limit, kind)
-}
-
 // Survey gives the configurations that cuBLASLt proposes for the problem, and a sample of the others that it accepts.
 // It spends at most so long on each algorithm.
 func (s *Session) Survey(ctx context.Context, each time.Duration) (heuristics, others []kernel.Algorithm, err error) {
-	answer, err := s.ask(ctx, setupLimit, search.Refused, fmt.Sprint("survey ", kernel.Reductions(s.job.Kind), each.Seconds()))
+	answer, err := s.Ask(ctx, s.SetupLimit, fmt.Sprintf("survey reductions=%d seconds=%g", kernel.Reductions(s.Problem().Kind), each.Seconds()))
 	if err != nil {
 		return nil, nil, err
 	}
-	fields := strings.Fields(answer)
-	for numbers := range slices.Chunk(fields[1:], len(new(kernel.Algorithm).Attributes())) {
+	var all []kernel.Algorithm
+	for numbers := range slices.Chunk(answer[1:], len(new(kernel.Algorithm).Attributes())) {
 		var a kernel.Algorithm
-		for i, number := range numbers {
-			*a.Attributes()[i], _ = strconv.Atoi(number)
+		for i, attribute := range a.Attributes() {
+			*attribute = int(numbers[i])
 		}
-		others = append(others, a)
+		all = append(all, a)
 	}
-	count, err := strconv.Atoi(fields[0])
-	return others[:count], others[count:], err
+	count := int(answer[0])
+	return all[:count], all[count:], nil
 }

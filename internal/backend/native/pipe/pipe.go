@@ -1,6 +1,6 @@
 // Package pipe talks to a worker process: a line for each command on its file 3, and a line for each answer on its file 4.
 //
-// An answer starts with "ok" or "no". A crash or a hang comes back as a search.Failure.
+// An answer starts with "ok", or with another verdict and a reason. A crash or a hang comes back as a search.Failure.
 package pipe
 
 import (
@@ -28,11 +28,6 @@ func Environment() []string {
 	return slices.DeleteFunc(os.Environ(), func(v string) bool {
 		return strings.HasPrefix(v, "LD_PRELOAD=") && strings.Contains(v, shim.LibraryFile)
 	})
-}
-
-// Pattern is a worker's number for a way to fill operands. The default is hpl.
-func Pattern(initialization string) int {
-	return max(0, slices.Index([]string{"hpl", "rand_int", "trig_float"}, initialization))
 }
 
 // Process is one running worker.
@@ -71,10 +66,12 @@ func Start(command, environment []string) (*Process, error) {
 // ID is the process's.
 func (p *Process) ID() int { return p.cmd.Process.Pid }
 
-// Refusal is the worker's "no". After any other error the process is no longer of use.
-type Refusal string
+// Refusal is any answer but "ok". After any other error the process is no longer of use.
+type Refusal struct {
+	Verdict, Reason string
+}
 
-func (r Refusal) Error() string { return string(r) }
+func (r *Refusal) Error() string { return r.Reason }
 
 // Send queues commands. They must fit a pipe together, or a worker that hangs would stop us too.
 func (p *Process) Send(commands ...string) {
@@ -93,11 +90,11 @@ func (p *Process) Receive(ctx context.Context, limit time.Duration) (string, err
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return "", &search.Failure{Kind: search.Hung, Reason: fmt.Sprintf("no answer in %s", limit.Round(time.Millisecond))}
 	case err != nil:
-		return "", p.postMortem()
+		return "", p.exitFailure()
 	}
 	verdict, answer, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if verdict != "ok" {
-		return "", Refusal(answer)
+		return "", &Refusal{verdict, answer}
 	}
 	return answer, nil
 }
@@ -108,14 +105,14 @@ func (p *Process) Ask(ctx context.Context, limit time.Duration, command string) 
 	return p.Receive(ctx, limit)
 }
 
-func (p *Process) postMortem() error {
+func (p *Process) exitFailure() error {
 	p.Stop()
 	if p.cmd.ProcessState.ExitCode() == exitNoMemory {
 		return &search.Failure{Kind: search.Crashed, Reason: "out of memory"}
 	}
 	reason := p.cmd.ProcessState.String()
-	if said := strings.TrimSpace(p.stderr.String()); said != "" {
-		reason += ": " + said[strings.LastIndexByte(said, '\n')+1:]
+	if output := strings.TrimSpace(p.stderr.String()); output != "" {
+		reason += ": " + output[strings.LastIndexByte(output, '\n')+1:]
 	}
 	return &search.Failure{Kind: search.Crashed, Reason: reason}
 }

@@ -61,6 +61,8 @@ func table(output, known string) []Row {
 // Number is the value of a column, or NaN.
 func (r Row) Number(column string) float64 { return number(r[column]) }
 
+func (r Row) hasTime() bool { return r.Number("us") > 0 && !math.IsInf(r.Number("us"), 0) }
+
 func number(text string) float64 {
 	x, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	if err != nil {
@@ -80,14 +82,13 @@ const peakMargin = 1.05
 
 // Flaw says why the row is not a believable timing of the job, or gives "". peak is in GFLOP/s, and may be 0.
 func (r Row) Flaw(j gemm.Job, peak float64) string {
-	if column, asked := r.otherThan(j); column != "" {
+	if column, asked := r.mismatch(j); column != "" {
 		return fmt.Sprintf("%s ran with %s %s, but %s was asked for", name, column, r[column], asked)
 	}
-	us := r.Number("us")
-	if !(us > 0) || math.IsInf(us, 0) {
+	if !r.hasTime() {
 		return fmt.Sprintf("%s gave the time %q", name, r["us"])
 	}
-	rate := j.Flops() / us / 1e3
+	rate := j.Flops() / r.Number("us") / 1e3
 	if printed := r.Number("rocblas-gflops"); printed > rate {
 		rate = printed
 	}
@@ -97,8 +98,8 @@ func (r Row) Flaw(j gemm.Job, peak float64) string {
 	return ""
 }
 
-// otherThan finds a column that states another problem than the job's. Releases differ in which they print.
-func (r Row) otherThan(j gemm.Job) (column, asked string) {
+// mismatch finds a column that states another problem than the job's. Releases differ in which they print.
+func (r Row) mismatch(j gemm.Job) (column, asked string) {
 	numbers := map[string]int64{"lda": j.LDA, "ldb": j.LDB, "ldc": j.LDC, "ldd": j.LDD, "batch_count": j.Batch}
 	if j.Batch > 1 && !j.Pointers {
 		maps.Copy(numbers, map[string]int64{"stride_a": j.StrideA, "stride_b": j.StrideB, "stride_c": j.StrideC, "stride_d": j.StrideD})
@@ -114,20 +115,20 @@ func (r Row) otherThan(j gemm.Job) (column, asked string) {
 		}
 	}
 	alpha, beta := workload.BenchScalars(j)
-	for i, asked := range []complex128{alpha, beta} {
-		column := []string{"alpha", "beta"}[i]
-		if text, printed := r[column]; printed && !echoes(text, asked, j.CType) {
-			return column, strconv.FormatFloat(real(asked), 'g', -1, 64)
+	scalars := map[string]complex128{"alpha": alpha, "beta": beta}
+	for _, column := range []string{"alpha", "beta"} {
+		if text, printed := r[column]; printed && !isRounded(text, scalars[column], j.CType) {
+			return column, strconv.FormatFloat(real(scalars[column]), 'g', -1, 64)
 		}
 	}
 	return "", ""
 }
 
-// echoes reports whether text is a scalar after rounding to the type of the result and to the digits that are printed.
-func echoes(text string, asked complex128, result gemm.DType) bool {
+// isRounded reports whether text is a scalar after rounding to the type of the result and to the digits that are printed.
+func isRounded(text string, asked complex128, result gemm.DType) bool {
 	re, im, _ := strings.Cut(strings.Trim(text, "()"), ":")
-	if result == gemm.I32 {
+	if result.Integer() {
 		asked = complex(math.Trunc(real(asked)), 0)
 	}
-	return cmplx.Abs(complex(number(re), number(cmp.Or(im, "0")))-asked) <= (1e-4+roundoff[result])*cmplx.Abs(asked)+1e-7
+	return cmplx.Abs(complex(number(re), number(cmp.Or(im, "0")))-asked) <= (1e-4+result.Info().Roundoff)*cmplx.Abs(asked)+1e-7
 }

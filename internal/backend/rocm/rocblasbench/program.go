@@ -17,6 +17,11 @@ import (
 
 const name = "rocblas-bench"
 
+// interferingVariables would change the kernels, or make rocBLAS write over the user's logs.
+var interferingVariables = []string{
+	"ROCBLAS_TENSILE_LIBPATH", "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH", "ROCBLAS_LAYER", "ROCBLAS_CHECK_NUMERICS", "TENSILE_DB",
+}
+
 // Program is a rocblas-bench, with the rocBLAS that it loads.
 type Program struct {
 	Path, Version string
@@ -35,19 +40,21 @@ var (
 func Find(ctx context.Context, given, checkout string) (Program, error) {
 	var p Program
 	if given != "" {
-		if p.Path = child.First(given, filepath.Join(given, name)); p.Path == "" {
+		p.Path = child.First(given, filepath.Join(given, name))
+		if p.Path == "" {
 			return p, fault.Input("--rocblas-bench: %s is not a program; name the %s file", given, name)
 		}
 	} else if checkout != "" {
 		p.Path = child.First(filepath.Join(checkout, "build", "release", "clients", "staging", name))
 	}
-	if p.Path = cmp.Or(p.Path, child.Find(name)); p.Path == "" {
+	p.Path = cmp.Or(p.Path, child.Find(name))
+	if p.Path == "" {
 		return p, fault.Input("%s was not found in the rocBLAS checkout, in %s or on PATH, and no winner can be confirmed without it; "+
 			"install the package rocblas-benchmarks (-d does), build rocBLAS with `./install.sh -c`, or name the program with --rocblas-bench",
 			name, child.Roots()[0])
 	}
 	ask := func(flag string) (string, error) {
-		return child.Command{Args: []string{p.Path, flag}, Unset: meddling, Limit: time.Minute}.Output(ctx)
+		return child.Command{Args: []string{p.Path, flag}, Unset: interferingVariables, Limit: time.Minute}.Output(ctx)
 	}
 	commits := make(chan string, 1)
 	go func() {
@@ -63,6 +70,15 @@ func Find(ctx context.Context, given, checkout string) (Program, error) {
 	p.RocBLASCommit = cmp.Or(submatch(rocBLASLine, out), submatch(versionCommit, p.Version))
 	p.TensileCommit = submatch(tensileLine, out)
 	return p, nil
+}
+
+// command runs the program on the tuned library in a folder, or with "" on rocBLAS's own.
+func (p Program) command(library string, flags ...string) child.Command {
+	c := child.Command{Args: append([]string{p.Path}, flags...), Env: []string{"ROCBLAS_USE_HIPBLASLT=0"}, Unset: interferingVariables}
+	if library != "" {
+		c.Env = append(c.Env, "ROCBLAS_TENSILE_LIBPATH="+library)
+	}
+	return c
 }
 
 func submatch(pattern *regexp.Regexp, text string) string {

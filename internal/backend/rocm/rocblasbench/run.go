@@ -15,12 +15,7 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// meddling are the variables that would change the kernels, or make rocBLAS write over the user's logs.
-var meddling = []string{
-	"ROCBLAS_TENSILE_LIBPATH", "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH", "ROCBLAS_LAYER", "ROCBLAS_CHECK_NUMERICS", "TENSILE_DB",
-}
-
-// side is one of the two rivals.
+// side is one of the two libraries that are compared.
 type side struct {
 	// folder keeps its output. library is empty for rocBLAS's own.
 	folder, library string
@@ -50,7 +45,8 @@ func (d Duel) ask(ctx context.Context, s side, file string, tasks []task) ([]ans
 	if err := errors.Join(ctx.Err(), appendTo(path, output)); err != nil {
 		return nil, err
 	}
-	rows, answers := Parse(output), make([]answer, len(tasks))
+	rows := Parse(output)
+	answers := make([]answer, len(tasks))
 	for i, t := range tasks {
 		switch at := slices.IndexFunc(rows, func(r Row) bool { return r.Is(t.Problem) }); {
 		case at >= 0:
@@ -76,13 +72,9 @@ type crash struct{ error }
 func (d Duel) command(s side, tasks []task) (child.Command, error) {
 	// The program hands this path to a shell unquoted, so it is a plain name in the program's working folder.
 	const input = "problems.yaml"
-	c := child.Command{
-		Args: []string{d.Program.Path, "--yaml", input}, Dir: filepath.Join(d.Dir, s.folder),
-		Env: []string{"ROCBLAS_USE_HIPBLASLT=0"}, Unset: meddling, Limit: d.Limit,
-	}
-	if s.library != "" {
-		c.Env = append(c.Env, "ROCBLAS_TENSILE_LIBPATH="+s.library)
-	}
+	c := d.Program.command(s.library, "--yaml", input)
+	c.Dir = filepath.Join(d.Dir, s.folder)
+	c.Limit = d.Limit
 	if d.Device != 0 {
 		c.Args = append(c.Args, "--device", strconv.Itoa(d.Device))
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 )
 
 // MaxCombinations bounds a sweep. At a tenth of a second each, that many take more than a day.
@@ -89,7 +89,8 @@ func (s Sweep) sizeAxes(r *blas.Routine, g grid) (axes []axis) {
 		}
 		if r.Takes("ld" + operand) {
 			axes = append(axes, numberAxis(lds, func(c *blas.Case, x int64, relative bool) {
-				if c.LD[which] = x; relative || x == 0 {
+				c.LD[which] = x
+				if relative || x == 0 {
 					c.LD[which] += c.Operand(which).Rows
 				}
 			}))

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"strings"
 
-	"gemmtune/internal/command/bench/blas"
+	"github.com/dustin/go-humanize/english"
+
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/gemm/blas"
 )
 
 // kernel is a routine of one type. Where it has letters, they stand in for the flags that give them.
@@ -27,14 +29,14 @@ func parseRoutine(item string) (*blas.Routine, error) {
 }
 
 func parseType(item string) (gemm.DType, error) {
-	for _, t := range blas.Types {
-		for _, name := range []string{blas.Letter(t), t.Letter(), string(t), strings.TrimSuffix(string(t), "_r")} {
+	for _, t := range blas.Types() {
+		for _, name := range []string{blas.TypeName(t), t.Letter(), string(t), strings.TrimSuffix(string(t), "_r")} {
 			if strings.EqualFold(item, name) {
 				return t, nil
 			}
 		}
 	}
-	return "", fmt.Errorf("%q is no type of a sweep; use s, d, c, z, h or bf16", item)
+	return "", fmt.Errorf("%q is no type of a sweep; use %s", item, english.WordSeries(blas.TypeNames(), "or"))
 }
 
 // words are what the letters stand for.

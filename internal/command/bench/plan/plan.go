@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 )
 
 // Lists are the values of a sweep as they were typed, by the names of their flags: function, precision, kernels,
@@ -71,7 +71,8 @@ func (r *reader) note(name string, err error) {
 func each[T any](r *reader, name string, parse func(string) (T, error), defaults ...string) (values []T) {
 	for _, item := range r.items(name, defaults...) {
 		value, err := parse(item)
-		if r.note(name, err); err == nil {
+		r.note(name, err)
+		if err == nil {
 			values = append(values, value)
 		}
 	}
@@ -130,8 +131,9 @@ func (r *reader) grids() (grids []grid) {
 	}
 	for _, lists := range each(r, "problemsize", parseProblem) {
 		g := grid{}
+		names := []string{"m", "n", "k", "lda", "ldb", "ldc"}
 		for i, list := range lists {
-			g[[]string{"m", "n", "k", "lda", "ldb", "ldc"}[i]] = list
+			g[names[i]] = list
 		}
 		grids = append(grids, g)
 	}

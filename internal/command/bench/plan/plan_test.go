@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/command/bench/blas"
+	"gemmtune/internal/gemm/blas"
 )
 
 func TestEverySpellingOfARangeGivesItsNumbers(t *testing.T) {

@@ -10,8 +10,10 @@
 #define blockIdx me.block
 #define blockDim me.size
 #define gridDim me.grid
-#define rint __builtin_rint
-#define sinf __builtin_sinf
+#define sin __builtin_sin
+#define cos __builtin_cos
+#define log __builtin_log
+#define sqrt __builtin_sqrt
 #define fabs __builtin_fabs
 #define fma __builtin_fma
 

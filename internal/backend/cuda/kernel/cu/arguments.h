@@ -32,45 +32,6 @@ struct gt_pad_arguments {
     int rows, cols, unit, overlap;
 };
 
-/* A batch of matrices, for the kernels that make data and check results. */
-struct gt_matrix {
-    void *data;
-    long long rows, cols, ld, stride, batch;
-    int type, trans;
-};
-
-struct gt_fill_arguments {
-    struct gt_matrix x;
-    long long seed;
-    int pattern;
-};
-
-struct gt_product_arguments {
-    struct gt_matrix a, b, c, bias;
-    double *product;
-    long long m, n, k;
-    double alpha, beta;
-};
-
-/* The first result found outside its bound. nearest is two f32: the largest share of a bound, and that bound. */
-struct gt_verdict {
-    unsigned long long wrong, index, digest, nearest;
-    double got, want;
-};
-
-struct gt_compare_arguments {
-    struct gt_matrix d;
-    const double *product;
-    struct gt_verdict *verdict;
-    double relative, absolute;
-};
-
-struct gt_scan_arguments {
-    const void *data;
-    long long bytes;
-    struct gt_verdict *verdict;
-};
-
 struct gt_stream_arguments {
     void *data;
     long long bytes;

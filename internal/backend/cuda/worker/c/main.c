@@ -1,96 +1,62 @@
-#include <stdarg.h>
-#include <string.h>
+/*
+ * The worker runs, checks and times the kernels of one problem at a time.
+ *
+ *     worker device=INDEX cublas=PATH library=PATH kernels=DIR harness=FILE folder=DIR
+ */
+#include "checker.h"
+#include "command.h"
+#include "kernels.h"
+#include "operands.h"
+#include "save.h"
+#include "survey.h"
+#include "timing.h"
 
-#include "worker.h"
-
-enum { COMMANDS = 3, ANSWERS = 4 };
-
-static FILE *answers;
-
-void answer(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(answers, format, arguments);
-    va_end(arguments);
-    if (strchr(format, '\n')) fflush(answers);
+static int can_check(int part_type) {
+#define IS_TYPE(name, type) || part_type == GT_##name
+    return 0 PART_TYPES(IS_TYPE);
 }
 
-static double number(char **text) { return strtod(*text, text); }
-
-static uint16_t to_half(double x) {
-    union { float value; uint32_t bits; } f = {x};
-    int exponent = (f.bits >> 23 & 255) - 112;
-    return (f.bits >> 16 & 0x8000) | (exponent < 1 ? (x != 0) : exponent > 30 ? 0x7bff : exponent << 10 | (f.bits >> 13 & 1023));
+/* It answers with the number of sets that are timed. */
+static void set_problem(void) {
+    if (!gpu.cublas) open_gpu();
+    MUST(cuStreamSynchronize, gpu.stream);
+    start_timing();
+    unload_kernels();
+    read_problem(can_check);
+    start_checks(make_operands(checker_bytes()));
+    start_kernels();
+    answer(timed_sets);
 }
 
-static void write_scalar(void *scalar, double x) {
-    memset(scalar, 0, sizeof bench.scalars[0]);
-    switch (gt_scale_type(&bench.job)) {
-    case GT_R16F: *(uint16_t *)scalar = to_half(x); break;
-    case GT_R32I: *(int *)scalar = x; break;
-    case GT_R64: case GT_Z64: *(double *)scalar = x; break;
-    default: *(float *)scalar = x;
-    }
+static void run(void) {
+    restore_result(0);
+    answer(time_round_trips(field("kernel"), 0));
 }
 
-static void problem(char *text) {
-    struct gt_job *j = &bench.job;
-    int32_t *codes[] = {&j->a_type, &j->b_type, &j->c_type, &j->compute_type, &j->trans_a, &j->trans_b, &j->math_mode, &j->epilogue};
-    int64_t *sizes[] = {&j->m, &j->n, &j->k, &j->batch, &j->lda, &j->ldb, &j->ldc, &j->ldd, &j->stride_a, &j->stride_b, &j->stride_c, &j->stride_d};
-    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++) *codes[i] = number(&text);
-    for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) *sizes[i] = number(&text);
-    for (int i = 0; i < 2; i++) {
-        write_scalar(bench.scalars[i], number(&text));
-        gt_read_scalar(i ? j->beta : j->alpha, bench.scalars[i], gt_scale_type(j));
-    }
-    bench.workspace_bytes = number(&text);
-    forget_graphs();
-    int pattern = number(&text);
-    answer(set_problem(pattern, number(&text)) ? "no out of memory\n" : "ok\n");
+static void hot(void) { answer(time_graph(field("kernel"), integer("calls"), 0)); }
+
+static void cold(void) { answer(time_graph(field("kernel"), integer("calls"), 1)); }
+
+static void host(void) { answer(time_host(field("kernel"), integer("calls"))); }
+
+static void screen_kernel(void) { answer(screen(field("kernel"), integer("calls"), number("cutoff"))); }
+
+/* The first trip takes the device back from another library's process. */
+static void round_trip(void) {
+    time_round_trips(field("kernel"), 0);
+    answer(time_round_trips(field("kernel"), number("seconds")));
 }
 
-static void check(char *text) {
-    double relative = number(&text), absolute = number(&text);
-    struct rival rival;
-    start_check();
-    int status = make_rival(&rival, text) ?: call(&rival, 0);
-    if (status) answer("no it is not supported (status %d)\n", status);
-    else finish_check(relative, absolute);
-}
+static void copy(void *to, const void *from, size_t bytes) { MUST(cuMemcpyDtoH_v2, to, from, bytes); }
 
-static void timing(const char *verb, char *text) {
-    int calls = number(&text);
-    double seconds;
-    if (!strcmp(verb, "screen")) {
-        double cutoff = number(&text);
-        seconds = screen(text, calls, cutoff);
-    } else {
-        seconds = strcmp(verb, "host") ? time_graph(text, calls, !strcmp(verb, "apart")) : time_host(text, calls);
-    }
-    if (seconds < 0) answer("no it is not supported (status %.0f)\n", -seconds);
-    else answer("ok %.9g\n", seconds);
-}
+static void keep(void) { keep_copy(copy); }
 
-/* worker DEVICE CUBLAS KERNELS HARNESS LIBRARY */
 int main(int argc, char **argv) {
-    FILE *commands = fdopen(COMMANDS, "r");
-    if (argc != 6 || !commands || !(answers = fdopen(ANSWERS, "w"))) return 2;
-    open_device(atoi(argv[1]), argv[2]);
-    open_data(argv[3], argv[4]);
-    open_timing();
-    set_library(argv[5]);
-    for (char line[1024]; fgets(line, sizeof line, commands);) {
-        char *text = line, *verb = strsep(&text, " ");
-        if (!strcmp(verb, "problem")) {
-            problem(text);
-        } else if (!strcmp(verb, "survey")) {
-            int reductions = number(&text);
-            survey(reductions, number(&text));
-        } else if (!strcmp(verb, "check")) {
-            check(text);
-        } else {
-            timing(verb, text);
-        }
-    }
+    static const struct command table[] = {
+        {"problem", set_problem}, {"expect", expect}, {"run", run}, {"check", check}, {"keep", keep}, {"save", save_copy},
+        {"hot", hot}, {"cold", cold}, {"host", host}, {"screen", screen_kernel}, {"round_trip", round_trip}, {"survey", survey}, {NULL},
+    };
+    (void)argc;
+    serve(table, argv);
     return 0;
 }

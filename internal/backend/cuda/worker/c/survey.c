@@ -1,29 +1,33 @@
-/* Finds configurations of cuBLASLt that can run the problem: those that it proposes, and a sample of all the others. */
-#include "worker.h"
+#include "survey.h"
+
+#include "command.h"
+#include "loop.h"
+#include "operands.h"
 
 enum { HEURISTICS = 32, ALGORITHMS = 128, LIST = 1024, INNER_SHAPES = 5, MOST_CUSTOM = 256 };
 /* An algorithm may list millions of combinations and accept none, or tens of thousands. */
-enum { PATIENCE = 4000, ENOUGH = 4000 };
+enum { MOST_FAILURES = 4000, MOST_FOUND = 4000 };
 
 static struct lt_description description;
 static struct lt_layout l[4];
 
 int ask_heuristics(struct lt_choice *choices, int room, int reductions) {
     struct lt_preference preference;
+    const struct gt_operands o = operands_of(0);
     int count = 0;
-    int status = gt_describe(&description, &bench.job, operands_of(0).bias) ?: gt_lay_out(l, &bench.job)
+    int status = gt_describe(&description, &problem.job, o.bias) ?: gt_lay_out(l, &problem.job)
         ?: REAL(cublasLtMatmulPreferenceInit_internal)(&preference, sizeof preference)
-        ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_WORKSPACE, &bench.workspace_bytes, sizeof(size_t))
+        ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_WORKSPACE, &o.workspace_bytes, sizeof(size_t))
         ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_REDUCTIONS, &reductions, sizeof reductions)
-        ?: REAL(cublasLtMatmulAlgoGetHeuristic)(bench.handle, &description, l, l + 1, l + 2, l + 3, &preference, room, choices, &count);
+        ?: REAL(cublasLtMatmulAlgoGetHeuristic)(gpu.handle, &description, l, l + 1, l + 2, l + 3, &preference, room, choices, &count);
     return status ? 0 : count;
 }
 
-static void tell(const struct lt_algorithm *algorithm) {
+static void answer_with(const struct lt_algorithm *algorithm) {
     for (int i = 0; i < CONFIG_COUNT; i++) {
         int value = 0;
         REAL(cublasLtMatmulAlgoConfigGetAttribute)(algorithm, i, &value, i >= CONFIG_INNER ? 2 : 4, &(size_t){0});
-        answer(" %d", value);
+        answer(value);
     }
 }
 
@@ -37,16 +41,15 @@ static int list_of(const struct lt_algorithm *algorithm, int attribute, int valu
     return 1;
 }
 
-static int start(struct lt_algorithm *algorithm, int id) {
-    const struct gt_job *j = &bench.job;
+static int init_algorithm(struct lt_algorithm *algorithm, int id) {
+    const struct gt_job *j = &problem.job;
     int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
-    return REAL(cublasLtMatmulAlgoInit)(bench.handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, id, algorithm);
+    return REAL(cublasLtMatmulAlgoInit)(gpu.handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, id, algorithm);
 }
 
-/* cuBLASLt's own check can crash on a tile that the algorithm does not list. */
 int is_listed(const int configuration[CONFIG_COUNT]) {
     struct lt_algorithm algorithm;
-    int tiles[LIST], count = start(&algorithm, configuration[CONFIG_ID]) ? 0 : list_of(&algorithm, CAP_TILES, tiles);
+    int tiles[LIST], count = init_algorithm(&algorithm, configuration[CONFIG_ID]) ? 0 : list_of(&algorithm, CAP_TILES, tiles);
     while (count && tiles[count - 1] != configuration[CONFIG_TILE]) count--;
     return count;
 }
@@ -56,7 +59,7 @@ static int runs(struct lt_algorithm *algorithm, int tile, int stages, int custom
     return !(gt_configure(algorithm, CONFIG_TILE, tile) ?: gt_configure(algorithm, CONFIG_STAGES, stages)
              ?: gt_configure(algorithm, CONFIG_CUSTOM, custom) ?: gt_configure(algorithm, CONFIG_CLUSTER, cluster)
              ?: gt_configure(algorithm, CONFIG_INNER, inner)
-             ?: REAL(cublasLtMatmulAlgoCheck)(bench.handle, &description, l, l + 1, l + 2, l + 3, algorithm, &choice) ?: choice.status);
+             ?: REAL(cublasLtMatmulAlgoCheck)(gpu.handle, &description, l, l + 1, l + 2, l + 3, algorithm, &choice) ?: choice.status);
 }
 
 /* Walks tile x stages x custom option in a scattered order, with no cluster or a small one, and any inner shape. */
@@ -66,27 +69,29 @@ static void sample(struct lt_algorithm *algorithm, double deadline) {
     uint64_t tile_count = list_of(algorithm, CAP_TILES, tiles), stage_count = list_of(algorithm, CAP_STAGES, stages);
     REAL(cublasLtMatmulAlgoCapGetAttribute)(algorithm, CAP_CUSTOM_MAX, &custom, sizeof custom, &(size_t){0});
     uint64_t customs = custom < MOST_CUSTOM ? custom + 1 : MOST_CUSTOM, total = tile_count * stage_count * customs;
-    for (uint64_t i = 0, checks = 0; i < total && found < ENOUGH && (found || checks < PATIENCE) && now() < deadline; i++) {
+    for (uint64_t i = 0, checks = 0; i < total && found < MOST_FOUND && (found || checks < MOST_FAILURES) && seconds() < deadline; i++) {
         uint64_t at = i * 2654435761u % total;
         int tile = tiles[at % tile_count], stage = stages[at / tile_count % stage_count], option = at / tile_count / stage_count;
         for (int inner = 0, before = found; inner < INNER_SHAPES && found == before; inner++)
-            for (size_t c = 0; c < (inner ? 1 : sizeof clusters / sizeof *clusters); c++, checks++)
-                if (runs(algorithm, tile, stage, option, clusters[c], inner)) found++, tell(algorithm);
+            for (size_t c = 0; c < (inner ? 1 : sizeof clusters / sizeof *clusters); c++, checks++) {
+                if (!runs(algorithm, tile, stage, option, clusters[c], inner)) continue;
+                answer_with(algorithm);
+                found++;
+            }
     }
 }
 
-/* Answers with the number of heuristics, then nine numbers for each of them and for each other configuration. */
-void survey(int reductions, double seconds) {
-    const struct gt_job *j = &bench.job;
+void survey(void) {
+    const double each = number("seconds");
+    const struct gt_job *j = &problem.job;
     struct lt_choice choices[HEURISTICS];
-    int ids[ALGORITHMS], count = ask_heuristics(choices, HEURISTICS, reductions);
-    answer("ok %d", count);
-    for (int i = 0; i < count; i++) tell(&choices[i].algorithm);
+    int ids[ALGORITHMS], count = ask_heuristics(choices, HEURISTICS, integer("reductions"));
+    answer(count);
+    for (int i = 0; i < count; i++) answer_with(&choices[i].algorithm);
     int compute = gt_compute_type(j), scale = gt_scale_type(j), in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
-    if (REAL(cublasLtMatmulAlgoGetIds)(bench.handle, compute, scale, in, in, out, out, ALGORITHMS, ids, &count)) count = 0;
-    for (int i = 0; i < count && seconds > 0; i++) {
+    if (REAL(cublasLtMatmulAlgoGetIds)(gpu.handle, compute, scale, in, in, out, out, ALGORITHMS, ids, &count)) count = 0;
+    for (int i = 0; i < count && each > 0; i++) {
         struct lt_algorithm algorithm;
-        if (!start(&algorithm, ids[i])) sample(&algorithm, now() + seconds);
+        if (!init_algorithm(&algorithm, ids[i])) sample(&algorithm, seconds() + each);
     }
-    answer("\n");
 }

@@ -1,131 +1,149 @@
-/* Times graphs of calls between events, so that the host's speed does not count, and the host's share apart. */
+#include "timing.h"
+
+#include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "worker.h"
+#include "kernels.h"
+#include "loop.h"
+#include "operands.h"
 
-enum { MOST_HOST_CALLS = 64, RECENT = 5 };
+enum { MOST_HOST_CALLS = 64, WARM_UP_CALLS = 2, RECENT = 5 };
 
 static void *events[2];
 
-/* The graphs of the problem's rivals. */
+/* Three times the L2 cache, to read through. Reading leaves no lines that the timed calls would have to write back. */
+static char *ballast;
+static size_t ballast_bytes;
+
 static struct graph {
-    char *rival;
+    char *kernel;
     int calls, apart;
     void *runnable;
     struct graph *next;
 } *graphs;
 
-/* The reference's latest times in a screening, and their median: one slow sample must not make a rival look fast. */
-static double recent[RECENT], yardstick;
+/* The reference's latest times in a screening, and their median: one slow sample must not make a kernel look fast. */
+static double recent[RECENT], reference_time;
 
-double now(void) {
-    struct timespec t;
-    clock_gettime(CLOCK_MONOTONIC, &t);
-    return t.tv_sec + 1e-9 * t.tv_nsec;
-}
-
-void open_timing(void) {
-    for (int i = 0; i < 2; i++) MUST(cuEventCreate, &events[i], 0);
-}
-
-void forget_graphs(void) {
-    for (struct graph *g; (g = graphs); free(g->rival), free(g)) {
-        MUST(cuGraphExecDestroy, g->runnable);
+void start_timing(void) {
+    if (!ballast) {
+        for (int i = 0; i < 2; i++) MUST(cuEventCreate, &events[i], 0);
+        ballast_bytes = 3ul * gpu.cache_bytes;
+        MUST(cuMemAlloc_v2, (void **)&ballast, ballast_bytes);
+        MUST(cuMemsetD8Async, ballast, 0xff, ballast_bytes, gpu.stream);
+    }
+    while (graphs) {
+        struct graph *g = graphs;
         graphs = g->next;
+        MUST(cuGraphExecDestroy, g->runnable);
+        free(g->kernel);
+        free(g);
     }
-    yardstick = 0;
+    reference_time = 0;
 }
 
-/* With apart, a plain kernel follows each call, as in a program: no call can then overlap the one before it. */
-static int capture(void **runnable, char *text, int calls, int apart) {
-    struct rival rival;
-    void *graph = NULL;
-    int status = make_rival(&rival, text);
+static void *capture(const char *text, int calls, int apart) {
+    struct kernel kernel;
+    void *graph = NULL, *runnable = NULL;
+    int status = 0;
+    make_kernel(&kernel, text);
     /* cuBLAS sets itself up in a first call, which a graph must not hold. */
-    if (status || (rival.kind != PLAN && (status = call(&rival, 1)))) return status;
-    MUST(cuStreamBeginCapture_v2, bench.stream, CU_CAPTURE_RELAXED);
+    if (kernel.kind != PLAN) require(call_kernel(&kernel, 1));
+    MUST(cuStreamBeginCapture_v2, gpu.stream, CU_CAPTURE_RELAXED);
     for (int i = 0; i < calls && !status; i++) {
-        status = call(&rival, 1 + i % bench.sets);
-        if (apart && !status) run_empty_kernel();
+        status = call_kernel(&kernel, 1 + i % timed_sets);
+        if (apart && !status) scan(ballast, 0);
     }
-    int ended = REAL(cuStreamEndCapture)(bench.stream, &graph);
-    status = status ?: ended ?: REAL(cuGraphInstantiateWithFlags)(runnable, graph, 0) ?: REAL(cuGraphUpload)(*runnable, bench.stream);
+    const int ended = REAL(cuStreamEndCapture)(gpu.stream, &graph);
+    status = status ?: ended ?: REAL(cuGraphInstantiateWithFlags)(&runnable, graph, 0) ?: REAL(cuGraphUpload)(runnable, gpu.stream);
     if (graph) MUST(cuGraphDestroy, graph);
-    return status;
+    require(status);
+    return runnable;
 }
 
 /* Emptying the cache also keeps the device busy until the graph is queued behind it. */
 static double replay(void *runnable, int calls) {
     float milliseconds;
-    empty_cache();
-    MUST(cuEventRecord, events[0], bench.stream);
-    MUST(cuGraphLaunch, runnable, bench.stream);
-    MUST(cuEventRecord, events[1], bench.stream);
-    MUST(cuStreamSynchronize, bench.stream);
+    for (int set = 1; problem.drifts && set <= calls && set <= timed_sets; set++) restore_result(set);
+    scan(ballast, ballast_bytes);
+    MUST(cuEventRecord, events[0], gpu.stream);
+    MUST(cuGraphLaunch, runnable, gpu.stream);
+    MUST(cuEventRecord, events[1], gpu.stream);
+    MUST(cuStreamSynchronize, gpu.stream);
     MUST(cuEventElapsedTime, &milliseconds, events[0], events[1]);
     return 1e-3 * milliseconds / calls;
 }
 
-double time_graph(char *rival, int calls, int apart) {
+double time_graph(const char *kernel, int calls, int apart) {
     struct graph *g = graphs;
-    while (g && (g->calls != calls || g->apart != apart || strcmp(g->rival, rival))) g = g->next;
+    while (g && (g->calls != calls || g->apart != apart || strcmp(g->kernel, kernel))) g = g->next;
     if (!g) {
-        void *runnable;
-        int status = capture(&runnable, rival, calls, apart);
-        if (status) return -status;
+        void *runnable = capture(kernel, calls, apart);
         g = malloc(sizeof *g);
-        *g = (struct graph){strdup(rival), calls, apart, runnable, graphs};
+        *g = (struct graph){strdup(kernel), calls, apart, runnable, graphs};
         graphs = g;
         replay(runnable, calls);
     }
     return replay(g->runnable, calls);
 }
 
-static int shorter(const void *a, const void *b) { return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b); }
+static int ascending(const void *a, const void *b) { return (*(double *)a > *(double *)b) - (*(double *)a < *(double *)b); }
 
-static void renew_yardstick(int calls) {
-    double sorted[RECENT];
-    for (int fresh = yardstick ? 1 : RECENT; fresh--;) {
-        memmove(recent + 1, recent, sizeof recent - sizeof *recent);
-        recent[0] = time_graph("reference", calls, 0);
-    }
-    qsort(memcpy(sorted, recent, sizeof recent), RECENT, sizeof *sorted, shorter);
-    yardstick = sorted[RECENT / 2];
+static double sort_for_median(double *values, int count) {
+    qsort(values, count, sizeof *values, ascending);
+    return values[count / 2];
 }
 
-/*
- * Gives a rival's time as a share of the reference's, and keeps nothing. One that comes in under the cutoff is timed
- * again on both sides of the reference, since the clock of a busy GPU drifts.
- */
-double screen(char *rival, int calls, double cutoff) {
-    void *runnable;
-    int status = capture(&runnable, rival, calls, 0);
-    if (status) return -status;
-    if (!yardstick) renew_yardstick(calls);
-    double seconds = replay(runnable, calls);
-    if (seconds < cutoff * yardstick) {
-        seconds = replay(runnable, calls);
-        renew_yardstick(calls);
-        seconds = (seconds + replay(runnable, calls)) / 2;
+static void time_reference(int calls) {
+    double copy[RECENT];
+    for (int fresh = reference_time ? 1 : RECENT; fresh; fresh--) {
+        memmove(recent + 1, recent, sizeof recent - sizeof *recent);
+        recent[0] = time_graph(kernel_kinds[REFERENCE], calls, 0);
+    }
+    memcpy(copy, recent, sizeof recent);
+    reference_time = sort_for_median(copy, RECENT);
+}
+
+double screen(const char *kernel, int calls, double cutoff) {
+    void *runnable = capture(kernel, calls, 0);
+    if (!reference_time) time_reference(calls);
+    double time = replay(runnable, calls);
+    if (time < cutoff * reference_time) {
+        time = replay(runnable, calls);
+        time_reference(calls);
+        time = (time + replay(runnable, calls)) / 2;
     }
     MUST(cuGraphExecDestroy, runnable);
-    return seconds / yardstick;
+    return time / reference_time;
 }
 
-/* The median time that an eager call keeps the host. The first calls only warm it up. */
-double time_host(char *text, int calls) {
-    struct rival rival;
-    double seconds[MOST_HOST_CALLS];
-    int status = make_rival(&rival, text);
+double time_host(const char *text, int calls) {
+    struct kernel kernel;
+    double times[WARM_UP_CALLS + MOST_HOST_CALLS];
+    make_kernel(&kernel, text);
     if (calls > MOST_HOST_CALLS) calls = MOST_HOST_CALLS;
-    for (int i = -2; i < calls && !status; i++) {
-        double start = now();
-        status = call(&rival, 1 + (i + 2) % bench.sets);
-        if (i >= 0) seconds[i] = now() - start;
+    for (int i = 0; i < WARM_UP_CALLS + calls; i++) {
+        const double start = seconds();
+        require(call_kernel(&kernel, 1 + i % timed_sets));
+        times[i] = seconds() - start;
     }
-    MUST(cuStreamSynchronize, bench.stream);
-    if (status) return -status;
-    qsort(seconds, calls, sizeof *seconds, shorter);
-    return seconds[calls / 2];
+    MUST(cuStreamSynchronize, gpu.stream);
+    return sort_for_median(times + WARM_UP_CALLS, calls);
+}
+
+static double round_trips(const void *kernel, int64_t times) {
+    for (int64_t t = 0; t < times; t++) {
+        upload_operands();
+        require(call_kernel((struct kernel *)kernel, 0));
+        download_result();
+        MUST(cuStreamSynchronize, gpu.stream);
+    }
+    return 0;
+}
+
+double time_round_trips(const char *text, double length) {
+    struct kernel kernel;
+    make_kernel(&kernel, text);
+    MUST(cuStreamSynchronize, gpu.stream);
+    return repeat(round_trips, &kernel, length);
 }

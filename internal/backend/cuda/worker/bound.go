@@ -1,0 +1,41 @@
+package worker
+
+import (
+	"math"
+	"math/cmplx"
+
+	"gemmtune/internal/backend/native/harness"
+	"gemmtune/internal/gemm"
+)
+
+// bound is the one that every result on the GPU is held to. vendor allows for what cuBLAS does by default and our
+// plans never do: adding partial sums in the result's type.
+func bound(p harness.Problem, vendor bool) harness.Bound {
+	terms, computing, storing := p.Terms(), p.ComputeType.Info().Roundoff, p.CType.Info().Roundoff
+	if !p.Random {
+		b := p.WorstCase()
+		if vendor && storing > computing {
+			b.Summing += 24 / math.Sqrt(terms) * storing
+			b.Storing = 8 * storing
+		}
+		return b
+	}
+	// With inputs uniform in ±0.5, the terms of one element have about this sum of magnitudes, and their signed sum
+	// is within its root. So the GPU need not add the magnitudes up.
+	magnitude, spread := terms/16+1, math.Sqrt(terms)+1
+	growth := 16.0
+	// Tensor cores cut their f32 sums off, so those errors do not cancel.
+	if p.AType.Info().Roundoff > computing || p.MathMode == gemm.MathXF32 {
+		growth += spread
+	}
+	product := growth * magnitude * computing
+	if p.MathMode == gemm.MathXF32 {
+		product += spread * 0x1p-10
+	}
+	if vendor {
+		product += 2 * spread * storing
+	}
+	// The last term is for beta, the bias, and an f16 result that is too small to be normal.
+	floor := cmplx.Abs(p.Checked.Alpha)*product + 4*(cmplx.Abs(p.Checked.Beta)+1)*computing
+	return harness.Bound{Storing: 2 * storing, Floor: floor}
+}

@@ -1,0 +1,128 @@
+// Makes data and checks results. It shares no arithmetic with the candidates. TYPE_F32 and the like are the types' codes.
+#include "element.cuh"
+#include "harness.h"
+
+#define EACH(i, count) \
+    for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (count); i += (long long)gridDim.x * blockDim.x)
+
+INLINE double stored_part(const matrix *x, long long at) {
+#define LOAD(name, T) if (x->type == TYPE_##name) return ((T *)x->data)[at];
+    PART_TYPES(LOAD)
+    return 0;
+}
+
+INLINE void store_part(const matrix *x, long long at, double value) {
+#define STORE(name, T) if (x->type == TYPE_##name) ((T *)x->data)[at] = (T)value;
+    PART_TYPES(STORE)
+}
+
+struct Position {
+    long long row, col, member;
+};
+
+INLINE Position position(long long index, long long rows, long long cols) { return {index % rows, index / rows % cols, index / rows / cols}; }
+
+extern "C" __global__ void gemmtune_fill(const fill_arguments g) {
+    const matrix *x = &g.x;
+    const int is_complex = x->parts - 1;
+    EACH(index, x->rows * x->parts * x->cols * x->batch) {
+        const Position p = position(index, x->rows * x->parts, x->cols);
+        const long long i = p.row >> is_complex, at = part_index(x, p.member, 0, p.col) + p.row;
+        if (g.stored_only && !is_stored(x, i, p.col)) continue;
+        if (x->distribution != POISON) store_part(x, at, initial_value(x, p.member, i, p.col, p.row & is_complex));
+        else for (int byte = 0; byte < x->part_bytes; byte++) x->data[at * x->part_bytes + byte] = -1;
+    }
+}
+
+// Starts the sums with the scaled addend and the bias.
+extern "C" __global__ void gemmtune_addend(const addend_arguments g) {
+    EACH(index, g.to.rows * g.to.cols * g.to.batch) {
+        const Position p = position(index, g.to.rows, g.to.cols);
+        const double weight = fabs(g.scale.real) + fabs(g.scale.imaginary);
+        const double value = weight != 0 ? right_element(&g.addend, p.member, p.row, p.col) : 0;
+        const double other_part = g.scale.imaginary != 0 ? right_element(&g.addend, p.member, p.row ^ 1, p.col) : 0;
+        const double bias = g.bias.rows ? stored_part(&g.bias, p.row) : 0;
+        g.to.sums[index] = g.scale.real * value + (p.row & 1 ? 1 : -1) * g.scale.imaginary * other_part + bias;
+        if (g.to.sizes) g.to.sizes[index] = weight * fabs(value) + fabs(bias);
+    }
+}
+
+// Adds a product in f64, a tile of it for each block, and 4 x 4 numbers for each thread. COMPENSATED carries the
+// rounding errors along, for inputs that are f64 themselves.
+template <bool COMPENSATED> INLINE void product(const product_arguments &g) {
+    using Line = double[PRODUCT_TILE + 1];
+    Line *a = (Line *)shared_memory(), *b = a + PRODUCT_STEP;
+    const int x = threadIdx.x % 16, y = threadIdx.x / 16;
+    const long long rows = g.to.rows, cols = g.to.cols, depth = g.to.depth;
+    const Position tile = position(blockIdx.x, (rows + PRODUCT_TILE - 1) / PRODUCT_TILE, (cols + PRODUCT_TILE - 1) / PRODUCT_TILE);
+    const long long row = tile.row * PRODUCT_TILE, col = tile.col * PRODUCT_TILE;
+    // Neighbouring threads read neighbouring addresses.
+    const bool a_along_k = g.left.operation != PLAIN, b_along_k = g.right.operation == PLAIN;
+    const int a_k = a_along_k ? x : y, b_k = b_along_k ? x : y;
+    double sums[4][4] = {}, errors[4][4] = {};
+    for (long long first = 0; first < depth; first += PRODUCT_STEP) {
+        __syncthreads();
+        for (int u = 0; u < 4; u++) {
+            const int i = (a_along_k ? y : x) + 16 * u, j = (b_along_k ? y : x) + 16 * u;
+            const double left = row + i < rows && first + a_k < depth ? left_element(&g.left, tile.member, row + i, first + a_k) : 0;
+            const double right = col + j < cols && first + b_k < depth ? right_element(&g.right, tile.member, first + b_k, col + j) : 0;
+            a[a_k][i] = g.pass == MAGNITUDES ? fabs(left) : left;
+            b[b_k][j] = g.pass == MAGNITUDES ? fabs(right) : right;
+        }
+        __syncthreads();
+        for (int k = 0; k < PRODUCT_STEP && row + x < rows && col + y < cols; k++)
+            UNROLL for (int i = 0; i < 4; i++)
+                UNROLL for (int j = 0; j < 4; j++) {
+                    double p = a[k][x + 16 * i], q = b[k][y + 16 * j], &sum = sums[i][j];
+                    if (COMPENSATED) {
+                        double term = __dmul_rn(p, q), next = __dadd_rn(sum, term), taken = next - sum;
+                        errors[i][j] += (sum - (next - taken)) + (term - taken) + fma(p, q, -term);
+                        sum = next;
+                    } else {
+                        sum += p * q;
+                    }
+                }
+    }
+    double *to = (g.pass == MAGNITUDES ? g.to.sizes : g.to.sums) + tile.member * cols * rows;
+    UNROLL for (int i = 0; i < 4; i++)
+        UNROLL for (int j = 0; j < 4; j++) {
+            const long long r = row + x + 16 * i, c = col + y + 16 * j;
+            const double value = g.scale * (sums[i][j] + errors[i][j]);
+            if (r >= rows || c >= cols) continue;
+            // An imaginary scale moves a sum to the element's other part.
+            if (g.pass == IMAGINARY_SCALE) to[c * rows + (r ^ 1)] += r & 1 ? -value : value;
+            else to[c * rows + r] += value;
+        }
+}
+
+extern "C" __global__ void __launch_bounds__(HARNESS_THREADS) gemmtune_product(const product_arguments g) { product<false>(g); }
+extern "C" __global__ void __launch_bounds__(HARNESS_THREADS) gemmtune_exact_product(const product_arguments g) { product<true>(g); }
+
+extern "C" __global__ void gemmtune_compare(const compare_arguments g) {
+    verdict *v = g.verdict;
+    EACH(index, g.with.rows * g.with.cols * g.with.batch) {
+        const Position p = position(index, g.with.rows, g.with.cols);
+        const double got = g.solves ? 0 : right_element(&g.result, p.member, p.row, p.col), want = g.with.sums[index];
+        const double size = !g.with.sizes ? 0 : g.with.sizes[index] + (g.result.x.parts == 2 ? g.with.sizes[index ^ 1] : 0);
+        const double error = fabs(got - want), bound = g.bound.summing * size + g.bound.storing * fabs(want) + g.bound.floor;
+        // A result beyond the type's range rightly overflows.
+        if (fabs(got) > g.bound.largest && fabs(want) + bound >= g.bound.largest) continue;
+        const unsigned long long share = bound > 0 ? __float_as_uint(error / bound) : 0, both = share << 32 | __float_as_uint(bound);
+        if (both > v->nearest) atomicMax(&v->nearest, both);
+        if (error <= bound || v->wrong || atomicAdd(&v->wrong, 1ull)) continue;
+        v->index = index;
+        v->error = error;
+        v->bound = bound;
+        v->size = size;
+    }
+}
+
+// Adds a digest of some memory to the verdict, to which poison adds nothing. Reading so much also empties the L2 cache.
+extern "C" __global__ void gemmtune_scan(const scan_arguments g) {
+    unsigned long long digest = 0;
+    _Pragma("unroll 4") EACH(i, g.bytes / 16) {
+        auto words = load<4>((const unsigned *)g.data + 4 * i);
+        UNROLL for (int e = 0; e < 4; e++) digest += ~words.at[e];
+    }
+    if (digest) atomicAdd(&g.verdict->digest, digest);
+}

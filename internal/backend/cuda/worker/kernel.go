@@ -1,0 +1,123 @@
+package worker
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cuda/kernel"
+	"gemmtune/internal/backend/native/harness"
+	"gemmtune/internal/tuning/measure"
+)
+
+const (
+	// mostCalls is the length of the longest graph.
+	mostCalls = 256
+	// coldSample and hostSample are the lengths of the other two kinds of sample, on the device.
+	coldSample = 200 * time.Microsecond
+	hostSample = 400 * time.Microsecond
+)
+
+// Kernel is one way to compute a session's problem.
+type Kernel struct {
+	session *Session
+	fields  string
+	// vendor says that cuBLAS chooses the kernel.
+	vendor bool
+}
+
+// Reference is cuBLAS as a program calls it.
+func (s *Session) Reference() *Kernel { return &Kernel{s, "kernel=reference", true} }
+
+// Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
+func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "kernel=library", forwards} }
+
+// Plan is a candidate, whose kernel must have been built.
+func (s *Session) Plan(plan kernel.Plan) *Kernel {
+	g, problem := s.Generator, s.Problem().Problem
+	var code, pad string
+	if plan.Family != kernel.Lt {
+		code = g.Name(g.Unit(problem, plan))
+	}
+	if plan.Pad {
+		pad = g.Name(g.Pad())
+	}
+	return &Kernel{session: s, fields: fmt.Sprintf("kernel=plan code=%s pad=%s numbers=%s", code, pad, harness.List(plan.Numbers(problem)))}
+}
+
+// Calibrate times the reference, once. Every kernel's graphs then have the same number of calls.
+func (s *Session) Calibrate(ctx context.Context) error {
+	if s.callSeconds > 0 {
+		return nil
+	}
+	answer, err := s.Load(ctx)
+	if err != nil {
+		return err
+	}
+	s.longestGraph = mostCalls
+	if p := s.Problem(); p.Routine != "" {
+		s.longestGraph = max(1, mostCalls/int(p.Batch)) // Each member is a launch.
+	}
+	if sets := int(answer[0]); s.Problem().Drifts {
+		s.longestGraph = min(s.longestGraph, sets) // Each call needs a result of its own.
+	}
+	timeGraph := func(calls int) (float64, error) {
+		return s.Number(ctx, s.calibrationLimit, fmt.Sprintf("hot calls=%d %s", calls, s.Reference().fields))
+	}
+	s.callSeconds, err = timeGraph(1)
+	// One short call is mostly the graph's own launch.
+	if err == nil && s.callSeconds < 100e-6 {
+		s.callSeconds, err = timeGraph(min(16, s.longestGraph))
+	}
+	return err
+}
+
+func (s *Session) calls(length time.Duration, least, most int) int {
+	return min(most, max(least, int(math.Ceil(length.Seconds()/s.callSeconds))))
+}
+
+// limit leaves room for a candidate that is a hundred times slower than the reference.
+func (s *Session) limit(calls int) time.Duration {
+	return s.Grace + time.Duration(100*float64(calls+2)*s.callSeconds*float64(time.Second))
+}
+
+func (k *Kernel) time(ctx context.Context, command string, length time.Duration, least int) (float64, error) {
+	s := k.session
+	if err := s.Calibrate(ctx); err != nil {
+		return 0, err
+	}
+	if s.callSeconds > length.Seconds() {
+		least = (least + 1) / 2 // Long calls need fewer.
+	}
+	calls := s.calls(length, least, s.longestGraph)
+	return s.Number(ctx, s.limit(calls), fmt.Sprintf("%s calls=%d %s", command, calls, k.fields))
+}
+
+// Hot times a graph of back-to-back calls that lasts about so long, on operands that are not in the cache.
+func (k *Kernel) Hot(length time.Duration) measure.Timer {
+	return func(ctx context.Context) (float64, error) { return k.time(ctx, "hot", length, 2) }
+}
+
+// Cold times calls with an empty kernel after each, so that none overlaps another. The time includes that kernel's.
+func (k *Kernel) Cold(ctx context.Context) (float64, error) {
+	return k.time(ctx, "cold", coldSample, 2)
+}
+
+// Host times how long a call outside a graph keeps its caller.
+func (k *Kernel) Host(ctx context.Context) (float64, error) {
+	return k.time(ctx, "host", hostSample, 9)
+}
+
+// Check runs the kernel once, and inspects the result, the memory around it and the inputs.
+func (k *Kernel) Check(ctx context.Context) error {
+	_, err := k.Accuracy(ctx)
+	return err
+}
+
+// Accuracy is Check, and tells how near the result came to failing.
+func (k *Kernel) Accuracy(ctx context.Context) (backend.Accuracy, error) {
+	s := k.session
+	return s.Check(ctx, k.fields, s.limit(1)+slowestTime(s.Problem()), bound(s.Problem(), k.vendor))
+}

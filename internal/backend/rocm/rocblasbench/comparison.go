@@ -1,0 +1,197 @@
+package rocblasbench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
+)
+
+const (
+	// rounds gives an interval that one stray pair does not decide.
+	rounds = 10
+	// A sample is as many calls as fill sampleMicros, within these bounds.
+	sampleMicros          = 20_000
+	leastCalls, mostCalls = 2, 1000
+	// batchSize shares the seconds that the program takes to start, and keeps a pair's samples close in time.
+	batchSize = 32
+)
+
+func sampleCalls(timed Row) int {
+	return int(min(max(sampleMicros/timed.Number("us"), leastCalls), mostCalls))
+}
+
+// Duel compares rocBLAS's own kernels with those of a library.
+type Duel struct {
+	Program Program
+	// Library is the folder for ROCBLAS_TENSILE_LIBPATH.
+	Library string
+	// The program's output is kept in Dir, as reference/Name.N and tuned/Name.N for each round.
+	Dir, Name      string
+	Initialization string
+	Device         int
+	Limit          time.Duration
+	// Peak is the device's in GFLOP/s, or 0.
+	Peak func(gemm.Kind) float64
+}
+
+// Result is what was found for one job.
+type Result struct {
+	backend.Timing
+	// Unanswered marks a job that is Invalid since the program gave nothing for it, which may not happen again.
+	Unanswered bool
+}
+
+// Run checks each job's result and times it on both sides, and passes each result to done. It fails if the program
+// gives no result at all.
+func (d Duel) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error) error {
+	sides := [2]side{{"reference", ""}, {"tuned", d.Library}}
+	for _, s := range sides {
+		for round := range rounds + 1 {
+			if err := os.RemoveAll(filepath.Join(d.Dir, s.folder, d.file(round))); err != nil {
+				return err
+			}
+		}
+	}
+	var noAnswer error
+	answered := false
+	for _, batch := range batches(jobs) {
+		results, err := d.runBatch(ctx, sides, batch)
+		if err != nil {
+			return err
+		}
+		for _, r := range results {
+			answered = answered || !r.Unanswered
+			if r.Unanswered && noAnswer == nil {
+				noAnswer = fmt.Errorf("%s gave no result for any problem; for %s: %s", name, r.Problem, r.Invalid)
+			}
+			if err := done(r); err != nil {
+				return err
+			}
+		}
+	}
+	if answered {
+		return nil
+	}
+	return noAnswer
+}
+
+// file names the output of a round. Round 0 is the check.
+func (d Duel) file(round int) string {
+	if round == 0 {
+		return d.Name + ".check"
+	}
+	return d.Name + "." + strconv.Itoa(round)
+}
+
+// batches deals jobs to runs in which a size names one job: old releases print neither types nor all of the layout,
+// and the program runs identical entries once.
+func batches(jobs []gemm.Job) [][]gemm.Job {
+	var all [][]gemm.Job
+	open := map[gemm.Kind][]int{}
+	for _, j := range jobs {
+		at := slices.IndexFunc(open[j.Kind], func(i int) bool {
+			return !slices.ContainsFunc(all[i], func(o gemm.Job) bool { return o.M == j.M && o.N == j.N && o.K == j.K })
+		})
+		if at < 0 {
+			at = len(open[j.Kind])
+			open[j.Kind] = append(open[j.Kind], len(all))
+			all = append(all, nil)
+		}
+		i := open[j.Kind][at]
+		all[i] = append(all[i], j)
+		if len(all[i]) == batchSize {
+			open[j.Kind] = slices.Delete(open[j.Kind], at, at+1)
+		}
+	}
+	return all
+}
+
+// entry is a job in a batch.
+type entry struct {
+	task
+	Result
+	last [2]Row
+}
+
+func (e *entry) settled() bool { return e.Wrong != "" || e.Invalid != "" }
+
+// runBatch checks first, which also warms the GPU, and then times the jobs that passed. The check is made once,
+// since the CPU's product takes a thousand times as long as the GPU's.
+func (d Duel) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]Result, error) {
+	entries := make([]*entry, len(jobs))
+	for i, j := range jobs {
+		entries[i] = &entry{task: task{Job: j}}
+		entries[i].Result.Problem = j.Problem
+		entries[i].PeakGFlops = d.Peak(j.Kind)
+	}
+	for i, s := range sides {
+		if err := d.turn(ctx, i, s, 0, entries); err != nil {
+			return nil, err
+		}
+	}
+	for _, e := range entries {
+		if !e.settled() {
+			verdict := judge(e.Job.Problem, e.last[0], e.last[1])
+			e.Wrong, e.Invalid = verdict.Wrong, verdict.Invalid
+			e.calls = sampleCalls(e.last[0])
+		}
+	}
+	var turns [2]int
+	timer := func(i int) measure.Timer {
+		return func(ctx context.Context) (float64, error) {
+			turns[i]++
+			return 1, d.turn(ctx, i, sides[i], turns[i], entries) // The times go to the entries.
+		}
+	}
+	_, err := measure.Compare(ctx, timer(0), timer(1), func(p measure.Pairs, _ time.Duration) bool { return p.Len() == rounds })
+	results := make([]Result, len(entries))
+	for i, e := range entries {
+		results[i] = e.Result
+		if e.settled() {
+			results[i].Reference, results[i].Tuned = nil, nil
+		}
+	}
+	return results, err
+}
+
+// turn runs the entries that are still open on one side: 0 is the reference, and 1 the library.
+func (d Duel) turn(ctx context.Context, which int, s side, round int, entries []*entry) error {
+	entries = slices.DeleteFunc(slices.Clone(entries), (*entry).settled)
+	if len(entries) == 0 {
+		return nil
+	}
+	tasks := make([]task, len(entries))
+	for i, e := range entries {
+		tasks[i] = e.task
+	}
+	answers, err := d.ask(ctx, s, d.file(round), tasks)
+	for i, a := range answers {
+		e := entries[i]
+		samples := &e.Reference
+		if which == 1 {
+			samples = &e.Tuned
+		}
+		switch {
+		case which == 1 && errors.As(a.err, new(crash)):
+			e.Wrong = "it runs untuned, but not on the tuned library: " + a.err.Error()
+		case a.err != nil:
+			e.Invalid, e.Unanswered = a.err.Error(), true
+		default:
+			e.last[which] = a.Row
+			e.Invalid = a.Flaw(e.Job, e.PeakGFlops)
+			if round > 0 {
+				*samples = append(*samples, a.Number("us")/1e6)
+			}
+		}
+	}
+	return err
+}
