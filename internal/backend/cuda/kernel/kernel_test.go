@@ -13,6 +13,7 @@ import (
 
 	"gemmtune/configs"
 	"gemmtune/internal/backend/cuda/gpu"
+	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
@@ -148,7 +149,7 @@ func TestNVRTCBuildsForEachGeneration(t *testing.T) {
 	library := gpu.Library{Path: cmp.Or(os.Getenv("GEMMTUNE_TEST_NVRTC"), "libnvrtc.so.13"), Version: 13000}
 	// The stand-in has the same version, so its kernels would have the same names in a shared cache.
 	compiler := testenv.Compiler(t)
-	compiler.Dir = filepath.Join(compiler.Dir, "nvrtc")
+	compiler.Dir = filepath.Join(compiler.Dir, "nvrtc-"+fileio.Key(library.Path))
 	for _, g := range []gpu.GPU{h100, rtx4090, t4} {
 		generator, err := NewGenerator(t.Context(), compiler, library, g)
 		testenv.Must(t, err)
