@@ -7,7 +7,6 @@ import (
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
-	"gemmtune/internal/gemm"
 )
 
 //go:embed c
@@ -22,9 +21,4 @@ func Units(tree *cc.Tree, files ...string) (units []cc.Unit) {
 		units = append(units, cc.Unit{Tree: tree, File: file, Flags: []string{"-fvisibility=hidden"}})
 	}
 	return units
-}
-
-// Sizes lists a problem's sizes, leading dimensions and strides in the order of struct gt_job.
-func Sizes(p gemm.Problem) []int64 {
-	return []int64{p.M, p.N, p.K, p.Batch, p.LDA, p.LDB, p.LDC, p.LDD, p.StrideA, p.StrideB, p.StrideC, p.StrideD}
 }

@@ -99,14 +99,6 @@ func TypeCode(t gemm.DType) int {
 	return -1
 }
 
-// TransCode is 1 for a transposed operand, else 0.
-func TransCode(op gemm.Op) int {
-	if op == gemm.NoTrans {
-		return 0
-	}
-	return 1
-}
-
 // Slots is the size of a hash table that is at most a quarter full, so that a miss seldom looks at an entry.
 func Slots(entries int) int {
 	slots := 4
@@ -130,7 +122,7 @@ func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []str
 			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
 		}
 	}
-	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "trans": TransCode, "slots": Slots}, table)
+	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "slots": Slots}, table)
 	if err != nil {
 		return "", err
 	}

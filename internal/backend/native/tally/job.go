@@ -18,7 +18,8 @@ func decode(r shim.Job, calls int64) (j gemm.Job, reason string) {
 		p.LDD, p.StrideD = p.LDC, p.StrideC
 	}
 	n := p.Normal()
-	switch least := min(p.M, p.N, p.K, p.Batch); {
+	least := min(p.M, p.N, p.K, p.Batch)
+	switch {
 	case least == 0:
 		return j, "a size is 0, so there is nothing to multiply"
 	case least < 0 || p.TransA == "" || p.TransB == "" || n.LDA != p.LDA || n.LDB != p.LDB || n.LDC != p.LDC || n.LDD != p.LDD:
@@ -30,10 +31,4 @@ func decode(r shim.Job, calls int64) (j gemm.Job, reason string) {
 		return j, err.Error()
 	}
 	return gemm.Job{Problem: n, Alpha: r.Alpha[0], AlphaImag: r.Alpha[1], Beta: r.Beta[0], BetaImag: r.Beta[1], Calls: calls}, ""
-}
-
-// Codes gives the numbers for a problem's types, transpositions, math mode and epilogue. shim.JobOf and Job.Fields replace it.
-func Codes(p gemm.Problem) []int {
-	j := shim.JobOf("", p)
-	return []int{int(j.AType), int(j.BType), int(j.CType), int(j.ComputeType), int(j.TransA), int(j.TransB), int(j.MathMode), int(j.Epilogue)}
 }
