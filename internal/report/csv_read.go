@@ -7,24 +7,15 @@ import (
 	"strconv"
 	"strings"
 
-	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/gemm"
 )
 
 // ReadCSV reads a run from its CSV file, also after a spreadsheet has saved it. The run has no notes, no scalars,
 // and of its facts only the conditions. Columns that gemmtune does not write are tags, where every row has the same value.
 func ReadCSV(path string) (Run, error) {
-	content, err := csvfile.Read(path, csvLimit)
-	if err != nil {
-		return Run{}, err
-	}
-	return parseCSV(path, content)
-}
-
-func parseCSV(path, content string) (Run, error) {
 	var run Run
 	lineOf := map[gemm.Problem]int{}
-	err := parseRows(path, content, "a "+CSVFile+" that gemmtune wrote, or its work folder", func(s *Sheet) error {
+	err := ReadRows(path, "a "+CSVFile+" that gemmtune wrote, or its work folder", func(s *Sheet) error {
 		row, conditions := s.row(), s.conditions()
 		if first, repeated := lineOf[row.Problem]; repeated {
 			return fmt.Errorf("%s is in line %d too", row.Problem, first)

@@ -3,6 +3,8 @@ package report
 import (
 	"bytes"
 	"encoding/csv"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -21,9 +23,18 @@ func sampleCSV(t testing.TB) (Run, string) {
 	return r, string(data)
 }
 
+func readCSV(dir, text string) (Run, error) {
+	path := filepath.Join(dir, "a.csv")
+	if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
+		return Run{}, err
+	}
+	return ReadCSV(path)
+}
+
 func TestCSVIsReadBackHoweverItWasSaved(t *testing.T) {
 	r, text := sampleCSV(t)
-	want, err := parseCSV("a.csv", text)
+	dir := t.TempDir()
+	want, err := readCSV(dir, text)
 	must(t, err)
 	if !slices.Equal(want.Conditions(), r.Conditions()) || !slices.Equal(want.Tags, r.Tags) {
 		t.Errorf("got %v and %v", want.Conditions(), want.Tags)
@@ -51,7 +62,7 @@ func TestCSVIsReadBackHoweverItWasSaved(t *testing.T) {
 			}
 			_ = w.WriteAll([][]string{record, make([]string, rapid.IntRange(0, 3).Draw(t, "blanks"))})
 		}
-		if got, err := parseCSV("a.csv", saved.String()); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := readCSV(dir, saved.String()); err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("got %+v, %v from:\n%s", got, err, saved)
 		}
 	})
@@ -59,6 +70,7 @@ func TestCSVIsReadBackHoweverItWasSaved(t *testing.T) {
 
 func TestDamagedCSVIsRefusedWithItsLine(t *testing.T) {
 	r, text := sampleCSV(t)
+	dir := t.TempDir()
 	lines := slices.Collect(strings.Lines(text))
 	for want, damaged := range map[string]string{
 		"a.csv is no CSV of gemmtune's":             "m,n,k\n1,2,3\n",
@@ -72,7 +84,7 @@ func TestDamagedCSVIsRefusedWithItsLine(t *testing.T) {
 		"a.csv:3: the device, the reference or the": lines[0] + lines[1] + strings.Replace(lines[2], r.Device, "another", 1),
 		"a.csv:3: ": lines[0] + lines[1] + lines[2][:40],
 	} {
-		if _, err := parseCSV("a.csv", damaged); fault.ExitStatus(err) != fault.ExitInput || !strings.Contains(err.Error(), want) {
+		if _, err := readCSV(dir, damaged); fault.ExitStatus(err) != fault.ExitInput || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

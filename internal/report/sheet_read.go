@@ -33,10 +33,6 @@ func ReadRows(path, wanted string, add func(row *Sheet) error) error {
 	if err != nil {
 		return err
 	}
-	return parseRows(path, content, wanted, add)
-}
-
-func parseRows(path, content, wanted string, add func(row *Sheet) error) error {
 	header, separator := csvfile.FindHeader(content, func(names []string, separator rune) bool {
 		return separator != csvfile.Blanks && len(names) > 1 && isHeader(names)
 	})

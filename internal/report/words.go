@@ -111,7 +111,8 @@ func percent(share *float64) string {
 
 // amount prints a time or a rate to about three digits, and a large one in full.
 func amount(x float64) string {
-	switch size := math.Abs(x); {
+	size := math.Abs(x)
+	switch {
 	case size >= 99.95 || size == 0:
 		return humanize.Commaf(math.Round(x))
 	case size >= 9.995:
@@ -123,7 +124,8 @@ func amount(x float64) string {
 }
 
 func duration(us float64) string {
-	switch size := math.Abs(us); {
+	size := math.Abs(us)
+	switch {
 	case size >= 1e10:
 		return amount(us/3600e6) + " h"
 	case size >= 999_500:

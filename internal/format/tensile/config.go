@@ -20,6 +20,8 @@ type Config struct {
 	Groups        []Group
 	// Plain writes each size as Tensile itself takes it, without strides, scalars or counts.
 	Plain bool
+
+	file yamlfile.File
 }
 
 // Group is one search space with its problems.
@@ -71,22 +73,4 @@ func (c Config) Jobs() []gemm.Job {
 		jobs = append(jobs, g.Jobs...)
 	}
 	return jobs
-}
-
-// ReadConfig reads a config file.
-func ReadConfig(path string) (Config, error) {
-	f, err := yamlfile.Read(path)
-	if err != nil {
-		return Config{}, err
-	}
-	return parseConfig(f)
-}
-
-// ParseConfig reads the text of the config at path.
-func ParseConfig(path string, text []byte) (Config, error) {
-	f, err := yamlfile.Parse(path, text)
-	if err != nil {
-		return Config{}, err
-	}
-	return parseConfig(f)
 }

@@ -7,7 +7,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/base/yamlfile"
-	"gemmtune/internal/gemm"
 )
 
 const groupMark = "# group: "
@@ -18,8 +17,22 @@ var groupKeys = []string{
 	"InitialSolutionParameters", "BenchmarkForkParameters", "JoinParameters", "BenchmarkJoinParameters",
 }
 
-func parseConfig(f yamlfile.File) (Config, error) {
-	c := Config{Path: f.Path, Global: yamlfile.Get(f.Root, "GlobalParameters"), Logic: yamlfile.Get(f.Root, "LibraryLogic")}
+// ReadConfig reads a config file.
+func ReadConfig(path string) (Config, error) {
+	text, err := yamlfile.ReadBytes(path)
+	if err != nil {
+		return Config{}, err
+	}
+	return ParseConfig(path, text)
+}
+
+// ParseConfig reads the text of the config at path.
+func ParseConfig(path string, text []byte) (Config, error) {
+	f, err := yamlfile.Parse(path, text)
+	if err != nil {
+		return Config{}, err
+	}
+	c := Config{Path: path, Global: yamlfile.Get(f.Root, "GlobalParameters"), Logic: yamlfile.Get(f.Root, "LibraryLogic"), file: f}
 	sets := yamlfile.Get(f.Root, "BenchmarkProblems")
 	if sets == nil || sets.Kind != yaml.SequenceNode {
 		return c, f.Errorf(f.Root, "there is no list of BenchmarkProblems; delete the file to have it written anew")
@@ -29,9 +42,13 @@ func parseConfig(f yamlfile.File) (Config, error) {
 		if set.Kind != yaml.SequenceNode || len(set.Content) < 2 {
 			return c, f.Errorf(set, "an item of BenchmarkProblems must be a list: a problem type, then its groups")
 		}
-		kind, err := parseKind(f, set.Content[0])
+		t := defaultProblemType
+		if err := set.Content[0].Decode(&t); err != nil {
+			return c, f.Explain(err)
+		}
+		kind, err := t.Kind()
 		if err != nil {
-			return c, err
+			return c, f.Errorf(set.Content[0], "%w", err)
 		}
 		for _, node := range set.Content[1:] {
 			g := Group{Kind: kind, set: set, problemType: set.Content[0], node: node}
@@ -42,18 +59,6 @@ func parseConfig(f yamlfile.File) (Config, error) {
 		}
 	}
 	return c, nil
-}
-
-func parseKind(f yamlfile.File, n *yaml.Node) (gemm.Kind, error) {
-	t := defaultProblemType
-	if err := n.Decode(&t); err != nil {
-		return gemm.Kind{}, f.Explain(err)
-	}
-	kind, err := t.Kind()
-	if err != nil {
-		return kind, f.Errorf(n, "%w", err)
-	}
-	return kind, nil
 }
 
 // parse fills in a group from its node.

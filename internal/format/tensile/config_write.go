@@ -2,6 +2,7 @@ package tensile
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 	"strings"
 
@@ -46,14 +47,8 @@ func encodeConfig(comment string, global, sets, logic *yaml.Node) ([]byte, error
 }
 
 func (c Config) groupNode(g Group) (*yaml.Node, error) {
-	common, err := parameterList(g.Common)
-	if err != nil {
-		return nil, err
-	}
-	fork, err := parameterList(g.Fork)
-	if err != nil {
-		return nil, err
-	}
+	common, errCommon := parameterList(g.Common)
+	fork, errFork := parameterList(g.Fork)
 	sizes := yamlfile.Sequence()
 	node := yamlfile.Pair("BenchmarkCommonParameters", common)
 	yamlfile.Set(node, "ForkParameters", fork)
@@ -61,7 +56,7 @@ func (c Config) groupNode(g Group) (*yaml.Node, error) {
 	if g.Name != "" {
 		node.HeadComment = groupMark + g.Name
 	}
-	return node, c.setSizes(sizes, g.Jobs)
+	return node, errors.Join(errCommon, errFork, c.setSizes(sizes, g.Jobs))
 }
 
 func parameterList(parameters []Parameter) (*yaml.Node, error) {
@@ -114,19 +109,15 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	f, err := yamlfile.Parse(path, text)
+	old, err := ParseConfig(path, text)
 	if err != nil {
 		return nil, err
 	}
-	old, err := parseConfig(f)
+	before, err := yamlfile.Encode(old.file.Document)
 	if err != nil {
 		return nil, err
 	}
-	before, err := yamlfile.Encode(f.Document)
-	if err != nil {
-		return nil, err
-	}
-	jobs, err := c.distribute(f, old)
+	jobs, err := c.distribute(old)
 	if err != nil {
 		return nil, err
 	}
@@ -135,7 +126,7 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 			return nil, err
 		}
 	}
-	after, err := yamlfile.Encode(f.Document)
+	after, err := yamlfile.Encode(old.file.Document)
 	if err == nil && bytes.Equal(before, after) {
 		return text, nil
 	}
@@ -143,7 +134,7 @@ func (c Config) Rewrite(path string) ([]byte, error) {
 }
 
 // distribute returns the jobs of c for each group of old. It adds to the document the groups that old lacks.
-func (c Config) distribute(f yamlfile.File, old Config) ([][]gemm.Job, error) {
+func (c Config) distribute(old Config) ([][]gemm.Job, error) {
 	groupOf := map[gemm.Problem]int{}
 	for i, g := range old.Groups {
 		for _, j := range g.Jobs {
@@ -154,7 +145,7 @@ func (c Config) distribute(f yamlfile.File, old Config) ([][]gemm.Job, error) {
 	for _, g := range c.Groups {
 		first := slices.IndexFunc(old.Groups, func(o Group) bool { return o.Kind == g.Kind })
 		if first < 0 {
-			return nil, f.Errorf(f.Root, "the problem type is no longer %s; rename the file, or delete it to have it written anew", g.Kind.Name())
+			return nil, old.file.Errorf(old.file.Root, "the problem type is no longer %s; rename the file, or delete it to have it written anew", g.Kind.Name())
 		}
 		target := slices.IndexFunc(old.Groups, func(o Group) bool { return o.Kind == g.Kind && o.Name == g.Name })
 		if target < 0 && (g.Name == "" || old.Groups[first].Name == "") {

@@ -15,36 +15,43 @@ import (
 	"gemmtune/internal/base/fileio"
 )
 
-// document is a catalog file or one of its lazy parts.
-type document struct {
-	Version   string     `msgpack:"version"`
+// document is a catalog file or one of its lazy parts. Row is a row of its tables: tableRow when it is read,
+// and sizeRow when it is written.
+type document[Row any] struct {
+	Version   string     `msgpack:"version,omitempty"`
 	Solutions []Solution `msgpack:"solutions"`
-	Library   *node      `msgpack:"library"`
+	Library   *node[Row] `msgpack:"library"`
 }
 
 // node is any node of the library tree; its type says which fields it has.
-type node struct {
-	Type string `msgpack:"type"`
-	Rows []struct {
-		Predicate predicate `msgpack:"predicate"`
-		Library   *node     `msgpack:"library"`
-	} `msgpack:"rows"`
-	Map        map[string]*node   `msgpack:"map"`
-	Value      msgpack.RawMessage `msgpack:"value"`
-	Index      int64              `msgpack:"index"`
-	Distance   string             `msgpack:"distance"`
-	Properties []struct {
-		Type string `msgpack:"type"`
-	} `msgpack:"properties"`
-	Table []tableRow `msgpack:"table"`
+type node[Row any] struct {
+	Type       string             `msgpack:"type"`
+	Rows       []branch[Row]      `msgpack:"rows,omitempty"`
+	Property   *property          `msgpack:"property,omitempty"`
+	Map        nodeMap[Row]       `msgpack:"map,omitempty"`
+	Value      msgpack.RawMessage `msgpack:"value,omitempty"`
+	Index      int64              `msgpack:"index,omitempty"`
+	Distance   string             `msgpack:"distance,omitempty"`
+	Properties []property         `msgpack:"properties,omitempty"`
+	Table      []Row              `msgpack:"table,omitempty"`
+}
+
+type branch[Row any] struct {
+	Predicate predicate  `msgpack:"predicate"`
+	Library   *node[Row] `msgpack:"library"`
+}
+
+type property struct {
+	Type  string `msgpack:"type"`
+	Index int    `msgpack:"index"`
 }
 
 // tableRow names its solution by index or, in older catalogs, by a node of type Single.
 type tableRow struct {
-	Key   []int64 `msgpack:"key"`
-	Index *int64  `msgpack:"index"`
-	Value *node   `msgpack:"value"`
-	Speed float64 `msgpack:"speed"`
+	Key   []int64         `msgpack:"key"`
+	Index *int64          `msgpack:"index"`
+	Value *node[tableRow] `msgpack:"value"`
+	Speed float64         `msgpack:"speed"`
 }
 
 // Read reads a catalog and the lazy parts beside it. A folder stands for all the catalogs in it.
@@ -125,13 +132,14 @@ func (r *reader) read(path string, above Table) error {
 	return r.walk(p, doc.Library, above)
 }
 
-func decode(path string) (document, error) {
-	var doc document
+func decode(path string) (document[tableRow], error) {
+	var doc document[tableRow]
 	data, err := fileio.ReadBytes(path, fileio.Limit{Bytes: MaxBytes, Kind: "a catalog", Remedy: "build with --separate-architectures"})
 	if err != nil {
 		return doc, err
 	}
-	switch err := checkShape(data); {
+	err = checkShape(data)
+	switch {
 	case errors.Is(err, errNoMap):
 		return doc, fault.Input("%s: not a MessagePack catalog; name a TensileLibrary .dat file, built with --library-format=msgpack", path)
 	case err != nil:
@@ -147,7 +155,7 @@ func decode(path string) (document, error) {
 }
 
 // walk goes by the type of each node, since the depth differs between versions of Tensile.
-func (r *reader) walk(p part, n *node, at Table) error {
+func (r *reader) walk(p part, n *node[tableRow], at Table) error {
 	if n == nil || n.Type == "" {
 		return damaged(p.path, "a node of the library tree is missing or has no type")
 	}
@@ -177,7 +185,7 @@ func (r *reader) walk(p part, n *node, at Table) error {
 	return r.addLeaf(p, n, at)
 }
 
-func (r *reader) readPart(p part, n *node, at Table) error {
+func (r *reader) readPart(p part, n *node[tableRow], at Table) error {
 	var name string
 	if err := msgpack.Unmarshal(n.Value, &name); err != nil || name == "" || name != filepath.Base(name) {
 		return damaged(p.path, "a lazy part has the name %q, which is not a file name", name)
@@ -189,7 +197,7 @@ func (r *reader) readPart(p part, n *node, at Table) error {
 	return r.read(path, at)
 }
 
-func (r *reader) addLeaf(p part, n *node, table Table) error {
+func (r *reader) addLeaf(p part, n *node[tableRow], table Table) error {
 	table.Matching = cmp.Or(n.Distance, n.Type)
 	for _, property := range n.Properties {
 		table.Properties = append(table.Properties, property.Type)

@@ -23,54 +23,27 @@ type Listing struct {
 	Lowest *gemm.Problem
 }
 
-// The nodes of the tree, for writing: each has only the keys of its type.
-type (
-	condition[V any] struct {
-		Type  string `msgpack:"type"`
-		Value V      `msgpack:"value"`
-	}
-	choice[P, L any] struct {
-		Predicate P `msgpack:"predicate"`
-		Library   L `msgpack:"library"`
-	}
-	choices[P, L any] struct {
-		Type string         `msgpack:"type"`
-		Rows []choice[P, L] `msgpack:"rows"`
-	}
-	property struct {
-		Type  string `msgpack:"type"`
-		Index int    `msgpack:"index"`
-	}
-	// sizeRow has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
-	sizeRow struct {
-		Key      []int64        `msgpack:"key"`
-		Index    int            `msgpack:"index"`
-		Speed    float64        `msgpack:"speed"`
-		Size     []int64        `msgpack:"size"`
-		Strides  []int64        `msgpack:"strides,omitempty"`
-		Beta     gemm.BetaClass `msgpack:"beta"`
-		Epilogue string         `msgpack:"epilogue,omitempty"`
-		Low      []int64        `msgpack:"low"`
-		High     []int64        `msgpack:"high"`
-	}
-	matching struct {
-		Type       string     `msgpack:"type"`
-		Distance   string     `msgpack:"distance"`
-		Properties []property `msgpack:"properties"`
-		Table      []sizeRow  `msgpack:"table"`
-	}
-	byTypes      = choices[condition[[]string], matching]
-	byOperations struct {
-		Type     string    `msgpack:"type"`
-		Property property  `msgpack:"property"`
-		Map      sortedMap `msgpack:"map"`
-	}
-	sortedMap  map[string]byTypes
-	byHardware = choices[condition[string], byOperations]
-)
+// sizeRow has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
+type sizeRow struct {
+	Key      []int64        `msgpack:"key"`
+	Index    int            `msgpack:"index"`
+	Speed    float64        `msgpack:"speed"`
+	Size     []int64        `msgpack:"size"`
+	Strides  []int64        `msgpack:"strides,omitempty"`
+	Beta     gemm.BetaClass `msgpack:"beta"`
+	Epilogue string         `msgpack:"epilogue,omitempty"`
+	Low      []int64        `msgpack:"low"`
+	High     []int64        `msgpack:"high"`
+}
 
-// EncodeMsgpack implements msgpack.CustomEncoder, so that equal libraries are equal bytes.
-func (m sortedMap) EncodeMsgpack(e *msgpack.Encoder) error {
+// nodeMap is written in the order of its keys, so that equal libraries are equal bytes.
+type nodeMap[Row any] map[string]*node[Row]
+
+// IsZero keeps omitempty from dropping the map of a library with no entries.
+func (m nodeMap[Row]) IsZero() bool { return m == nil }
+
+// EncodeMsgpack implements msgpack.CustomEncoder.
+func (m nodeMap[Row]) EncodeMsgpack(e *msgpack.Encoder) error {
 	err := e.EncodeMapLen(len(m))
 	for _, key := range slices.Sorted(maps.Keys(m)) {
 		err = errors.Join(err, e.EncodeString(key), e.Encode(m[key]))
@@ -85,32 +58,29 @@ func Encode(processor string, listings []Listing) ([]byte, error) {
 		bySize := slices.Compare(tensile.Exact(a.Problem), tensile.Exact(b.Problem))
 		return cmp.Or(cmp.Compare(a.Kind.Name(), b.Kind.Name()), bySize, cmp.Compare(a.ID(), b.ID()))
 	})
-	operations := byOperations{"ProblemMap", property{Type: "OperationIdentifier"}, sortedMap{}}
+	operations := nodeMap[sizeRow]{}
 	solutions := []Solution{}
+	var leaf *node[sizeRow]
 	for i, l := range listings {
 		t := problemTypeOf(l.Kind)
 		solutions = append(solutions, Solution{Index: int64(i), LogicIndex: int64(l.LogicIndex), Name: l.Name, Type: t})
-		types := operations.Map[t.Operation].Rows
 		if i == 0 || l.Kind != listings[i-1].Kind {
-			types = append(types, emptyTable(t))
-			operations.Map[t.Operation] = byTypes{"Problem", types}
+			key := []property{{Type: "FreeSizeA"}, {Type: "FreeSizeB"}, {Type: "BatchSize"}, {Type: "BoundSize"}}
+			leaf = &node[sizeRow]{Type: "Matching", Distance: "Equality", Properties: key}
+			byTypes := cmp.Or(operations[t.Operation], &node[sizeRow]{Type: "Problem"})
+			byTypes.Rows = append(byTypes.Rows, newBranch("TypesEqual", []string{t.A, t.B, t.C, t.D}, leaf))
+			operations[t.Operation] = byTypes
 		}
-		leaf := &types[len(types)-1].Library
 		leaf.Table = append(leaf.Table, l.row(i))
 	}
-	hardware := choice[condition[string], byOperations]{condition[string]{"Processor", processor}, operations}
-	return msgpack.Marshal(struct {
-		Solutions []Solution `msgpack:"solutions"`
-		Library   byHardware `msgpack:"library"`
-	}{solutions, byHardware{"Hardware", []choice[condition[string], byOperations]{hardware}}})
+	byOperation := &node[sizeRow]{Type: "ProblemMap", Property: &property{Type: "OperationIdentifier"}, Map: operations}
+	root := &node[sizeRow]{Type: "Hardware", Rows: []branch[sizeRow]{newBranch("Processor", processor, byOperation)}}
+	return msgpack.Marshal(document[sizeRow]{Solutions: solutions, Library: root})
 }
 
-func emptyTable(t ProblemType) choice[condition[[]string], matching] {
-	key := []property{{Type: "FreeSizeA"}, {Type: "FreeSizeB"}, {Type: "BatchSize"}, {Type: "BoundSize"}}
-	return choice[condition[[]string], matching]{
-		Predicate: condition[[]string]{"TypesEqual", []string{t.A, t.B, t.C, t.D}},
-		Library:   matching{Type: "Matching", Distance: "Equality", Properties: key},
-	}
+func newBranch[V string | []string](condition string, value V, below *node[sizeRow]) branch[sizeRow] {
+	raw, _ := msgpack.Marshal(value) // Strings always encode.
+	return branch[sizeRow]{predicate{condition, raw}, below}
 }
 
 func (l Listing) row(solution int) sizeRow {

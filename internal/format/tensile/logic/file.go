@@ -54,16 +54,12 @@ func Read(path string) (*File, error) {
 
 // Parse reads the text of the logic file at path. The File keeps data.
 func Parse(path string, data []byte) (*File, error) {
-	doc, err := yamlfile.Parse(path, data)
+	src, err := parseSource(path, data)
 	if err != nil {
 		return nil, err
 	}
-	src := &source{File: doc, data: data}
-	if src.elements, err = findElements(doc); err != nil {
-		return nil, err
-	}
 	f := &File{Path: path, source: src}
-	if f.Header, err = src.header(doc); err != nil {
+	if f.Header, err = src.header(); err != nil {
 		return nil, err
 	}
 	for _, read := range []func() error{f.readSolutions, f.readRows, f.readTiles} {
@@ -72,6 +68,15 @@ func Parse(path string, data []byte) (*File, error) {
 		}
 	}
 	return f, nil
+}
+
+func parseSource(path string, data []byte) (*source, error) {
+	doc, err := yamlfile.Parse(path, data)
+	if err != nil {
+		return nil, err
+	}
+	e, err := findElements(doc)
+	return &source{File: doc, elements: e, data: data}, err
 }
 
 func (f *File) readSolutions() error {

@@ -86,38 +86,38 @@ func (h Header) FileName() string {
 	return strings.ReplaceAll(h.Schedule+"_"+h.Type.Name+".yaml", "/", "_")
 }
 
-func (e elements) header(doc yamlfile.File) (Header, error) {
-	h := Header{Version: text(e.version), Schedule: text(e.schedule)}
-	h.Architecture = text(e.architecture)
-	h.Metric = cmp.Or(text(e.metric), "DeviceEfficiency")
-	h.Matching = cmp.Or(text(e.matching), "Euclidean")
-	h.AltImpl = text(e.alt) == "Fp16AltImpl" || e.dict && truthy(e.alt)
-	h.AltImplRound = text(e.round) == "Fp16AltImplRound" || e.dict && truthy(e.round)
+func (src *source) header() (Header, error) {
+	h := Header{Version: text(src.version), Schedule: text(src.schedule)}
+	h.Architecture = text(src.architecture)
+	h.Metric = cmp.Or(text(src.metric), "DeviceEfficiency")
+	h.Matching = cmp.Or(text(src.matching), "Euclidean")
+	h.AltImpl = text(src.alt) == "Fp16AltImpl" || src.dict && truthy(src.alt)
+	h.AltImplRound = text(src.round) == "Fp16AltImplRound" || src.dict && truthy(src.round)
 	if h.Architecture == "" {
-		return h, doc.Errorf(e.architecture, "the architecture is missing; write a name such as gfx90a")
+		return h, src.Errorf(src.architecture, "the architecture is missing; write a name such as gfx90a")
 	}
-	if truthy(e.cus) {
-		cus, ok := integer(e.cus)
+	if truthy(src.cus) {
+		cus, ok := integer(src.cus)
 		if !ok || cus < 0 {
-			return h, doc.Errorf(e.cus, "CUCount is %q; write a whole number", e.cus.Value)
+			return h, src.Errorf(src.cus, "CUCount is %q; write a whole number", src.cus.Value)
 		}
 		h.CUCount = int(cus)
 	}
-	if truthy(e.apu) {
+	if truthy(src.apu) {
 		h.Package = APU
-	} else if text(e.apu) != "" {
+	} else if text(src.apu) != "" {
 		h.Package = Discrete
 	}
-	for _, device := range items(e.devices) {
+	for _, device := range items(src.devices) {
 		h.Devices = append(h.Devices, text(device))
 	}
-	if yamlfile.Resolve(e.problemType).Kind != yaml.MappingNode {
-		return h, doc.Errorf(e.problemType, "the problem type must be a mapping; restore the file or tune again")
+	if yamlfile.Resolve(src.problemType).Kind != yaml.MappingNode {
+		return h, src.Errorf(src.problemType, "the problem type must be a mapping; restore the file or tune again")
 	}
 	var err error
-	h.Type, err = readProblemType(doc, yamlfile.Resolve(e.problemType), h.byTensile())
+	h.Type, err = readProblemType(src.File, yamlfile.Resolve(src.problemType), h.byTensile())
 	if err == nil && !h.byTensile() && h.Type.Kind.AType == "" {
-		return h, doc.Errorf(e.problemType, "%s is no GEMM of data types that gemmtune knows; restore the file or tune again", h.Type.Name)
+		return h, src.Errorf(src.problemType, "%s is no GEMM of data types that gemmtune knows; restore the file or tune again", h.Type.Name)
 	}
 	return h, err
 }
@@ -136,15 +136,11 @@ func ReadHeader(path string) (Header, error) {
 }
 
 func parseHeader(path string, data []byte) (Header, error) {
-	doc, err := yamlfile.Parse(path, data)
+	src, err := parseSource(path, data)
 	if err != nil {
 		return Header{}, err
 	}
-	e, err := findElements(doc)
-	if err != nil {
-		return Header{}, err
-	}
-	return e.header(doc)
+	return src.header()
 }
 
 // headerOnly replaces the solutions, index order, table and range logic of a list-form file with null. For

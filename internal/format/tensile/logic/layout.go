@@ -15,8 +15,7 @@ var byteOrderMark = []byte("\uFEFF")
 
 // layout says where in a file's text its solutions, rows, anchors and aliases are.
 type layout struct {
-	elements
-	root *yaml.Node
+	*source
 	// text has LF line ends, a last line end and no byte order mark.
 	text  []byte
 	lines []int
@@ -49,7 +48,7 @@ type span struct {
 // layout finds the parts of the text. A file in which they don't lie on lines of their own, such as JSON,
 // is first written anew in block style.
 func (src *source) layout() (*layout, error) {
-	if l, ok := newLayout(src.Root, src.elements, src.data); ok {
+	if l, ok := newLayout(src); ok {
 		return l, nil
 	}
 	doc := src.File
@@ -67,20 +66,18 @@ func (src *source) layout() (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if doc, err = yamlfile.Parse(src.Path, data); err != nil {
+	rewritten, err := parseSource(src.Path, data)
+	if err != nil {
 		return nil, err
 	}
-	if e, err = findElements(doc); err != nil {
-		return nil, err
-	}
-	if l, ok := newLayout(doc.Root, e, data); ok {
+	if l, ok := newLayout(rewritten); ok {
 		return l, nil
 	}
 	return nil, fmt.Errorf("%s: cannot find the solutions and rows in the text", src.Path)
 }
 
-func newLayout(root *yaml.Node, e elements, data []byte) (*layout, bool) {
-	text := bytes.TrimPrefix(data, byteOrderMark)
+func newLayout(src *source) (*layout, bool) {
+	text := bytes.TrimPrefix(src.data, byteOrderMark)
 	if bytes.Contains(text, []byte("\r\n")) { // ReplaceAll would copy a large file for nothing.
 		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	}
@@ -88,21 +85,21 @@ func newLayout(root *yaml.Node, e elements, data []byte) (*layout, bool) {
 	otherLineEnds := slices.ContainsFunc([]string{"\r", "\u0085", "\u2028", "\u2029"}, func(end string) bool {
 		return bytes.Contains(text, []byte(end))
 	})
-	flowStyle := root.Style != 0 || e.dict && yamlfile.Get(root, "Library").Style != 0
+	flowStyle := src.Root.Style != 0 || src.dict && yamlfile.Get(src.Root, "Library").Style != 0
 	if !utf8.Valid(text) || otherLineEnds || flowStyle {
 		return nil, false
 	}
 	if !bytes.HasSuffix(text, []byte("\n")) {
 		text = append(slices.Clip(text), '\n')
 	}
-	l := &layout{elements: e, root: root, text: text, lines: []int{0}}
+	l := &layout{source: src, text: text, lines: []int{0}}
 	for line := range bytes.Lines(text) {
 		l.lines = append(l.lines, l.lines[len(l.lines)-1]+len(line))
 	}
-	l.findMarks(root)
+	l.findMarks(src.Root)
 	var solutionsOK, rowsOK bool
-	l.solutionList, solutionsOK = l.section(e.solutions)
-	l.rowList, rowsOK = l.section(e.table)
+	l.solutionList, solutionsOK = l.section(src.solutions)
+	l.rowList, rowsOK = l.section(src.table)
 	return l, solutionsOK && rowsOK
 }
 
@@ -168,7 +165,7 @@ func (l *layout) section(list *yaml.Node) (section, bool) {
 // lineAfter is the first line that is no part of a block list. Indentation can't tell, since the parser lets
 // a wrapped value start in any column.
 func (l *layout) lineAfter(list *yaml.Node) int {
-	next, _ := following(l.root, list)
+	next, _ := following(l.Root, list)
 	if next == nil {
 		n := list.Line
 		for n < len(l.lines) && !bytes.HasPrefix(l.line(n), []byte("...")) && !bytes.HasPrefix(l.line(n), []byte("---")) {
@@ -177,7 +174,7 @@ func (l *layout) lineAfter(list *yaml.Node) int {
 		return n
 	}
 	n := min(next.Line, len(l.lines)-1)
-	for !l.dict && !isDash(l.line(n), l.root.Column-1) && n > list.Line {
+	for !l.dict && !isDash(l.line(n), l.Root.Column-1) && n > list.Line {
 		n--
 	}
 	return n

@@ -31,10 +31,6 @@ func ReadSizes(path string) ([]Size, error) {
 	if err != nil {
 		return nil, err
 	}
-	return parseSizes(path, content)
-}
-
-func parseSizes(path, content string) ([]Size, error) {
 	if strings.ContainsRune(content, 0) {
 		return nil, fault.Input("%s: not a text file; save the sheet as CSV", path)
 	}
