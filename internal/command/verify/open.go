@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"gemmtune/internal/backend"
@@ -77,6 +79,12 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	s.Machine = b.Machine()
 	s.Command = o.command(name)
 	return s.Run(ctx, out)
+}
+
+// BackendChoices lists the values of --backend.
+func BackendChoices() string {
+	names := slices.DeleteFunc(registry.Names(), func(name string) bool { return checkVerifiable(name) != nil })
+	return english.WordSeries(append([]string{registry.Auto}, names...), "or")
 }
 
 // checkVerifiable gives a back end's refusal before its device is looked for.
