@@ -61,12 +61,12 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 				if p.serves != nil && !p.serves(j.Problem) {
 					continue
 				}
-				speedup := duel(b, j, p.path, 1, func(s *worker.Session) (_, _ *worker.Kernel) {
-					rival := s.BLAS()
+				speedup := timePair(b, j, p.path, 1, func(s *worker.Session) (_, _ *worker.Kernel) {
+					other := s.BLAS()
 					if p.serves != nil {
-						must(0, rival.Check(b.Context()))(b)
+						must(0, other.Check(b.Context()))(b)
 					}
-					return rival, s.Plan(plan)
+					return other, s.Plan(plan)
 				})
 				some[p.name], least = append(some[p.name], speedup), min(least, speedup)
 				fmt.Printf(" %s %.2f", p.name, speedup)

@@ -66,7 +66,7 @@ func (b *Backend) hasBLAS(k gemm.Kind) bool { return b.blas.Name != "" && k.ATyp
 func (b *Backend) Machine() backend.Machine {
 	return backend.Machine{
 		Device:    modelName(),
-		Reference: cmp.Or(b.blas.Description, ownReference),
+		Reference: cmp.Or(b.blas.Description, backend.DefaultSolution),
 		Doubts:    b.Doubts,
 		Facts: []backend.Fact{
 			{Name: "CPU model", Value: fmt.Sprintf("family %d, model %d", cpuid.CPU.Family, cpuid.CPU.Model)},
@@ -81,7 +81,7 @@ func (b *Backend) Machine() backend.Machine {
 func (b *Backend) machineFor(k gemm.Kind) backend.Machine {
 	m := b.Machine()
 	if !b.hasBLAS(k) {
-		m.Reference = ownReference
+		m.Reference = backend.DefaultSolution
 	}
 	return m
 }

@@ -99,14 +99,14 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 				Command: append(slices.Clone(runner), program), Kernels: generator.Compiler.Dir, Threads: threads,
 				Initialization: pick(r, "hpl", "hpl", "rand_int", "trig_float"), Placement: placement, Limit: 20 * time.Second,
 			}, job)
-			rival := session.Plan(code.Plan)
+			k := session.Plan(code.Plan)
 			// The first call of a small plan runs on one thread, so warm the pool up before the second check.
-			err := rival.Check(t.Context())
+			err := k.Check(t.Context())
 			if err == nil {
-				_, err = rival.Hot(0)(t.Context())
+				_, err = k.Hot(0)(t.Context())
 			}
 			if err == nil {
-				err = rival.Check(t.Context())
+				err = k.Check(t.Context())
 			}
 			session.Close()
 			if err != nil {

@@ -20,9 +20,6 @@ import (
 // libblas beside them cannot flatter the result.
 var systemBLAS = []string{"libopenblas.so.0", "libopenblas.so", "libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so", "libflexiblas.so.3", "libblis.so.4", "libblas.so.3"}
 
-// ownReference stands where there is no BLAS.
-const ownReference = "gemmtune's default solution"
-
 // findReference takes the BLAS that --reference names, else the recorded program's, else the system's.
 func (b *Backend) findReference(ctx context.Context) error {
 	programs, whyNot, err := b.programsBLAS(ctx)
@@ -39,7 +36,7 @@ func (b *Backend) findReference(ctx context.Context) error {
 	}
 	isPrograms := b.blas.Name != "" && (b.blas.Description == programs.Description || b.blas.Name == b.Origin.BLAS)
 	if b.Origin.Backend == "cpu" && b.Origin.BLAS != "" && !isPrograms {
-		b.Doubt(backend.NotProgramsLibrary(b.Origin.BLAS, cmp.Or(b.blas.Description, ownReference), whyNot))
+		b.Doubt(backend.NotProgramsLibrary(b.Origin.BLAS, cmp.Or(b.blas.Description, backend.DefaultSolution), whyNot))
 	}
 	return b.checkKernels()
 }
@@ -78,7 +75,7 @@ func (b *Backend) otherBLAS(ctx context.Context) (worker.BLAS, error) {
 	case b.Reference != "":
 		err = fault.Input("--reference %s is no BLAS: %s; name a shared library such as libopenblas.so.0", b.Reference, why)
 	default:
-		b.Log.Warnf("no system BLAS was found, so the reference is %s; install one (libopenblas0-pthread on Debian) or give --reference", ownReference)
+		b.Log.Warnf("no system BLAS was found, so the reference is %s; install one (libopenblas0-pthread on Debian) or give --reference", backend.DefaultSolution)
 	}
 	return blas, err
 }

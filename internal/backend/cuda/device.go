@@ -75,18 +75,18 @@ func (b *bench) Close() {}
 
 func (b *bench) Builds() int { return b.builds.room() }
 
-func (b *bench) Prospects(ctx context.Context) ([]search.Candidate, error) {
+func (b *bench) DeviceSeeds(ctx context.Context) ([]search.Candidate, error) {
 	heuristics, others, err := b.session.Survey(ctx, surveyTime)
-	prospects := b.guide.Prospects(heuristics, others, false)
+	seeds := b.guide.DeviceSeeds(heuristics, others, false)
 	padded := kernel.Plan{Family: kernel.Lt, Pad: true}
 	if err != nil || padded.Check(b.job.Problem, b.gpu) != nil {
-		return prospects, err
+		return seeds, err
 	}
 	// cuBLASLt offers other algorithms for the copies.
 	b.session.Use(aligned(b.job, padded.Layout(b.job.Problem)))
 	defer b.session.Use(b.job)
 	heuristics, _, err = b.session.Survey(ctx, 0)
-	return append(b.guide.Prospects(heuristics, nil, true), prospects...), err
+	return append(b.guide.DeviceSeeds(heuristics, nil, true), seeds...), err
 }
 
 // aligned is a job with its operands as padding leaves them, as far as alignment goes.

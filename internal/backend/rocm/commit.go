@@ -19,7 +19,7 @@ import (
 
 // AfterReport writes the efficiency tables and, with --commit-branch, commits the logic. The analyze stage calls it.
 func (b *Backend) AfterReport(_ context.Context, rows []report.Row) ([]string, error) {
-	files, err := efficiency.Write(b.Work.Analysis(), b.duel().Name, rows)
+	files, err := efficiency.Write(b.Work.Analysis(), b.comparison().Name, rows)
 	if err != nil || b.ROCm.CommitBranch == "" {
 		return files, err
 	}

@@ -34,8 +34,8 @@ var newClientSettings = map[string]string{"old": "0", "both": "1"}
 
 var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref or --tensile-path")
 
-func (b *Backend) duel() rocblasbench.Duel {
-	return rocblasbench.Duel{
+func (b *Backend) comparison() rocblasbench.Comparison {
+	return rocblasbench.Comparison{
 		Program: b.bench, Name: cmp.Or(b.Name, "problems"), Initialization: cmp.Or(b.Initialization, defaultData),
 		Device: b.gpu.Index, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
 	}
@@ -45,10 +45,10 @@ func (b *Backend) tuner(part string) (*tuning.Tuner, error) {
 	label, err := b.generator.Label()
 	t := &tuning.Tuner{
 		Work: b.Work, Log: b.Log, Tools: b.tools(), Label: label, ChunkSize: cmp.Or(b.ROCm.ChunkSize, defaultChunkSize),
-		Tensile: b.sources.tensile, Duel: b.duel(), Part: part,
+		Tensile: b.sources.tensile, Comparison: b.comparison(), Part: part,
 	}
 	t.Search = driver.Search{
-		GFX: b.gpu.GFX, Client: b.ROCm.TensileClient, Limit: t.Duel.Limit,
+		GFX: b.gpu.GFX, Client: b.ROCm.TensileClient, Limit: t.Comparison.Limit,
 		Cache: b.Work.Path("make", "tools-"+fileio.Key(fmt.Sprint(b.sources.tensile, b.hip, b.Work))+part),
 	}
 	if client, old := newClientSettings[b.ROCm.Client]; old {
@@ -132,7 +132,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	for i, o := range outcomes {
 		jobs[i] = o.Job
 	}
-	d := b.duel()
+	d := b.comparison()
 	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
 	var timed atomic.Int64
 	defer b.Log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()

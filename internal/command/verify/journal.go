@@ -38,16 +38,16 @@ type journal struct {
 	results map[string]Result
 }
 
-func openJournal(s Suite) (*journal, error) {
-	path := filepath.Join(s.Dir, JournalFile)
-	if err := os.MkdirAll(s.Dir, 0o777); err != nil {
+func openJournal(s suite) (*journal, error) {
+	path := filepath.Join(s.Output, JournalFile)
+	if err := os.MkdirAll(s.Output, 0o777); err != nil {
 		return nil, err
 	}
-	j := &journal{lock: flock.New(filepath.Join(s.Dir, ".verify.lock")), results: map[string]Result{}}
+	j := &journal{lock: flock.New(filepath.Join(s.Output, ".verify.lock")), results: map[string]Result{}}
 	if got, err := j.lock.TryLock(); err != nil || !got {
-		return nil, errors.Join(fmt.Errorf("another verify is writing to %s; wait for it, or give another --output", s.Dir), err)
+		return nil, errors.Join(fmt.Errorf("another verify is writing to %s; wait for it, or give another --output", s.Output), err)
 	}
-	ours := head{journalFormat, fileio.Key(fmt.Sprint(s.Machine.All()), s.Identity)}
+	ours := head{journalFormat, fileio.Key(fmt.Sprint(s.machine.All()), s.libraryDigest)}
 	kept, err := json.Marshal(ours)
 	kept = append(kept, '\n')
 	if s.Skip && err == nil {

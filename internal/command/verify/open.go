@@ -30,28 +30,29 @@ type Options struct {
 	WorkDir                                string
 	Backend, Device, Reference, ISA, Cache string
 	Types                                  []string
-	Case, Memory, Output                   string
-	Processes, Percent                     int
-	Seed                                   uint64
-	Skip, DryRun                           bool
+	// Case is the ID of one to run alone, or the start of some IDs up to a slash.
+	Case, Memory, Output string
+	Processes, Percent   int
+	Seed                 uint64
+	Skip, DryRun         bool
 }
 
 // Run checks the options, opens the back end and runs the suite.
 func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
-	s, err := o.suite(ctx)
+	s, err := o.newSuite(ctx)
 	if err != nil {
 		return err
 	}
-	s.Log = progress.New(stderr)
+	s.log = progress.New(stderr)
 	scratch, err := os.MkdirTemp("", "gemmtune-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	options := backend.Options{Work: layout.Work(scratch), Log: s.Log, Device: o.Device, Reference: o.Reference, ISA: o.ISA}
+	options := backend.Options{Work: layout.Work(scratch), Log: s.log, Device: o.Device, Reference: o.Reference, ISA: o.ISA}
 	kept := ""
-	if s.Library {
-		if options.Work, kept, s.Identity, err = library(o.WorkDir); err != nil {
+	if s.WorkDir != "" {
+		if options.Work, kept, s.libraryDigest, err = library(o.WorkDir); err != nil {
 			return err
 		}
 	}
@@ -65,7 +66,7 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	if err := checkVerifiable(name); err != nil {
 		return err
 	}
-	s.Log.Printf("back end: %s (%s)", name, reason)
+	s.log.Printf("back end: %s (%s)", name, reason)
 	b, err := registry.Open(ctx, name, options)
 	if err != nil {
 		return err
@@ -75,10 +76,10 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	if !ok {
 		return fault.Input("verify cannot check the %s back end; choose another with --backend", name)
 	}
-	s.Verifier = verifier
-	s.Machine = b.Machine()
-	s.Command = o.command(name)
-	return s.Run(ctx, out)
+	s.verifier = verifier
+	s.machine = b.Machine()
+	s.Backend = name
+	return s.run(ctx, out)
 }
 
 // BackendChoices lists the values of --backend.
@@ -96,11 +97,9 @@ func checkVerifiable(name string) error {
 	return err
 }
 
-func (o Options) suite(ctx context.Context) (s Suite, err error) {
-	s = Suite{
-		Library: o.WorkDir != "", Only: o.Case, Percent: o.Percent, Seed: o.Seed, Processes: cmp.Or(o.Processes, runtime.GOMAXPROCS(0)),
-		Dir: o.Output, Skip: o.Skip, DryRun: o.DryRun,
-	}
+func (o Options) newSuite(ctx context.Context) (s suite, err error) {
+	o.Processes = cmp.Or(o.Processes, runtime.GOMAXPROCS(0))
+	s = suite{Options: o}
 	for _, name := range o.Types {
 		t, known := gemm.ParseDType(strings.TrimSpace(name))
 		if !known {
@@ -109,7 +108,7 @@ func (o Options) suite(ctx context.Context) (s Suite, err error) {
 		if !known {
 			return s, fault.Input("--types has %q; use s, d, h, bf16, or a name such as f32_c", name)
 		}
-		s.Types = append(s.Types, t)
+		s.types = append(s.types, t)
 	}
 	switch {
 	case o.Percent < 5 || o.Percent > 100:
@@ -119,7 +118,7 @@ func (o Options) suite(ctx context.Context) (s Suite, err error) {
 	case o.Memory == "":
 		memory, err := mem.VirtualMemoryWithContext(ctx)
 		if err == nil {
-			s.Memory = memory.Available / 2
+			s.memory = memory.Available / 2
 		}
 		return s, err
 	}
@@ -127,7 +126,7 @@ func (o Options) suite(ctx context.Context) (s Suite, err error) {
 	if strings.Trim(size, "0123456789.") == "" {
 		size += " GiB"
 	}
-	if s.Memory, err = humanize.ParseBytes(size); err != nil {
+	if s.memory, err = humanize.ParseBytes(size); err != nil {
 		return s, fault.Input("--mem is %q; use a size such as 512MB or 8GB", o.Memory)
 	}
 	return s, nil
@@ -147,8 +146,9 @@ func library(dir string) (work layout.Work, name, digest string, err error) {
 	return work, manifest.Backend, digest, err
 }
 
-func (o Options) command(name string) []string {
-	command := []string{"gemmtune", "verify", "--backend", name}
+// command repeats this run's choice of machine and library, for a failure's --case to follow.
+func (o Options) command() []string {
+	command := []string{"gemmtune", "verify", "--backend", o.Backend}
 	for _, flag := range [][2]string{{"--device", o.Device}, {"--reference", o.Reference}, {"--isa", o.ISA}} {
 		if flag[1] != "" {
 			command = append(command, flag[0], flag[1])

@@ -49,14 +49,14 @@ func (r Result) share() float64 {
 	return r.Error / r.Bound
 }
 
-func newReport(s Suite, results []Result, cases int) report {
-	r := report{Machine: s.Machine, Run: len(results), Cases: cases}
+func newReport(s suite, results []Result, cases int) report {
+	r := report{Machine: s.machine, Run: len(results), Cases: cases}
 	byTypes := map[string][]Result{}
 	for _, x := range results {
 		name := fmt.Sprintf("%s to %s", x.Job.AType, x.Job.CType)
 		byTypes[name] = append(byTypes[name], x)
 		if x.Failure != "" {
-			r.Failures = append(r.Failures, failure{describe(x.Job), x.Failure, shell.Join(append(slices.Clone(s.Command), "--case", x.ID)...)})
+			r.Failures = append(r.Failures, failure{describe(x.Job), x.Failure, shell.Join(append(s.command(), "--case", x.ID)...)})
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(byTypes)) {

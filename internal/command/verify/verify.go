@@ -26,29 +26,17 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// Suite is one run.
-type Suite struct {
-	Verifier backend.Verifier
-	Machine  backend.Machine
-	// Library says that the work folder's library is checked, not the kernels. Identity tells it from others.
-	Library  bool
-	Identity string
-	// Types are the input types to take, or none for all. Only is the ID of a case to run alone, or the start of
-	// some IDs up to a slash, or "".
-	Types []gemm.DType
-	Only  string
-	// Percent of the cases are drawn with Seed.
-	Percent int
-	Seed    uint64
-	// Processes work side by side, as far as Memory bytes allow.
-	Processes int
-	Memory    uint64
-	// Dir gets the results and the page. Skip keeps the results that are there.
-	Dir          string
-	Skip, DryRun bool
-	// Command repeats this run's choice of machine and library, for a failure's --case to follow.
-	Command []string
-	Log     *progress.Log
+// suite is one run.
+type suite struct {
+	Options
+	verifier backend.Verifier
+	machine  backend.Machine
+	log      *progress.Log
+	// types are the input types to take, or none for all. memory is the bytes that all processes may take.
+	types  []gemm.DType
+	memory uint64
+	// libraryDigest tells the work folder's library from others.
+	libraryDigest string
 }
 
 // Result is what became of a case.
@@ -59,32 +47,32 @@ type Result struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-func (s Suite) groups() ([]group, error) {
-	wanted := func(k gemm.Kind) bool { return len(s.Types) == 0 || slices.Contains(s.Types, k.AType) }
+func (s suite) groups() ([]group, error) {
+	wanted := func(k gemm.Kind) bool { return len(s.types) == 0 || slices.Contains(s.types, k.AType) }
 	grid := kernelGroups
-	if s.Library {
+	if s.WorkDir != "" {
 		grid = libraryGroups
 	}
-	groups, err := grid(s.Verifier, wanted)
+	groups, err := grid(s.verifier, wanted)
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	for i := range groups {
 		groups[i] = slices.DeleteFunc(groups[i], func(c Case) bool {
 			drawn := random.IntN(100) < s.Percent
-			return c.ID != s.Only && (!drawn || s.Only != "" && !strings.HasPrefix(c.ID, s.Only+"/"))
+			return c.ID != s.Case && (!drawn || s.Case != "" && !strings.HasPrefix(c.ID, s.Case+"/"))
 		})
 	}
 	groups = slices.DeleteFunc(groups, func(g group) bool { return len(g) == 0 })
 	switch {
 	case err != nil || len(groups) > 0:
 		return groups, err
-	case s.Only != "":
-		return nil, fault.Input("there is no case %s here; --dry-run lists the groups, and a failure gives its whole command", s.Only)
+	case s.Case != "":
+		return nil, fault.Input("there is no case %s here; --dry-run lists the groups, and a failure gives its whole command", s.Case)
 	}
 	return nil, fault.Input("there is nothing to verify: no kernel or library entry is left by --types and --fast-random")
 }
 
 // processes is how many of the wanted fit the memory beside the largest case.
-func (s Suite) processes(groups []group) (int, error) {
+func (s suite) processes(groups []group) (int, error) {
 	var largest gemm.Job
 	for _, c := range slices.Concat(groups...) {
 		if c.Job.Bytes() > largest.Bytes() || largest.M == 0 {
@@ -92,19 +80,19 @@ func (s Suite) processes(groups []group) (int, error) {
 		}
 	}
 	// The operands, and the product to compare with.
-	each := s.Verifier.CheckerBytes() + uint64(3*largest.Bytes())
-	if each > s.Memory {
-		return 0, fault.Input("one process needs %s for %s, and --mem is %s; give more", humanize.IBytes(each), largest.Problem, humanize.IBytes(s.Memory))
+	each := s.verifier.CheckerBytes() + uint64(3*largest.Bytes())
+	if each > s.memory {
+		return 0, fault.Input("one process needs %s for %s, and --mem is %s; give more", humanize.IBytes(each), largest.Problem, humanize.IBytes(s.memory))
 	}
-	n := min(s.Processes, int(s.Memory/each))
+	n := min(s.Processes, int(s.memory/each))
 	if n < s.Processes {
-		s.Log.Printf("verify: --nproc is lowered from %d to %d, since each takes %s of %s", s.Processes, n, humanize.IBytes(each), humanize.IBytes(s.Memory))
+		s.log.Printf("verify: --nproc is lowered from %d to %d, since each takes %s of %s", s.Processes, n, humanize.IBytes(each), humanize.IBytes(s.memory))
 	}
 	return min(n, len(groups)), nil
 }
 
-// Run checks the cases and writes the page. An interrupted run keeps what it has done.
-func (s Suite) Run(ctx context.Context, out io.Writer) error {
+// run checks the cases and writes the page. An interrupted run keeps what it has done.
+func (s suite) run(ctx context.Context, out io.Writer) error {
 	groups, err := s.groups()
 	if err != nil {
 		return err
@@ -115,7 +103,7 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 		return err
 	case s.DryRun:
 		return printPlan(out, groups, processes)
-	case s.Only == groups[0][0].ID:
+	case s.Case == groups[0][0].ID:
 		return s.repeat(ctx, groups[0][0], out)
 	}
 	j, err := openJournal(s)
@@ -128,10 +116,10 @@ func (s Suite) Run(ctx context.Context, out io.Writer) error {
 		groups[i] = slices.DeleteFunc(groups[i], j.passed)
 	}
 	left := len(slices.Concat(groups...))
-	s.Log.Printf("verify: %d of %d cases to run, in %d processes", left, len(all), processes)
+	s.log.Printf("verify: %d of %d cases to run, in %d processes", left, len(all), processes)
 	stopped := s.checkAll(ctx, groups, processes, left, j.add)
 	r := newReport(s, j.resultsOf(all), len(all))
-	page := filepath.Join(s.Dir, PageFile)
+	page := filepath.Join(s.Output, PageFile)
 	if err := errors.Join(r.writePage(page), r.print(out, page)); err != nil {
 		return err
 	}
@@ -149,14 +137,14 @@ func checkCase(ctx context.Context, checker backend.ResultChecker, c Case) (Resu
 	return Result{Case: c, Accuracy: accuracy}, err
 }
 
-func (s Suite) checkAll(ctx context.Context, groups []group, processes, total int, keep func(Result) error) error {
+func (s suite) checkAll(ctx context.Context, groups []group, processes, total int, keep func(Result) error) error {
 	var done, next atomic.Int64
-	defer s.Log.Bar("verify", func() float64 { return float64(done.Load()) / float64(max(1, total)) })()
+	defer s.log.Bar("verify", func() float64 { return float64(done.Load()) / float64(max(1, total)) })()
 	workers, ctx := errgroup.WithContext(ctx)
 	checkers := make([]backend.ResultChecker, processes)
 	for i := range checkers {
 		var err error
-		if checkers[i], err = s.Verifier.NewChecker(ctx); err != nil {
+		if checkers[i], err = s.verifier.NewChecker(ctx); err != nil {
 			return err
 		}
 		defer checkers[i].Close()
@@ -179,7 +167,7 @@ func (s Suite) checkAll(ctx context.Context, groups []group, processes, total in
 					}
 				}
 				if len(groups[i]) > 0 {
-					s.Log.Stepf("verify: %d/%d %s", done.Load(), total, filepath.Dir(groups[i][0].ID))
+					s.log.Stepf("verify: %d/%d %s", done.Load(), total, filepath.Dir(groups[i][0].ID))
 				}
 			}
 			return nil
@@ -189,8 +177,8 @@ func (s Suite) checkAll(ctx context.Context, groups []group, processes, total in
 }
 
 // repeat runs one case, and leaves the results of the whole run as they are.
-func (s Suite) repeat(ctx context.Context, c Case, out io.Writer) error {
-	checker, err := s.Verifier.NewChecker(ctx)
+func (s suite) repeat(ctx context.Context, c Case, out io.Writer) error {
+	checker, err := s.verifier.NewChecker(ctx)
 	if err != nil {
 		return err
 	}

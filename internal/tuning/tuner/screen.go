@@ -18,8 +18,8 @@ const (
 // Screener is a Bench on which a rough timing is so cheap that thousands of candidates get one before any is timed with care.
 type Screener interface {
 	Bench
-	// Prospects are seeds that only the device can name.
-	Prospects(context.Context) ([]search.Candidate, error)
+	// DeviceSeeds are seeds that only the device can name.
+	DeviceSeeds(context.Context) ([]search.Candidate, error)
 	// Builds is how many more kernels it could start to build now.
 	Builds() int
 	// Screen starts the builds that a batch needs, and times the candidates that are ready, in order, until time is up.
@@ -43,7 +43,7 @@ func (p *pass) screen(ctx context.Context, bench Screener, guide search.Guide, h
 	if _, err := p.screenBatch(ctx, bench, sweep, time.Time{}); err != nil {
 		return err
 	}
-	deviceSeeds, err := bench.Prospects(ctx)
+	deviceSeeds, err := bench.DeviceSeeds(ctx)
 	if err != nil {
 		return referenceError(err)
 	}

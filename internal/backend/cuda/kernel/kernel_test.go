@@ -84,16 +84,16 @@ func TestPaddingIsOfferedOnlyWhereItAligns(t *testing.T) {
 	}
 }
 
-func TestProspectsStartWithHeuristicsAndSplitDeepShapes(t *testing.T) {
+func TestDeviceSeedsStartWithHeuristicsAndSplitDeepShapes(t *testing.T) {
 	for number, want := range map[int][2]int{20: {128, 128}, 36: {8, 128}, 312: {64, 16}, 630: {768, 80}} {
 		if got := ltTiles()[number-1]; got != want {
 			t.Errorf("tile %d is %v", number, got)
 		}
 	}
 	g := Guide{h100, problem(gemm.F16, "TN", 64, 64, 65536)}
-	prospects := g.Prospects([]Algorithm{{ID: 7, Tile: 23, SplitK: 1}}, []Algorithm{{ID: 66, Tile: 15, SplitK: 1}}, false)
-	if len(prospects) != 3 || prospects[0]["LtAlgorithm"] != "7" || prospects[1]["LtSplitK"] == "1" {
-		t.Errorf("%v", prospects)
+	seeds := g.DeviceSeeds([]Algorithm{{ID: 7, Tile: 23, SplitK: 1}}, []Algorithm{{ID: 66, Tile: 15, SplitK: 1}}, false)
+	if len(seeds) != 3 || seeds[0]["LtAlgorithm"] != "7" || seeds[1]["LtSplitK"] == "1" {
+		t.Errorf("%v", seeds)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// Lt is the family of cuBLASLt's own kernels. Its candidates come from a survey on the device, through Prospects.
+// Lt is the family of cuBLASLt's own kernels. Its candidates come from a survey on the device, through DeviceSeeds.
 const Lt Family = "lt"
 
 type cublasLt struct{}
@@ -146,12 +146,12 @@ var ltTiles = sync.OnceValue(func() [][2]int {
 	return tiles
 })
 
-// maxProspects is more than a search of some seconds reaches.
-const maxProspects = 4000
+// maxDeviceSeeds is more than a search of some seconds reaches.
+const maxDeviceSeeds = 4000
 
-// Prospects puts what cuBLASLt offers in order: its heuristics, then the rest by their guessed cost.
+// DeviceSeeds puts what cuBLASLt offers in order: its heuristics, then the rest by their guessed cost.
 // A configuration that leaves most of the GPU idle also comes with k split.
-func (g Guide) Prospects(heuristics, others []Algorithm, pad bool) (prospects []search.Candidate) {
+func (g Guide) DeviceSeeds(heuristics, others []Algorithm, pad bool) (seeds []search.Candidate) {
 	var all []costedPlan
 	for _, a := range heuristics {
 		all = append(all, costedPlan{plan: Plan{Family: Lt, Pad: pad, Lt: a}})
@@ -173,12 +173,12 @@ func (g Guide) Prospects(heuristics, others []Algorithm, pad bool) (prospects []
 	// The guess is rough, so costs within a tenth of each other keep the survey's order.
 	grade := func(x costedPlan) float64 { return math.Floor(10 * math.Log(1+x.cost)) }
 	slices.SortStableFunc(all, func(a, b costedPlan) int { return cmp.Compare(grade(a), grade(b)) })
-	for _, x := range all[:min(len(all), maxProspects)] {
+	for _, x := range all[:min(len(all), maxDeviceSeeds)] {
 		c := x.plan.Lt.fields().candidate(x.plan)
 		if x.plan.Lt.Reduction == InPlace {
 			c["LtReduction"] = "inplace"
 		}
-		prospects = append(prospects, c)
+		seeds = append(seeds, c)
 	}
-	return prospects
+	return seeds
 }

@@ -29,8 +29,8 @@ func sampleCalls(timed Row) int {
 	return int(min(max(sampleMicros/timed.Number("us"), leastCalls), mostCalls))
 }
 
-// Duel compares rocBLAS's own kernels with those of a library.
-type Duel struct {
+// Comparison compares rocBLAS's own kernels with those of a library.
+type Comparison struct {
 	Program Program
 	// Library is the folder for ROCBLAS_TENSILE_LIBPATH.
 	Library string
@@ -52,11 +52,11 @@ type Result struct {
 
 // Run checks each job's result and times it on both sides, and passes each result to done. It fails if the program
 // gives no result at all.
-func (d Duel) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error) error {
-	sides := [2]side{{"reference", ""}, {"tuned", d.Library}}
+func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error) error {
+	sides := [2]side{{"reference", ""}, {"tuned", c.Library}}
 	for _, s := range sides {
 		for round := range rounds + 1 {
-			if err := os.RemoveAll(filepath.Join(d.Dir, s.folder, d.file(round))); err != nil {
+			if err := os.RemoveAll(filepath.Join(c.Dir, s.folder, c.file(round))); err != nil {
 				return err
 			}
 		}
@@ -64,7 +64,7 @@ func (d Duel) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error)
 	var noAnswer error
 	answered := false
 	for _, batch := range batches(jobs) {
-		results, err := d.runBatch(ctx, sides, batch)
+		results, err := c.runBatch(ctx, sides, batch)
 		if err != nil {
 			return err
 		}
@@ -85,11 +85,11 @@ func (d Duel) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error)
 }
 
 // file names the output of a round. Round 0 is the check.
-func (d Duel) file(round int) string {
+func (c Comparison) file(round int) string {
 	if round == 0 {
-		return d.Name + ".check"
+		return c.Name + ".check"
 	}
-	return d.Name + "." + strconv.Itoa(round)
+	return c.Name + "." + strconv.Itoa(round)
 }
 
 // batches deals jobs to runs in which a size names one job: old releases print neither types nor all of the layout,
@@ -126,15 +126,15 @@ func (e *entry) settled() bool { return e.Wrong != "" || e.Invalid != "" }
 
 // runBatch checks first, which also warms the GPU, and then times the jobs that passed. The check is made once,
 // since the CPU's product takes a thousand times as long as the GPU's.
-func (d Duel) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]Result, error) {
+func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]Result, error) {
 	entries := make([]*entry, len(jobs))
 	for i, j := range jobs {
 		entries[i] = &entry{task: task{Job: j}}
 		entries[i].Result.Problem = j.Problem
-		entries[i].PeakGFlops = d.Peak(j.Kind)
+		entries[i].PeakGFlops = c.Peak(j.Kind)
 	}
 	for i, s := range sides {
-		if err := d.turn(ctx, i, s, 0, entries); err != nil {
+		if err := c.turn(ctx, i, s, 0, entries); err != nil {
 			return nil, err
 		}
 	}
@@ -149,7 +149,7 @@ func (d Duel) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]R
 	timer := func(i int) measure.Timer {
 		return func(ctx context.Context) (float64, error) {
 			turns[i]++
-			return 1, d.turn(ctx, i, sides[i], turns[i], entries) // The times go to the entries.
+			return 1, c.turn(ctx, i, sides[i], turns[i], entries) // The times go to the entries.
 		}
 	}
 	_, err := measure.Compare(ctx, timer(0), timer(1), func(p measure.Pairs, _ time.Duration) bool { return p.Len() == rounds })
@@ -164,7 +164,7 @@ func (d Duel) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]R
 }
 
 // turn runs the entries that are still open on one side: 0 is the reference, and 1 the library.
-func (d Duel) turn(ctx context.Context, which int, s side, round int, entries []*entry) error {
+func (c Comparison) turn(ctx context.Context, which int, s side, round int, entries []*entry) error {
 	entries = slices.DeleteFunc(slices.Clone(entries), (*entry).settled)
 	if len(entries) == 0 {
 		return nil
@@ -173,7 +173,7 @@ func (d Duel) turn(ctx context.Context, which int, s side, round int, entries []
 	for i, e := range entries {
 		tasks[i] = e.task
 	}
-	answers, err := d.ask(ctx, s, d.file(round), tasks)
+	answers, err := c.ask(ctx, s, c.file(round), tasks)
 	for i, a := range answers {
 		e := entries[i]
 		samples := &e.Reference

@@ -35,13 +35,13 @@ type answer struct {
 
 // ask runs tasks that differ in their sizes, with the output added to the file of that name. Where the program
 // dies, each task that it did not reach gets a run of its own, so that one cannot cost the others their result.
-func (d Duel) ask(ctx context.Context, s side, file string, tasks []task) ([]answer, error) {
-	path := filepath.Join(d.Dir, s.folder, file)
-	c, err := d.command(s, tasks)
+func (c Comparison) ask(ctx context.Context, s side, file string, tasks []task) ([]answer, error) {
+	path := filepath.Join(c.Dir, s.folder, file)
+	cmd, err := c.command(s, tasks)
 	if err != nil {
 		return nil, err
 	}
-	output, failure := c.Output(ctx)
+	output, failure := cmd.Output(ctx)
 	if err := errors.Join(ctx.Err(), appendTo(path, output)); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func (d Duel) ask(ctx context.Context, s side, file string, tasks []task) ([]ans
 		case len(tasks) == 1:
 			answers[i].err = crash{failure}
 		default:
-			alone, err := d.ask(ctx, s, file, tasks[i:i+1])
+			alone, err := c.ask(ctx, s, file, tasks[i:i+1])
 			if err != nil {
 				return nil, err
 			}
@@ -69,21 +69,21 @@ func (d Duel) ask(ctx context.Context, s side, file string, tasks []task) ([]ans
 // crash is the failure of a run with one task.
 type crash struct{ error }
 
-func (d Duel) command(s side, tasks []task) (child.Command, error) {
+func (c Comparison) command(s side, tasks []task) (child.Command, error) {
 	// The program hands this path to a shell unquoted, so it is a plain name in the program's working folder.
 	const input = "problems.yaml"
-	c := d.Program.command(s.library, "--yaml", input)
-	c.Dir = filepath.Join(d.Dir, s.folder)
-	c.Limit = d.Limit
-	if d.Device != 0 {
-		c.Args = append(c.Args, "--device", strconv.Itoa(d.Device))
+	cmd := c.Program.command(s.library, "--yaml", input)
+	cmd.Dir = filepath.Join(c.Dir, s.folder)
+	cmd.Limit = c.Limit
+	if c.Device != 0 {
+		cmd.Args = append(cmd.Args, "--device", strconv.Itoa(c.Device))
 	}
 	if slices.ContainsFunc(tasks, func(t task) bool { return t.Batch > 1 && (t.StrideC < t.LDC*t.N || t.StrideD < t.LDD*t.N) }) {
-		c.Args = append(c.Args, "--any_stride")
+		cmd.Args = append(cmd.Args, "--any_stride")
 	}
 	var text bytes.Buffer
 	for _, t := range tasks {
-		keys := workload.BenchKeys(t.Job, d.Initialization)
+		keys := workload.BenchKeys(t.Job, c.Initialization)
 		if t.LDD != t.LDC || t.StrideD != t.StrideC {
 			keys += ", outofplace: true" // Or else D is C.
 		}
@@ -93,7 +93,7 @@ func (d Duel) command(s side, tasks []task) (child.Command, error) {
 			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: %d}\n", keys, t.calls, max(2, t.calls/2))
 		}
 	}
-	return c, errors.Join(os.MkdirAll(c.Dir, 0o777), os.WriteFile(filepath.Join(c.Dir, input), text.Bytes(), 0o666))
+	return cmd, errors.Join(os.MkdirAll(cmd.Dir, 0o777), os.WriteFile(filepath.Join(cmd.Dir, input), text.Bytes(), 0o666))
 }
 
 func appendTo(path, text string) error {

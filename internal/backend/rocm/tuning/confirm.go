@@ -50,7 +50,7 @@ func (t *Tuner) loadShapes(sizes []*size) (shapes []*shape) {
 	}
 	shapes = slices.DeleteFunc(shapes, func(sh *shape) bool { return len(sh.winners) == 0 })
 	for _, sh := range shapes {
-		parts := []string{t.toolsKey(), t.Duel.Initialization}
+		parts := []string{t.toolsKey(), t.Comparison.Initialization}
 		for _, s := range sh.winners {
 			// Another search of the same size may have another winner.
 			parts = append(parts, s.ID()+fileio.Key(s.chunk.Logic))
@@ -87,19 +87,19 @@ func (t *Tuner) confirm(ctx context.Context, shapes []*shape) error {
 		return nil
 	}
 	t.Log.Printf("tune: building a trial library, to confirm %d winners against rocBLAS", len(winners))
-	duel := t.Duel
-	duel.Dir = t.Work.Path("make", "trial"+t.Part)
-	dir := filepath.Join(duel.Dir, "logic")
+	comparison := t.Comparison
+	comparison.Dir = t.Work.Path("make", "trial"+t.Part)
+	dir := filepath.Join(comparison.Dir, "logic")
 	_, err := t.writeLogic(ctx, winners, dir)
 	if err == nil {
-		duel.Library, err = t.Tensile.CreateLibrary(ctx, dir, t.Search.GFX, filepath.Join(duel.Dir, "build"), t.Work.Path("logs", "trial-library"+t.Part+".log"))
+		comparison.Library, err = t.Tensile.CreateLibrary(ctx, dir, t.Search.GFX, filepath.Join(comparison.Dir, "build"), t.Work.Path("logs", "trial-library"+t.Part+".log"))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot build the trial library: %w", err)
 	}
 	var done atomic.Int64
 	defer t.Log.Bar("confirm", func() float64 { return float64(done.Load()) / float64(len(jobs)) })()
-	return duel.Run(ctx, jobs, func(r rocblasbench.Result) error {
+	return comparison.Run(ctx, jobs, func(r rocblasbench.Result) error {
 		done.Add(1)
 		return shapeOf[r.Problem].record(r)
 	})

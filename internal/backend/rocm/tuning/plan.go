@@ -40,9 +40,9 @@ type Tuner struct {
 
 	// A preview needs none of the rest.
 	Tensile *driver.Tensile
-	// Search and Duel hold what all runs of Tensile and of rocblas-bench share.
-	Search driver.Search
-	Duel   rocblasbench.Duel
+	// Search and Comparison hold what all runs of Tensile and of rocblas-bench share.
+	Search     driver.Search
+	Comparison rocblasbench.Comparison
 }
 
 // searchSpace is a group of a config, with the settings that it is searched under.
@@ -112,7 +112,7 @@ func (t *Tuner) newSpace(c tensile.Config, i int, beta string) (*searchSpace, er
 	g := c.Groups[i]
 	configName := strings.TrimSuffix(filepath.Base(c.Path), filepath.Ext(c.Path))
 	s := &searchSpace{config: c, group: g, name: configName + ", " + groupName(g, i), settings: slices.Clone(t.Settings)}
-	if init := space.DataInit(t.Duel.Initialization, g.Kind); init != "" {
+	if init := space.DataInit(t.Comparison.Initialization, g.Kind); init != "" {
 		s.settings = append(s.settings, tensile.Setting{Name: "DataInitTypeAB", Value: init})
 	}
 	if yamlfile.Get(c.Global, "DataInitTypeBeta") == nil {

@@ -86,7 +86,7 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	}
 	// Tensile's flag cannot choose device 0, and it would compile its helper kernels for every architecture.
 	text, err := space.config.Part(space.group, problems, append(slices.Clip(space.settings),
-		tensile.Setting{Name: "Device", Value: strconv.Itoa(t.Duel.Device)}, tensile.Setting{Name: "Architecture", Value: t.Search.GFX}))
+		tensile.Setting{Name: "Device", Value: strconv.Itoa(t.Comparison.Device)}, tensile.Setting{Name: "Architecture", Value: t.Search.GFX}))
 	if err != nil {
 		return err
 	}

@@ -23,15 +23,15 @@ import (
 	"gemmtune/internal/tuning/tuner"
 )
 
-// duel gives the speed-up of the second of two rivals, over some processes that have a BLAS to hand.
-func duel(b *testing.B, job gemm.Job, blas string, processes int, rivals func(*worker.Session) (old, challenger *worker.Kernel)) float64 {
+// timePair gives the speed-up of the second of two kernels, over some processes that have a BLAS to hand.
+func timePair(b *testing.B, job gemm.Job, blas string, processes int, kernels func(*worker.Session) (old, challenger *worker.Kernel)) float64 {
 	var all measure.Pairs
 	for range processes {
 		session := worker.NewSession(worker.Setup{
 			Command: []string{must(worker.Build(b.Context(), testenv.Compiler(b)))(b)}, Kernels: testenv.Cache(), BLAS: blas,
 			Threads: runtime.GOMAXPROCS(0), Limit: time.Minute,
 		}, job)
-		old, challenger := rivals(session)
+		old, challenger := kernels(session)
 		const sample, limit = 2 * time.Millisecond, 600 * time.Millisecond
 		pairs := must(measure.Compare(b.Context(), old.Hot(sample), challenger.Hot(sample), measure.Precise(0.005, limit)))(b)
 		session.Close()
@@ -45,7 +45,7 @@ func printOwn(b *testing.B, t tuned, jobs []gemm.Job) {
 	var speedups []float64
 	for _, j := range jobs {
 		plan := t.best(b, j.Problem, math.MaxInt)
-		speedups = append(speedups, duel(b, j, openBLAS, 5, func(s *worker.Session) (_, _ *worker.Kernel) { return s.BLAS(), s.Plan(plan) }))
+		speedups = append(speedups, timePair(b, j, openBLAS, 5, func(s *worker.Session) (_, _ *worker.Kernel) { return s.BLAS(), s.Plan(plan) }))
 		fmt.Printf("%-32s own kernel %.3fx\n", j.Problem, speedups[len(speedups)-1])
 	}
 	b.ReportMetric(geomean(speedups), "geomean")
@@ -58,7 +58,7 @@ func printConvergence(b *testing.B, t tuned, jobs []gemm.Job) {
 	var gaps, lengths []float64
 	for _, j := range jobs {
 		first, last := t.best(b, j.Problem, early), t.best(b, j.Problem, math.MaxInt)
-		gain := duel(b, j, openBLAS, 3, func(s *worker.Session) (_, _ *worker.Kernel) { return s.Plan(first), s.Plan(last) })
+		gain := timePair(b, j, openBLAS, 3, func(s *worker.Session) (_, _ *worker.Kernel) { return s.Plan(first), s.Plan(last) })
 		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(t.trials[j.Problem])))
 		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", j.Problem, len(t.trials[j.Problem]), 100*(gain-1), early)
 	}
