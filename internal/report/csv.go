@@ -2,12 +2,6 @@ package report
 
 import "gemmtune/internal/base/csvfile"
 
-// Field is csvfile.Field.
-type Field = csvfile.Field
-
-// CSV is csvfile.Encode.
-var CSV = csvfile.Encode
-
 func (a analysis) csv() ([]byte, error) {
 	rows := make([][]csvfile.Field, 1+len(a.Entries))
 	for _, col := range a.columns {

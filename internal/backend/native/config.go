@@ -33,10 +33,10 @@ func (c *Core[P]) Config(kind gemm.Kind, jobs []gemm.Job) (tensile.Config, error
 		return config, err
 	}
 	config.Groups = []tensile.Group{{Kind: kind, Fork: fork, Jobs: jobs}}
-	if config.Global, err = tensile.Flow(map[string]string{"MinimumRequiredVersion": tensile.Version}); err != nil {
+	if config.Global, err = yamlfile.Flow(map[string]string{"MinimumRequiredVersion": tensile.Version}); err != nil {
 		return config, err
 	}
-	config.Logic, err = tensile.Flow(map[string]string{"ScheduleName": target.Schedule, "ArchitectureName": target.Architecture})
+	config.Logic, err = yamlfile.Flow(map[string]string{"ScheduleName": target.Schedule, "ArchitectureName": target.Architecture})
 	return config, err
 }
 

@@ -110,7 +110,7 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 			rest.Low[slices.Index(gemm.Dimensions, w.Reach.Along)] = w.Reach.Low
 			s.Candidate = w.Reach.Candidate
 		}
-		row, err := tensile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})
+		row, err := yamlfile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})
 		if err != nil {
 			return nil, err
 		}

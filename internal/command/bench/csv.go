@@ -12,23 +12,23 @@ import (
 	"strconv"
 	"strings"
 
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm/blas"
-	"gemmtune/internal/report"
 )
 
 var distributionColumns = []string{"dist_a", "dist_b", "dist_c"}
 
 // row is the cells of one result, with the names of their columns.
-type row struct{ names, cells []report.Field }
+type row struct{ names, cells []csvfile.Field }
 
-func (r *row) put(name string, cell report.Field) {
-	r.names = append(r.names, report.Field{Text: name})
+func (r *row) put(name string, cell csvfile.Field) {
+	r.names = append(r.names, csvfile.Field{Text: name})
 	r.cells = append(r.cells, cell)
 }
 
-func (r *row) text(name, text string) { r.put(name, report.Field{Text: text}) }
+func (r *row) text(name, text string) { r.put(name, csvfile.Field{Text: text}) }
 
 // number leaves the cell empty unless the value is known and finite.
 func (r *row) number(name string, known bool, x float64, digits int) {
@@ -36,7 +36,7 @@ func (r *row) number(name string, known bool, x float64, digits int) {
 		r.text(name, "")
 		return
 	}
-	r.put(name, report.Field{Text: strconv.FormatFloat(x, 'g', digits, 64), Number: true})
+	r.put(name, csvfile.Field{Text: strconv.FormatFloat(x, 'g', digits, 64), Number: true})
 }
 
 func (r *row) integer(name string, known bool, n int64) { r.number(name, known, float64(n), 16) }
@@ -105,14 +105,14 @@ func (s settings) row(m *machine, x result) (r row) {
 	return r
 }
 
-func (s settings) header() []report.Field {
+func (s settings) header() []csvfile.Field {
 	m := &machine{}
 	m.Peak = func(blas.Case) float64 { return 0 }
 	return s.row(m, result{Case: blas.Case{Routine: blas.GEMM}, library: &library{}}).names
 }
 
 func isColumn(name string) bool {
-	return slices.Contains(settings{}.header(), report.Field{Text: name})
+	return slices.Contains(settings{}.header(), csvfile.Field{Text: name})
 }
 
 // csvFile takes each case's rows as soon as it is done, so that a stopped sweep keeps them.
@@ -125,7 +125,7 @@ type csvFile struct {
 
 // openCSV finds out whether the rows can go to the file. It changes nothing yet.
 func (s settings) openCSV() (*csvFile, error) {
-	header, err := report.CSV(s.header())
+	header, err := csvfile.Encode(s.header())
 	file := &csvFile{settings: s, header: header}
 	if err != nil || !s.Append {
 		return file, err
@@ -161,11 +161,11 @@ func (f *csvFile) add(m *machine, results []result) error {
 	if f.Output == "" {
 		return nil
 	}
-	var rows [][]report.Field
+	var rows [][]csvfile.Field
 	for _, r := range results {
 		rows = append(rows, f.row(m, r).cells)
 	}
-	data, err := report.CSV(rows...)
+	data, err := csvfile.Encode(rows...)
 	if err != nil {
 		return err
 	}

@@ -12,9 +12,6 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Flow is yamlfile.Flow.
-func Flow[T any](value T) (*yaml.Node, error) { return yamlfile.Flow(value) }
-
 // Encode writes a new config.
 func (c Config) Encode() ([]byte, error) {
 	sets := yamlfile.Sequence()

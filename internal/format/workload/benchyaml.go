@@ -1,12 +1,13 @@
 package workload
 
 import (
-	"bytes"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
+	"gopkg.in/yaml.v3"
+
+	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/gemm"
 )
 
@@ -14,57 +15,99 @@ import (
 // (rocblas-bench's own choice if empty). Counts go in call_count, which rocblas-bench ignores, so a job's
 // timing does not take longer for having more calls.
 func BenchYAML(jobs []gemm.Job, initialization string) []byte {
-	var out bytes.Buffer
+	var entries []BenchEntry
 	for _, j := range jobs {
-		fmt.Fprintf(&out, "- {%s, call_count: %d}\n", BenchKeys(j, initialization), j.Calls)
+		e := NewBenchEntry(j, initialization)
+		e.SetInt("call_count", j.Calls)
+		entries = append(entries, e)
 	}
-	return out.Bytes()
+	return EncodeBenchEntries(entries)
 }
 
-// BenchKeys are the keys that state a job in an entry of BenchYAML, without the braces around them.
-func BenchKeys(j gemm.Job, initialization string) string {
-	if identifier(initialization) != initialization {
-		initialization = strconv.Quote(initialization)
+// BenchEntry is one line of the input for rocblas-bench --yaml.
+type BenchEntry struct{ keys *yaml.Node }
+
+// Set gives a key a word.
+func (e BenchEntry) Set(key, word string) { yamlfile.Set(e.keys, key, yamlfile.Scalar(word)) }
+
+// SetInt gives a key a whole number.
+func (e BenchEntry) SetInt(key string, n int64) { e.Set(key, strconv.FormatInt(n, 10)) }
+
+func (e BenchEntry) setFloat(key string, x float64) { e.Set(key, yamlfile.Float(x, 'g')) }
+
+// setOp quotes the letter, since N means false in YAML 1.1.
+func (e BenchEntry) setOp(key string, op gemm.Op) {
+	e.Set(key, string(op))
+	yamlfile.Get(e.keys, key).Style = yaml.SingleQuotedStyle
+}
+
+// EncodeBenchEntries writes a line for each entry.
+func EncodeBenchEntries(entries []BenchEntry) []byte {
+	var out []byte
+	for _, e := range entries {
+		line, _ := yamlfile.Encode(yamlfile.Sequence(e.keys)) // Scalars always encode.
+		out = append(out, line...)
+	}
+	return out
+}
+
+// NewBenchEntry has the keys that state a job.
+func NewBenchEntry(j gemm.Job, initialization string) BenchEntry {
+	e := BenchEntry{yamlfile.Mapping()}
+	e.keys.Style = yaml.FlowStyle
+	name, r := benchRoutine(j.Problem)
+	e.Set("rocblas_function", name)
+	e.setOp("transA", j.TransA)
+	e.setOp("transB", j.TransB)
+	e.SetInt("M", j.M)
+	e.SetInt("N", j.N)
+	e.SetInt("K", j.K)
+	e.SetInt("lda", j.LDA)
+	e.SetInt("ldb", j.LDB)
+	e.SetInt("ldc", j.LDC)
+	if r.extended {
+		e.SetInt("ldd", j.LDD)
+		e.Set("a_type", string(j.AType))
+		e.Set("b_type", string(j.BType))
+		e.Set("c_type", string(j.CType))
+		e.Set("d_type", string(j.CType))
+		if strings.HasSuffix(name, "_ex3") && j.ComputeType == gemm.F32 {
+			e.Set("composite_compute_type", "f32")
+		} else {
+			e.Set("compute_type", string(j.ComputeType))
+		}
+	}
+	if r.strided {
+		e.SetInt("stride_a", j.StrideA)
+		e.SetInt("stride_b", j.StrideB)
+		e.SetInt("stride_c", j.StrideC)
+		if r.extended {
+			e.SetInt("stride_d", j.StrideD)
+		}
+	}
+	if r.batched() {
+		e.SetInt("batch_count", j.Batch)
+	}
+	alpha, beta := BenchScalars(j)
+	if j.AType.Complex() && j.AlphaImag.Finite() && j.BetaImag.Finite() {
+		e.setFloat("alphai", imag(alpha))
+		e.setFloat("betai", imag(beta))
+	}
+	e.setFloat("alpha", real(alpha))
+	e.setFloat("beta", real(beta))
+	if j.MathMode == gemm.MathXF32 {
+		e.SetInt("math_mode", 1)
 	}
 	if j.AType.Integer() && initialization != "" {
 		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
 	}
-	var out strings.Builder
-	name, r := benchRoutine(j.Problem)
-	fmt.Fprintf(&out, "rocblas_function: %s, transA: '%s', transB: '%s', M: %d, N: %d, K: %d, lda: %d, ldb: %d, ldc: %d",
-		name, j.TransA, j.TransB, j.M, j.N, j.K, j.LDA, j.LDB, j.LDC)
-	if r.extended {
-		fmt.Fprintf(&out, ", ldd: %d, a_type: %s, b_type: %s, c_type: %s, d_type: %[4]s", j.LDD, j.AType, j.BType, j.CType)
-		if strings.HasSuffix(name, "_ex3") && j.ComputeType == gemm.F32 {
-			out.WriteString(", composite_compute_type: f32")
-		} else {
-			fmt.Fprintf(&out, ", compute_type: %s", j.ComputeType)
-		}
-	}
-	if r.strided {
-		fmt.Fprintf(&out, ", stride_a: %d, stride_b: %d, stride_c: %d", j.StrideA, j.StrideB, j.StrideC)
-		if r.extended {
-			fmt.Fprintf(&out, ", stride_d: %d", j.StrideD)
-		}
-	}
-	if r.batched() {
-		fmt.Fprintf(&out, ", batch_count: %d", j.Batch)
-	}
-	alpha, beta := BenchScalars(j)
-	if j.AType.Complex() && j.AlphaImag.Finite() && j.BetaImag.Finite() {
-		fmt.Fprintf(&out, ", alphai: %s, betai: %s", yamlFloat(imag(alpha)), yamlFloat(imag(beta)))
-	}
-	fmt.Fprintf(&out, ", alpha: %s, beta: %s", yamlFloat(real(alpha)), yamlFloat(real(beta)))
-	if j.MathMode == gemm.MathXF32 {
-		out.WriteString(", math_mode: 1")
-	}
 	if initialization != "" {
-		fmt.Fprintf(&out, ", initialization: %s", initialization)
+		e.Set("initialization", initialization)
 	}
-	return out.String()
+	return e
 }
 
-// BenchScalars are the alpha and beta that BenchKeys asks for.
+// BenchScalars are the alpha and beta that a BenchEntry asks for.
 func BenchScalars(j gemm.Job) (alpha, beta complex128) {
 	a, b := j.TimingScalars()
 	if !j.AType.Complex() || !j.AlphaImag.Finite() || !j.BetaImag.Finite() {
@@ -100,15 +143,3 @@ func benchRoutine(p gemm.Problem) (string, routine) {
 }
 
 func isFloat8(t gemm.DType) bool { return t.Size() == 1 && !t.Integer() }
-
-// yamlFloat always writes a point: without one, PyYAML reads 1e-05 as a string.
-func yamlFloat(x float64) string {
-	mantissa, exponent, scientific := strings.Cut(strconv.FormatFloat(x, 'g', -1, 64), "e")
-	if !strings.Contains(mantissa, ".") {
-		mantissa += ".0"
-	}
-	if scientific {
-		return mantissa + "e" + exponent
-	}
-	return mantissa
-}

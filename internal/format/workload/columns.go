@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/gemm"
 )
 
@@ -87,26 +88,12 @@ func (s sheet) setCell(a *arguments, c column, cell string) {
 	case argAlpha <= arg && arg <= argBetaImag:
 		a.set(arg, strings.NewReplacer(",", ".", "\u2212", "-").Replace(cell))
 	case c.isSize() || argLDA <= arg && arg <= argBatch || arg == argIters || arg == argCallCount:
-		a.set(arg, s.wholeNumber(a, arg, cell))
+		digits, ok := csvfile.PlainDigits(cell, s.separator)
+		if !ok {
+			a.fail("%s is %q, which may have decimals or thousands; write it with digits alone", spellings[arg][0], cell)
+		}
+		a.set(arg, digits)
 	default:
 		a.set(arg, cell)
 	}
-}
-
-var (
-	grouped    = regexp.MustCompile(`^[1-9]\d{0,2}(?:(?:[,.]\d{2})*[,.' _\x{202f}\x{2019}]\d{3})+(?:[.,]0{1,2})?$`)
-	ambiguous  = regexp.MustCompile(`^[1-9]\d{0,2}[.,]000$`)
-	zeroPlaces = regexp.MustCompile(`[.,]0{1,2}$|[.,]0{4,}$`)
-	notDigit   = regexp.MustCompile(`\D`)
-)
-
-// wholeNumber undoes a spreadsheet's formatting. 1.024 can only be 1024, since it must be whole; 1.000 may be 1.
-func (s sheet) wholeNumber(a *arguments, arg argument, cell string) string {
-	switch {
-	case ambiguous.MatchString(cell) && (s.separator != ',' || strings.Contains(cell, ".")):
-		a.fail("%s is %q, which may have decimals or thousands; write it with digits alone", spellings[arg][0], cell)
-	case grouped.MatchString(cell):
-		return notDigit.ReplaceAllString(zeroPlaces.ReplaceAllString(cell, ""), "")
-	}
-	return zeroPlaces.ReplaceAllString(cell, "")
 }

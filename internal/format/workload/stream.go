@@ -12,10 +12,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/fileio"
 )
 
 // MaxLine is the length past which only the end of a line is read.
@@ -89,7 +87,7 @@ func decoded(raw *bufio.Reader) (io.Reader, error) {
 		}
 		in = unzipped
 	}
-	return transform.NewReader(in, unicode.BOMOverride(transform.Nop)), nil
+	return fileio.DecodeText(in), nil
 }
 
 // scan feeds the reader line by line.

@@ -2,13 +2,12 @@
 package efficiency
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/csv"
 	"path/filepath"
 	"slices"
 	"strconv"
 
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/report"
 )
@@ -51,6 +50,14 @@ func (l line) record() []string {
 		decimal(l.us), decimal(l.gflops()), percent, decimal(l.totalUS()))
 }
 
+// unescaped is for cells that hold no user's text.
+func unescaped(cells []string) (fields []csvfile.Field) {
+	for _, cell := range cells {
+		fields = append(fields, csvfile.Field{Text: cell, Number: true})
+	}
+	return fields
+}
+
 func mostTimeFirst(a, b line) int { return cmp.Compare(b.totalUS(), a.totalUS()) }
 func worstFirst(a, b line) int    { return cmp.Compare(a.percent(), b.percent()) }
 
@@ -77,18 +84,18 @@ func Write(dir, name string, rows []report.Row) (paths []string, err error) {
 	for _, side := range []string{"reference", "tuned"} {
 		for _, table := range tables {
 			slices.SortStableFunc(lines[side], table.order)
-			records := [][]string{header}
+			records := [][]csvfile.Field{unescaped(header)}
 			for _, l := range lines[side] {
 				if table.keep(l) {
-					records = append(records, l.record())
+					records = append(records, unescaped(l.record()))
 				}
 			}
-			var text bytes.Buffer
-			if err := csv.NewWriter(&text).WriteAll(records); err != nil {
+			text, err := csvfile.Encode(records...)
+			if err != nil {
 				return paths, err
 			}
 			path := filepath.Join(dir, side, name+"-"+table.suffix+".csv")
-			if err := fileio.Write(path, text.Bytes()); err != nil {
+			if err := fileio.Write(path, text); err != nil {
 				return paths, err
 			}
 			paths = append(paths, path)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"gemmtune/internal/base/csvfile"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
@@ -37,10 +38,8 @@ func table(output, known string) []Row {
 	var rows []Row
 	var header []string
 	for line := range strings.Lines(strings.TrimPrefix(output, "\ufeff")) {
-		fields := strings.Split(complexComma.ReplaceAllString(line, "($1:$2)"), ",")
-		for i := range fields {
-			fields[i] = strings.ToLower(strings.TrimSpace(fields[i]))
-		}
+		line = complexComma.ReplaceAllString(strings.ToLower(line), "($1:$2)")
+		fields := csvfile.Split(line, ',')
 		if slices.Contains(fields, known) {
 			header = fields
 			continue

@@ -93,7 +93,7 @@ func (c Comparison) command(s side, tasks []task) (child.Command, error) {
 			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: %d}\n", keys, t.calls, max(2, t.calls/2))
 		}
 	}
-	return cmd, errors.Join(os.MkdirAll(cmd.Dir, 0o777), os.WriteFile(filepath.Join(cmd.Dir, input), text.Bytes(), 0o666))
+	return cmd, errors.Join(os.MkdirAll(cmd.Dir, 0o777), os.WriteFile(filepath.Join(cmd.Dir, input), text, 0o666))
 }
 
 func appendTo(path, text string) error {
