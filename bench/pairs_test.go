@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/fileio"
@@ -75,7 +74,7 @@ type tuned struct {
 
 func readTuned(b *testing.B, work layout.Work) tuned {
 	config := must(tensile.ReadConfig(must(layout.YAMLFiles(work.Configs()))(b)[0]))(b)
-	t := tuned{must(space.Parse(config.Path, config.Groups[0].Parameters()))(b), map[gemm.Problem][]search.Trial{}}
+	t := tuned{must(kernel.Parse(config.Path, config.Groups[0].Parameters()))(b), map[gemm.Problem][]search.Trial{}}
 	for _, path := range must(layout.Files(work.Results()))(b) {
 		r := must(fileio.ReadJSON[tuner.Result](path))(b)
 		t.trials[r.Of] = r.Trials
@@ -98,7 +97,7 @@ func (t tuned) best(b *testing.B, p gemm.Problem, among int) shim.Plan {
 	}
 	best := slices.MaxFunc(trials, func(a, b search.Trial) int { return cmp.Compare(merit(a), merit(b)) })
 	generator := kernel.Generator{Compiler: testenv.Compiler(b), ISA: must(kernel.FindISA(""))(b)}
-	guide := space.Guide{Machine: space.Machine{ISA: generator.ISA, Threads: runtime.GOMAXPROCS(0)}, Problem: p}
+	guide := kernel.Guide{Machine: kernel.Machine{ISA: generator.ISA, Threads: runtime.GOMAXPROCS(0)}, Problem: p}
 	built := generator.Generate(p, must(guide.Fit(t.space.Candidate(best.Point)))(b))
 	must(0, generator.Loadable(b.Context(), built.Units))(b)
 	return built.Plan

@@ -113,7 +113,7 @@ func bestHeuristic(b *testing.B, s *worker.Session) *worker.Kernel {
 	best := s.Reference()
 	for _, a := range heuristics {
 		next := s.Plan(kernel.Plan{Family: kernel.Lt, Lt: a})
-		pairs, err := measure.Compare(b.Context(), best.Hot(500*time.Microsecond), next.Hot(500*time.Microsecond), measure.Race(50*time.Millisecond))
+		pairs, err := measure.Compare(b.Context(), best.Hot(500*time.Microsecond), next.Hot(500*time.Microsecond), measure.UntilRanked(50*time.Millisecond))
 		if testenv.Must(b, err); pairs.Speedup().Median > 1 {
 			best = next
 		}

@@ -39,9 +39,6 @@ type Options struct {
 	ROCm   rocmflags.Options
 }
 
-// ROCmOptions are the rocm back end's flags.
-type ROCmOptions = rocmflags.Options
-
 // WithOrigin adds what the log at a path says of its program. network picks files, as in gemm.Filter.
 func (o Options) WithOrigin(logPath, network string) Options {
 	o.Origin = workload.ReadOrigin(logPath, network)

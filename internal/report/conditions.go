@@ -54,7 +54,8 @@ func ParseTags(list string) ([]Fact, error) { return ParseTagsBeside(list, Run{}
 func ParseTagsBeside(list string, taken func(column string) bool) (tags []Fact, err error) {
 	for item := range strings.SplitSeq(list, ",") {
 		name, value, paired := strings.Cut(item, ":")
-		switch name = oneLine(name); {
+		name = oneLine(name)
+		switch {
 		case name == "" && !paired:
 		case name == "" || !paired:
 			return nil, fault.Input("--tags has %q; write each tag as NAME:VALUE, with commas between them", item)

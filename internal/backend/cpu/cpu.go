@@ -14,7 +14,6 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/library"
-	"gemmtune/internal/backend/cpu/space"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/backend/native"
 	"gemmtune/internal/base/cc"
@@ -25,10 +24,9 @@ import (
 type Backend struct {
 	native.Core[kernel.Plan]
 	generator kernel.Generator
-	machine   space.Machine
-	// threadsGiven says that --threads holds for every problem. ownThreads are those of problems that differ from the run.
+	machine   kernel.Machine
+	// threadsGiven says that --threads holds for every problem.
 	threadsGiven bool
-	ownThreads   map[gemm.Problem]int
 	// blas is zero where there is none.
 	blas worker.BLAS
 	// command runs the worker, once it is built; peaks are in GFLOP/s, by accumulator.
@@ -52,10 +50,10 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	l2 := cmp.Or(max(0, cpuid.CPU.Cache.L2), 1<<20)
 	b := &Backend{
 		generator: kernel.Generator{Compiler: compiler, ISA: isa},
-		machine:   space.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
+		machine:   kernel.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 		threadsGiven: threadsGiven,
 	}
-	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: space.Parse, General: space.General, MachineFor: b.machineFor}
+	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: kernel.Parse, General: kernel.General, MachineFor: b.machineFor}
 	return b, b.findReference(ctx)
 }
 
@@ -97,13 +95,7 @@ func (b *Backend) Target() native.Target {
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	switch reason := kernel.Unsupported(p.Kind); {
-	case reason != "":
-		return reason
-	case p.Epilogue != "":
-		return "the CPU back end has no epilogues"
-	}
-	return native.Uncheckable(p)
+	return cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
 }
 
 // Close implements backend.Backend. Each worker ends with its problem, so none is left.

@@ -17,8 +17,8 @@ import (
 	"gemmtune/internal/tuning/tuner"
 )
 
-// leastLimit is the time that any request to the worker may take.
-const leastLimit = 3 * time.Second
+// minLimit is the time that any request to the worker may take.
+const minLimit = 3 * time.Second
 
 // device is the back end as the tuner sees it.
 type device struct {
@@ -64,7 +64,7 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 		return 0, err
 	}
 	one := gemm.Problem{Kind: gemm.Kind{AType: t, BType: t, CType: t, ComputeType: t, TransA: gemm.NoTrans, TransB: gemm.NoTrans}, M: 1, N: 1, K: 1, Batch: 1}.Normal()
-	setup := worker.Setup{Command: d.command, Kernels: generator.Compiler.Dir, Threads: d.Threads, Limit: leastLimit}
+	setup := worker.Setup{Command: d.command, Kernels: generator.Compiler.Dir, Threads: d.Threads, Limit: minLimit}
 	session := worker.NewSession(setup, gemm.Job{Problem: one})
 	defer session.Close()
 	flops, err := session.Peak(ctx, code.Driver)
@@ -72,27 +72,28 @@ func (d device) peak(ctx context.Context, t gemm.DType) (float64, error) {
 }
 
 func (d device) setup(job gemm.Job) worker.Setup {
-	e := d.Estimate(job.Problem)
+	e := d.Estimate(job)
 	return worker.Setup{
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
-		Threads: d.threadsOf(job.Problem), Initialization: d.Initialization,
+		Threads: d.threadsOf(job), Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
-		Limit: leastLimit + 10*e.Setup + time.Duration(20*d.threadsOf(job.Problem))*e.Call,
+		Limit: minLimit + 10*e.Setup + time.Duration(20*d.threadsOf(job))*e.Call,
 	}
 }
 
 // Guide implements tuner.Device.
-func (d device) Guide(p gemm.Problem) search.Guide { return d.guide(p) }
+func (d device) Guide(j gemm.Job) search.Guide { return d.guide(j) }
 
 // Estimate implements tuner.Device. The rates are those of a modest machine.
-func (d device) Estimate(p gemm.Problem) tuner.Estimate {
+func (d device) Estimate(j gemm.Job) tuner.Estimate {
+	p := j.Problem
 	if p.Bytes()+worker.CheckBytes(p.M, p.N, p.K, p.Batch) > d.memory {
 		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory, of which a problem may take %s", humanize.SIWithDigits(d.memory, 1, "B"))}
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
 	m, n, k, batch := float64(p.M), float64(p.N), float64(p.K), float64(p.Batch)
 	return tuner.Estimate{
-		Call:  seconds(p.Flops()/(0.6e9*max(1, d.peakOf(p))) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
+		Call:  seconds(p.Flops()/(0.6e9*max(1, d.peakOf(j))) + batch*(m*k+k*n+m*n)*float64(p.AType.Size())/20e9),
 		Setup: seconds(p.Bytes()/1e9 + batch*(6*(m*k+k*n)+15*m*n+m*k*n/200)/1e9),
 	}
 }
@@ -101,7 +102,7 @@ func (d device) Estimate(p gemm.Problem) tuner.Estimate {
 func (d device) Open(ctx context.Context, job gemm.Job) (tuner.Bench, error) { return d.open(ctx, job) }
 
 func (d device) open(ctx context.Context, job gemm.Job) (*bench, error) {
-	b := &bench{device: d, problem: job.Problem, Session: worker.NewSession(d.setup(job), job)}
+	b := &bench{device: d, job: job, Session: worker.NewSession(d.setup(job), job)}
 	if d.hasBLAS(job.Kind) {
 		b.reference = b.BLAS()
 		return b, nil
@@ -114,18 +115,18 @@ func (d device) open(ctx context.Context, job gemm.Job) (*bench, error) {
 type bench struct {
 	*worker.Session
 	device    device
-	problem   gemm.Problem
+	job       gemm.Job
 	reference *worker.Kernel
 }
 
 func (b *bench) Reference() tuner.Kernel { return b.reference }
 
 func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, error) {
-	plan, err := b.device.guide(b.problem).Fit(c)
+	plan, err := b.device.guide(b.job).Fit(c)
 	if err != nil {
 		return nil, err
 	}
-	code := b.device.generator.Generate(b.problem, plan)
+	code := b.device.generator.Generate(b.job.Problem, plan)
 	err = b.device.generator.Loadable(ctx, code.Units)
 	if refused := new(cc.Error); errors.As(err, &refused) {
 		return nil, &search.Failure{Kind: search.NoCompile, Reason: refused.Output}

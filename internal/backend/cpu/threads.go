@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/cpu/space"
+	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
@@ -28,31 +28,36 @@ func runThreads(o backend.Options) int {
 	return min(wanted, cores, shim.MaxThreads)
 }
 
-// settleThreads gives the jobs with the threads that they are tuned for, where those are not the run's, and remembers them.
-// A program may call one problem inside an OpenMP region and another outside.
+// threadsOf gives the threads that a job is tuned for. A program may call one problem inside an OpenMP region and
+// another outside.
+func (b *Backend) threadsOf(j gemm.Job) int {
+	if b.threadsGiven || j.RecordedThreads == 0 {
+		return b.Threads
+	}
+	return min(j.RecordedThreads, runtime.NumCPU(), shim.MaxThreads)
+}
+
+// settleThreads gives the jobs with the threads that they are tuned for, or with 0 where those are the run's.
 func (b *Backend) settleThreads(jobs []gemm.Job) []gemm.Job {
-	jobs, b.ownThreads = slices.Clone(jobs), map[gemm.Problem]int{}
+	jobs = slices.Clone(jobs)
 	for i, j := range jobs {
-		threads := min(j.RecordedThreads, runtime.NumCPU(), shim.MaxThreads)
-		if b.threadsGiven || threads == b.Threads {
-			threads = 0
+		jobs[i].RecordedThreads = b.threadsOf(j)
+		if jobs[i].RecordedThreads == b.Threads {
+			jobs[i].RecordedThreads = 0
 		}
-		jobs[i].RecordedThreads, b.ownThreads[j.Problem] = threads, threads
 	}
 	return jobs
 }
 
-func (b *Backend) threadsOf(p gemm.Problem) int { return cmp.Or(b.ownThreads[p], b.Threads) }
-
-func (b *Backend) guide(p gemm.Problem) space.Guide {
+func (b *Backend) guide(j gemm.Job) kernel.Guide {
 	machine := b.machine
-	machine.Threads = b.threadsOf(p)
-	return space.Guide{Machine: machine, Problem: p}
+	machine.Threads = b.threadsOf(j)
+	return kernel.Guide{Machine: machine, Problem: j.Problem}
 }
 
-// peakOf is the most GFLOP/s that a problem's threads reach.
-func (b *Backend) peakOf(p gemm.Problem) float64 {
-	return b.peaks[accumulator(p.AType)] * float64(b.threadsOf(p)) / float64(b.Threads)
+// peakOf is the most GFLOP/s that a job's threads reach.
+func (b *Backend) peakOf(j gemm.Job) float64 {
+	return b.peaks[accumulator(j.AType)] * float64(b.threadsOf(j)) / float64(b.Threads)
 }
 
 // Inputs implements backend.Dependent. The configs do not hold a problem's own threads.

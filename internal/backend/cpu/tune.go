@@ -31,9 +31,9 @@ func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuni
 }
 
 // Fit implements native.Hardware.
-func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
-	plan, err := b.guide(p).Fit(c)
-	plan.BLASThreads = b.ownThreads[p]
+func (b *Backend) Fit(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
+	plan, err := b.guide(j).Fit(c)
+	plan.BLASThreads = j.RecordedThreads
 	return plan, err
 }
 

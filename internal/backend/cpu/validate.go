@@ -14,11 +14,10 @@ import (
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
-	problems, jobs := make([]gemm.Problem, len(outcomes)), make([]gemm.Job, len(outcomes))
+	problems := make([]gemm.Problem, len(outcomes))
 	for i, o := range outcomes {
-		problems[i], jobs[i] = o.Problem, o.Job
+		problems[i] = o.Problem
 	}
-	b.settleThreads(jobs)
 	d, err := b.device(ctx, problems)
 	if err != nil {
 		return err
@@ -28,7 +27,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 
 // visit has a process of its own, since speed depends on where buffers and threads happen to land.
 func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
-	check.Invalid = d.Estimate(o.Problem).Refusal
+	check.Invalid = d.Estimate(o.Job).Refusal
 	if check.Invalid != "" {
 		return v, nil
 	}
@@ -44,12 +43,12 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 		}
 	}
 	lost := b.Watch(ctx)
-	if v.Pairs, err = measure.Compare(ctx, b.reference.Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.Brief); err != nil {
+	if v.Pairs, err = measure.Compare(ctx, b.reference.Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.OneVisit); err != nil {
 		return v, err
 	}
 	v.Lost = lost()
 	check.AgainstDefault = !d.hasBLAS(o.Kind)
 	// On a busy machine the peak can be measured too low; a rate that a checked kernel reached corrects it.
-	check.PeakGFlops = max(check.PeakGFlops, d.peakOf(o.Problem), o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
+	check.PeakGFlops = max(check.PeakGFlops, d.peakOf(o.Job), o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
 	return v, nil
 }

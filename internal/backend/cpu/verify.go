@@ -50,7 +50,7 @@ func (c checker) Check(ctx context.Context, name string, job gemm.Job) (backend.
 	if (job.M+job.N+job.K)%2 == 1 {
 		setup.Placement = worker.FenceBefore
 	}
-	b := &bench{device: c.device, problem: job.Problem, Session: worker.NewSession(setup, job)}
+	b := &bench{device: c.device, job: job, Session: worker.NewSession(setup, job)}
 	defer b.Close()
 	return c.candidates.Check(ctx, name, b, b.Library(name == backend.LibraryOther && c.hasBLAS(job.Kind)))
 }

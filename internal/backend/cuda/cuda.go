@@ -13,7 +13,6 @@ import (
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/cuda/library"
-	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/backend/native"
 	"gemmtune/internal/backend/native/shim"
@@ -47,7 +46,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{compiler: compiler, sources: kernel.Sources}
-	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: space.Parse}
+	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: kernel.Parse}
 	err = b.probe(ctx)
 	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
 		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)
@@ -102,12 +101,12 @@ func (b *Backend) Target() native.Target {
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	return cmp.Or(kernel.Unsupported(p.Kind), native.Uncheckable(p))
+	return cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
 }
 
 // Fit implements native.Hardware.
-func (b *Backend) Fit(p gemm.Problem, c search.Candidate) (kernel.Plan, error) {
-	return space.Guide{GPU: b.GPU, Problem: p}.Fit(c)
+func (b *Backend) Fit(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
+	return kernel.Guide{GPU: b.GPU, Problem: j.Problem}.Fit(c)
 }
 
 // Admit implements native.Hardware.

@@ -9,7 +9,6 @@ import (
 
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/backend/cuda/kernel"
-	"gemmtune/internal/backend/cuda/space"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
@@ -27,10 +26,10 @@ type device struct {
 }
 
 // Guide implements tuner.Device.
-func (d device) Guide(p gemm.Problem) search.Guide { return space.Guide{GPU: d.gpu, Problem: p} }
+func (d device) Guide(j gemm.Job) search.Guide { return kernel.Guide{GPU: d.gpu, Problem: j.Problem} }
 
 // Estimate implements tuner.Device.
-func (d device) Estimate(p gemm.Problem) tuner.Estimate { return estimate(d.gpu, p) }
+func (d device) Estimate(j gemm.Job) tuner.Estimate { return estimate(d.gpu, j.Problem) }
 
 func estimate(g gpu.GPU, p gemm.Problem) tuner.Estimate {
 	// One set to check on and one to time on, and the product in f64.
@@ -57,13 +56,13 @@ func (d device) Open(_ context.Context, job gemm.Job) (tuner.Bench, error) {
 }
 
 func (d device) benchFor(job gemm.Job) *bench {
-	return &bench{device: d, guide: space.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1}
+	return &bench{device: d, guide: kernel.Guide{GPU: d.gpu, Problem: job.Problem}, job: job, best: 1}
 }
 
 // bench implements tuner.Screener.
 type bench struct {
 	device
-	guide space.Guide
+	guide kernel.Guide
 	job   gemm.Job
 	// best is the highest speed-up of the screening.
 	best float64
@@ -73,7 +72,7 @@ func (b *bench) Reference() tuner.Kernel { return b.session.Reference() }
 
 func (b *bench) Close() {}
 
-func (b *bench) Builds() int { return b.builds.room() }
+func (b *bench) FreeBuildSlots() int { return b.builds.room() }
 
 func (b *bench) DeviceSeeds(ctx context.Context) ([]search.Candidate, error) {
 	heuristics, others, err := b.session.Survey(ctx, surveyTime)
@@ -114,7 +113,7 @@ type pending struct {
 
 func (b *bench) begin(c search.Candidate) (p pending, err error) {
 	p.plan, err = b.guide.Fit(c)
-	if err == nil && p.plan.Family != kernel.Lt {
+	if err == nil && p.plan.Generated() {
 		p.build = b.builds.start(b.builds.generator.Unit(b.job.Problem, p.plan))
 	}
 	return p, err

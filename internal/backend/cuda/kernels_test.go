@@ -60,7 +60,7 @@ func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family k
 		}
 		c := s.Candidate(point)
 		c["Family"] = string(family)
-		if plan, err := b.Fit(p, c); err == nil {
+		if plan, err := b.Fit(gemm.Job{Problem: p}, c); err == nil {
 			return plan
 		}
 	}

@@ -27,7 +27,7 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 }
 
 func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
-	check.Invalid = d.Estimate(o.Problem).Refusal
+	check.Invalid = d.Estimate(o.Job).Refusal
 	if check.Invalid != "" {
 		return v, nil
 	}
@@ -46,6 +46,6 @@ func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check 
 		}
 	}
 	check.PeakGFlops = peakGFlops(d.gpu, o.Kind)
-	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.Brief)
+	v.Pairs, err = measure.Compare(ctx, d.session.Reference().Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.OneVisit)
 	return v, err
 }

@@ -14,7 +14,7 @@ import (
 func (b *Backend) TestKernels(kind gemm.Kind) ([]backend.TestKernel, error) {
 	return b.TestKernelsOf(configs.CUDATestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		l := plan.Layout(p)
-		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * plan.Kernel.SplitK)}
+		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * l.SplitK)}
 	})
 }
 

@@ -19,8 +19,8 @@ type Hardware[P Plan] interface {
 	Machine() backend.Machine
 	Refuse(gemm.Problem) string
 	Target() Target
-	// Fit makes a candidate a plan for one problem.
-	Fit(gemm.Problem, search.Candidate) (P, error)
+	// Fit makes a candidate a plan for a job's problem and threads.
+	Fit(gemm.Job, search.Candidate) (P, error)
 	// Admit says why a plan from a file cannot serve a problem.
 	Admit(gemm.Problem, P) error
 }

@@ -81,7 +81,7 @@ func rangeOutcome(o tuner.Outcome) backend.Range {
 		r.From, r.Solution = o.Winner.Low, o.Winner.ID
 		served := r.Range
 		served.Low = r.From
-		if size := tuner.Unseen(served); size > 0 {
+		if size := tuner.UnsearchedSize(served); size > 0 {
 			r.Sample = new(o.Job)
 			r.Sample.Problem = r.At(size)
 			r.Sample.Calls, r.Sample.RecordedSeconds = 1, 0
@@ -132,7 +132,7 @@ func (c *Core[P]) Between(l Logic[P]) (Logic[P], error) {
 				if other, has := l[kind][p]; has && other.Reach == nil {
 					continue
 				}
-				if plan, err := c.Hardware.Fit(p, w.Reach.Candidate); err == nil {
+				if plan, err := c.Hardware.Fit(gemm.Job{Problem: p}, w.Reach.Candidate); err == nil {
 					between[kind][p] = Winner[P]{Plan: plan}
 				}
 			}

@@ -25,7 +25,7 @@ func (c *Core[P]) tuner(r backend.TuneRequest) *tuner.Tuner {
 		Conditions: conditions(c.Hardware.Machine()),
 	}
 	if c.MachineFor != nil {
-		t.Narrower = func(k gemm.Kind) []string { return conditions(c.MachineFor(k)) }
+		t.ConditionsFor = func(k gemm.Kind) []string { return conditions(c.MachineFor(k)) }
 	}
 	return t
 }
@@ -96,7 +96,7 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 		if o.Winner == nil {
 			continue
 		}
-		plan, err := c.Hardware.Fit(o.Problem, o.Winner.Candidate)
+		plan, err := c.Hardware.Fit(o.Job, o.Winner.Candidate)
 		if err != nil {
 			return tuning, fmt.Errorf("the stored winner of %s is damaged (%w); run with --redo=tune", o.Problem, err)
 		}

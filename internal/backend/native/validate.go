@@ -59,7 +59,7 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 	// Groups are of like size: in a small last one, a problem's visits would follow each other too closely.
 	groups, before := intmath.CeilDiv(len(outcomes), maxGroup), 0
 	for group := range slices.Chunk(outcomes, intmath.CeilDiv(len(outcomes), groups)) {
-		rounds := measure.Rounds{Precision: v.Precision, Each: min(v.Time, limit), Most: limit, Progress: func(used float64) {
+		rounds := measure.Rounds{Precision: v.Precision, TimeEach: min(v.Time, limit), MaxTimeEach: limit, Progress: func(used float64) {
 			share.Store(new((float64(before) + used*float64(len(group))) / float64(len(outcomes))))
 		}}
 		if err := v.validate(ctx, rounds, group, done); err != nil {

@@ -61,7 +61,7 @@ func (c *Core[P]) TestKernelsOf(text []byte, kind gemm.Kind, tile func(gemm.Prob
 	}
 	for _, t := range all {
 		serves := func(p gemm.Problem) bool {
-			_, err := c.Hardware.Fit(p, t.Candidate)
+			_, err := c.Hardware.Fit(gemm.Job{Problem: p}, t.Candidate)
 			return err == nil
 		}
 		// A plan is cut down to a small problem, so its tile shows on the largest that it takes.
@@ -70,7 +70,7 @@ func (c *Core[P]) TestKernelsOf(text []byte, kind gemm.Kind, tile func(gemm.Prob
 			if c.Hardware.Refuse(p) != "" {
 				break
 			}
-			if plan, err := c.Hardware.Fit(p, t.Candidate); err == nil {
+			if plan, err := c.Hardware.Fit(gemm.Job{Problem: p}, t.Candidate); err == nil {
 				kernels = append(kernels, backend.TestKernel{Name: t.Name, Tile: tile(p, plan), Serves: serves})
 				break
 			}

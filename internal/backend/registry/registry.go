@@ -55,11 +55,6 @@ func Find(name string) (backend.Driver, error) {
 	return All()[i], nil
 }
 
-// Name is Choose, for a command without a log.
-func Name(ctx context.Context, asked, kept, _ string, _ backend.ROCmOptions) (name, reason string, err error) {
-	return Choose(ctx, asked, kept, backend.Options{})
-}
-
 // Choose settles the back end, and says why. asked is the value of --backend, and kept is the work folder's back end or "".
 func Choose(ctx context.Context, asked, kept string, options backend.Options) (name, reason string, err error) {
 	owner, flag := selectingFlag(options)

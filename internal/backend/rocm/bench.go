@@ -54,7 +54,7 @@ func (Driver) OpenBench(ctx context.Context, o backend.BenchOptions) (m backend.
 			return m, fault.Input("rocblas-bench makes its own operands, so the rocm back end has no %s; drop it", lacked.flag)
 		}
 	}
-	g, err := gpu.Pick(ctx, gpu.Wish{Device: o.Device, MHz: int(math.Round(o.Clock))})
+	g, err := gpu.Pick(ctx, gpu.Request{Device: o.Device, MHz: int(math.Round(o.Clock))})
 	if err != nil {
 		// The lines after the first name flags of the pipeline.
 		cause, _, _ := strings.Cut(err.Error(), "\n")

@@ -50,7 +50,7 @@ func (b *Backend) Check(_ context.Context, stage string) error {
 		}
 		return err
 	case "analyze":
-		if _, ours := checkout.Ours(b.Work.RocBLAS()); b.ROCm.CommitBranch != "" && b.sources.rocBLAS != "" && !ours {
+		if _, ours := checkout.ReadRecord(b.Work.RocBLAS()); b.ROCm.CommitBranch != "" && b.sources.rocBLAS != "" && !ours {
 			return fault.Input("--commit-branch: %s was not cloned by gemmtune, so it is never changed; move it away", b.Work.RocBLAS())
 		}
 	}
@@ -134,7 +134,7 @@ func (b *Backend) base() (library.Base, error) {
 	if b.Base != "" {
 		dir = b.Base
 		if _, err := os.Stat(layout.Work(dir).State()); err == nil {
-			dir = library.Final(layout.Work(dir), b.gpu.GPU)
+			dir = library.FinalLogicDir(layout.Work(dir), b.gpu.GPU)
 		}
 	} else if b.sources.rocBLAS == "" {
 		return library.Base{}, fault.Input("there is no rocBLAS to merge into; give --rocblas-ref or --rocblas-path")

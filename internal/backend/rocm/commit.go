@@ -60,7 +60,7 @@ func (b *Backend) commit(rows []report.Row) error {
 	if err != nil {
 		return err
 	}
-	final := library.Final(b.Work, b.gpu.GPU)
+	final := library.FinalLogicDir(b.Work, b.gpu.GPU)
 	clone, branch := b.Work.RocBLAS(), b.ROCm.CommitBranch
 	paths, err := logic.Find(final)
 	if err != nil {

@@ -25,7 +25,7 @@ func (Driver) Name() string { return "rocm" }
 // Detect implements backend.Driver.
 func (Driver) Detect(ctx context.Context) (usable bool, reason string) {
 	// With a clock given, no tool is asked for it.
-	if _, err := gpu.Pick(ctx, gpu.Wish{MHz: 1}); err != nil {
+	if _, err := gpu.Pick(ctx, gpu.Request{MHz: 1}); err != nil {
 		return false, ""
 	}
 	return true, "this machine has an AMD GPU"
@@ -75,8 +75,8 @@ func (Driver) Survey(ctx context.Context, _ string) (s backend.Survey, _ error) 
 	for i, g := range detected.GPUs {
 		s.GPUs = append(s.GPUs, backend.GPU{Index: i, Name: cmp.Or(g.Name, "AMD GPU"), InstructionSet: g.GFX, ComputeUnits: g.CUs, MHz: g.MHz})
 	}
-	if len(s.GPUs) == 0 && detected.Trouble != nil {
-		s.Missing = append(s.Missing, detected.Trouble.Error())
+	if len(s.GPUs) == 0 && detected.Err != nil {
+		s.Missing = append(s.Missing, detected.Err.Error())
 	} else if len(s.GPUs) == 0 {
 		s.Missing = append(s.Missing, "an AMD GPU that rocminfo lists")
 	}

@@ -58,7 +58,7 @@ func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backen
 	probes.Go(func() { b.bench, b.noBench = rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
 	probes.Go(func() { b.hip = hipVersion(ctx) })
 	var err error
-	b.gpu, err = gpu.Pick(ctx, gpu.Wish{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
+	b.gpu, err = gpu.Pick(ctx, gpu.Request{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
 	probes.Wait()
 	if err != nil {
 		return nil, err
@@ -123,7 +123,7 @@ var served = [][3]gemm.DType{
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	matrixOnly := p.AType == gemm.F8 || p.AType == gemm.BF8 || p.MathMode != ""
+	matrixOnly := p.AType.Size() == 1 && !p.AType.Integer() || p.MathMode != ""
 	switch {
 	case p.Epilogue != "":
 		return "rocBLAS has no epilogues; the call goes to hipBLASLt"

@@ -59,9 +59,9 @@ func (b *Backend) locate() error {
 }
 
 // wantRocBLAS is the rocBLAS to clone, or nil where there is no need or nothing tells which.
-func (b *Backend) wantRocBLAS() *checkout.Want {
+func (b *Backend) wantRocBLAS() *checkout.Version {
 	o := b.ROCm
-	want := &checkout.Want{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit)}
+	want := &checkout.Version{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit)}
 	var major, minor int
 	_, _ = fmt.Sscanf(b.bench.Version, "%d.%d", &major, &minor) // An unknown version stays 0.0.
 	if slices.Compare([]int{major, minor}, []int{5, 1}) >= 0 {
@@ -77,14 +77,14 @@ func (b *Backend) wantRocBLAS() *checkout.Want {
 }
 
 // wantTensile is the Tensile to clone, or nil. It may depend on the rocBLAS at hand.
-func (b *Backend) wantTensile() *checkout.Want {
+func (b *Backend) wantTensile() *checkout.Version {
 	o := b.ROCm
 	tag := ""
 	if b.sources.rocBLAS != "" && (b.noBench == nil || o.RocBLASPath == "" || o.TensileURL != "") {
 		text, _ := os.ReadFile(filepath.Join(b.sources.rocBLAS, "tensile_tag.txt"))
 		tag = strings.TrimSpace(string(text))
 	}
-	want := &checkout.Want{URLs: []string{cmp.Or(o.TensileURL, tensileURL)}, Ref: cmp.Or(o.TensileRef, b.bench.TensileCommit, tag)}
+	want := &checkout.Version{URLs: []string{cmp.Or(o.TensileURL, tensileURL)}, Ref: cmp.Or(o.TensileRef, b.bench.TensileCommit, tag)}
 	if o.TensilePath != "" || b.sources.bundled || want.Ref+o.TensileURL == "" {
 		return nil
 	}
@@ -103,7 +103,7 @@ func (b *Backend) Provision(ctx context.Context) ([]string, error) {
 	paths := []string{record}
 	for _, clone := range []struct {
 		name, dir string
-		want      func() *checkout.Want
+		want      func() *checkout.Version
 		check     func(string) error
 	}{
 		{"rocblas", b.Work.RocBLAS(), b.wantRocBLAS, func(dir string) error { _, err := library.RocBLAS(dir); return err }},
@@ -131,7 +131,7 @@ func (b *Backend) Provision(ctx context.Context) ([]string, error) {
 func (b *Backend) origins() map[string]origin {
 	all := map[string]origin{}
 	note := func(name, root, folder, commit string) {
-		record, _ := checkout.Ours(strings.TrimSuffix(root, "/"+folder))
+		record, _ := checkout.ReadRecord(strings.TrimSuffix(root, "/"+folder))
 		record.Commit = commit
 		all[name] = origin{b.Work.Rel(root), record}
 		b.Log.Printf("provision: %s is %s, at %s", name, root, cmp.Or(commit, "no known commit"))

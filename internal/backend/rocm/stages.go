@@ -97,7 +97,7 @@ func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]st
 	}
 	scratch, log := b.Work.Path("make", "library"), b.Work.Path("logs", "library.log")
 	b.Log.Printf("merge: building every kernel for %s, which can take an hour; its log is %s", b.gpu.GFX, log)
-	built, err := b.sources.tensile.CreateLibrary(ctx, library.Final(b.Work, b.gpu.GPU), b.gpu.GFX, scratch, log)
+	built, err := b.sources.tensile.CreateLibrary(ctx, library.FinalLogicDir(b.Work, b.gpu.GPU), b.gpu.GFX, scratch, log)
 	if err != nil {
 		return nil, err
 	}

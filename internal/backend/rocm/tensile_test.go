@@ -57,7 +57,7 @@ func TestRealTensileAcceptsTheConfigs(t *testing.T) {
 	t.Setenv("ROCM_PATH", t.TempDir())
 	logs := map[string][]gemm.Job{}
 	for _, path := range ok(filepath.Glob(shared + "data/logs/*")) {
-		if w, _ := workload.Read(t.Context(), path, workload.Options{}); len(w.Problems) > 0 { // One has no GEMM.
+		if w, _ := workload.Read(t.Context(), path, gemm.Filter{}); len(w.Problems) > 0 { // One has no GEMM.
 			logs[filepath.Base(path)] = w.Problems
 		}
 	}
@@ -118,7 +118,7 @@ func TestRealTensileReadsTheMergedLogic(t *testing.T) {
 			g.Architecture, g.CUs, _ = gpu.Named(c.gpu)
 			m := library.Merger{Work: work, Log: progress.New(io.Discard), GPU: g, Base: ok(library.FindBase(shared+"data/logic/"+c.base, g))}
 			ok(m.Merge(t.Context(), []string{shared + "data/logic/tuned/" + c.file}))
-			path := filepath.Join(library.Final(work, g), c.file)
+			path := filepath.Join(library.FinalLogicDir(work, g), c.file)
 			base, merged := ok(logic.Read(filepath.Join(m.Base.Dir, c.file))), ok(logic.Read(path))
 			if merged.Unit() != base.Unit() || len(merged.Rows) <= len(base.Rows) {
 				t.Errorf("%d rows in %s became %d rows in %s", len(base.Rows), base.Unit(), len(merged.Rows), merged.Unit())

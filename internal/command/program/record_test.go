@@ -14,6 +14,7 @@ import (
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/workload"
+	"gemmtune/internal/gemm"
 )
 
 func must(t *testing.T, err error) {
@@ -31,7 +32,7 @@ func TestEveryFieldOfAJobReachesTheLog(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "app.log")
 	must(t, Recording{Command: []string{"true"}, Output: path, Backend: registry.Auto, extraHooks: []cc.Unit{hooks}, Log: progress.New(&said)}.Run(t.Context()))
 
-	w, err := workload.Read(t.Context(), path, workload.Options{})
+	w, err := workload.Read(t.Context(), path, gemm.Filter{})
 	must(t, err)
 	var got []string
 	for _, j := range w.Problems {

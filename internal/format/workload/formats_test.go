@@ -178,7 +178,7 @@ func TestSheets(t *testing.T) {
 		{"no header", lines("4,3,2"), "!1"},
 		{"a column twice", lines("m,n,k,M", "4,3,2,8"), "!2"},
 	} {
-		w, _ := Read(t.Context(), folder(t, map[string]string{"sizes.csv": tc.text}), Options{})
+		w, _ := Read(t.Context(), folder(t, map[string]string{"sizes.csv": tc.text}), gemm.Filter{})
 		if digest(w) != tc.want {
 			t.Errorf("%s: got %q, want %q; skipped %v", tc.name, digest(w), tc.want, w.Skipped)
 		}
@@ -190,12 +190,12 @@ func TestSheets(t *testing.T) {
 }
 
 func TestNVIDIALogsOfOneRunAgree(t *testing.T) {
-	lt, err := Read(t.Context(), sharedFiles(t, "data/nvidia/cublaslt_level2.log")[0], Options{})
+	lt, err := Read(t.Context(), sharedFiles(t, "data/nvidia/cublaslt_level2.log")[0], gemm.Filter{})
 	if err != nil || len(lt.Problems) != 35 {
 		t.Fatalf("%d problems, %v", len(lt.Problems), err)
 	}
 	for name, want := range map[string]int{"cublaslt_level5.log": 35, "cublas_loginfo.log": 27, "tunableop_results.csv": 35, "tunableop_untuned.csv": 35} {
-		w, err := Read(t.Context(), sharedFiles(t, "data/nvidia/"+name)[0], Options{})
+		w, err := Read(t.Context(), sharedFiles(t, "data/nvidia/"+name)[0], gemm.Filter{})
 		if err != nil || len(w.Problems) != want || len(w.Skipped) > 0 {
 			t.Errorf("%s: %d problems, skipped %v, %v", name, len(w.Problems), w.Skipped, err)
 		}

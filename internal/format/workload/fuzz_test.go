@@ -29,7 +29,7 @@ func FuzzRead(f *testing.F) {
 		if err := os.WriteFile(path, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		w, err := Read(t.Context(), path, Options{})
+		w, err := Read(t.Context(), path, gemm.Filter{})
 		if err != nil && fault.ExitStatus(err) != fault.ExitInput {
 			t.Fatalf("%v is not marked as bad input", err)
 		}

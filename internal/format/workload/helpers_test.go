@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/gemm"
 )
 
 // logged is the bench line of a packed sgemm with n = 32 and k = 16.
@@ -57,7 +58,7 @@ func logFile(t testing.TB, text string) string {
 // readText lets only the error of an empty workload pass.
 func readText(t *testing.T, text string) Workload {
 	t.Helper()
-	w, err := Read(t.Context(), logFile(t, text), Options{})
+	w, err := Read(t.Context(), logFile(t, text), gemm.Filter{})
 	if err != nil && (fault.ExitStatus(err) != fault.ExitInput || !strings.Contains(err.Error(), "no GEMM")) {
 		t.Fatal(err)
 	}

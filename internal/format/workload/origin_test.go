@@ -33,7 +33,7 @@ func TestRecordedLogRoundTrip(t *testing.T) {
 		if err := os.WriteFile(path, []byte(log), 0o666); err != nil {
 			t.Fatal(err)
 		}
-		w, err := Read(t.Context(), path, Options{})
+		w, err := Read(t.Context(), path, gemm.Filter{})
 		if got := ReadOrigin(path, ""); err != nil || !reflect.DeepEqual(got, origin) || len(w.Problems) != 1 || w.Problems[0] != job || len(w.Skipped) > 0 {
 			t.Fatalf("%s\nreads as %+v and %+v (%v)", log, got, w, err)
 		}
@@ -47,7 +47,7 @@ func TestRanksAddUp(t *testing.T) {
 		log := Origin{Backend: "cpu", Threads: 1, WallSeconds: 8, GEMMSeconds: inGEMM}.String() + BenchLine(job) + "\n"
 		testenv.Must(t, os.WriteFile(filepath.Join(dir, name), []byte(log), 0o666))
 	}
-	w, err := Read(t.Context(), dir, Options{})
+	w, err := Read(t.Context(), dir, gemm.Filter{})
 	testenv.Must(t, err)
 	if o := ReadOrigin(dir, ""); *o.GEMMShare() != 0.25 || o.Threads != 1 || w.Problems[0].RecordedSeconds != 4 {
 		t.Errorf("got %+v and %+v", o, w.Problems)

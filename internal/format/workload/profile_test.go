@@ -3,6 +3,8 @@ package workload
 import (
 	"strings"
 	"testing"
+
+	"gemmtune/internal/gemm"
 )
 
 func TestProfileStyles(t *testing.T) {
@@ -53,7 +55,7 @@ func TestLayersInAFolder(t *testing.T) {
 		"two equal profiles":    {map[string]string{"b": lines(a, a), "o": lines(profiled(64, 2)), "p": lines(profiled(64, 2))}, "64*4"},
 		"ranks and one profile": {map[string]string{"b0": lines(a), "b1": lines(a, a), "p": lines(profiled(64, 3))}, "64*3"},
 	} {
-		w, err := Read(t.Context(), folder(t, tc.files), Options{})
+		w, err := Read(t.Context(), folder(t, tc.files), gemm.Filter{})
 		if err != nil || digest(w) != tc.want || len(w.Notes) == 0 {
 			t.Errorf("%s: got %q, notes %q, %v; want %q and a note", name, digest(w), w.Notes, err, tc.want)
 		}

@@ -69,7 +69,7 @@ func TestScrapsNeverHarmAWholeLine(t *testing.T) {
 	})
 	rapid.Check(t, func(rt *rapid.T) {
 		text := strings.Join(rapid.SliceOf(scrap).Draw(rt, "scraps"), "") + "\n\n" + logged(7777)
-		w, err := Read(t.Context(), logFile(t, text), Options{})
+		w, err := Read(t.Context(), logFile(t, text), gemm.Filter{})
 		if fault.ExitStatus(err) == fault.ExitInput && strings.Contains(err.Error(), "limit") {
 			return
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/gemm"
 )
 
 // sharedFiles lists sample files from the folder beside the checkout.
@@ -32,7 +33,7 @@ func TestSharedCases(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		w, err := Read(t.Context(), path, Options{})
+		w, err := Read(t.Context(), path, gemm.Filter{})
 		data, _ := json.Marshal(w)
 		var got expectation
 		if err != nil || json.Unmarshal(data, &got) != nil || len(got.Problems) != len(want.Problems) {

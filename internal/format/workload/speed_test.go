@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gemmtune/internal/gemm"
 )
 
 // BenchmarkAgainstSort reads a million lines of 500 problems, taking turns with sort | uniq -c on the same
@@ -38,7 +40,7 @@ func BenchmarkAgainstSort(b *testing.B) {
 			var ours, theirs time.Duration
 			for b.Loop() {
 				start := time.Now()
-				if w, err := Read(b.Context(), path, Options{}); err != nil || len(w.Problems) != 500 {
+				if w, err := Read(b.Context(), path, gemm.Filter{}); err != nil || len(w.Problems) != 500 {
 					b.Fatalf("%d problems, %v", len(w.Problems), err)
 				}
 				ours, start = ours+time.Since(start), time.Now()

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/gemm"
 )
 
 func TestWaysOfSaving(t *testing.T) {
@@ -68,13 +69,13 @@ func TestPipes(t *testing.T) {
 	}
 	path, writer := pipe()
 	writer.Close()
-	if w, err := Read(t.Context(), path, Options{}); err != nil || digest(w) != "64*1" {
+	if w, err := Read(t.Context(), path, gemm.Filter{}); err != nil || digest(w) != "64*1" {
 		t.Errorf("got %q, %v", digest(w), err)
 	}
 	path, _ = pipe()
 	ctx, cancel := context.WithCancel(t.Context())
 	go cancel()
-	if _, err := Read(ctx, path, Options{}); !errors.Is(err, context.Canceled) {
+	if _, err := Read(ctx, path, gemm.Filter{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a pipe that stays open: got %v, want the cancellation", err)
 	}
 }

@@ -18,9 +18,6 @@ import (
 // MaxProblems bounds the distinct problems of a workload. The largest published logs have about 4,000.
 const MaxProblems = 100_000
 
-// Options choose what to keep of a log.
-type Options = gemm.Filter
-
 // Filtered is what one option left out.
 type Filtered struct {
 	Option   string `json:"option"`
@@ -51,7 +48,7 @@ type Workload struct {
 
 // Read reads the log file, pipe or folder at path. Where no problem is left it returns a fault.Input error
 // and, with it, the workload that lists what was skipped.
-func Read(ctx context.Context, path string, opt Options) (Workload, error) {
+func Read(ctx context.Context, path string, opt gemm.Filter) (Workload, error) {
 	w := Workload{Problems: []gemm.Job{}, Skipped: []Skipped{}, Filtered: []Filtered{}, Notes: []string{}}
 	if !slices.Contains([]string{"", "gemm", "batch", "both"}, opt.Definition) {
 		return w, fault.Input("--problem-definition is %q; use gemm, batch or both", opt.Definition)
@@ -81,7 +78,7 @@ func Read(ctx context.Context, path string, opt Options) (Workload, error) {
 	return w, nil
 }
 
-func (w *Workload) apply(opt Options) {
+func (w *Workload) apply(opt gemm.Filter) {
 	w.keep("--data-type "+string(opt.DataType), func(j gemm.Job) bool {
 		return opt.DataType == "" || j.AType == opt.DataType
 	})

@@ -17,14 +17,14 @@ var mixed = lines(logged(64), logged(64)+"0", "./rocblas-bench -f gemm -r d -m 8
 
 func TestOptions(t *testing.T) {
 	for _, tc := range []struct {
-		opt            Options
+		opt            gemm.Filter
 		want, filtered string
 	}{
-		{Options{Definition: "both"}, "16*3 64*1 64*1 8*1", "[]"},
-		{Options{DataType: gemm.F64}, "8*1", "[--data-type f64_r left out 3 problems with 5 calls]"},
-		{Options{Definition: "batch"}, "16*3", "[--problem-definition batch left out 3 problems with 3 calls]"},
-		{Options{Definition: "gemm"}, "64*1 64*1 8*1", "[--problem-definition gemm left out 1 problem with 3 calls]"},
-		{Options{DisableStrides: true, CountOneAsTen: true}, "16*3 64*2 8*10", "[]"},
+		{gemm.Filter{Definition: "both"}, "16*3 64*1 64*1 8*1", "[]"},
+		{gemm.Filter{DataType: gemm.F64}, "8*1", "[--data-type f64_r left out 3 problems with 5 calls]"},
+		{gemm.Filter{Definition: "batch"}, "16*3", "[--problem-definition batch left out 3 problems with 3 calls]"},
+		{gemm.Filter{Definition: "gemm"}, "64*1 64*1 8*1", "[--problem-definition gemm left out 1 problem with 3 calls]"},
+		{gemm.Filter{DisableStrides: true, CountOneAsTen: true}, "16*3 64*2 8*10", "[]"},
 	} {
 		w, err := Read(t.Context(), logFile(t, mixed), tc.opt)
 		if err != nil || digest(w) != tc.want || fmt.Sprint(w.Filtered) != tc.filtered {
@@ -42,19 +42,19 @@ func TestRefusals(t *testing.T) {
 	corrupt[len(corrupt)-6]++
 	for _, tc := range []struct {
 		text string
-		opt  Options
+		opt  gemm.Filter
 		want string
 	}{
-		{"", Options{}, "ROCBLAS_LAYER=2"},
-		{lines("", "./rocblas-bench -f trsm"), Options{}, "app.log:2: trsm is not a GEMM"},
-		{mixed, Options{DataType: gemm.F16}, "--data-type f16_r left out 4 problems"},
-		{mixed, Options{Definition: "all"}, "use gemm, batch or both"},
-		{"\xfd7zXZ\x00", Options{}, "xz file"},
-		{string(corrupt), Options{}, "checksum"},
-		{lines(logged(8), logged(1<<31)), Options{}, "app.log:2: a size"},
-		{lines("rocblas-bench -f gemm -m 99999999999999999999 -n 1 -k 1"), Options{}, "limit of 2147483647"},
-		{lines("rocblas-bench -f gemm_strided_batched -m 1 -n 1 -k 1 --batch 2 --bsa 9000000000000000000"), Options{}, "batch stride"},
-		{many.String(), Options{}, "app.log:100001: more than the limit"},
+		{"", gemm.Filter{}, "ROCBLAS_LAYER=2"},
+		{lines("", "./rocblas-bench -f trsm"), gemm.Filter{}, "app.log:2: trsm is not a GEMM"},
+		{mixed, gemm.Filter{DataType: gemm.F16}, "--data-type f16_r left out 4 problems"},
+		{mixed, gemm.Filter{Definition: "all"}, "use gemm, batch or both"},
+		{"\xfd7zXZ\x00", gemm.Filter{}, "xz file"},
+		{string(corrupt), gemm.Filter{}, "checksum"},
+		{lines(logged(8), logged(1<<31)), gemm.Filter{}, "app.log:2: a size"},
+		{lines("rocblas-bench -f gemm -m 99999999999999999999 -n 1 -k 1"), gemm.Filter{}, "limit of 2147483647"},
+		{lines("rocblas-bench -f gemm_strided_batched -m 1 -n 1 -k 1 --batch 2 --bsa 9000000000000000000"), gemm.Filter{}, "batch stride"},
+		{many.String(), gemm.Filter{}, "app.log:100001: more than the limit"},
 	} {
 		_, err := Read(t.Context(), logFile(t, tc.text), tc.opt)
 		if fault.ExitStatus(err) != fault.ExitInput || !strings.Contains(err.Error(), tc.want) {
@@ -111,7 +111,7 @@ func TestJSON(t *testing.T) {
 func TestWriteTable(t *testing.T) {
 	t.Chdir(folder(t, map[string]string{"a.log": lines("   5000 "+logged(64), logged(8)+"0", "ready") +
 		strings.Repeat("./rocblas-bench -f trsm\n", 20)}))
-	w, err := Read(t.Context(), "a.log", Options{})
+	w, err := Read(t.Context(), "a.log", gemm.Filter{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -129,7 +129,7 @@ func TestWriteTable(t *testing.T) {
 
 func TestExamples(t *testing.T) {
 	for _, name := range []string{"bert-base.log", "resnet50.log", "llama-decode.log", "demo.log"} {
-		w, err := Read(t.Context(), filepath.Join("../../../examples", name), Options{})
+		w, err := Read(t.Context(), filepath.Join("../../../examples", name), gemm.Filter{})
 		if err != nil || len(w.Skipped) > 0 {
 			t.Errorf("%s: %v, skipped %v", name, err, w.Skipped)
 		}

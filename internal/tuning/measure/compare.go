@@ -37,9 +37,9 @@ func Compare(ctx context.Context, old, candidate Timer, enough Rule) (Pairs, err
 	return p, nil
 }
 
-// Race drops a candidate as soon as it is clearly behind, and takes more pairs the closer it comes.
+// UntilRanked drops a candidate as soon as it is clearly behind, and takes more pairs the closer it comes.
 // It ranks candidates; it proves nothing, so a winner still has to pass Precise.
-func Race(limit time.Duration) Rule {
+func UntilRanked(limit time.Duration) Rule {
 	// The speed-up below which the candidate is dropped, by the number of pairs so far.
 	behind := []float64{0.7, 0.88, 0.95, 0.97, 0.985, 0.99, 1, 1, 1, 1, 1, 1, 1, 1}
 	return func(p Pairs, elapsed time.Duration) bool {

@@ -71,7 +71,7 @@ func TestRaceSpendsByCloseness(t *testing.T) {
 		seconds float64
 		pairs   int
 	}{{"far behind", 2, 1}, {"behind", 1.2, 2}, {"close", 1.02, 5}, {"just ahead", 0.99, 15}, {"far ahead", 0.5, 3}} {
-		if got := compare(t, constant(1), constant(tc.seconds), Race(time.Hour)).Len(); got != tc.pairs {
+		if got := compare(t, constant(1), constant(tc.seconds), UntilRanked(time.Hour)).Len(); got != tc.pairs {
 			t.Errorf("%s: %d pairs, want %d", tc.name, got, tc.pairs)
 		}
 	}
@@ -86,7 +86,7 @@ func TestPreciseGivesAnIntervalWhateverTheTime(t *testing.T) {
 
 func TestAFailingTimerStopsIt(t *testing.T) {
 	broken := errors.New("broken")
-	_, err := Compare(t.Context(), constant(1), func(context.Context) (float64, error) { return 0, broken }, Race(time.Hour))
+	_, err := Compare(t.Context(), constant(1), func(context.Context) (float64, error) { return 0, broken }, UntilRanked(time.Hour))
 	if !errors.Is(err, broken) {
 		t.Errorf("got %v", err)
 	}

@@ -16,8 +16,8 @@ const (
 	maxWidth = 0.08
 )
 
-// Brief is the rule for one visit. With three pairs, a cold first one does not move the median.
-func Brief(p Pairs, elapsed time.Duration) bool {
+// OneVisit is the rule for one visit. With three pairs, a cold first one does not move the median.
+func OneVisit(p Pairs, elapsed time.Duration) bool {
 	return p.Len() >= 4 || p.Len() == 3 && elapsed > 200*time.Millisecond
 }
 
@@ -34,8 +34,8 @@ func (v Visit) disturbed() bool { return v.Lost > maxLost }
 type Rounds struct {
 	// Precision is how far to either side of the median an interval may reach.
 	Precision float64
-	// Each is the time for a problem on average. Disturbed visits are made up for, until Most has passed for each.
-	Each, Most time.Duration
+	// TimeEach is the time for a problem on average. Disturbed visits are made up for, until MaxTimeEach has passed for each.
+	TimeEach, MaxTimeEach time.Duration
 	// Progress is told the share of the time that is used.
 	Progress func(float64)
 }
@@ -64,7 +64,7 @@ type problem struct {
 func (r Rounds) Run(n int, visit func(i int, first bool) (Visit, error)) ([]Finding, error) {
 	problems := make([]problem, n)
 	var undisturbed, all time.Duration
-	allowed, limit := time.Duration(n)*r.Each, time.Duration(n)*r.Most
+	allowed, limit := time.Duration(n)*r.TimeEach, time.Duration(n)*r.MaxTimeEach
 	for {
 		i := next(problems, min(allowed-undisturbed, limit-all))
 		if i < 0 {
@@ -79,7 +79,7 @@ func (r Rounds) Run(n int, visit func(i int, first bool) (Visit, error)) ([]Find
 		p.last = time.Since(start)
 		charge := p.last
 		if p.pairs < MinPairs { // What a slow problem must have is not taken from the others.
-			charge = min(charge, r.Each/2)
+			charge = min(charge, r.TimeEach/2)
 		}
 		all += charge
 		if !v.disturbed() {

@@ -16,8 +16,8 @@ import (
 // Device runs candidates. A *search.Failure from it, a Bench or a Kernel costs only the candidate. Any other error
 // ends the run.
 type Device interface {
-	Guide(gemm.Problem) search.Guide
-	Estimate(gemm.Problem) Estimate
+	Guide(gemm.Job) search.Guide
+	Estimate(gemm.Job) Estimate
 	Open(context.Context, gemm.Job) (Bench, error)
 }
 

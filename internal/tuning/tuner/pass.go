@@ -66,7 +66,7 @@ func (t *Tuner) search(ctx context.Context, task *taskState, deadline time.Time,
 	if length == shortPass {
 		hints = t.nearbyWinners(task)
 	}
-	guide := t.Device.Guide(task.Problem)
+	guide := t.Device.Guide(task.Job)
 	p := pass{
 		space: task.Space, bench: bench, search: search.New(task.Space, guide, hints, task.Trials), result: task.Result,
 		kernels: map[string]Kernel{}, checked: map[string]bool{},
@@ -149,7 +149,7 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 		if err != nil {
 			return err
 		}
-		pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), kernel.Hot(rankingSample), measure.Race(trialLimit))
+		pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), kernel.Hot(rankingSample), measure.UntilRanked(trialLimit))
 		if err != nil {
 			return err
 		}

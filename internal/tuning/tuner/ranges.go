@@ -35,9 +35,9 @@ func probeSizes(r gemm.Range) []int64 {
 	return slices.Compact(slices.DeleteFunc(sizes, func(size int64) bool { return size < r.Low }))
 }
 
-// Unseen is a size of a range that was not searched and, if the range has one, not probed either. It is 0 for a
+// UnsearchedSize is a size of a range that was not searched and, if the range has one, not probed either. It is 0 for a
 // range of one size.
-func Unseen(r gemm.Range) int64 {
+func UnsearchedSize(r gemm.Range) int64 {
 	if r.Count() == 1 {
 		return 0
 	}
@@ -79,7 +79,7 @@ func (t *Tuner) probeRange(ctx context.Context, task *taskState) error {
 // tryOtherFamilies gives a range to the best of another family, if that is better over both ends. What suits the largest
 // size, such as vectors along the size that varies, can waste much on the smaller ones.
 func (t *Tuner) tryOtherFamilies(ctx context.Context, task *taskState) error {
-	s := search.New(task.Space, t.Device.Guide(task.Problem), nil, task.Trials)
+	s := search.New(task.Space, t.Device.Guide(task.Job), nil, task.Trials)
 	ranking := slices.DeleteFunc(s.Ranking(), isBarred)
 	at := slices.IndexFunc(ranking, task.Winner.is)
 	if at < 0 || task.Range.Count() == 1 {
@@ -115,7 +115,7 @@ func (t *Tuner) tryOtherFamilies(ctx context.Context, task *taskState) error {
 func (t *Tuner) probe(ctx context.Context, task *taskState, size int64, candidate search.Candidate) (none measure.Interval, err error) {
 	job := task.Job
 	job.Problem = task.Range.At(size)
-	if _, fits := t.Device.Guide(job.Problem).Assess(candidate); !fits {
+	if _, fits := t.Device.Guide(job).Assess(candidate); !fits {
 		return none, nil
 	}
 	bench, err := t.Device.Open(ctx, job)

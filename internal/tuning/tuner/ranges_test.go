@@ -24,8 +24,8 @@ func TestProbesAndTheUnseenSize(t *testing.T) {
 		{span(3, 3), nil, 0}, {span(2, 3), []int64{2}, 2}, {span(5, 8), []int64{7, 6, 5}, 5},
 		{span(17, 32), []int64{31, 24, 17}, 23}, {span(33, 63), []int64{62, 48, 33}, 45}, {span(769, 1024), []int64{1023, 896, 769}, 871},
 	} {
-		if got := probeSizes(tc.r); !slices.Equal(got, tc.probes) || Unseen(tc.r) != tc.unseen {
-			t.Errorf("%s: probes %v, unseen %d", tc.r, got, Unseen(tc.r))
+		if got := probeSizes(tc.r); !slices.Equal(got, tc.probes) || UnsearchedSize(tc.r) != tc.unseen {
+			t.Errorf("%s: probes %v, unseen %d", tc.r, got, UnsearchedSize(tc.r))
 		}
 	}
 }

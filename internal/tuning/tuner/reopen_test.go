@@ -47,7 +47,7 @@ func TestALargerBudgetNeverShortensARange(t *testing.T) {
 func TestAResultStoredUnderWiderConditionsStillHolds(t *testing.T) {
 	inBubble(t, slope(), func(f fixture) {
 		f.run(time.Second, job(100, 1))
-		tuner := Tuner{Work: f.work, Budget: time.Second, Narrower: func(gemm.Kind) []string { return []string{"other"} }}
+		tuner := Tuner{Work: f.work, Budget: time.Second, ConditionsFor: func(gemm.Kind) []string { return []string{"other"} }}
 		if n := tuner.Pending([]Task{{Job: job(100, 1), Space: f.space()}}); n != 0 {
 			t.Errorf("%d problems would be tuned again", n)
 		}

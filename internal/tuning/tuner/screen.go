@@ -20,8 +20,8 @@ type Screener interface {
 	Bench
 	// DeviceSeeds are seeds that only the device can name.
 	DeviceSeeds(context.Context) ([]search.Candidate, error)
-	// Builds is how many more kernels it could start to build now.
-	Builds() int
+	// FreeBuildSlots is how many more kernels it could start to build now.
+	FreeBuildSlots() int
 	// Screen starts the builds that a batch needs, and times the candidates that are ready, in order, until time is up.
 	Screen(ctx context.Context, batch []search.Candidate, until time.Time) ([]Screening, error)
 }
@@ -61,7 +61,7 @@ func (p *pass) screen(ctx context.Context, bench Screener, guide search.Guide, h
 			bestScore = best[0].Score
 			lastGain = time.Now()
 		}
-		p.result.Settled = offered == 0 && bench.Builds() > 0 || time.Since(lastGain) > maxTimeWithoutGain+100*p.referenceCall
+		p.result.Settled = offered == 0 && bench.FreeBuildSlots() > 0 || time.Since(lastGain) > maxTimeWithoutGain+100*p.referenceCall
 	}
 	p.result.Screened += sweep.Timed()
 	return p.tryBest(ctx, sweep.Best(), end)
@@ -94,7 +94,7 @@ func (p *pass) tryBest(ctx context.Context, best []search.Trial, end time.Time) 
 
 // screenBatch screens the sweep's next batch, and gives its size.
 func (p *pass) screenBatch(ctx context.Context, bench Screener, sweep *search.Sweep, until time.Time) (int, error) {
-	batch := sweep.Next(bench.Builds())
+	batch := sweep.Next(bench.FreeBuildSlots())
 	candidates := make([]search.Candidate, len(batch))
 	for i, trial := range batch {
 		candidates[i] = p.space.Candidate(trial.Point)

@@ -52,10 +52,10 @@ func (t *Tuner) load(tasks []Task) []*taskState {
 // loadTask keys a task by the conditions for its kind. A result that was stored under all conditions still holds.
 func (t *Tuner) loadTask(task Task) *taskState {
 	underAll := t.read(task, t.Conditions)
-	if t.Narrower == nil || slices.Equal(t.Narrower(task.Kind), t.Conditions) {
+	if t.ConditionsFor == nil || slices.Equal(t.ConditionsFor(task.Kind), t.Conditions) {
 		return underAll
 	}
-	state := t.read(task, t.Narrower(task.Kind))
+	state := t.read(task, t.ConditionsFor(task.Kind))
 	if !state.searched() {
 		state.Result = underAll.Result
 	}

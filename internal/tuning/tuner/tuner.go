@@ -21,8 +21,8 @@ type Tuner struct {
 	Budget, ProblemBudget time.Duration
 	// Conditions are what results depend on besides the problem and the space: device, tools, reference.
 	Conditions []string
-	// Narrower gives the conditions for a kind that depends on only some of them. It may be nil.
-	Narrower func(gemm.Kind) []string
+	// ConditionsFor gives the conditions for a kind that depends on only some of them. It may be nil.
+	ConditionsFor func(gemm.Kind) []string
 
 	// bySize has every task, in the order of byVolume.
 	bySize []*taskState
@@ -69,7 +69,7 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 // openTasks gives the tasks that the device can run and that were not finished with so large a budget.
 func (t *Tuner) openTasks(all []*taskState) (logged, ranges []*taskState) {
 	for _, task := range slices.DeleteFunc(slices.Clone(all), t.isDone) {
-		task.estimate = t.Device.Estimate(task.Problem)
+		task.estimate = t.Device.Estimate(task.Job)
 		if task.estimate.Refusal != "" {
 			task.skipped = task.estimate.Refusal
 			continue

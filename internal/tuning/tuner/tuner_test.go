@@ -40,8 +40,8 @@ type fakeDevice struct {
 	jitter func(length time.Duration, b behaviour) float64
 }
 
-func (r *fakeDevice) Seeds() []search.Candidate       { return []search.Candidate{{"which": "0"}} }
-func (r *fakeDevice) Guide(gemm.Problem) search.Guide { return r }
+func (r *fakeDevice) Seeds() []search.Candidate   { return []search.Candidate{{"which": "0"}} }
+func (r *fakeDevice) Guide(gemm.Job) search.Guide { return r }
 
 func (r *fakeDevice) Assess(c search.Candidate) (search.Assessment, bool) {
 	a := search.Assessment{ID: c["which"], Cost: 1}
@@ -51,7 +51,7 @@ func (r *fakeDevice) Assess(c search.Candidate) (search.Assessment, bool) {
 	return a, true
 }
 
-func (r *fakeDevice) Estimate(p gemm.Problem) Estimate {
+func (r *fakeDevice) Estimate(p gemm.Job) Estimate {
 	if p.N > 1 {
 		return Estimate{Refusal: "too big for the memory"}
 	}

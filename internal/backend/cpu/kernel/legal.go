@@ -8,9 +8,6 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Unsupported is Refuse for a kind without an epilogue.
-func Unsupported(k gemm.Kind) string { return Refuse(gemm.Problem{Kind: k}) }
-
 // Refuse says why there are no kernels for a problem, or gives "". The templates' own guard is in type.h.
 func Refuse(p gemm.Problem) string {
 	allowed := []gemm.DType{p.AType, p.AType.Info().Accumulator}

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "command.h"
 #include "launch.h"
 #include "transfer.h"
 
@@ -15,16 +16,12 @@ int cuCtxEnablePeerAccess(void *context, unsigned flags);
 
 static struct place { void *context, *kernel; int processors; } places[MAX_PLACES];
 
-static _Noreturn void fail(const char *what, const char *why, int exit_status) {
-    fprintf(stderr, "%s: %s\n", what, why);
-    _Exit(exit_status);
-}
-
 static void must(int status, const char *what) {
     const char *text = NULL;
     if (!status) return;
     REAL(cuGetErrorString)(status, &text);
-    fail(what, text ?: "failed", status == CU_OUT_OF_MEMORY ? EXIT_NO_MEMORY : 1);
+    if (status == CU_OUT_OF_MEMORY) _Exit(EXIT_NO_MEMORY);
+    fail("%s: %s", what, text ?: "failed");
 }
 
 #define MUST(name, ...) must(REAL(name)(__VA_ARGS__), #name)
@@ -32,7 +29,7 @@ static void must(int status, const char *what) {
 static void use_context(int place) {
     struct place *p = &places[place];
     if (!p->context) {
-        if (!dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL)) fail("loading the driver", dlerror(), 1);
+        if (!dlopen("libcuda.so.1", RTLD_NOW | RTLD_GLOBAL)) fail("%s", dlerror());
         MUST(cuInit, 0);
         MUST(cuDevicePrimaryCtxRetain, &p->context, place - 1);
         MUST(cuDeviceGetAttribute, &p->processors, CU_DEVICE_PROCESSORS, place - 1);
@@ -64,7 +61,7 @@ static void prepare(struct move *m, const char *kernel_file) {
     for (int i = 0; i < 2; i++) MUST(cuEventCreate, &m->events[i], 0);
     if (!kernel_file || places[m->agent].kernel) return;
     FILE *file = fopen(kernel_file, "rb");
-    if (!file || !fread(image, 1, sizeof image, file)) fail(kernel_file, "cannot be read", 1);
+    if (!file || !fread(image, 1, sizeof image, file)) fail("cannot read %s", kernel_file);
     fclose(file);
     must(gt_load_kernel(&places[m->agent].kernel, &(void *){NULL}, image, "gemmtune_stream"), "loading a kernel");
 }

@@ -50,7 +50,8 @@ func Any(tb testing.TB) (hardware bool) {
 // StandIn builds the stand-ins, and returns their folder.
 func StandIn(tb testing.TB) string {
 	tb.Helper()
-	if testenv.Need(tb, "c++"); runtime.GOARCH != "amd64" {
+	testenv.Need(tb, "c++")
+	if runtime.GOARCH != "amd64" {
 		tb.Skip("the stand-in for CUDA runs on x86-64 only")
 	}
 	compiler := testenv.Compiler(tb)

@@ -22,9 +22,6 @@ var (
 	servedEpilogues = []string{"", gemm.EpilogueBias}
 )
 
-// Unsupported is Refuse for a kind without an epilogue.
-func Unsupported(k gemm.Kind) string { return Refuse(gemm.Problem{Kind: k}) }
-
 // Refuse gives the reason why no plan can serve a problem, or "".
 func Refuse(p gemm.Problem) string {
 	switch {

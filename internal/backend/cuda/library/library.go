@@ -87,7 +87,7 @@ func (b Builder) list(plans Table) (table, []cc.Unit, error) {
 				}
 				job.Beta[0] = betaOf[p.BetaClass]
 				e := entry{Job: job, Plan: plan.Numbers(p)}
-				if plan.Family != kernel.Lt {
+				if plan.Generated() {
 					u := b.Generator.Unit(p, plan)
 					if indexes[u.Key()] == 0 {
 						indexes[u.Key()] = len(units)

@@ -38,7 +38,7 @@ func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "kernel=lib
 func (s *Session) Plan(plan kernel.Plan) *Kernel {
 	g, problem := s.Generator, s.Problem().Problem
 	var code, pad string
-	if plan.Family != kernel.Lt {
+	if plan.Generated() {
 		code = g.Name(g.Unit(problem, plan))
 	}
 	if plan.Pad {

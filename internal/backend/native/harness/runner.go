@@ -19,7 +19,7 @@ import (
 const (
 	// SampleLength is the least length of a sample of validate or bench on the CPU, and about that of a graph on a GPU.
 	SampleLength = 2 * time.Millisecond
-	// caseSetupLimit is long, so that a short --timeout does not blame a library for our own steps.
+	// caseSetupLimit is long, so that a short --timeout does not count our own steps against a library.
 	caseSetupLimit = 30 * time.Minute
 )
 

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/backend/native/pipe"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
@@ -20,7 +21,7 @@ import (
 var embedded embed.FS
 
 // Sources hold transfer.h, which a back end implements for its GPUs.
-var Sources = shim.Sources.With(cc.Embedded(embedded))
+var Sources = shim.Sources.With(harness.Sources).With(cc.Embedded(embedded))
 
 // Verb is what a test does.
 type Verb int
@@ -32,7 +33,9 @@ const (
 	Write
 )
 
-func (v Verb) String() string { return []string{"copy", "read", "write"}[v] }
+var verbNames = [...]string{Copy: "copy", Read: "read", Write: "write"}
+
+func (v Verb) String() string { return verbNames[v] }
 
 // Host is the place of the host's memory and its CPUs. GPU i is place i + 1.
 const Host = 0
@@ -93,13 +96,17 @@ type GPUs struct {
 
 // Start builds and starts a worker that uses so many threads on the host.
 func Start(ctx context.Context, compiler cc.Compiler, threads int, gpus GPUSupport) (Session, error) {
-	units := append([]cc.Unit{{Tree: Sources, File: "transfer.c"}}, gpus.Units...)
+	units := append([]cc.Unit{{Tree: Sources, File: "transfer.c"}, {Tree: Sources, File: "command.c"}}, gpus.Units...)
 	program, err := compiler.Program(ctx, "transfer", units, shim.LinkFlags...)
 	if err != nil {
 		return Session{}, err
 	}
 	const maxThreads = 512
-	process, err := pipe.Start(append([]string{program, strconv.Itoa(min(threads, maxThreads))}, gpus.Kernels...), pipe.Environment())
+	command := []string{program, fmt.Sprint("threads=", min(threads, maxThreads))}
+	for i, file := range gpus.Kernels {
+		command = append(command, fmt.Sprintf("kernel%d=%s", i+1, file))
+	}
+	process, err := pipe.Start(command, pipe.Environment())
 	return Session{process}, err
 }
 
@@ -109,19 +116,19 @@ func (s Session) Close() { s.process.Stop() }
 func (s Session) number(ctx context.Context, command string) (float64, error) {
 	answer, err := s.process.Ask(ctx, limit, command)
 	if err != nil {
-		return 0, fmt.Errorf("the transfer %w", err)
-	} else if answer == "" {
-		return 0, nil
+		return 0, fmt.Errorf("the transfer failed: %w", err)
 	}
 	return strconv.ParseFloat(answer, 64)
 }
 
 // Run makes a test.
 func (s Session) Run(ctx context.Context, t Test) (r Result, err error) {
-	command := fmt.Sprint("set ", int(t.Verb), t.Bytes, t.Fill, len(t.Moves))
+	var from, to []int
 	for _, m := range t.Moves {
-		command += fmt.Sprint(" ", m.From, m.To)
+		from = append(from, m.From)
+		to = append(to, m.To)
 	}
+	command := fmt.Sprintf("set verb=%d bytes=%d fill=%d count=%d from=%s to=%s", t.Verb, t.Bytes, t.Fill, len(t.Moves), harness.List(from), harness.List(to))
 	if _, err := s.number(ctx, command); err != nil {
 		return r, err
 	}
@@ -129,7 +136,7 @@ func (s Session) Run(ctx context.Context, t Test) (r Result, err error) {
 	// The first two samples warm up, and tell how many rounds make a sample.
 	times := make([]float64, 2+samples)
 	for i := range times {
-		if times[i], err = s.number(ctx, fmt.Sprint("time ", rounds, intmath.BoolToInt(t.HostClock))); err != nil {
+		if times[i], err = s.number(ctx, fmt.Sprintf("time rounds=%d host_clock=%d", rounds, intmath.BoolToInt(t.HostClock))); err != nil {
 			return r, err
 		}
 		if i < 2 && !t.Alone {

@@ -17,8 +17,8 @@ import (
 	"gemmtune/internal/base/progress"
 )
 
-// Want is a version of a repository.
-type Want struct {
+// Version is a version of a repository.
+type Version struct {
 	// URLs are tried in order, until one has Ref.
 	URLs []string
 	// Ref is a branch, a tag or a commit. Empty is the default branch.
@@ -34,8 +34,8 @@ type Record struct {
 
 func recordPath(dir string) string { return filepath.Join(dir, git.GitDirName, "gemmtune.json") }
 
-// Ours gives the record of a clone that Ensure made.
-func Ours(dir string) (Record, bool) {
+// ReadRecord gives the record of a clone that Ensure made.
+func ReadRecord(dir string) (Record, bool) {
 	r, err := fileio.ReadJSON[Record](recordPath(dir))
 	return r, err == nil
 }
@@ -68,9 +68,9 @@ func Digest(dir string, names []string) (string, error) {
 
 // Ensure makes dir a clone of what is wanted. A clone of ours of another version is moved aside, with whatever
 // was committed to it. A checkout that someone else put there is left as it is, and used.
-func Ensure(ctx context.Context, dir string, want Want, log *progress.Log) error {
-	old, ours := Ours(dir)
-	if ours && (old.Ref == want.Ref || old.Commit == want.Ref) && slices.ContainsFunc(want.URLs, func(u string) bool { return Shown(u) == old.URL }) {
+func Ensure(ctx context.Context, dir string, want Version, log *progress.Log) error {
+	old, ours := ReadRecord(dir)
+	if ours && (old.Ref == want.Ref || old.Commit == want.Ref) && slices.ContainsFunc(want.URLs, func(u string) bool { return RedactURL(u) == old.URL }) {
 		return nil
 	}
 	if entries, _ := os.ReadDir(dir); !ours && len(entries) > 0 {
@@ -81,16 +81,16 @@ func Ensure(ctx context.Context, dir string, want Want, log *progress.Log) error
 	defer os.RemoveAll(partial)
 	var failures error
 	for _, u := range want.URLs {
-		log.Printf("provision: cloning %s at %s", Shown(u), cmp.Or(want.Ref, "its default branch"))
+		log.Printf("provision: cloning %s at %s", RedactURL(u), cmp.Or(want.Ref, "its default branch"))
 		commit, err := clone(ctx, partial, u, want.Ref, log)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot clone %s: %w", Shown(u), err))
+			failures = errors.Join(failures, fmt.Errorf("cannot clone %s: %w", RedactURL(u), err))
 			continue
 		}
-		if err := fileio.WriteJSON(recordPath(partial), Record{Shown(u), want.Ref, commit}); err != nil {
+		if err := fileio.WriteJSON(recordPath(partial), Record{RedactURL(u), want.Ref, commit}); err != nil {
 			return err
 		}
 		if ours {
@@ -114,8 +114,8 @@ func moveAside(dir string, old Record, log *progress.Log) error {
 	}
 }
 
-// Shown is a URL without its password.
-func Shown(address string) string {
+// RedactURL is a URL without its password.
+func RedactURL(address string) string {
 	if u, err := url.Parse(address); err == nil && u.User != nil {
 		return u.Redacted()
 	}

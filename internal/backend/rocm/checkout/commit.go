@@ -32,7 +32,7 @@ func CheckBranch(name string) error {
 // files maps a path in the repository to the file that has its content. The checked-out files stay as they are,
 // so that they remain the base of the next merge.
 func Commit(dir, branch, message string, files map[string]string) (string, error) {
-	record, ours := Ours(dir)
+	record, ours := ReadRecord(dir)
 	if !ours {
 		return "", fault.Input("%s was not cloned by gemmtune, so nothing is committed to it; move it away and run again", dir)
 	}

@@ -18,8 +18,8 @@ type Survey struct {
 	GPUs []GPU
 	// Asked says that some tool is installed, so that an empty list means that there is no GPU.
 	Asked bool
-	// Trouble is the error of a tool that failed.
-	Trouble error
+	// Err is the error of a tool that failed.
+	Err error
 }
 
 // Detect asks rocminfo, and then rocm_agent_enumerator, which knows only the architectures.
@@ -34,7 +34,7 @@ func Detect(ctx context.Context) (s Survey) {
 func (s *Survey) ask(ctx context.Context, tool string, parse func(string) []GPU) {
 	s.Asked = s.Asked || child.Find(tool) != ""
 	if out, err := output(ctx, tool); err != nil {
-		s.Trouble = err
+		s.Err = err
 	} else {
 		s.GPUs = visible(parse(out))
 	}

@@ -37,28 +37,28 @@ func TestPick(t *testing.T) {
 		name    string
 		tools   map[string]string
 		visible string
-		wish    Wish
+		wish    Request
 		want    string
 	}{
-		{"the first GPU, not the CPU", mixed, "", Wish{}, "gfx1100 96 2400"},
-		{"by number", mixed, "", Wish{Device: "1"}, "gfx942 228 2100 APU"},
-		{"by name", mixed, "", Wish{Device: "GFX94"}, "gfx942 228 2100 APU"},
-		{"a name of two kinds", mixed, "", Wish{Device: "gfx"}, "fits 2 kinds of GPU"},
-		{"a name of none", mixed, "", Wish{Library: "gfx942", Device: "H100"}, "one of 0 (gfx1100), 1 (gfx942)"},
-		{"in HIP's order", mixed, "1,0", Wish{}, "gfx942 228 2100 APU"},
-		{"flags win", mixed, "", Wish{CUs: 48, MHz: 1000}, "gfx1100 48 1000"},
-		{"another GPU's numbers are not borrowed", mixed, "", Wish{Library: "aldebaran"}, "gfx90a 0 0 absent"},
-		{"a product tells its count", nil, "", Wish{Library: "MI50"}, "gfx906 60 0"},
+		{"the first GPU, not the CPU", mixed, "", Request{}, "gfx1100 96 2400"},
+		{"by number", mixed, "", Request{Device: "1"}, "gfx942 228 2100 APU"},
+		{"by name", mixed, "", Request{Device: "GFX94"}, "gfx942 228 2100 APU"},
+		{"a name of two kinds", mixed, "", Request{Device: "gfx"}, "fits 2 kinds of GPU"},
+		{"a name of none", mixed, "", Request{Library: "gfx942", Device: "H100"}, "one of 0 (gfx1100), 1 (gfx942)"},
+		{"in HIP's order", mixed, "1,0", Request{}, "gfx942 228 2100 APU"},
+		{"flags win", mixed, "", Request{CUs: 48, MHz: 1000}, "gfx1100 48 1000"},
+		{"another GPU's numbers are not borrowed", mixed, "", Request{Library: "aldebaran"}, "gfx90a 0 0 absent"},
+		{"a product tells its count", nil, "", Request{Library: "MI50"}, "gfx906 60 0"},
 		{"the enumerator, and the top clock of amd-smi", map[string]string{
 			"rocm_agent_enumerator": "gfx000\ngfx90a",
 			"amd-smi":               "GPU: 0\n CLOCK:\n  GFX_0:\n   CLK: 132 MHz\n   MAX_CLK: 1700 MHz\n  MEM_0:\n   MAX_CLK: 3200 MHz",
-		}, "", Wish{}, "gfx90a 0 1700"},
+		}, "", Request{}, "gfx90a 0 1700"},
 		{"the top shader clock of rocm-smi", map[string]string{
 			"rocm_agent_enumerator": "gfx906",
 			"rocm-smi":              "Supported sclk frequencies on GPU0\n0: 925Mhz *\n1: 1725Mhz\nSupported socclk frequencies on GPU0\n0: 1900Mhz",
-		}, "", Wish{}, "gfx906 0 1725"},
-		{"no GPU is not vega20", map[string]string{"rocm_agent_enumerator": "gfx000"}, "", Wish{}, "no AMD GPU was found"},
-		{"nor is an unknown one", map[string]string{"rocm_agent_enumerator": "gfx1999"}, "", Wish{}, "gfx1999, which gemmtune has no facts about"},
+		}, "", Request{}, "gfx906 0 1725"},
+		{"no GPU is not vega20", map[string]string{"rocm_agent_enumerator": "gfx000"}, "", Request{}, "no AMD GPU was found"},
+		{"nor is an unknown one", map[string]string{"rocm_agent_enumerator": "gfx1999"}, "", Request{}, "gfx1999, which gemmtune has no facts about"},
 	} {
 		tools(t, c.tools)
 		t.Setenv("HIP_VISIBLE_DEVICES", c.visible)

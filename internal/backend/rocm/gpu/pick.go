@@ -15,8 +15,8 @@ import (
 // Source is the library name of the source kernels, which serve every GPU.
 const Source = "hip"
 
-// Wish is what the user said about the GPU. Zero values leave a thing to detection.
-type Wish struct {
+// Request is what the user said about the GPU. Zero values leave a thing to detection.
+type Request struct {
 	Library string
 	// Device is an index, or part of a name.
 	Device   string
@@ -33,7 +33,7 @@ type Choice struct {
 }
 
 // Pick combines what the user said with what the machine has.
-func Pick(ctx context.Context, wish Wish) (Choice, error) {
+func Pick(ctx context.Context, wish Request) (Choice, error) {
 	var c Choice
 	source := strings.EqualFold(wish.Library, Source)
 	if wish.Library != "" && !source {
@@ -86,8 +86,8 @@ func (s Survey) device(name string) (GPU, int, error) {
 // index finds the GPU that --device means. Of several that are alike, a name means the first.
 func (s Survey) index(name string) (int, error) {
 	switch {
-	case len(s.GPUs) == 0 && s.Trouble != nil:
-		return 0, fmt.Errorf("no AMD GPU was found: %w", s.Trouble)
+	case len(s.GPUs) == 0 && s.Err != nil:
+		return 0, fmt.Errorf("no AMD GPU was found: %w", s.Err)
 	case len(s.GPUs) == 0 && s.Asked:
 		return 0, errors.New("no AMD GPU was found: ROCm lists none; check the amdgpu driver, and that you may use /dev/kfd")
 	case len(s.GPUs) == 0:

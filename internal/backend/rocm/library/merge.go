@@ -42,8 +42,8 @@ type tunedRow struct {
 	speed     float64
 }
 
-// Final is the folder that a GPU's library is built from.
-func Final(work layout.Work, g gpu.GPU) string {
+// FinalLogicDir is the folder that a GPU's library is built from.
+func FinalLogicDir(work layout.Work, g gpu.GPU) string {
 	if (logic.Target{Architecture: g.GFX}).NeedsMassage() {
 		return work.Massaged()
 	}
@@ -84,7 +84,7 @@ func (m *Merger) Merge(ctx context.Context, tuned []string) (files []string, err
 	}
 	merged, err := logic.Find(m.Work.Merged())
 	files = append(files, merged...)
-	if err != nil || Final(m.Work, m.GPU) == m.Work.Merged() {
+	if err != nil || FinalLogicDir(m.Work, m.GPU) == m.Work.Merged() {
 		return files, err
 	}
 	massaged, err := logic.Massage(ctx, m.Work.Merged(), m.Work.Massaged(), func(name string, h logic.Header) bool {

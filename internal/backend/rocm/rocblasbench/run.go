@@ -1,7 +1,7 @@
 package rocblasbench
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,18 +81,22 @@ func (c Comparison) command(s side, tasks []task) (child.Command, error) {
 	if slices.ContainsFunc(tasks, func(t task) bool { return t.Batch > 1 && (t.StrideC < t.LDC*t.N || t.StrideD < t.LDD*t.N) }) {
 		cmd.Args = append(cmd.Args, "--any_stride")
 	}
-	var text bytes.Buffer
+	var entries []workload.BenchEntry
 	for _, t := range tasks {
-		keys := workload.BenchKeys(t.Job, c.Initialization)
+		e := workload.NewBenchEntry(t.Job, c.Initialization)
 		if t.LDD != t.LDC || t.StrideD != t.StrideC {
-			keys += ", outofplace: true" // Or else D is C.
+			e.Set("outofplace", "true") // Or else D is C.
 		}
+		e.SetInt("iters", int64(cmp.Or(t.calls, leastCalls)))
 		if t.calls == 0 {
-			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: 1, norm_check: 1}\n", keys, leastCalls)
+			e.SetInt("cold_iters", 1)
+			e.SetInt("norm_check", 1)
 		} else {
-			fmt.Fprintf(&text, "- {%s, iters: %d, cold_iters: %d}\n", keys, t.calls, max(2, t.calls/2))
+			e.SetInt("cold_iters", int64(max(2, t.calls/2)))
 		}
+		entries = append(entries, e)
 	}
+	text := workload.EncodeBenchEntries(entries)
 	return cmd, errors.Join(os.MkdirAll(cmd.Dir, 0o777), os.WriteFile(filepath.Join(cmd.Dir, input), text, 0o666))
 }
 

@@ -46,7 +46,8 @@ func (l Lists) Given() bool {
 // items gives a flag's values, or else the defaults.
 func (l Lists) items(name string, defaults ...string) (items []string) {
 	for _, item := range l[name] {
-		if item = strings.TrimSpace(item); item != "" {
+		item = strings.TrimSpace(item)
+		if item != "" {
 			items = append(items, item)
 		}
 	}

@@ -58,7 +58,7 @@ inline void prefetch_run(const void *p, unsigned bytes) {
 
 inline float half_to_float(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
 inline unsigned short float_to_half(float x) { return __builtin_bit_cast(unsigned short, (_Float16)x); }
-inline unsigned short float_to_brain(float x) {
+inline unsigned short float_to_bfloat16(float x) {
     unsigned u = __builtin_bit_cast(unsigned, x);
     return x != x ? 0x7fff : (u + 0x7fff + (u >> 16 & 1)) >> 16;
 }

@@ -13,7 +13,7 @@ struct Half {
 struct BFloat16 {
     unsigned short bits;
     BFloat16() = default;
-    INLINE BFloat16(float x) : bits(float_to_brain(x)) {}
+    INLINE BFloat16(float x) : bits(float_to_bfloat16(x)) {}
     INLINE operator float() const { return __uint_as_float((unsigned)bits << 16); }
 };
 

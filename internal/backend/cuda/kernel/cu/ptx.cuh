@@ -73,7 +73,7 @@ INLINE unsigned short float_to_half(float x) {
     return bits;
 }
 
-INLINE unsigned short float_to_brain(float x) {
+INLINE unsigned short float_to_bfloat16(float x) {
 #if __CUDA_ARCH__ >= 800
     unsigned short bits;
     asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(x));

@@ -1,10 +1,8 @@
 /*
- * Times moves of bytes between the host and GPUs: transfer THREADS KERNEL_FILE...
+ * Times moves of bytes between the host and GPUs: transfer threads=COUNT kernel1=FILE kernel2=FILE ...
  *
- * The commands are:
- *     set VERB BYTES FILL COUNT FROM TO...    for a read or a write, FROM has the memory and TO does the work
- *     time ROUNDS HOST_CLOCK                  seconds for one round of all the moves at once
- *     check                                   whether the memory holds the fill
+ * Its commands are set, which makes the buffers; time, which gives the seconds for one round of all the moves at once;
+ * and check, which tells whether the memory holds the fill.
  */
 #include <pthread.h>
 #include <stdio.h>
@@ -12,13 +10,13 @@
 #include <string.h>
 
 #include "clock.h"
+#include "command.h"
 #include "transfer.h"
 
 enum { MAX_MOVES = 64, MAX_THREADS = 512 };
 
 static struct move moves[MAX_MOVES];
 static int count, threads, rounds;
-static char **kernel_files;
 
 static char *allocate_on_host(size_t bytes) {
     void *address;
@@ -74,30 +72,34 @@ static int holds_fill(const struct move *m, const char *address, int place) {
     return starts_with_fill && repeats;
 }
 
-static int check(void) {
+static void check(void) {
     int right = 1;
     for (struct move *m = moves; m < moves + count; m++)
         right &= m->verb == COPY ? holds_fill(m, m->target, m->to) : holds_fill(m, m->source, m->from);
-    return right;
+    answer(right);
 }
 
-static void set(char *text) {
+static const char *kernel_file(int place) {
+    char name[32];
+    snprintf(name, sizeof name, "kernel%d", place);
+    return argument(name);
+}
+
+static void set(void) {
     for (struct move *m = moves; m < moves + count; m++) {
         release(m, m->source, m->from);
         release(m, m->target, m->to);
     }
-    struct move common = {.verb = strtol(text, &text, 10)};
-    common.bytes = strtoull(text, &text, 10);
-    common.fill = strtoul(text, &text, 10);
-    count = strtol(text, &text, 10);
+    int32_t from[MAX_MOVES], to[MAX_MOVES];
+    count = integer("count");
+    integers("from", from, count);
+    integers("to", to, count);
     for (struct move *m = moves; m < moves + count; m++) {
-        *m = common;
-        m->from = strtol(text, &text, 10);
-        m->to = strtol(text, &text, 10);
+        *m = (struct move){.verb = integer("verb"), .bytes = integer("bytes"), .fill = integer("fill"), .from = from[m - moves], .to = to[m - moves]};
         m->agent = m->verb == COPY && m->from != HOST ? m->from : m->to;
         m->source = allocate(m, m->from);
         if (m->verb == COPY) m->target = allocate(m, m->to);
-        if (m->agent != HOST) gpu.prepare(m, m->verb == COPY ? NULL : kernel_files[m->agent - 1]);
+        if (m->agent != HOST) gpu.prepare(m, m->verb == COPY ? NULL : kernel_file(m->agent));
         fill_buffer(m, m->source, m->from, m->verb == WRITE ? ~m->fill : m->fill);
         if (m->verb == COPY) fill_buffer(m, m->target, m->to, ~m->fill);
     }
@@ -132,8 +134,10 @@ static void run_on_host(void) {
 }
 
 /* By the GPUs' clocks, the moves take as long as the slowest of them. */
-static double time_rounds(int host_clock) {
-    int on_host = 0;
+static void time_rounds(void) {
+    threads = atoi(argument("threads"));
+    rounds = integer("rounds");
+    int host_clock = integer("host_clock"), on_host = 0;
     double slowest = 0;
     int64_t start = gt_now();
     for (int round = 0; round < rounds; round++)
@@ -146,24 +150,11 @@ static double time_rounds(int host_clock) {
         double seconds = m->agent == HOST ? 0 : gpu.finish(m);
         if (seconds > slowest) slowest = seconds;
     }
-    return (host_clock || on_host ? 1e-9 * (gt_now() - start) : slowest) / rounds;
+    answer((host_clock || on_host ? 1e-9 * (gt_now() - start) : slowest) / rounds);
 }
 
 int main(int argc, char **argv) {
-    FILE *commands = fdopen(3, "r"), *answers = fdopen(4, "w");
-    if (argc < 2 || !commands || !answers) return 2;
-    threads = atoi(argv[1]);
-    kernel_files = argv + 2;
-    for (char line[2048]; fgets(line, sizeof line, commands); fflush(answers)) {
-        int host_clock;
-        if (sscanf(line, "time %d %d", &rounds, &host_clock) == 2) {
-            fprintf(answers, "ok %.9g\n", time_rounds(host_clock));
-        } else if (!strncmp(line, "set ", 4)) {
-            set(line + 4);
-            fprintf(answers, "ok\n");
-        } else {
-            fprintf(answers, "ok %d\n", check());
-        }
-    }
-    return 0;
+    static const struct command table[] = {{"set", set}, {"time", time_rounds}, {"check", check}, {NULL}};
+    (void)argc;
+    serve(table, argv);
 }

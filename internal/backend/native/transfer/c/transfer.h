@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 enum verb { COPY, READ, WRITE };
-enum { HOST = 0, EXIT_NO_MEMORY = 12 };
+enum { HOST = 0 };
 
 struct move {
     enum verb verb;
