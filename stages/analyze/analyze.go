@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"gemmtune/internal/backend"
@@ -49,7 +50,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	r := heading(run.Settings, tuned.Machine, tuned.Initialization)
 	r.Rows = rows(outcomes(problems, tuning), reference, tuned)
 	r.Between = rows(tuning.Samples(), reference, tuned)
-	r.Notes = append(problems.Notes, unserved(tuning)...)
+	r.Notes = slices.Concat(problems.Notes, unserved(tuning))
 	if doubt := tuned.Doubt(); doubt != "" {
 		r.Doubts = append(r.Doubts, "The timings are in doubt: "+doubt+".")
 	}
