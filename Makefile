@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
+.PHONY: build demo test test-race test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -11,6 +11,12 @@ demo: build
 # The commands' tests mostly wait for timings, so more of them run at once than there are cores.
 test:
 	go test -parallel 4 ./...
+
+# The packages that start goroutines. The race detector needs cgo, and would make the other tests too slow.
+test-race:
+	CGO_ENABLED=1 go test -race ./pipeline ./internal/base/... ./internal/tuning/... ./internal/executor \
+		./internal/command/program ./internal/format/workload ./internal/backend/cuda
+	CGO_ENABLED=1 go test -race -run Devices ./internal/backend/rocm
 
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
 test-slurm:
