@@ -16,7 +16,7 @@ test:
 test-race:
 	CGO_ENABLED=1 go test -race ./pipeline ./internal/base/... ./internal/tuning/... ./internal/executor \
 		./internal/command/program ./internal/format/workload ./internal/backend/cuda
-	CGO_ENABLED=1 go test -race -run Devices ./internal/backend/rocm
+	CGO_ENABLED=1 go test -race -run EachDevice ./internal/backend/rocm
 
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
 test-slurm:
