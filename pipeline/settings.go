@@ -36,6 +36,7 @@ type Settings struct {
 
 	ProblemBudget time.Duration `json:"problem_budget_ns,omitempty"`
 	NoRanges      bool          `json:"no_ranges,omitempty"`
+	Vary          string        `json:"vary,omitempty"`
 
 	Network           string `json:"network,omitempty"`
 	DataType          string `json:"data_type,omitempty"`
@@ -93,7 +94,11 @@ func (s Settings) Normal(stages []Stage) (Settings, error) {
 		}
 		s.DataType = string(t)
 	}
-	switch {
+	switch _, err := gemm.ParseVary(s.Vary); {
+	case err != nil:
+		return s, err
+	case s.Vary != "" && s.NoRanges:
+		return s, fault.Input("--vary asks for sizes that --no-ranges leaves out; drop one of the two")
 	case s.Budget < 0:
 		return s, fault.Input("--budget is %s; use a positive time such as 10m", s.Budget)
 	case s.ProblemBudget < 0:
@@ -151,11 +156,12 @@ var unsafeInName = regexp.MustCompile(`[^\w.-]+`)
 // BackendOptions are what the back end is opened with. The settings must be Normal.
 func (s Settings) BackendOptions(log *progress.Log) backend.Options {
 	devices, _ := executor.ParseDevices(s.Devices)
+	vary, _ := gemm.ParseVary(s.Vary)
 	return backend.Options{
 		Work: layout.Work(s.WorkDir), Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache, Device: cmp.Or(append(devices, s.Device)...),
 		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
-		NoRanges: s.NoRanges,
+		NoRanges: s.NoRanges, Vary: vary,
 	}.WithOrigin(s.LogPath, s.Network)
 }
 

@@ -75,7 +75,8 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&s.Device, "device", "", "the `GPU` to tune on: its index, or part of its name")
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
 	f.DurationVar(&s.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, on cpu and cuda")
-	f.BoolVar(&s.NoRanges, "no-ranges", false, "tune the log's sizes alone, not those between them")
+	f.BoolVar(&s.NoRanges, "no-ranges", false, "tune the log's sizes alone, not those around or between them")
+	f.Var((*listValue)(&s.Vary), "vary", "cpu: also serve these `sizes` of a dimension, as in m=5000..20000")
 	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
 	f.StringVar(&s.Redo, "redo", "", "run again from merge on, or with --redo=`STAGE` from there; tune discards its results")
 	f.Lookup("redo").NoOptDefVal = "merge"
@@ -102,3 +103,15 @@ func addLogFlags(f *pflag.FlagSet, s *pipeline.Settings) {
 	f.BoolVarP(&s.Count, "count", "c", false, "let a call count of 1 weigh 10")
 	f.StringVar(&s.ProblemDefinition, "problem-definition", "both", "keep gemm, batch or both")
 }
+
+// listValue joins the values of a repeated flag with commas.
+type listValue string
+
+func (v *listValue) Set(text string) error {
+	*v = listValue(strings.TrimPrefix(string(*v)+","+text, ","))
+	return nil
+}
+
+func (v *listValue) String() string { return string(*v) }
+
+func (v *listValue) Type() string { return "string" }

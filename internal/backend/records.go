@@ -22,6 +22,20 @@ type Outcome struct {
 	Search []search.Step `json:"search,omitempty"`
 	// Below are the ranges of sizes between this problem and the next smaller one of its series.
 	Below []Range `json:"below,omitempty"`
+	// Regions are the one around this problem, and those that --vary adds beside it.
+	Regions []Region `json:"regions,omitempty"`
+	// Centre is set where the problem was not searched, and the region around Centre serves it.
+	Centre *gemm.Problem `json:"centre,omitempty"`
+}
+
+// Region is what tuning found for the sizes around a winner.
+type Region struct {
+	gemm.Region
+	// Reason is set where the library does not serve the region.
+	Reason   string `json:"reason,omitempty"`
+	Solution string `json:"solution,omitempty"`
+	// Sample is a problem in it that was neither searched nor probed, for validate to check and time.
+	Sample *gemm.Job `json:"sample,omitempty"`
 }
 
 // Range is what tuning found for sizes that lie between the log's.
@@ -69,14 +83,21 @@ type Tuning struct {
 	Pending string `json:"-"`
 	// Withdrawn are the problems, and the tops of ranges, whose winners are in Logic but must not be in the library.
 	Withdrawn []gemm.Problem `json:"-"`
+	// WithdrawnRegions are the centres whose winners stay without their regions.
+	WithdrawnRegions []gemm.Problem `json:"-"`
 }
 
-// Samples gives the ranges' samples as outcomes.
+// Samples gives the samples of ranges and regions as outcomes.
 func (t Tuning) Samples() (samples []Outcome) {
 	for _, o := range t.Outcomes {
 		for _, r := range o.Below {
 			if r.Sample != nil {
 				samples = append(samples, Outcome{Job: *r.Sample, Status: gemm.Tuned, Solution: fmt.Sprintf("%s from %d to %d: %s", r.Along, r.From, r.High(), r.Solution)})
+			}
+		}
+		for _, r := range o.Regions {
+			if r.Sample != nil {
+				samples = append(samples, Outcome{Job: *r.Sample, Status: gemm.Tuned, Solution: fmt.Sprintf("%s: %s", r.Bounds, r.Solution)})
 			}
 		}
 	}

@@ -17,7 +17,7 @@ const (
 type Verifier interface {
 	// TestKernels between them use all the generator's code for a kind. A kind without kernels has none.
 	TestKernels(gemm.Kind) ([]TestKernel, error)
-	// Entries are the problems that the work folder's library was built for. A range gives its two ends.
+	// Entries are the problems that the work folder's library was built for. A range or a region gives its two ends.
 	Entries() ([]gemm.Problem, error)
 	// NewChecker starts one. Several may work side by side.
 	NewChecker(context.Context) (ResultChecker, error)

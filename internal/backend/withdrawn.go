@@ -1,6 +1,7 @@
 package backend
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 
@@ -11,7 +12,7 @@ import (
 
 // Withdrawal is a winner that leaves the library, since validate timed it slower than the reference.
 type Withdrawal struct {
-	// Problem is the winner's own or, for a range, that of its sample.
+	// Problem is the winner's own or, for a range or a region, that of its sample.
 	Problem gemm.Problem `json:"problem"`
 	Reason  string       `json:"reason"`
 }
@@ -68,5 +69,35 @@ func ReadTuning(work layout.Work) (Tuning, error) {
 			}
 		}
 	}
+	t.withdrawRegions(reasons)
 	return t, err
+}
+
+// withdrawRegions takes out the regions whose centre or sample was withdrawn. The problems that they served go back to
+// the reference.
+func (t *Tuning) withdrawRegions(reasons map[gemm.Problem]string) {
+	byCentre := map[gemm.Problem]string{}
+	for _, o := range t.Outcomes {
+		for i, r := range o.Regions {
+			reason := reasons[r.Centre]
+			if r.Sample != nil {
+				reason = cmp.Or(reason, reasons[r.Sample.Problem])
+			}
+			if reason == "" {
+				continue
+			}
+			byCentre[r.Centre] = reason
+			o.Regions[i] = Region{Region: r.Region, Reason: reason}
+			if r.Centre == o.Problem {
+				t.WithdrawnRegions = append(t.WithdrawnRegions, r.Centre)
+			} else { // Only the sample vouches for a centre that is not logged.
+				t.Withdrawn = append(t.Withdrawn, r.Centre)
+			}
+		}
+	}
+	for i := range t.Outcomes {
+		if o := &t.Outcomes[i]; o.Centre != nil && byCentre[*o.Centre] != "" {
+			o.Status, o.Reason, o.Solution = gemm.Reference, byCentre[*o.Centre], ""
+		}
+	}
 }

@@ -91,19 +91,9 @@ const (
 func Gaps(jobs []Job) []Gap {
 	var gaps []Gap
 	for _, d := range Dimensions {
-		groups := map[Problem][]Job{}
-		for _, j := range jobs {
-			key := j.Packed().Resized(d, 1).Packed()
-			groups[key] = append(groups[key], j)
-		}
-		for _, group := range groups {
-			for _, series := range seriesOf(group, d) {
-				if len(series) < minSeries {
-					continue
-				}
-				for i := 1; i < len(series); i++ {
-					gaps = append(gaps, between(series[i-1], series[i], d)...)
-				}
+		for _, series := range SeriesAlong(jobs, d) {
+			for i := 1; i < len(series) && len(series) >= minSeries; i++ {
+				gaps = append(gaps, between(series[i-1], series[i], d)...)
 			}
 		}
 	}
@@ -111,6 +101,23 @@ func Gaps(jobs []Job) []Gap {
 		return cmp.Or(HeavierFirst(a.Above, b.Above), cmp.Compare(a.Along, b.Along), cmp.Compare(b.Low, a.Low))
 	})
 	return gaps
+}
+
+// SeriesAlong parts jobs into those that differ in one dimension alone, each in rising order.
+func SeriesAlong(jobs []Job, d Dimension) (all [][]Job) {
+	var keys []Problem
+	groups := map[Problem][]Job{}
+	for _, j := range jobs {
+		key := j.Packed().Resized(d, 1).Packed()
+		if groups[key] == nil {
+			keys = append(keys, key)
+		}
+		groups[key] = append(groups[key], j)
+	}
+	for _, key := range keys {
+		all = append(all, seriesOf(groups[key], d)...)
+	}
+	return all
 }
 
 // seriesOf splits a group into series whose leading dimensions and strides follow the size in the same way.

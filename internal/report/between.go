@@ -7,7 +7,7 @@ import (
 
 const betweenSheet = "Between"
 
-// addBetween adds the sizes that ranges serve. They enter no total, but a wrong result counts like any other.
+// addBetween adds the sizes that regions and ranges serve. They enter no total, but a wrong result counts like any other.
 func (a *analysis) addBetween(rows []Row) {
 	a.allBetween = newEntries(rows)
 	var valid []entry
@@ -23,7 +23,7 @@ func (a *analysis) addBetween(rows []Row) {
 
 // BetweenSentence introduces those sizes. There must be some.
 func (a analysis) BetweenSentence() string {
-	return fmt.Sprintf("Ranges serve sizes that the log does not hold. One size of each was checked and timed, but never searched: %s by geometric mean.",
+	return fmt.Sprintf("The library also serves sizes that the log does not hold. One from each region or range was checked and timed, but never searched: %s by geometric mean.",
 		ratio(a.Between.Geomean))
 }
 
@@ -32,7 +32,7 @@ func (s *screen) between(a analysis) {
 		return
 	}
 	s.paragraph("", a.BetweenSentence())
-	rows := [][]string{{"problem", "range", "µs before", "µs after", "speed-up", "95% interval"}}
+	rows := [][]string{{"problem", "sizes served", "µs before", "µs after", "speed-up", "95% interval"}}
 	for _, e := range first(a.Between.Entries, listItems) {
 		served, _, _ := strings.Cut(e.Solution, ":")
 		rows = append(rows, []string{e.Label, served, amount(*e.ReferenceUS), amount(*e.TunedUS), ratio(e.Speedup), e.Interval()})

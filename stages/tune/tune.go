@@ -35,6 +35,7 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Machine()
 	f.Value("--initialization", run.Settings.Initialization)
 	f.Value("--no-ranges", strconv.FormatBool(run.Settings.NoRanges))
+	f.Value("--vary", run.Settings.Vary)
 	// The budget is no part of the fingerprint, since a smaller one has nothing to add. Zero is no limit.
 	budget := run.Settings.Budget
 	if last, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning()); err == nil && last.Budget != 0 && (budget == 0 || budget > last.Budget) {

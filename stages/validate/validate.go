@@ -62,9 +62,27 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	}
 	for _, w := range withdrawn {
 		run.Log.Printf("validate: %s leaves the library: %s", w.Problem, w.Reason)
-		delete(v.timings, w.Problem)
 	}
-	return pipeline.Outputs{Rerun: "merge", Continue: v.finish}, backend.Withdraw(run.Work, withdrawn)
+	if err := backend.Withdraw(run.Work, withdrawn); err != nil {
+		return pipeline.Outputs{}, err
+	}
+	return pipeline.Outputs{Rerun: "merge", Continue: v.finish}, v.forgetWithdrawn(outcomes)
+}
+
+// forgetWithdrawn drops the timings of the problems that were tuned before, and that the reference now serves.
+func (v validation) forgetWithdrawn(before []backend.Outcome) error {
+	after, err := v.outcomes()
+	stillTuned := map[gemm.Problem]bool{}
+	for _, o := range after {
+		stillTuned[o.Problem] = o.Status == gemm.Tuned
+	}
+	for _, o := range before {
+		// A wrong result must stay on record.
+		if o.Status == gemm.Tuned && !stillTuned[o.Problem] && v.timings[o.Problem].Wrong == "" {
+			delete(v.timings, o.Problem)
+		}
+	}
+	return err
 }
 
 // outcomes are the problems to time.

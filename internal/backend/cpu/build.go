@@ -21,9 +21,12 @@ func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, 
 }
 
 // Admit implements native.Hardware.
-func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
+func (b *Backend) Admit(p gemm.Problem, region *gemm.Bounds, plan kernel.Plan) error {
 	if reason := b.Refuse(p); reason != "" {
 		return errors.New(reason)
+	}
+	if region != nil {
+		return plan.CheckRegion(gemm.Region{Centre: p, Bounds: *region}, b.machine.ISA)
 	}
 	return plan.Check(p, b.machine.ISA)
 }

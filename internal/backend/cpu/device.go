@@ -126,8 +126,13 @@ func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, 
 	if err != nil {
 		return nil, err
 	}
+	return b.load(ctx, plan)
+}
+
+// load builds the kernels that a plan needs for the bench's problem.
+func (b *bench) load(ctx context.Context, plan kernel.Plan) (tuner.Kernel, error) {
 	code := b.device.generator.Generate(b.job.Problem, plan)
-	err = b.device.generator.Loadable(ctx, code.Units)
+	err := b.device.generator.Loadable(ctx, code.Units)
 	if refused := new(cc.Error); errors.As(err, &refused) {
 		return nil, &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
 	}

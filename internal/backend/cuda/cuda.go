@@ -38,6 +38,8 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	switch {
 	case o.Reference == backend.NoReference:
 		return nil, fault.Input("the cuda back end always compares with cuBLAS; drop --reference, or name a libcublas.so")
+	case len(o.Vary) > 0:
+		return nil, fault.Input("--vary belongs to the cpu back end; on cuda, log three sizes or more, and those between them are tuned")
 	case o.Threads != 0 || o.ISA != "":
 		o.Log.Warnf("--threads and --isa have no effect on the cuda back end; add --backend cpu to tune the CPU")
 	}
@@ -110,7 +112,10 @@ func (b *Backend) Fit(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
 }
 
 // Admit implements native.Hardware.
-func (b *Backend) Admit(p gemm.Problem, plan kernel.Plan) error {
+func (b *Backend) Admit(p gemm.Problem, region *gemm.Bounds, plan kernel.Plan) error {
+	if region != nil {
+		return errors.New("the cuda back end has no regions")
+	}
 	if reason := b.Refuse(p); reason != "" {
 		return errors.New(reason)
 	}

@@ -41,6 +41,8 @@ type Winner[P Plan] struct {
 	GFlops float64
 	// Reach is nil for a winner that serves its own problem alone.
 	Reach *Reach
+	// Region is nil where no general kernel stands behind it.
+	Region *Region[P]
 }
 
 // Logic is the winners of each kind, which has one file. A kind may have none.
@@ -78,6 +80,8 @@ type solution[P Plan] struct {
 	Plan  P      `yaml:",inline"`
 	// Candidate is that of a range's Reach.
 	Candidate search.Candidate `yaml:"Candidate,omitempty,flow"`
+	// General is the plan of a Region.
+	General *P `yaml:"General,omitempty"`
 }
 
 func solutionName(kind gemm.Kind, p Plan) string {
@@ -110,6 +114,10 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 			rest.Low[slices.Index(gemm.Dimensions, w.Reach.Along)] = w.Reach.Low
 			s.Candidate = w.Reach.Candidate
 		}
+		if w.Region != nil {
+			rest.Low, rest.High, rest.NoAlignedLD = w.Region.Low, w.Region.High, w.Region.NoAlignedLD
+			s.General = &w.Region.Plan
+		}
 		row, err := yamlfile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})
 		if err != nil {
 			return nil, err
@@ -123,8 +131,9 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 	})
 }
 
-// ReadLogic reads one logic file, with the conditions that it was tuned under. admit says why a plan cannot serve a problem.
-func ReadLogic[P Plan](path, architecture string, admit func(gemm.Problem, P) error, parse SpaceParser) (Logic[P], []string, error) {
+// ReadLogic reads one logic file, with the conditions that it was tuned under. admit says why a plan cannot
+// serve a problem or, where it is given one, a region.
+func ReadLogic[P Plan](path, architecture string, admit func(gemm.Problem, *gemm.Bounds, P) error, parse SpaceParser) (Logic[P], []string, error) {
 	f, err := logic.Read(path)
 	if err != nil {
 		return nil, nil, err
@@ -139,16 +148,11 @@ func ReadLogic[P Plan](path, architecture string, admit func(gemm.Problem, P) er
 		if err := node.Decode(&s); err != nil {
 			return nil, nil, file.Explain(err)
 		}
-		r, err := row.Range(f.Type.Kind)
-		if err == nil && r.Count() > 1 && s.Candidate == nil {
-			err = fmt.Errorf("it was checked on %d x %d x %d alone, so Low and High must both be that", r.Top.M, r.Top.N, r.Top.K)
-		} else if err == nil {
-			err = admit(r.Top, s.Plan)
-		}
+		w := Winner[P]{Plan: s.Plan, GFlops: row.Speed}
+		r, err := s.read(row, f.Type.Kind, &w, admit)
 		if err != nil {
 			return nil, nil, file.Errorf(node, "solution %d cannot serve the size %s: %w; remove that row, or tune it again", row.Solution, row.Size, err)
 		}
-		w := Winner[P]{Plan: s.Plan, GFlops: row.Speed}
 		if s.Candidate != nil {
 			w.Reach = &Reach{Along: r.Along, Low: r.Low}
 			if w.Reach.Candidate, err = parse.admit(path, node.Line, s.Candidate); err != nil {
@@ -160,7 +164,28 @@ func ReadLogic[P Plan](path, architecture string, admit func(gemm.Problem, P) er
 	return Logic[P]{f.Type.Kind: winners}, f.Devices, nil
 }
 
-// Exact is the winners that serve their own problem alone.
+// read gives the range of a row that has this solution. Where the row is a region's, it sets the winner's Region, and
+// the range is the centre alone.
+func (s solution[P]) read(row logic.Row, kind gemm.Kind, w *Winner[P], admit func(gemm.Problem, *gemm.Bounds, P) error) (gemm.Range, error) {
+	if s.General != nil {
+		region, err := row.Region(kind)
+		if err != nil {
+			return gemm.Range{}, err
+		}
+		p := region.Centre
+		w.Region = &Region[P]{Bounds: region.Bounds, Plan: *s.General}
+		return gemm.Range{Top: p, Along: gemm.Dimensions[0], Low: p.M}, cmp.Or(admit(p, nil, s.Plan), admit(p, &region.Bounds, *s.General))
+	}
+	r, err := row.Range(kind)
+	if err != nil {
+		return r, err
+	} else if r.Count() > 1 && s.Candidate == nil {
+		return r, fmt.Errorf("it was checked on %d x %d x %d alone, so Low and High must both be that", r.Top.M, r.Top.N, r.Top.K)
+	}
+	return r, admit(r.Top, nil, s.Plan)
+}
+
+// Exact is the winners that are not those of ranges.
 func (l Logic[P]) Exact() Logic[P] {
 	exact := Logic[P]{}
 	exact.Add(l)
@@ -176,9 +201,11 @@ func (l Logic[P]) WriteLibrary(dir, architecture string, files map[string][]byte
 	for kind, winners := range l {
 		for i, p := range l.Problems(kind) {
 			w := winners[p]
-			listing := catalog.Listing{Problem: p, Name: solutionName(kind, w.Plan), LogicIndex: i, GFlops: w.GFlops}
+			listing := catalog.Listing{Problem: p, Name: solutionName(kind, w.Plan), LogicIndex: i, GFlops: w.GFlops, Low: p.Sizes(), High: p.Sizes()}
 			if w.Reach != nil {
-				listing.Lowest = new(w.Reach.Range(p).At(w.Reach.Low))
+				listing.Low = w.Reach.Range(p).At(w.Reach.Low).Sizes()
+			} else if w.Region != nil {
+				listing.Low, listing.High = w.Region.Low, w.Region.High
 			}
 			listings = append(listings, listing)
 		}

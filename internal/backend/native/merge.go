@@ -9,8 +9,13 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Table is the plans of a library, each for one problem. Between has those for the sizes of ranges.
-type Table[P Plan] struct{ Exact, Between Logic[P] }
+// Table is what a library serves.
+type Table[P Plan] struct {
+	// Exact has the winners, with their regions. Between has a plan for each size of the ranges.
+	Exact, Between Logic[P]
+	// Excluded are the problems that regions must leave to the reference.
+	Excluded []gemm.Problem
+}
 
 // Merge is backend.Backend's Build, where build gives the library's files. Later logic replaces earlier: the base, the
 // folder's last merge, then this run's.
@@ -49,7 +54,9 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 		delete(merged[p.Kind], p)
 		delete(exact[p.Kind], p)
 	}
+	c.dropRegions(exact, r.Tuning.WithdrawnRegions)
 	merged.Add(exact)
+	c.dropRegions(merged, nil)
 
 	exactFiles, err := exact.Write(c.Work.Exact(), c.Hardware.Target())
 	if err != nil {
@@ -63,7 +70,7 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 	if err != nil {
 		return nil, err
 	}
-	files, err := build(Table[P]{merged.Exact(), between})
+	files, err := build(Table[P]{merged.Exact(), between, merged.excluded(r.Tuning.Outcomes)})
 	if err != nil {
 		return nil, err
 	}

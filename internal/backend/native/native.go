@@ -21,8 +21,14 @@ type Hardware[P Plan] interface {
 	Target() Target
 	// Fit makes a candidate a plan for a job's problem and threads.
 	Fit(gemm.Job, search.Candidate) (P, error)
-	// Admit says why a plan from a file cannot serve a problem.
-	Admit(gemm.Problem, P) error
+	// Admit says why a plan from a file cannot serve a problem or, where bounds are given, the region around it.
+	Admit(gemm.Problem, *gemm.Bounds, P) error
+}
+
+// RegionHardware has general kernels, so it gets regions in place of ranges. Its device is a tuner.RegionDevice.
+type RegionHardware[P Plan] interface {
+	// FitRegion makes a candidate a plan for all sizes within the default bounds around a job.
+	FitRegion(gemm.Job, search.Candidate) (P, error)
 }
 
 // SpaceParser checks the parameters that a file gives, and returns the space that they span.
@@ -35,8 +41,6 @@ type Core[P Plan] struct {
 	// Space is the YAML that a new config starts with, and ParseSpace reads such parameters.
 	Space      []byte
 	ParseSpace SpaceParser
-	// General takes the candidates out of a space that need a kernel for each size. It is nil where there are none.
-	General func(search.Space) search.Space
 	// MachineFor is as much of the machine as a kind's results depend on. It is nil where that is always all of it.
 	MachineFor func(gemm.Kind) backend.Machine
 	// Doubts are those of backend.Machine.

@@ -14,8 +14,6 @@ import (
 const (
 	// maxRangeSizes bounds the sizes that ranges add to a library, since each has its own line in the library's table.
 	maxRangeSizes = 20_000
-	// A range with more sizes than this cannot afford a kernel for each.
-	narrowRange = 16
 )
 
 // Reach extends a winner from the problem that it won on to the smaller sizes of a range.
@@ -33,7 +31,7 @@ func (r Reach) Range(top gemm.Problem) gemm.Range {
 
 // rangeTasks gives a task for each gap below one of the tasks. allJobs is that of backend.TuneRequest.
 func (c *Core[P]) rangeTasks(tasks []tuner.Task, allJobs []gemm.Job) (ranges []tuner.Task) {
-	if c.NoRanges {
+	if _, hasRegions := c.Hardware.(RegionHardware[P]); c.NoRanges || hasRegions {
 		return nil
 	}
 	spaces, taken, all := map[gemm.Problem]search.Space{}, map[gemm.Problem]bool{}, allJobs
@@ -61,9 +59,6 @@ func (c *Core[P]) rangeTasks(tasks []tuner.Task, allJobs []gemm.Job) (ranges []t
 		room -= gap.Count()
 		task := tuner.Task{Job: gap.Above, Space: spaces[gap.Above.Problem], Range: &gap.Range, Above: gap.Above.Problem}
 		task.Problem = gap.Top
-		if task.Space != nil && c.General != nil && gap.Count() > narrowRange {
-			task.Space = c.General(task.Space)
-		}
 		if task.Space != nil {
 			ranges = append(ranges, task)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/format/tensile"
@@ -21,7 +22,7 @@ func (c *Core[P]) tuner(r backend.TuneRequest) *tuner.Tuner {
 		return values
 	}
 	t := &tuner.Tuner{
-		Work: c.Work, Log: c.Log, Budget: cmp.Or(r.Budget, c.DefaultBudget()), ProblemBudget: c.ProblemBudget,
+		Work: c.Work, Log: c.Log, Budget: cmp.Or(r.Budget, c.DefaultBudget()), ProblemBudget: c.ProblemBudget, NoRegions: c.NoRanges,
 		Conditions: conditions(c.Hardware.Machine()),
 	}
 	if c.MachineFor != nil {
@@ -74,7 +75,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
-	outcomes, err := t.Run(ctx, append(tasks, c.rangeTasks(tasks, r.AllJobs)...))
+	outcomes, err := t.Run(ctx, slices.Concat(tasks, c.varyTasks(tasks), c.rangeTasks(tasks, r.AllJobs)))
 	if err != nil {
 		return backend.Tuning{}, err
 	}
@@ -85,13 +86,21 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 	var tuning backend.Tuning
 	// winners are by the logged problem whose config gets them.
 	winners, below := map[gemm.Problem]Logic[P]{}, map[gemm.Problem][]backend.Range{}
+	regions, taken := map[gemm.Problem][]backend.Region{}, map[gemm.Problem]bool{}
 	for _, o := range outcomes {
-		owner := o.Problem
-		if o.Range != nil {
-			owner = o.Above
+		taken[o.Problem] = true
+	}
+	for _, o := range outcomes {
+		owner := cmp.Or(o.Above, o.Problem)
+		switch {
+		case o.IsLogged():
+			tuning.Outcomes = append(tuning.Outcomes, backend.Outcome{
+				Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search, Centre: o.Centre,
+			})
+		case o.Range != nil:
 			below[owner] = append(below[owner], rangeOutcome(o))
-		} else {
-			tuning.Outcomes = append(tuning.Outcomes, backend.Outcome{Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search})
+		case o.Winner == nil:
+			regions[owner] = append(regions[owner], backend.Region{Region: gemm.Region{Centre: o.Problem}, Reason: o.Reason})
 		}
 		if o.Winner == nil {
 			continue
@@ -103,6 +112,15 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 		w := Winner[P]{Plan: plan, GFlops: o.Flops() / o.Seconds / 1e9}
 		if o.Range != nil {
 			w.Reach = &Reach{o.Range.Along, o.Winner.Low, o.Winner.Candidate}
+		} else if o.Winner.Probed > 0 && !c.NoRanges {
+			region, err := c.addRegion(&w, o, taken)
+			if err != nil {
+				return tuning, err
+			}
+			regions[owner] = append(regions[owner], region)
+		}
+		if !o.IsLogged() && o.Range == nil && w.Region == nil {
+			continue // Nothing would validate it.
 		}
 		if winners[owner] == nil {
 			winners[owner] = Logic[P]{}
@@ -111,6 +129,7 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 	}
 	for i, o := range tuning.Outcomes {
 		tuning.Outcomes[i].Below = below[o.Problem]
+		tuning.Outcomes[i].Regions = regions[o.Problem]
 	}
 	for _, config := range configs {
 		logic := Logic[P]{}

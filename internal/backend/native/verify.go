@@ -93,6 +93,9 @@ func (c *Core[P]) Entries() (problems []gemm.Problem, err error) {
 		for _, kind := range l.Kinds() {
 			for _, p := range l.Problems(kind) {
 				problems = append(problems, p)
+				if region := l[kind][p].Region; region != nil {
+					problems = append(problems, p.WithSizes(region.Low), p.WithSizes(region.High))
+				}
 				if reach := l[kind][p].Reach; reach != nil && reach.Range(p).Count() > 1 {
 					r := reach.Range(p)
 					problems = append(problems, r.At(r.Low))

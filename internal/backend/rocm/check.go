@@ -22,6 +22,8 @@ func (b *Backend) checkOptions() error {
 	switch {
 	case b.Reference != "" || b.ISA != "":
 		return fault.Input("--reference and --isa belong to the cpu back end; on rocm the reference is the rocBLAS that --rocblas-bench loads")
+	case len(b.Vary) > 0:
+		return fault.Input("--vary belongs to the cpu back end; rocBLAS takes the kernel of the nearest tuned size, so drop the flag")
 	case o.RK && b.DataType != "" && b.DataType != gemm.F32:
 		return fault.Input("--rk is for sgemm only, and --data-type is %s; drop one of the two", b.DataType)
 	case o.TensileClient != "" && child.First(o.TensileClient) == "":

@@ -21,6 +21,16 @@ type Device interface {
 	Open(context.Context, gemm.Job) (Bench, error)
 }
 
+// RegionDevice is a Device with general kernels, which take their sizes and leading dimensions at run time.
+type RegionDevice interface {
+	Device
+	// OpenInRegion is Open, but the bench prepares a candidate's general kernel for the region around centre. Where
+	// that cannot run the job, Prepare gives a failure of the kind search.Refused.
+	OpenInRegion(ctx context.Context, job, centre gemm.Job) (Bench, error)
+	// SwitchVolumes are the values of m·n·k at which the reference is known to change kernels.
+	SwitchVolumes() []float64
+}
+
 // Estimate is a guess at a problem's cost, made without running it.
 type Estimate struct {
 	// Call is the time of one call, and Setup that of making and checking the data.
@@ -60,5 +70,9 @@ type Task struct {
 	Space search.Space
 	// Range is set where the problem stands for a range of sizes that are not in the log, below the logged problem Above.
 	Range *gemm.Range
+	// Above is also set where the problem is not in the log, but is searched for the region around it.
 	Above gemm.Problem
 }
+
+// IsLogged reports whether the problem is one of the log's.
+func (t Task) IsLogged() bool { return t.Above == gemm.Problem{} }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math/bits"
 	"slices"
-	"time"
 
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
@@ -13,8 +12,6 @@ import (
 )
 
 const (
-	// probeLimit is about the longest that one probe is timed for.
-	probeLimit = 150 * time.Millisecond
 	// Up to maxFamilies, whose best has minFamilySpeed of the winner's, are compared at a range's smallest size.
 	maxFamilies    = 3
 	minFamilySpeed = 0.8
@@ -110,8 +107,7 @@ func (t *Tuner) tryOtherFamilies(ctx context.Context, task *taskState) error {
 	return nil
 }
 
-// probe times a candidate against the reference on one size of a range, and checks it where it wins. The speed-up is
-// zero where it cannot run or may not win.
+// probe is probeOn for one size of a range.
 func (t *Tuner) probe(ctx context.Context, task *taskState, size int64, candidate search.Candidate) (none measure.Interval, err error) {
 	job := task.Job
 	job.Problem = task.Range.At(size)
@@ -123,27 +119,6 @@ func (t *Tuner) probe(ctx context.Context, task *taskState, size int64, candidat
 		return none, err
 	}
 	defer bench.Close()
-	kernel, err := bench.Prepare(ctx, candidate)
-	if err != nil {
-		return none, err
-	}
-	hot, err := measure.Compare(ctx, bench.Reference().Hot(confirmSample), kernel.Hot(confirmSample), measure.Precise(0.02, probeLimit))
-	if failure, ok := errors.AsType[*search.Failure](err); ok && failure.Kind == search.Refused {
-		return none, nil
-	} else if err != nil {
-		return none, err
-	} else if !hot.Speedup().Wins() {
-		return hot.Speedup(), nil
-	}
-	if err := kernel.Check(ctx); err != nil {
-		return none, err
-	}
 	// The largest size must pass the same tests as a logged problem.
-	if size == task.Range.High() {
-		loss, err := coldOrHostLoss(ctx, bench.Reference(), kernel, duration(measure.Median(hot.Old)), measure.Precise(0.05, probeLimit))
-		if err != nil || loss != "" {
-			return none, err
-		}
-	}
-	return hot.Speedup(), nil
+	return probeOn(ctx, bench, candidate, measure.Precise(0.02, probeLimit), size == task.Range.High())
 }

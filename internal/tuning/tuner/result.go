@@ -40,6 +40,10 @@ type Winner struct {
 	Speedup   measure.Interval `json:"speedup"`
 	// Low is the smallest size of its range that it was found to win on, or 0 if it has not been probed.
 	Low int64 `json:"low,omitempty"`
+	// Bounds are those of its region. Where it has none, NoRegion says why, and Probed is the budget that this holds for.
+	Bounds   *gemm.Bounds  `json:"bounds,omitempty"`
+	NoRegion string        `json:"no_region,omitempty"`
+	Probed   time.Duration `json:"probed_ns,omitempty"`
 }
 
 func (w *Winner) is(t search.Trial) bool { return t.ID == w.ID }
@@ -85,6 +89,8 @@ type taskState struct {
 	estimate Estimate
 	// skipped is why the problem has no result.
 	skipped string
+	// leader is the problem that is searched in its place, or nil.
+	leader *taskState
 }
 
 // Outcome is what became of a task.
@@ -97,6 +103,8 @@ type Outcome struct {
 	// Winner is set where the status is Tuned, and Seconds is then its time.
 	Winner  *Winner
 	Seconds float64
+	// Centre is set instead where the problem was not searched, and the region around Centre serves it.
+	Centre *gemm.Problem
 }
 
 func (task *taskState) outcome() Outcome {

@@ -32,26 +32,36 @@ func costs(tasks []*taskState) []budget.Problem {
 	return problems
 }
 
-func (t *Tuner) budgetLeft() time.Duration { return time.Until(t.deadline) - t.rangeReserve }
+func (t *Tuner) budgetLeft() time.Duration { return time.Until(t.deadline) - t.reserve }
 
-func (t *Tuner) runRounds(ctx context.Context, logged, ranges []*taskState) error {
-	b := budget.Budget{Total: t.Budget, PerProblem: t.ProblemBudget}
-	t.deadline = time.Now().Add(t.Budget)
-	t.rangeReserve = b.RangeReserve(costs(logged), costs(ranges))
-	// What an interrupted run has spent is not spent again.
-	var spentBefore time.Duration
-	for _, task := range slices.Concat(logged, ranges) {
-		spentBefore += task.Spent
+func (t *Tuner) budget() budget.Budget {
+	return budget.Budget{Total: t.Budget, PerProblem: t.ProblemBudget}
+}
+
+// spentBefore is what an interrupted run has spent, which is not spent again.
+func spentBefore(tasks []*taskState) (spent time.Duration) {
+	for _, task := range tasks {
+		spent += task.Spent
 	}
-	if err := t.firstRound(ctx, b, logged, spentBefore); err != nil {
+	return spent
+}
+
+func (t *Tuner) runWithRanges(ctx context.Context, logged, ranges []*taskState) error {
+	t.reserve = t.budget().RangeReserve(costs(logged), costs(ranges))
+	if err := t.searchRounds(ctx, logged, spentBefore(slices.Concat(logged, ranges))); err != nil {
+		return err
+	}
+	t.reserve = 0
+	return t.rangeRound(ctx, t.budget(), ranges)
+}
+
+// searchRounds gives the tasks their short and long passes, in the time before the reserve.
+func (t *Tuner) searchRounds(ctx context.Context, tasks []*taskState, spentBefore time.Duration) error {
+	if err := t.firstRound(ctx, t.budget(), tasks, spentBefore); err != nil {
 		return err
 	}
 	t.deadline = t.deadline.Add(-spentBefore)
-	if err := t.longRound(ctx, b, logged); err != nil {
-		return err
-	}
-	t.rangeReserve = 0
-	return t.rangeRound(ctx, b, ranges)
+	return t.longRound(ctx, t.budget(), tasks)
 }
 
 func (t *Tuner) firstRound(ctx context.Context, b budget.Budget, tasks []*taskState, spentBefore time.Duration) error {
@@ -62,7 +72,7 @@ func (t *Tuner) firstRound(ctx context.Context, b budget.Budget, tasks []*taskSt
 		slices.SortStableFunc(queue, mostTimeFirst)
 		turns = b.ShareByWeight(costs(queue), t.budgetLeft()-spentBefore)
 	} else {
-		turns = b.ShareEqually(costs(queue), t.Budget-t.rangeReserve)
+		turns = b.ShareEqually(costs(queue), t.budgetLeft())
 	}
 	for i, task := range queue {
 		allowance := turns[i](t.budgetLeft())

@@ -24,13 +24,16 @@ type Tuner struct {
 	// ConditionsFor gives the conditions for a kind that depends on only some of them. It may be nil.
 	ConditionsFor func(gemm.Kind) []string
 
+	// NoRegions keeps a RegionDevice to the problems' own sizes.
+	NoRegions bool
+
 	// bySize has every task, in the order of byVolume.
 	bySize []*taskState
 	skips  map[string]skip
-	// The budget ends at deadline, and its last rangeReserve is kept for the ranges.
-	deadline     time.Time
-	rangeReserve time.Duration
-	passesDone   atomic.Int64
+	// The budget ends at deadline, and its last reserve is kept for later rounds.
+	deadline   time.Time
+	reserve    time.Duration
+	passesDone atomic.Int64
 }
 
 // Pending is the number of tasks that Run would work on.
@@ -46,8 +49,9 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	all := t.load(tasks)
 	t.bySize = slices.SortedStableFunc(slices.Values(all), byVolume)
 	logged, ranges := t.openTasks(all)
-	allLogged := slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return task.Range != nil })
-	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", len(logged), len(allLogged), t.Budget)
+	allLogged := slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return !task.IsLogged() })
+	open := slices.DeleteFunc(slices.Clone(logged), func(task *taskState) bool { return !task.IsLogged() })
+	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", len(open), len(allLogged), t.Budget)
 	if len(ranges) > 0 {
 		t.Log.Printf("tune: then %d ranges of sizes between them; --no-ranges leaves those out", len(ranges))
 	}
@@ -56,12 +60,23 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	defer t.Log.Bar("tune", func() float64 {
 		return max(time.Since(start).Seconds()/t.Budget.Seconds(), float64(t.passesDone.Load())/float64(passes))
 	})()
-	if err := t.runRounds(ctx, logged, ranges); err != nil {
+	t.deadline = time.Now().Add(t.Budget)
+	var err error
+	if device, ok := t.Device.(RegionDevice); ok && !t.NoRegions {
+		err = t.runWithRegions(ctx, device, all, logged)
+	} else {
+		err = t.runWithRanges(ctx, logged, ranges)
+	}
+	if err != nil {
 		return nil, err
 	}
+	centres := t.centres(all)
 	outcomes := make([]Outcome, len(all))
 	for i, task := range all {
 		outcomes[i] = task.outcome()
+		if task.IsLogged() && !task.searched() {
+			answerFromGroup(&outcomes[i], task.leader, centres)
+		}
 	}
 	return outcomes, fileio.WriteJSON(t.skipsPath(), t.skips)
 }

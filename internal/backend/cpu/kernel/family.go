@@ -88,14 +88,3 @@ func Parse(path string, given []tensile.Parameter) (search.Space, error) {
 	form.Fallback = string(defaultForm)
 	return native.ParseSpace("CPU", slices.Insert(known, 0, form), path, given)
 }
-
-// General is a space of Parse's without the families that need a kernel for each size.
-func General(s search.Space) search.Space {
-	s = slices.Clone(s)
-	form := &s[0]
-	form.Values = slices.DeleteFunc(slices.Clone(form.Values), func(name string) bool { return Form(name).find().fixesSizes() })
-	if len(form.Values) == 0 {
-		form.Values = []string{string(defaultForm)}
-	}
-	return s
-}

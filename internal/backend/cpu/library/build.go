@@ -82,7 +82,14 @@ func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]
 	}
 	add(plans.Exact)
 	table.Exact = len(table.Entries)
+	for _, p := range plans.Excluded {
+		if !served[Call(p)] {
+			served[Call(p)] = true
+			table.Entries = append(table.Entries, shim.Entry{Problem: p})
+		}
+	}
 	add(plans.Between)
+	table.Regions = b.regions(plans.Exact, units)
 	for _, kind := range plans.Exact.Kinds() {
 		for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
 			general := gemm.Kind{AType: kind.AType, TransB: op}
@@ -94,4 +101,19 @@ func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]
 		}
 	}
 	return table, units
+}
+
+// regions gives those of the winners, and adds their code to units.
+func (b Builder) regions(l Logic, units map[string]cc.Unit) (regions []shim.Region) {
+	for _, kind := range l.Kinds() {
+		for _, p := range l.Problems(kind) {
+			if r := l[kind][p].Region; r != nil {
+				code := b.GenerateRegion(kind, r.Plan)
+				entry := shim.Entry{Problem: p, Plan: code.Plan, BLASThreads: cmp.Or(r.Plan.BLASThreads, b.Threads)}
+				regions = append(regions, shim.Region{Entry: entry, Bounds: r.Bounds})
+				maps.Copy(units, code.Units)
+			}
+		}
+	}
+	return regions
 }

@@ -37,7 +37,12 @@ func example(t *testing.T) (Logic, kernel.ISA, gemm.Problem) {
 }
 
 func read(path string, isa kernel.ISA) (Logic, []string, error) {
-	return native.ReadLogic(path, Architecture(isa), func(p gemm.Problem, plan kernel.Plan) error { return plan.Check(p, isa) }, kernel.Parse)
+	return native.ReadLogic(path, Architecture(isa), func(p gemm.Problem, b *gemm.Bounds, plan kernel.Plan) error {
+		if b != nil {
+			return plan.CheckRegion(gemm.Region{Centre: p, Bounds: *b}, isa)
+		}
+		return plan.Check(p, isa)
+	}, kernel.Parse)
 }
 
 func TestLogicReadsBack(t *testing.T) {

@@ -51,7 +51,7 @@ func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")}
 // Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
 func Units() []cc.Unit {
 	units := CommonUnits()
-	for _, file := range []string{"dispatch.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
+	for _, file := range []string{"dispatch.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
 		units = append(units, unit(file))
 	}
 	return units
@@ -65,7 +65,7 @@ type Plan struct {
 	Params []int
 }
 
-// Entry gives the calls of one problem to a plan.
+// Entry gives the calls of one problem to a plan. With a zero plan, it keeps them from the regions.
 type Entry struct {
 	gemm.Problem
 	Plan Plan
@@ -84,6 +84,7 @@ type Table struct {
 	// The first Exact of the entries are for logged problems. The rest are for ranges, and are not reported if unused.
 	Entries  []Entry
 	Exact    int
+	Regions  []Region
 	Defaults []Default
 	// Features are what the CPU must have, as __builtin_cpu_supports names it.
 	Features []string
@@ -122,7 +123,7 @@ func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []str
 			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
 		}
 	}
-	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "slots": Slots}, table)
+	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "slots": Slots, "cells": cellRegions}, table)
 	if err != nil {
 		return "", err
 	}

@@ -19,8 +19,8 @@ type Listing struct {
 	Name       string
 	LogicIndex int
 	GFlops     float64
-	// Lowest is the smallest problem of a range, or nil.
-	Lowest *gemm.Problem
+	// Low and High bound the sizes that it serves.
+	Low, High gemm.Sizes
 }
 
 // sizeRow has Tensile's three keys, then the rest of the problem and the bounds on m, n and k.
@@ -85,11 +85,10 @@ func newBranch[V string | []string](condition string, value V, below *node[sizeR
 
 func (l Listing) row(solution int) sizeRow {
 	size := tensile.Exact(l.Problem)
-	low := cmp.Or(l.Lowest, &l.Problem)
 	return sizeRow{
 		Key: size[:4], Index: solution, Speed: l.GFlops,
 		Size: size, Strides: tensile.Strides(l.Problem), Beta: l.BetaClass, Epilogue: l.Epilogue,
-		Low: []int64{low.M, low.N, low.K}, High: []int64{l.M, l.N, l.K},
+		Low: l.Low[:], High: l.High[:],
 	}
 }
 

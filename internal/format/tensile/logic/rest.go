@@ -16,26 +16,43 @@ type Rest struct {
 	// Low and High bound m, n and k.
 	Low  [3]int64 `yaml:"Low"`
 	High [3]int64 `yaml:"High"`
+	// NoAlignedLD is that of a region's gemm.Bounds.
+	NoAlignedLD bool `yaml:"NoAlignedLD,omitempty"`
 }
 
 // RestOf is the third element of a problem's row.
 func RestOf(p gemm.Problem) Rest {
 	size := [3]int64{p.M, p.N, p.K}
-	return Rest{tensile.Strides(p), p.BetaClass, p.Epilogue, size, size}
+	return Rest{Strides: tensile.Strides(p), Beta: p.BetaClass, Epilogue: p.Epilogue, Low: size, High: size}
 }
 
-// Range returns the problems that a row of gemmtune's own logic serves, in a file of the given kind.
-func (r Row) Range(kind gemm.Kind) (gemm.Range, error) {
-	var rest Rest
+// problem reads a row of gemmtune's own logic, in a file of the given kind.
+func (r Row) problem(kind gemm.Kind) (p gemm.Problem, rest Rest, err error) {
 	classes := []gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}
 	if len(r.Extra) != 1 || r.Extra[0].Decode(&rest) != nil || !slices.Contains(classes, rest.Beta) {
-		return gemm.Range{}, fmt.Errorf("the row lacks its third element, with Beta %s, %s or %s", gemm.BetaZero, gemm.BetaOne, gemm.BetaOther)
+		return p, rest, fmt.Errorf("the row lacks its third element, with Beta %s, %s or %s", gemm.BetaZero, gemm.BetaOne, gemm.BetaOther)
 	}
-	p, err := tensile.ProblemOf(kind, r.Size, rest.Strides, rest.Epilogue)
+	p, err = tensile.ProblemOf(kind, r.Size, rest.Strides, rest.Epilogue)
+	p.BetaClass = rest.Beta
+	return p, rest, err
+}
+
+// Region returns the problems that a row serves whose solution has a general kernel.
+func (r Row) Region(kind gemm.Kind) (gemm.Region, error) {
+	p, rest, err := r.problem(kind)
+	region := gemm.Region{Centre: p, Bounds: gemm.Bounds{Low: rest.Low, High: rest.High, NoAlignedLD: rest.NoAlignedLD}}
+	if err == nil && !region.Contains(p.Sizes()) {
+		err = fmt.Errorf("its sizes %v must lie between its Low and its High", p.Sizes())
+	}
+	return region, err
+}
+
+// Range returns the problems that any other row serves.
+func (r Row) Range(kind gemm.Kind) (gemm.Range, error) {
+	p, rest, err := r.problem(kind)
 	if err != nil {
 		return gemm.Range{}, err
 	}
-	p.BetaClass = rest.Beta
 	high := [3]int64{p.M, p.N, p.K}
 	along, varying := 0, 0
 	for i := range high {

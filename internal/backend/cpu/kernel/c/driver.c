@@ -9,6 +9,8 @@
 
 /* Rows of sums that are staged at a time; y is packed once for each such run. */
 #define STAGED_ROWS 1024
+/* The least share of k that a thread gets. */
+#define MIN_TASK_DEPTH 32
 
 struct job {
     struct product q;
@@ -87,6 +89,15 @@ static int divide(struct job *job, int threads, double work) {
     return job->split_rows * job->split_cols;
 }
 
+/* A region's plan is divided for its largest sizes, and a smaller call may have too few tiles or too short a k for that. */
+static int limit_tasks(struct job *job, int threads) {
+    const struct gt_params *p = &job->q.plan->p;
+    if ((job->split_rows - 1) * p->tile_rows >= job->rows) job->split_rows = ceil_div(job->rows, p->tile_rows);
+    if ((job->split_cols - 1) * p->tile_cols >= job->cols) job->split_cols = ceil_div(job->cols, p->tile_cols);
+    if (job->split_depth * MIN_TASK_DEPTH > job->call->k) job->split_depth = job->call->k / MIN_TASK_DEPTH ?: 1;
+    return min64(threads, job->split_rows * job->split_cols * job->split_depth);
+}
+
 int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_services *services) {
     const struct gt_params *p = &plan->p;
     const struct operand a = {g->a, g->lda, g->trans_a}, b = {g->b, g->ldb, !g->trans_b};
@@ -96,7 +107,7 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     };
     struct product *q = &job.q;
     const double work = (double)round_up(job.rows, p->dot ? 1 : p->lanes) * (job.cols + 4) * g->k / p->lanes;
-    const int threads = p->split_rows ? p->threads : divide(&job, p->threads, work);
+    const int threads = p->split_rows ? limit_tasks(&job, p->threads) : divide(&job, p->threads, work);
     q->block_rows = min64(p->block_rows, round_up(job.rows, p->tile_rows));
     q->block_cols = min64(p->block_cols, round_up(job.cols, p->tile_cols));
     q->block_depth = min64(p->block_depth, g->k);

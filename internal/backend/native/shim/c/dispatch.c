@@ -21,13 +21,18 @@ static struct gt_job job_of(struct gt_call g) {
     };
 }
 
-/* The code of a class of beta, 0, 1 or 2, is itself a beta of that class. */
-__attribute__((cold, noinline)) static void count_hits(const struct gt_entry *e, int hits) {
-    struct gt_job job = job_of((struct gt_call){
+/* A hit counts under the call's own sizes, which in a region are not the entry's. */
+__attribute__((cold, noinline)) static void count_hits(const struct gt_call *g, int hits) {
+    struct gt_job job = job_of(*g);
+    gt_count_hits(&job, hits);
+}
+
+/* Makes an entry known although it may get no hit. The code of a class of beta, 0, 1 or 2, is itself a beta of that class. */
+static void list_entry(const struct gt_entry *e) {
+    count_hits(&(struct gt_call){
         .ab_type = e->ab_type, .c_type = e->c_type, .trans_a = e->trans_a, .trans_b = e->trans_b,
         .m = e->low[0], .n = e->low[1], .k = e->low[2], .lda = e->lda, .ldb = e->ldb, .ldc = e->ldc, .alpha = 1, .beta = e->beta,
-    });
-    gt_count_hits(&job, hits);
+    }, 0);
 }
 
 /* Call gt_unmute after the BLAS has returned. */
@@ -42,9 +47,10 @@ __attribute__((constructor)) void gt_index(void) {
     memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
     gt_read_conditions();
     indexed = 1;
-    for (int i = 0; gt_counting() && i < gt_library.exact; i++) count_hits(&gt_library.entries[i], 0);
+    for (int i = 0; gt_counting() && i < gt_library.exact; i++) list_entry(&gt_library.entries[i]);
     cpu_fits = gt_library.cpu_fits();
     if (!cpu_fits) return;
+    gt_index_regions();
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
         if (gt_is_off(e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
         hit_filter[filter_index(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
@@ -124,8 +130,9 @@ GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
         return 1;
     }
     const struct gt_entry *e = lookup(g);
-    if (__builtin_expect(!e || !meets_conditions(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
-    if (gt_counting()) count_hits(e, 1);
+    if (!e && gt_near_region(g->m, g->n, g->k)) e = gt_find_region(g);
+    if (__builtin_expect(!e || !e->plan || !meets_conditions(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
+    if (gt_counting()) count_hits(g, 1);
     return 1;
 }
 

@@ -1,7 +1,7 @@
 /* Finds the entry for a call. It is inline because a tiny product takes little longer than this does. */
 #include <stdatomic.h>
 
-#include "runtime.h"
+#include "regions.h"
 
 /* 1 at the index of every call that an entry serves, so that most misses are known by one byte. */
 static uint8_t hit_filter[1 << 18];
@@ -11,7 +11,9 @@ GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zer
     return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 14;
 }
 
-GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) { return hit_filter[filter_index(m, n, k, beta_zero)]; }
+GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
+    return hit_filter[filter_index(m, n, k, beta_zero)] | gt_near_region(m, n, k);
+}
 
 /* Entries are hashed by their lower bounds, which are the size that was tuned. */
 GT_INLINE uint32_t hash(uint32_t m, uint32_t n, uint32_t k, uint32_t lda, uint32_t ldc) {

@@ -63,13 +63,30 @@ struct gt_plan {
     struct gt_params p;
 };
 
-/* The calls that one plan serves. low and high bound m, n and k. */
+/* The calls that one plan serves. low and high bound m, n and k. Without a plan, it keeps its calls from the regions. */
 struct gt_entry {
     int32_t ab_type, c_type, trans_a, trans_b, beta;
     int32_t low[3], high[3], lda, ldb, ldc;
     const struct gt_plan *plan;
     /* The threads that the BLAS had when the plan beat it, or 0. */
     int32_t blas_threads;
+};
+
+/* An entry for any leading dimensions. Its own are those that it was tuned with. */
+struct gt_region {
+    struct gt_entry entry;
+    /* Leaves out other leading dimensions that are multiples of GT_ALIGNED_LD. */
+    int32_t no_aligned_ld;
+    /* Set from GEMMTUNE_OFF. */
+    int32_t off;
+};
+
+enum { GT_ALIGNED_LD = 256 };
+
+/* A region that reaches into a cell: the sizes that share the highest bit of each of m, n and k. */
+struct gt_cell_region {
+    uint8_t octaves[3];
+    int32_t region;
 };
 
 struct gt_library {
@@ -79,6 +96,10 @@ struct gt_library {
     /* Room for a hash table: a power of two above count. */
     const struct gt_entry **slots;
     uint32_t slot_count;
+    struct gt_region *regions;
+    /* Sorted by cell, and in each cell the nearest region first. */
+    const struct gt_cell_region *cell_regions;
+    int32_t region_count, cell_region_count;
     /* By input type and trans_b: plans for any size, where no BLAS takes the call. May be NULL. */
     const struct gt_plan *defaults[GT_TYPE_COUNT][2];
     /* The OpenBLAS that the entries beat, or zeros. */

@@ -1,0 +1,112 @@
+package native
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gemmtune/internal/backend"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/tuner"
+)
+
+// Region is a general kernel's plan, with the sizes around a winner that it serves.
+type Region[P Plan] struct {
+	gemm.Bounds
+	Plan P
+}
+
+// varyTasks gives the further problems to search, so that regions cover the sizes that --vary names.
+func (c *Core[P]) varyTasks(logged []tuner.Task) (added []tuner.Task) {
+	tasks := map[gemm.Problem]tuner.Task{}
+	var jobs []gemm.Job
+	for _, task := range logged {
+		tasks[task.Problem] = task
+		jobs = append(jobs, task.Job)
+	}
+	for _, vary := range c.Vary {
+		for _, series := range gemm.SeriesAlong(vary.Affected(jobs), vary.Along) {
+			var sizes []int64
+			for _, j := range series {
+				sizes = append(sizes, j.Size(vary.Along))
+			}
+			for _, size := range vary.Centres(sizes) {
+				task := tasks[series[0].Problem]
+				task.Above = task.Problem
+				task.Problem = task.WithSizes(task.Resized(vary.Along, size).Sizes())
+				if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
+					tasks[task.Problem] = task
+					added = append(added, task)
+				}
+			}
+		}
+	}
+	return added
+}
+
+// addRegion gives a winner its region, if it has one, and the record of that.
+func (c *Core[P]) addRegion(w *Winner[P], o tuner.Outcome, taken map[gemm.Problem]bool) (backend.Region, error) {
+	record := backend.Region{Region: gemm.Region{Centre: o.Problem}, Reason: o.Winner.NoRegion}
+	if o.Winner.Bounds == nil {
+		return record, nil
+	}
+	record.Bounds = *o.Winner.Bounds
+	plan, err := c.Hardware.(RegionHardware[P]).FitRegion(o.Job, o.Winner.Candidate)
+	if err == nil {
+		err = c.Hardware.Admit(o.Problem, &record.Bounds, plan)
+	}
+	if err != nil {
+		return record, fmt.Errorf("the stored region of %s is damaged (%w); run with --redo=tune", o.Problem, err)
+	}
+	w.Region = &Region[P]{Bounds: record.Bounds, Plan: plan}
+	record.Solution = plan.String()
+	if p := sampleOf(record.Region); !taken[p] && record.Holds(p) {
+		taken[p] = true
+		sample := o.Job
+		sample.Problem, sample.Calls, sample.RecordedSeconds = p, 1, 0
+		record.Sample = &sample
+	}
+	return record, nil
+}
+
+// sampleOf varies all three sizes, in directions and by amounts that the probes do not.
+func sampleOf(r gemm.Region) gemm.Problem {
+	centre := r.Centre.Sizes()
+	towards := gemm.Sizes{r.High[0], r.Low[1], r.High[2]}
+	if centre[1] == r.Low[1] {
+		towards[1] = r.High[1]
+	}
+	var sizes gemm.Sizes
+	for i, share := range []float64{0.37, 0.55, 0.21} {
+		sizes[i] = centre[i] + int64(math.Round(share*float64(towards[i]-centre[i])))
+	}
+	return r.Centre.WithSizes(sizes)
+}
+
+// dropRegions removes the regions that are withdrawn or not wanted.
+func (c *Core[P]) dropRegions(l Logic[P], withdrawn []gemm.Problem) {
+	for _, winners := range l {
+		for p, w := range winners {
+			if c.NoRanges || slices.Contains(withdrawn, p) {
+				w.Region = nil
+				winners[p] = w
+			}
+		}
+	}
+}
+
+// excluded are the problems that a region holds, although tuning or validate left them to the reference.
+func (l Logic[P]) excluded(outcomes []backend.Outcome) (problems []gemm.Problem) {
+	for _, o := range outcomes {
+		if o.Status != gemm.Reference {
+			continue
+		}
+		for centre, w := range l[o.Kind] {
+			if w.Region != nil && w.Region.Contains(o.Sizes()) && centre.BetaClass == o.BetaClass {
+				problems = append(problems, o.Problem)
+				break
+			}
+		}
+	}
+	return problems
+}

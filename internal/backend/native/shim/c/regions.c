@@ -1,0 +1,56 @@
+#include "regions.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+uint8_t gt_region_filter[GT_CELLS];
+
+/* Where each cell's regions lie in gt_library.cell_regions. */
+static struct { int32_t first, count; } cells[GT_CELLS];
+
+static int within_bounds(const struct gt_entry *e, const struct gt_call *g) {
+    return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] && g->k >= e->low[2] && g->k <= e->high[2] &&
+           g->trans_a == e->trans_a && g->trans_b == e->trans_b;
+}
+
+/* A name in GEMMTUNE_OFF, as off.h spells it, turns off every region that holds its sizes. */
+static void read_off_names(void) {
+    for (const char *name = getenv("GEMMTUNE_OFF"); name; name = strchr(name, ',')) {
+        char trans_a, trans_b;
+        long long m, n, k;
+        name += *name == ',';
+        if (sscanf(name, "%c%c_%lldx%lldx%lld", &trans_a, &trans_b, &m, &n, &k) != 5) continue;
+        const struct gt_call call = {.trans_a = trans_a != 'n', .trans_b = trans_b != 'n', .m = m, .n = n, .k = k};
+        for (int i = 0; i < gt_library.region_count; i++) gt_library.regions[i].off |= within_bounds(&gt_library.regions[i].entry, &call);
+    }
+}
+
+void gt_index_regions(void) {
+    if (!gt_library.region_count) return;
+    read_off_names();
+    for (int i = 0; i < gt_library.cell_region_count; i++) {
+        const uint8_t *octaves = gt_library.cell_regions[i].octaves;
+        const uint32_t cell = gt_cell(octaves[0], octaves[1], octaves[2]);
+        if (!cells[cell].count) cells[cell].first = i;
+        cells[cell].count = i + 1 - cells[cell].first;
+        gt_region_filter[cell] = 1;
+        gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] = 1;
+    }
+}
+
+static int allows_ld(const struct gt_region *r, int64_t ld, int64_t tuned) { return !r->no_aligned_ld || ld % GT_ALIGNED_LD || ld == tuned; }
+
+const struct gt_entry *gt_find_region(const struct gt_call *g) {
+    const uint32_t cell = gt_cell_of(g->m, g->n, g->k);
+    /* The BLAS reports an illegal leading dimension. */
+    if (g->lda < (g->trans_a ? g->k : g->m) || g->ldb < (g->trans_b ? g->n : g->k) || g->ldc < g->m) return NULL;
+    const int beta = gt_beta_class(g->beta);
+    for (int i = cells[cell].first; i < cells[cell].first + cells[cell].count; i++) {
+        const struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
+        const struct gt_entry *e = &r->entry;
+        if (e->beta != beta || e->ab_type != g->ab_type || e->c_type != g->c_type || !within_bounds(e, g) || r->off) continue;
+        if (allows_ld(r, g->lda, e->lda) && allows_ld(r, g->ldb, e->ldb) && allows_ld(r, g->ldc, e->ldc)) return e;
+    }
+    return NULL;
+}

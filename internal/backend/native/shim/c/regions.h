@@ -1,0 +1,26 @@
+/* Finds the region for a call that has no entry of its own. Sizes are sorted into cells by their highest bits. */
+#ifndef GT_REGIONS_H
+#define GT_REGIONS_H
+
+#include "runtime.h"
+
+enum { GT_CELLS = 1 << 15 };
+
+/* 1 for each cell that a region reaches, with m and n either way round, since a row-major call exchanges them. */
+extern uint8_t gt_region_filter[GT_CELLS] __attribute__((visibility("hidden")));
+
+GT_INLINE uint32_t gt_cell(uint32_t m_octave, uint32_t n_octave, uint32_t k_octave) { return m_octave << 10 | n_octave << 5 | k_octave; }
+
+GT_INLINE uint32_t gt_octave(uint32_t size) { return 31 - __builtin_clz(size | 1); }
+
+GT_INLINE uint32_t gt_cell_of(uint32_t m, uint32_t n, uint32_t k) { return gt_cell(gt_octave(m), gt_octave(n), gt_octave(k)); }
+
+GT_INLINE int gt_near_region(uint32_t m, uint32_t n, uint32_t k) { return gt_region_filter[gt_cell_of(m, n, k)]; }
+
+/* Until this has run, no call has a region. */
+void gt_index_regions(void);
+
+/* NULL where no region serves the call. One that does has checked its arguments. */
+const struct gt_entry *gt_find_region(const struct gt_call *call);
+
+#endif

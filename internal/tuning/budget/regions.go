@@ -1,0 +1,44 @@
+package budget
+
+import "time"
+
+const (
+	// Waves is how often problems are searched. All waves but the last may search one problem for a whole group.
+	Waves = 4
+	// minSearch is the least time for each problem at which all are searched.
+	minSearch = 2 * time.Second
+	// A region takes about probesPerRegion probes, each with probeOverhead besides its calls.
+	probesPerRegion = 14
+	probeOverhead   = 100 * time.Millisecond
+	// maxRegionShare is the most of the time that is kept for probes.
+	maxRegionShare = 0.4
+)
+
+// NeedsGroups reports whether so many problems are too many to search each.
+func (b Budget) NeedsGroups(problems int) bool { return time.Duration(problems)*minSearch > b.Total }
+
+// LaterWaves is the time that a wave leaves to those after it.
+func LaterWaves(left time.Duration) time.Duration { return max(0, left*35/100) }
+
+func (p Problem) regionTime() time.Duration {
+	return probesPerRegion * (probeOverhead + 2*p.minDeviceTime())
+}
+
+// RegionReserve is the time that the searches leave to the probes, after one shortest pass each.
+func RegionReserve(problems []Problem, left time.Duration) time.Duration {
+	var wanted time.Duration
+	spare := left
+	for _, p := range problems {
+		wanted += min(p.regionTime(), left)
+		spare -= min(p.minPassTime(), left)
+	}
+	return max(0, min(wanted, spare, time.Duration(maxRegionShare*float64(left))))
+}
+
+// ProbeLimit is the longest that one probe around a problem may take, or 0 where there is no time for its region.
+func ProbeLimit(p Problem, left time.Duration) time.Duration {
+	if left < p.regionTime()/3 {
+		return 0
+	}
+	return left / 3
+}

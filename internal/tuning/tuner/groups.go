@@ -1,0 +1,111 @@
+package tuner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gemmtune/internal/gemm"
+)
+
+const (
+	// minGroup is the fewest problems that one search stands for.
+	minGroup = 6
+	// A problem with this share of the log's weight is searched, whatever lies around it.
+	heavyShare = 0.05
+	// maxLeaderChoices bounds the problems that are considered as a group's leader.
+	maxLeaderChoices = 32
+)
+
+// logWeight depends on the log alone, so that a run that goes on makes the same groups.
+func (task *taskState) logWeight() float64 { return cmp.Or(task.RecordedSeconds, task.Weight()) }
+
+func totalLogWeight(tasks []*taskState) (weight float64) {
+	for _, task := range tasks {
+		weight += task.logWeight()
+	}
+	return weight
+}
+
+// near gives the tasks that a region around one might serve.
+func near(centre *taskState, tasks []*taskState) (held []*taskState) {
+	region := gemm.Region{Centre: centre.Problem, Bounds: gemm.DefaultBounds(centre.Problem)}
+	for _, task := range tasks {
+		if task.RecordedThreads == centre.RecordedThreads && region.Holds(task.Problem) {
+			held = append(held, task)
+		}
+	}
+	return held
+}
+
+// chooseLeaders sets the leader of each task that has many others near it and weighs less than heavy, and gives the
+// tasks to search, in their order.
+func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
+	for _, task := range tasks {
+		task.leader = nil
+	}
+	free := slices.Clone(tasks)
+	slices.SortStableFunc(free, func(a, b *taskState) int { return cmp.Compare(b.logWeight(), a.logWeight()) })
+	for len(free) > 0 {
+		first := free[0]
+		leader, group := bestLeader(first, free)
+		if len(group) < minGroup {
+			free = free[1:]
+			continue
+		}
+		for _, task := range group {
+			if task != leader && task.IsLogged() && !task.searched() && task.logWeight() < heavy {
+				task.leader = leader
+			}
+		}
+		free = slices.DeleteFunc(free, func(task *taskState) bool { return task == first || task == leader || task.leader != nil })
+	}
+	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool { return task.leader != nil })
+}
+
+// bestLeader gives the task near the first one whose region would hold most of the free tasks' weight, with those tasks.
+func bestLeader(first *taskState, free []*taskState) (leader *taskState, group []*taskState) {
+	choices := near(first, free)
+	for i := 0; i < len(choices); i += 1 + len(choices)/maxLeaderChoices {
+		held := near(choices[i], free)
+		if slices.Contains(held, first) && totalLogWeight(held) > totalLogWeight(group) {
+			leader, group = choices[i], held
+		}
+	}
+	return leader, group
+}
+
+// centres are the tasks that have a region.
+func (t *Tuner) centres(tasks []*taskState) []*taskState {
+	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool {
+		return t.NoRegions || task.Winner == nil || task.Winner.Bounds == nil
+	})
+}
+
+// servingCentre gives the task whose region the library takes for a problem, or nil.
+func servingCentre(p gemm.Problem, centres []*taskState) (nearest *taskState) {
+	middle := gemm.CellMiddle([3]int{gemm.Octave(p.M), gemm.Octave(p.N), gemm.Octave(p.K)})
+	for _, c := range centres {
+		holds := gemm.Region{Centre: c.Problem, Bounds: *c.Winner.Bounds}.Holds(p)
+		if holds && (nearest == nil || c.Sizes().Distance(middle) < nearest.Sizes().Distance(middle)) {
+			nearest = c
+		}
+	}
+	return nearest
+}
+
+// keptReference reports whether the task was searched, and nothing beat the reference.
+func (task *taskState) keptReference() bool {
+	return task != nil && task.searched() && task.Winner == nil
+}
+
+// answerFromGroup completes the outcome of a problem that was not searched. leader may be nil.
+func answerFromGroup(o *Outcome, leader *taskState, centres []*taskState) {
+	if centre := servingCentre(o.Problem, centres); centre != nil {
+		o.Status, o.Reason, o.Centre = gemm.Tuned, "", &centre.Problem
+		o.Solution = fmt.Sprint("the region around ", centre.Problem)
+	} else if leader.keptReference() {
+		o.Status = gemm.Reference
+		o.Reason = fmt.Sprintf("nothing beat the reference on %s, which was searched for the sizes around it", leader.Problem)
+	}
+}
