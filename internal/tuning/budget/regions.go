@@ -3,7 +3,7 @@ package budget
 import "time"
 
 const (
-	// Waves is how often problems are searched. All waves but the last may search one problem for a whole group.
+	// Waves is how often problems are searched. A wave takes those that the earlier waves' regions left out.
 	Waves = 4
 	// minSearch is the least time for each problem at which all are searched.
 	minSearch = 2 * time.Second
@@ -18,19 +18,22 @@ const (
 func (b Budget) NeedsGroups(problems int) bool { return time.Duration(problems)*minSearch > b.Total }
 
 // LaterWaves is the time that a wave leaves to those after it.
-func LaterWaves(left time.Duration) time.Duration { return max(0, left*35/100) }
+func LaterWaves(left time.Duration) time.Duration { return max(0, left*30/100) }
 
 func (p Problem) regionTime() time.Duration {
 	return probesPerRegion * (probeOverhead + 2*p.minDeviceTime())
 }
 
-// RegionReserve is the time that the searches leave to the probes, after one shortest pass each.
+// RegionReserve is the time that the searches leave to the probes. Where the weights are only estimates, any
+// problem may matter, so each gets one shortest pass first.
 func RegionReserve(problems []Problem, left time.Duration) time.Duration {
 	var wanted time.Duration
 	spare := left
 	for _, p := range problems {
 		wanted += min(p.regionTime(), left)
-		spare -= min(p.minPassTime(), left)
+		if !p.Recorded {
+			spare -= min(p.minPassTime(), left)
+		}
 	}
 	return max(0, min(wanted, spare, time.Duration(maxRegionShare*float64(left))))
 }

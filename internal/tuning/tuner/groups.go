@@ -10,9 +10,11 @@ import (
 
 const (
 	// minGroup is the fewest problems that one search stands for.
-	minGroup = 6
+	minGroup = 4
 	// A problem with this share of the log's weight is searched, whatever lies around it.
 	heavyShare = 0.05
+	// Where weights were recorded, a wave leaves the lightest problems with this share of its weight to the next.
+	lightShare = 0.1
 	// maxLeaderChoices bounds the problems that are considered as a group's leader.
 	maxLeaderChoices = 32
 )
@@ -42,7 +44,7 @@ func near(centre *taskState, tasks []*taskState) (held []*taskState) {
 // tasks to search, in their order.
 func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
 	for _, task := range tasks {
-		task.leader = nil
+		task.leader, task.membersWeight = nil, 0
 	}
 	free := slices.Clone(tasks)
 	slices.SortStableFunc(free, func(a, b *taskState) int { return cmp.Compare(b.logWeight(), a.logWeight()) })
@@ -56,11 +58,27 @@ func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
 		for _, task := range group {
 			if task != leader && task.IsLogged() && !task.searched() && task.logWeight() < heavy {
 				task.leader = leader
+				leader.membersWeight += task.logWeight()
 			}
 		}
 		free = slices.DeleteFunc(free, func(task *taskState) bool { return task == first || task == leader || task.leader != nil })
 	}
 	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool { return task.leader != nil })
+}
+
+// heaviestLeaders leaves out the light tail, so that its searches cannot take the time for the others' regions.
+func heaviestLeaders(leaders []*taskState, totalWeight float64) []*taskState {
+	weight := func(task *taskState) float64 { return task.logWeight() + task.membersWeight }
+	leaders = slices.Clone(leaders)
+	slices.SortStableFunc(leaders, func(a, b *taskState) int { return cmp.Compare(weight(b), weight(a)) })
+	left := totalWeight
+	for i, task := range leaders {
+		if left <= lightShare*totalWeight {
+			return leaders[:i]
+		}
+		left -= weight(task)
+	}
+	return leaders
 }
 
 // bestLeader gives the task near the first one whose region would hold most of the free tasks' weight, with those tasks.

@@ -27,14 +27,19 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 	waiting := all
 	for wave := 0; len(waiting) > 0; wave++ {
 		leaders := waiting
-		if grouping && wave < budget.Waves-1 {
+		if grouping {
 			leaders = chooseLeaders(waiting, heavy)
 		}
+		last := wave == budget.Waves-1
+		if grouping && !last && budget.AnyRecorded(costs(waiting)) {
+			leaders = heaviestLeaders(leaders, totalLogWeight(waiting))
+		}
+		last = last || len(leaders) == len(waiting)
 		queue := slices.DeleteFunc(slices.Clone(leaders), func(task *taskState) bool { return !isOpen[task] })
 		var laterWaves time.Duration
-		if len(leaders) < len(waiting) {
+		if !last {
 			laterWaves = budget.LaterWaves(time.Until(t.deadline))
-			t.Log.Printf("tune: searching %d problems for %d that lie in groups of like sizes", len(leaders), len(waiting))
+			t.Log.Printf("tune: searching %d of %d problems first; regions may serve the others", len(leaders), len(waiting))
 		}
 		t.reserve = laterWaves + budget.RegionReserve(costs(queue), time.Until(t.deadline)-laterWaves)
 		if err := t.searchRounds(ctx, queue, spentBefore(queue)); err != nil {
@@ -44,13 +49,17 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		if err := t.regionRound(ctx, device, leaders); err != nil {
 			return err
 		}
-		if len(leaders) == len(waiting) {
-			return nil
-		}
 		centres := t.centres(all)
 		waiting = slices.DeleteFunc(slices.Clone(waiting), func(task *taskState) bool {
-			return task.leader == nil || task.leader.keptReference() || servingCentre(task.Problem, centres) != nil
+			answered := task.leader.keptReference() || servingCentre(task.Problem, centres) != nil
+			return slices.Contains(leaders, task) || answered && task.IsLogged() && !task.searched()
 		})
+		if last {
+			break
+		}
+	}
+	for _, task := range waiting {
+		t.skip(task, budget.RanOut)
 	}
 	return nil
 }

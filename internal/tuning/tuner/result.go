@@ -91,6 +91,8 @@ type taskState struct {
 	skipped string
 	// leader is the problem that is searched in its place, or nil.
 	leader *taskState
+	// membersWeight is the logWeight of the problems that it leads.
+	membersWeight float64
 }
 
 // Outcome is what became of a task.

@@ -11,9 +11,13 @@ import (
 	"gemmtune/internal/tuning/budget"
 )
 
-// programTime is the program's time in a problem, in seconds: as recorded, or else by its calls.
+// programTime is the program's time in a problem and those that it leads, in seconds: as recorded, or else by its calls.
 func (task *taskState) programTime() float64 {
-	return cmp.Or(task.RecordedSeconds, float64(task.Calls)*cmp.Or(task.Seconds, task.estimate.Call.Seconds()))
+	own := cmp.Or(task.RecordedSeconds, float64(task.Calls)*cmp.Or(task.Seconds, task.estimate.Call.Seconds()))
+	if task.membersWeight == 0 {
+		return own
+	}
+	return own * (1 + task.membersWeight/task.logWeight())
 }
 
 func mostTimeFirst(a, b *taskState) int { return cmp.Compare(b.programTime(), a.programTime()) }

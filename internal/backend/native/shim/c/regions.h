@@ -11,7 +11,11 @@ extern uint8_t gt_region_filter[GT_CELLS] __attribute__((visibility("hidden")));
 
 GT_INLINE uint32_t gt_cell(uint32_t m_octave, uint32_t n_octave, uint32_t k_octave) { return m_octave << 10 | n_octave << 5 | k_octave; }
 
-GT_INLINE uint32_t gt_octave(uint32_t size) { return 31 - __builtin_clz(size | 1); }
+/* The exponent of the size as a double. x86's instruction for the highest bit takes a nanosecond or more on AMD's CPUs. */
+GT_INLINE uint32_t gt_octave(uint32_t size) {
+    const union { double value; uint64_t bits; } x = {size};
+    return ((x.bits >> 52) - 1023) & 31;
+}
 
 GT_INLINE uint32_t gt_cell_of(uint32_t m, uint32_t n, uint32_t k) { return gt_cell(gt_octave(m), gt_octave(n), gt_octave(k)); }
 
