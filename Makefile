@@ -38,7 +38,7 @@ bench:
 	go test -run '^$$' -bench AgainstSort ./internal/format/workload
 	go test -run '^$$' -bench . -benchtime 1x ./internal/backend/native/shim
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
-	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate ./bench/regions
 
 # About 30 minutes. Programs that the machine lacks are skipped: R and Octave come from the system, and the rest from the Pythons.
 PYTHON ?= $(if $(shell command -v micromamba),$(CURDIR)/build/python/bin/python,python3)
@@ -60,4 +60,4 @@ bench-scale:
 LOGS ?= $(or $(wildcard ../shared/bench/gpu-*.log),examples/bert-base.log examples/llama-decode.log)
 bench-cuda: build
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/cuda -logs '$(abspath $(LOGS))'
-	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/ranges -backend cuda -each 5s
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/regions -backend cuda -each 5s

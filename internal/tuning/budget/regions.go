@@ -24,16 +24,13 @@ func (p Problem) regionTime() time.Duration {
 	return probesPerRegion * (probeOverhead + 2*p.minDeviceTime())
 }
 
-// RegionReserve is the time that the searches leave to the probes. Where the weights are only estimates, any
-// problem may matter, so each gets one shortest pass first.
+// RegionReserve is the time that the searches leave to the probes, after one shortest pass each.
 func RegionReserve(problems []Problem, left time.Duration) time.Duration {
 	var wanted time.Duration
 	spare := left
 	for _, p := range problems {
 		wanted += min(p.regionTime(), left)
-		if !p.Recorded {
-			spare -= min(p.minPassTime(), left)
-		}
+		spare -= min(p.minPassTime(), left)
 	}
 	return max(0, min(wanted, spare, time.Duration(maxRegionShare*float64(left))))
 }

@@ -15,6 +15,8 @@ const (
 	heavyShare = 0.05
 	// Where weights were recorded, a wave leaves the lightest problems with this share of its weight to the next.
 	lightShare = 0.1
+	// minWave is the fewest problems that it keeps.
+	minWave = 6
 	// maxLeaderChoices bounds the problems that are considered as a group's leader.
 	maxLeaderChoices = 32
 )
@@ -73,7 +75,7 @@ func heaviestLeaders(leaders []*taskState, totalWeight float64) []*taskState {
 	slices.SortStableFunc(leaders, func(a, b *taskState) int { return cmp.Compare(weight(b), weight(a)) })
 	left := totalWeight
 	for i, task := range leaders {
-		if left <= lightShare*totalWeight {
+		if i >= minWave && left <= lightShare*totalWeight {
 			return leaders[:i]
 		}
 		left -= weight(task)

@@ -1,0 +1,130 @@
+package tuner
+
+import (
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
+)
+
+// regionDevice's general kernels behave as its function says for each m.
+type regionDevice struct {
+	*fakeDevice
+	general func(m int64) behaviour
+}
+
+func (regionDevice) SwitchVolumes() []float64 { return nil }
+
+func (d regionDevice) Estimate(j gemm.Job) Estimate {
+	return Estimate{Call: time.Duration(j.M) * time.Microsecond}
+}
+
+func (d regionDevice) OpenInRegion(_ context.Context, j, _ gemm.Job) (Bench, error) {
+	return generalBench{kernel{d.fakeDevice, j.M, behaviour{hot: 1, cold: 1.2}}, d.general(j.M)}, nil
+}
+
+type generalBench struct {
+	kernel
+	general behaviour
+}
+
+func (b generalBench) Prepare(context.Context, search.Candidate) (Kernel, error) {
+	return kernel{b.fakeDevice, b.m, b.general}, nil
+}
+
+var fast = behaviour{hot: 0.5, cold: 0.5}
+
+func (f fixture) runRegions(budget time.Duration, general func(int64) behaviour, jobs ...gemm.Job) []Outcome {
+	var tasks []Task
+	for _, j := range jobs {
+		tasks = append(tasks, Task{Job: j, Space: f.space()})
+	}
+	f.opened, f.spent = nil, map[int64]time.Duration{}
+	outcomes, err := (&Tuner{Device: regionDevice{f.fakeDevice, general}, Work: f.work, Log: progress.New(io.Discard), Budget: budget}).Run(f.t.Context(), tasks)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	return outcomes
+}
+
+func panels() (jobs []gemm.Job) {
+	for m := range int64(1000) {
+		jobs = append(jobs, job(m+8, 1))
+	}
+	return jobs
+}
+
+func countSearched(outcomes []Outcome) (searched int) {
+	for _, o := range outcomes {
+		if len(o.Search) > 0 {
+			searched++
+		}
+	}
+	return searched
+}
+
+func TestAThousandPanelsNeedAboutTenSearches(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		everywhere := func(int64) behaviour { return fast }
+		outcomes := f.runRegions(time.Minute, everywhere, panels()...)
+		for _, o := range outcomes {
+			if o.Status != gemm.Tuned || (o.Centre == nil) == (o.Winner == nil) {
+				t.Fatalf("%s is %s, from %v and %v: %s", o.Problem, o.Status, o.Centre, o.Winner, o.Reason)
+			}
+		}
+		if n := countSearched(outcomes); n > 10 {
+			t.Errorf("%d problems were searched", n)
+		}
+		f.runRegions(time.Minute, everywhere, panels()...)
+		if len(f.spent) > 0 {
+			t.Errorf("a second run timed %d sizes", len(f.spent))
+		}
+	})
+}
+
+func TestWhatARegionLeavesOutIsSearchedNext(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		// The first wave's kernels lose on the largest panels.
+		general := func(m int64) behaviour {
+			if m > 900 && !slices.ContainsFunc(f.opened, func(searched int64) bool { return searched > 700 }) {
+				return behaviour{hot: 1.5, cold: 1.5}
+			}
+			return fast
+		}
+		outcomes := f.runRegions(time.Minute, general, panels()...)
+		if o := outcomes[0]; o.M != 1007 || o.Status != gemm.Tuned || o.Centre != nil && o.Centre.M < 700 {
+			t.Errorf("%s is %s, from %v: %s", o.Problem, o.Status, o.Centre, o.Reason)
+		}
+	})
+}
+
+func TestAGroupKeepsTheReferenceWithItsLeader(t *testing.T) {
+	inBubble(t, []behaviour{{hot: 1.1, cold: 1}}, func(f fixture) {
+		outcomes := f.runRegions(time.Minute, nil, panels()...)
+		for _, o := range outcomes {
+			if o.Status != gemm.Reference || o.Reason == "" {
+				t.Fatalf("%s is %s: %q", o.Problem, o.Status, o.Reason)
+			}
+		}
+	})
+}
+
+func TestAGeneralKernelThatIsWrongOnceGetsNoRegion(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		o := f.runRegions(time.Minute, func(m int64) behaviour {
+			if m > 100 {
+				return behaviour{hot: 0.5, cold: 0.5, fails: search.Wrong}
+			}
+			return fast
+		}, job(100, 1))[0]
+		if o.Status != gemm.Tuned || o.Winner.Bounds != nil || !strings.Contains(o.Winner.NoRegion, "wrong") {
+			t.Errorf("%s, with %+v", o.Status, o.Winner)
+		}
+	})
+}
