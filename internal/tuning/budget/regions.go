@@ -4,7 +4,7 @@ import "time"
 
 const (
 	// Waves is how often problems are searched. A wave takes those that the earlier waves' regions left out.
-	Waves = 4
+	Waves = 6
 	// minSearch is the least time for each problem at which all are searched.
 	minSearch = 2 * time.Second
 	// A region takes about probesPerRegion probes, each with probeOverhead besides its calls.
@@ -17,8 +17,15 @@ const (
 // NeedsGroups reports whether so many problems are too many to search each.
 func (b Budget) NeedsGroups(problems int) bool { return time.Duration(problems)*minSearch > b.Total }
 
-// LaterWaves is the time that a wave leaves to those after it.
-func LaterWaves(left time.Duration) time.Duration { return max(0, left*30/100) }
+// LaterWaves is the time that a wave leaves to those after it: what the problems that it puts off will need, and some
+// for those that its regions turn out not to serve.
+func LaterWaves(putOff []Problem, left time.Duration) time.Duration {
+	needed := left / 5
+	for _, p := range putOff {
+		needed += min(p.minPassTime()+p.regionTime(), left)
+	}
+	return max(0, min(needed, left*3/5))
+}
 
 func (p Problem) regionTime() time.Duration {
 	return probesPerRegion * (probeOverhead + 2*p.minDeviceTime())

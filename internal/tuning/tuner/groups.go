@@ -17,6 +17,8 @@ const (
 	lightShare = 0.1
 	// minWave is the fewest problems that it keeps.
 	minWave = 6
+	// headroom is how much a program may grow before its heaviest problems leave their leaders' regions.
+	headroom = 1.45
 	// maxLeaderChoices bounds the problems that are considered as a group's leader.
 	maxLeaderChoices = 32
 )
@@ -43,8 +45,8 @@ func near(centre *taskState, tasks []*taskState) (held []*taskState) {
 }
 
 // chooseLeaders sets the leader of each task that has many others near it and weighs less than heavy, and gives the
-// tasks to search, in their order.
-func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
+// tasks to search, in their order. A leader's region must hold the group's heaviest task at growth times its sizes too.
+func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 	for _, task := range tasks {
 		task.leader, task.membersWeight = nil, 0
 	}
@@ -52,7 +54,7 @@ func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
 	slices.SortStableFunc(free, func(a, b *taskState) int { return cmp.Compare(b.logWeight(), a.logWeight()) })
 	for len(free) > 0 {
 		first := free[0]
-		leader, group := bestLeader(first, free)
+		leader, group := bestLeader(first, free, growth)
 		if len(group) < minGroup {
 			free = free[1:]
 			continue
@@ -68,24 +70,28 @@ func chooseLeaders(tasks []*taskState, heavy float64) []*taskState {
 	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool { return task.leader != nil })
 }
 
-// heaviestLeaders leaves out the light tail, so that its searches cannot take the time for the others' regions.
-func heaviestLeaders(leaders []*taskState, totalWeight float64) []*taskState {
+// splitOffLight puts off the light tail, so that its searches cannot take the time for the others' regions.
+func splitOffLight(leaders []*taskState, totalWeight float64) (heavier, light []*taskState) {
 	weight := func(task *taskState) float64 { return task.logWeight() + task.membersWeight }
 	leaders = slices.Clone(leaders)
 	slices.SortStableFunc(leaders, func(a, b *taskState) int { return cmp.Compare(weight(b), weight(a)) })
 	left := totalWeight
 	for i, task := range leaders {
 		if i >= minWave && left <= lightShare*totalWeight {
-			return leaders[:i]
+			return leaders[:i], leaders[i:]
 		}
 		left -= weight(task)
 	}
-	return leaders
+	return leaders, nil
 }
 
 // bestLeader gives the task near the first one whose region would hold most of the free tasks' weight, with those tasks.
-func bestLeader(first *taskState, free []*taskState) (leader *taskState, group []*taskState) {
-	choices := near(first, free)
+func bestLeader(first *taskState, free []*taskState, growth float64) (leader *taskState, group []*taskState) {
+	var grown gemm.Sizes
+	for d, size := range first.Sizes() {
+		grown[d] = int64(growth * float64(size))
+	}
+	choices := slices.DeleteFunc(near(first, free), func(task *taskState) bool { return !gemm.DefaultBounds(task.Problem).Contains(grown) })
 	for i := 0; i < len(choices); i += 1 + len(choices)/maxLeaderChoices {
 		held := near(choices[i], free)
 		if slices.Contains(held, first) && totalLogWeight(held) > totalLogWeight(group) {

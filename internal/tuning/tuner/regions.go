@@ -17,30 +17,16 @@ import (
 // runWithRegions searches problems and probes a region around each winner. Where the budget is too small to search
 // them all, one problem is searched for each group, and those that its region then leaves out form the next wave.
 func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, open []*taskState) error {
-	b := t.budget()
-	grouping := b.NeedsGroups(len(all))
-	heavy := heavyShare * totalLogWeight(all)
-	isOpen := map[*taskState]bool{}
-	for _, task := range open {
-		isOpen[task] = true
-	}
+	isOpen := setOf(open)
 	waiting := all
-	for wave := 0; len(waiting) > 0; wave++ {
-		leaders := waiting
-		if grouping {
-			leaders = chooseLeaders(waiting, heavy)
-		}
-		last := wave == budget.Waves-1
-		if grouping && !last && budget.AnyRecorded(costs(waiting)) {
-			leaders = heaviestLeaders(leaders, totalLogWeight(waiting))
-		}
-		last = last || len(leaders) == len(waiting)
-		queue := slices.DeleteFunc(slices.Clone(leaders), func(task *taskState) bool { return !isOpen[task] })
+	for wave := 0; wave < budget.Waves && len(waiting) > 0; wave++ {
+		leaders, putOff := t.planWave(wave, waiting, all)
 		var laterWaves time.Duration
-		if !last {
-			laterWaves = budget.LaterWaves(time.Until(t.deadline))
+		if wave < budget.Waves-1 && len(leaders) < len(waiting) {
+			laterWaves = budget.LaterWaves(costs(putOff), time.Until(t.deadline))
 			t.Log.Printf("tune: searching %d of %d problems first; regions may serve the others", len(leaders), len(waiting))
 		}
+		queue := slices.DeleteFunc(slices.Clone(leaders), func(task *taskState) bool { return !isOpen[task] })
 		t.reserve = laterWaves + budget.RegionReserve(costs(queue), time.Until(t.deadline)-laterWaves)
 		if err := t.searchRounds(ctx, queue, spentBefore(queue)); err != nil {
 			return err
@@ -49,19 +35,40 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		if err := t.regionRound(ctx, device, leaders); err != nil {
 			return err
 		}
-		centres := t.centres(all)
+		hadTurn, centres := setOf(leaders), t.centres(all)
 		waiting = slices.DeleteFunc(slices.Clone(waiting), func(task *taskState) bool {
 			answered := task.leader.keptReference() || servingCentre(task.Problem, centres) != nil
-			return slices.Contains(leaders, task) || answered && task.IsLogged() && !task.searched()
+			return hadTurn[task] || answered && task.IsLogged() && !task.searched()
 		})
-		if last {
-			break
-		}
 	}
 	for _, task := range waiting {
 		t.skip(task, budget.RanOut)
 	}
 	return nil
+}
+
+// planWave picks the waiting problems to search now, and those that will need a search in a later wave.
+func (t *Tuner) planWave(wave int, waiting, all []*taskState) (leaders, putOff []*taskState) {
+	if !t.budget().NeedsGroups(len(all)) {
+		return waiting, nil
+	}
+	growth := 1.0
+	if wave == 0 {
+		growth = headroom
+	}
+	leaders = chooseLeaders(waiting, heavyShare*totalLogWeight(all), growth)
+	if wave == budget.Waves-1 || !budget.AnyRecorded(costs(waiting)) {
+		return leaders, nil
+	}
+	return splitOffLight(leaders, totalLogWeight(waiting))
+}
+
+func setOf(tasks []*taskState) map[*taskState]bool {
+	set := map[*taskState]bool{}
+	for _, task := range tasks {
+		set[task] = true
+	}
+	return set
 }
 
 // regionRound probes the winners that have no region yet, heaviest first.
