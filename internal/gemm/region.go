@@ -34,6 +34,8 @@ type Bounds struct {
 	High Sizes `json:"high"`
 	// NoAlignedLD leaves out leading dimensions that are multiples of AlignedLD, unless they are the centre's.
 	NoAlignedLD bool `json:"no_aligned_ld,omitempty"`
+	// SameAlignment leaves out the problems that are not AlignedAs the centre.
+	SameAlignment bool `json:"same_alignment,omitempty"`
 }
 
 // DefaultBounds reach from half to twice each of a problem's sizes.
@@ -55,6 +57,14 @@ func (b Bounds) Contains(sizes Sizes) bool {
 	return true
 }
 
+// Clamp moves each size into its bounds.
+func (b Bounds) Clamp(sizes Sizes) Sizes {
+	for i, size := range sizes {
+		sizes[i] = min(max(size, b.Low[i]), b.High[i])
+	}
+	return sizes
+}
+
 // String reads as in "m 500..2000, n 8, k 100..400".
 func (b Bounds) String() string {
 	var parts []string
@@ -74,12 +84,20 @@ type Region struct {
 	Bounds
 }
 
+// At is the centre at other sizes, or at sizes near those where the region keeps to its alignment.
+func (r Region) At(sizes Sizes) Problem {
+	if r.SameAlignment {
+		return r.Centre.WithAlignedSizes(sizes)
+	}
+	return r.Centre.WithSizes(sizes)
+}
+
 // Holds reports whether the region serves a problem.
 func (r Region) Holds(p Problem) bool {
 	c := r.Centre
 	allowed := func(ld, centres int64) bool { return !r.NoAlignedLD || ld%AlignedLD != 0 || ld == centres }
 	return p.Kind == c.Kind && p.BetaClass == c.BetaClass && p.Epilogue == c.Epilogue && r.Contains(p.Sizes()) &&
-		allowed(p.LDA, c.LDA) && allowed(p.LDB, c.LDB) && allowed(p.LDC, c.LDC)
+		allowed(p.LDA, c.LDA) && allowed(p.LDB, c.LDB) && allowed(p.LDC, c.LDC) && (!r.SameAlignment || p.AlignedAs(c))
 }
 
 // Distance is how unlike two sets of sizes are: the sum of the octaves between them.

@@ -116,6 +116,7 @@ func (l Logic[P]) encode(kind gemm.Kind, target Target) ([]byte, error) {
 		}
 		if w.Region != nil {
 			rest.Low, rest.High, rest.NoAlignedLD = w.Region.Low, w.Region.High, w.Region.NoAlignedLD
+			rest.SameAlignment = w.Region.SameAlignment
 			s.General = &w.Region.Plan
 		}
 		row, err := yamlfile.Flow([]any{tensile.Exact(p), []any{i, math.Round(w.GFlops*1e3) / 1e3}, rest})

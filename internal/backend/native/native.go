@@ -43,6 +43,8 @@ type Core[P Plan] struct {
 	ParseSpace SpaceParser
 	// MachineFor is as much of the machine as a kind's results depend on. It is nil where that is always all of it.
 	MachineFor func(gemm.Kind) backend.Machine
+	// SameAlignment is that of the back end's regions.
+	SameAlignment bool
 	// Doubts are those of backend.Machine.
 	Doubts []string
 

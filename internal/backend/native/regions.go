@@ -33,7 +33,7 @@ func (c *Core[P]) varyTasks(logged []tuner.Task) (added []tuner.Task) {
 			for _, size := range vary.Centres(sizes) {
 				task := tasks[series[0].Problem]
 				task.Above = task.Problem
-				task.Problem = task.WithSizes(task.Resized(vary.Along, size).Sizes())
+				task.Problem = task.DefaultRegion().At(task.Resized(vary.Along, size).Sizes())
 				if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
 					tasks[task.Problem] = task
 					added = append(added, task)
@@ -80,7 +80,7 @@ func sampleOf(r gemm.Region) gemm.Problem {
 	for i, share := range []float64{0.37, 0.55, 0.21} {
 		sizes[i] = centre[i] + int64(math.Round(share*float64(towards[i]-centre[i])))
 	}
-	return r.Centre.WithSizes(sizes)
+	return r.At(sizes)
 }
 
 // dropRegions removes the regions that are withdrawn or not wanted.

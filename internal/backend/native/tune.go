@@ -70,6 +70,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	problems := make([]gemm.Problem, len(tasks))
 	for i, task := range tasks {
 		problems[i] = task.Problem
+		tasks[i].SameAlignment = c.SameAlignment
 	}
 	t := c.tuner(r)
 	if t.Device, err = open(problems); err != nil {

@@ -31,6 +31,12 @@ type RegionDevice interface {
 	SwitchVolumes() []float64
 }
 
+// RegionLimiter is a RegionDevice whose general kernels cannot all reach the default bounds.
+type RegionLimiter interface {
+	// WidestBounds are those within which a candidate for centre can be launched.
+	WidestBounds(centre gemm.Job, c search.Candidate) gemm.Bounds
+}
+
 // Estimate is a guess at a problem's cost, made without running it.
 type Estimate struct {
 	// Call is the time of one call, and Setup that of making and checking the data.
@@ -72,6 +78,15 @@ type Task struct {
 	Range *gemm.Range
 	// Above is also set where the problem is not in the log, but is searched for the region around it.
 	Above gemm.Problem
+	// SameAlignment is that of its region.
+	SameAlignment bool
+}
+
+// DefaultRegion is the most that a winner for the task may serve.
+func (t Task) DefaultRegion() gemm.Region {
+	r := gemm.Region{Centre: t.Problem, Bounds: gemm.DefaultBounds(t.Problem)}
+	r.SameAlignment = t.SameAlignment
+	return r
 }
 
 // IsLogged reports whether the problem is one of the log's.

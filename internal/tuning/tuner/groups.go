@@ -35,7 +35,7 @@ func totalLogWeight(tasks []*taskState) (weight float64) {
 
 // near gives the tasks that a region around one might serve.
 func near(centre *taskState, tasks []*taskState) (held []*taskState) {
-	region := gemm.Region{Centre: centre.Problem, Bounds: gemm.DefaultBounds(centre.Problem)}
+	region := centre.DefaultRegion()
 	for _, task := range tasks {
 		if task.RecordedThreads == centre.RecordedThreads && region.Holds(task.Problem) {
 			held = append(held, task)

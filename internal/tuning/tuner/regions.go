@@ -98,12 +98,20 @@ func (t *Tuner) regionRound(ctx context.Context, device RegionDevice, tasks []*t
 
 // findRegion sets a winner's bounds, or the reason why it has none. A probe that would take over limit counts as lost.
 func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskState, limit time.Duration) error {
-	winner := task.Winner
+	winner, widest := task.Winner, task.DefaultRegion()
+	if limiter, ok := device.(RegionLimiter); ok {
+		widest.Bounds = limiter.WidestBounds(task.Job, winner.Candidate)
+	}
+	// Several probes can come to one problem, since sizes are clamped and aligned.
+	speedups := map[gemm.Problem]measure.Interval{}
 	probe := func(sizes gemm.Sizes, alignedLD bool) (measure.Interval, error) {
 		job := task.Job
-		job.Problem = task.WithSizes(sizes)
+		job.Problem = widest.At(widest.Clamp(sizes))
 		if alignedLD {
 			job.Problem = withAlignedLD(job.Problem)
+		}
+		if s, known := speedups[job.Problem]; known {
+			return s, nil
 		}
 		e := device.Estimate(job)
 		call := duration(task.Seconds * winner.Speedup.Median * job.Flops() / task.Flops())
@@ -115,7 +123,8 @@ func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskS
 			return measure.Interval{}, err
 		}
 		defer bench.Close()
-		return probeOn(ctx, bench, winner.Candidate, untilDecided, sizes == task.Sizes() && !alignedLD)
+		speedups[job.Problem], err = probeOn(ctx, bench, winner.Candidate, untilDecided, sizes == task.Sizes() && !alignedLD)
+		return speedups[job.Problem], err
 	}
 	bounds, found, err := border.Find(task.Sizes(), device.SwitchVolumes(), probe)
 	switch failure, failed := errors.AsType[*search.Failure](err); {
@@ -124,6 +133,8 @@ func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskS
 	case err != nil:
 		return err
 	case found:
+		bounds.Low, bounds.High = widest.Clamp(bounds.Low), widest.Clamp(bounds.High)
+		bounds.SameAlignment = widest.SameAlignment
 		winner.Bounds, winner.NoRegion = &bounds, ""
 	default:
 		winner.NoRegion = "its general kernel was no sure gain"

@@ -16,8 +16,9 @@ type Rest struct {
 	// Low and High bound m, n and k.
 	Low  [3]int64 `yaml:"Low"`
 	High [3]int64 `yaml:"High"`
-	// NoAlignedLD is that of a region's gemm.Bounds.
-	NoAlignedLD bool `yaml:"NoAlignedLD,omitempty"`
+	// NoAlignedLD and SameAlignment are those of a region's gemm.Bounds.
+	NoAlignedLD   bool `yaml:"NoAlignedLD,omitempty"`
+	SameAlignment bool `yaml:"SameAlignment,omitempty"`
 }
 
 // RestOf is the third element of a problem's row.
@@ -40,7 +41,7 @@ func (r Row) problem(kind gemm.Kind) (p gemm.Problem, rest Rest, err error) {
 // Region returns the problems that a row serves whose solution has a general kernel.
 func (r Row) Region(kind gemm.Kind) (gemm.Region, error) {
 	p, rest, err := r.problem(kind)
-	region := gemm.Region{Centre: p, Bounds: gemm.Bounds{Low: rest.Low, High: rest.High, NoAlignedLD: rest.NoAlignedLD}}
+	region := gemm.Region{Centre: p, Bounds: gemm.Bounds{Low: rest.Low, High: rest.High, NoAlignedLD: rest.NoAlignedLD, SameAlignment: rest.SameAlignment}}
 	if err == nil && !region.Contains(p.Sizes()) {
 		err = fmt.Errorf("its sizes %v must lie between its Low and its High", p.Sizes())
 	}
