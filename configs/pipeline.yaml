@@ -6,7 +6,7 @@ device:            # the GPU to tune on: its index, or part of its name; the fir
 budget:            # search time of one invocation; 10m, and no limit on rocm
 problem-budget:    # the most of the budget that one problem gets, on cpu and cuda
 no-ranges:         # true tunes the log's sizes alone, not those around or between them
-vary:              # cpu: also serve these sizes of a dimension, as in m=5000..20000
+vary:              # cpu, cuda: also serve these sizes of a dimension, as in m=5000..20000
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
 dry-run: false

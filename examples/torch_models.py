@@ -1,6 +1,7 @@
 """Runs two small PyTorch models on a GPU, and prints their time for one step, eager and as a CUDA graph.
 
 It knows nothing of gemmtune. --save FILE keeps the outputs, and --compare FILE tells how far they are from kept ones.
+--scale FACTOR changes the number of sequences and rows.
 """
 
 import argparse
@@ -32,16 +33,17 @@ class DecoderLayer(nn.Module):
         return x + self.down(nn.functional.silu(gate) * up)
 
 
-def decoder() -> tuple[nn.Module, Tensor]:
-    model = nn.Sequential(*(DecoderLayer(batch=8) for _ in range(8)))
-    return model.bfloat16(), torch.randn(8, 4096).bfloat16()
+def decoder(scale: float) -> tuple[nn.Module, Tensor]:
+    batch = round(8 * scale)
+    model = nn.Sequential(*(DecoderLayer(batch) for _ in range(8)))
+    return model.bfloat16(), torch.randn(batch, 4096).bfloat16()
 
 
-def perceptron() -> tuple[nn.Module, Tensor]:
+def perceptron(scale: float) -> tuple[nn.Module, Tensor]:
     """The widths of DLRM's top network, in f32 and with biases."""
     widths = [479, 1024, 1024, 512, 256, 1]
     layers = [m for a, b in zip(widths, widths[1:]) for m in (nn.Linear(a, b), nn.ReLU())]
-    return nn.Sequential(*layers[:-1]), torch.randn(128, widths[0])
+    return nn.Sequential(*layers[:-1]), torch.randn(round(128 * scale), widths[0])
 
 
 def microseconds(step: Callable[[], object], rounds: int = 15, steps: int = 20) -> float:
@@ -69,6 +71,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--save")
     parser.add_argument("--compare")
+    parser.add_argument("--scale", type=float, default=1.0)
     args = parser.parse_args()
     torch.set_default_device("cuda")
     torch.manual_seed(1)
@@ -76,7 +79,7 @@ def main() -> None:
     outputs = {}
     for make in (decoder, perceptron):
         name = make.__name__
-        y, eager, graph = run(*make())
+        y, eager, graph = run(*make(args.scale))
         outputs[name] = y.float()
         other = kept.get(name, outputs[name])
         distance = ((outputs[name] - other).norm() / other.norm()).item()

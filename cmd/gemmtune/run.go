@@ -76,7 +76,7 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	f.DurationVar(&s.Budget, "budget", 0, "search time of this invocation (default 10m; no limit on rocm)")
 	f.DurationVar(&s.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, on cpu and cuda")
 	f.BoolVar(&s.NoRanges, "no-ranges", false, "tune the log's sizes alone, not those around or between them")
-	f.Var((*listValue)(&s.Vary), "vary", "cpu: also serve these `sizes` of a dimension, as in m=5000..20000")
+	f.Var((*listValue)(&s.Vary), "vary", "cpu, cuda: also serve these `sizes` of a dimension, as in m=5000..20000")
 	f.StringVar(&s.Until, "until", "", "stop after this `stage`")
 	f.StringVar(&s.Redo, "redo", "", "run again from merge on, or with --redo=`STAGE` from there; tune discards its results")
 	f.Lookup("redo").NoOptDefVal = "merge"
