@@ -38,8 +38,6 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	switch {
 	case o.Reference == backend.NoReference:
 		return nil, fault.Input("the cuda back end always compares with cuBLAS; drop --reference, or name a libcublas.so")
-	case len(o.Vary) > 0:
-		return nil, fault.Input("--vary belongs to the cpu back end; on cuda, log three sizes or more, and those between them are tuned")
 	case o.Threads != 0 || o.ISA != "":
 		o.Log.Warnf("--threads and --isa have no effect on the cuda back end; add --backend cpu to tune the CPU")
 	}
@@ -48,7 +46,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		return nil, err
 	}
 	b := &Backend{compiler: compiler, sources: kernel.Sources}
-	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: kernel.Parse}
+	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: kernel.Parse, SameAlignment: true}
 	err = b.probe(ctx)
 	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
 		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)
@@ -113,11 +111,11 @@ func (b *Backend) Fit(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
 
 // Admit implements native.Hardware.
 func (b *Backend) Admit(p gemm.Problem, region *gemm.Bounds, plan kernel.Plan) error {
-	if region != nil {
-		return errors.New("the cuda back end has no regions")
-	}
 	if reason := b.Refuse(p); reason != "" {
 		return errors.New(reason)
+	}
+	if region != nil {
+		return plan.CheckRegion(gemm.Region{Centre: p, Bounds: *region}, b.GPU)
 	}
 	return plan.Check(p, b.GPU)
 }
@@ -148,7 +146,11 @@ func (b *Backend) Tune(ctx context.Context, r backend.TuneRequest) (backend.Tuni
 	defer session.Close()
 	builds := newBuilds(ctx, session.Generator)
 	defer builds.close()
-	return b.Search(ctx, r, func([]gemm.Problem) (tuner.Device, error) { return device{b.GPU, session, builds}, session.Start(ctx) })
+	tuning, err := b.Search(ctx, r, func([]gemm.Problem) (tuner.Device, error) { return device{b.GPU, session, builds}, session.Start(ctx) })
+	if err != nil {
+		return tuning, err
+	}
+	return tuning, b.dropRefused(ctx, session, tuning)
 }
 
 // Build implements backend.Backend.

@@ -62,6 +62,7 @@ func (d device) benchFor(job gemm.Job) *bench {
 // bench implements tuner.Screener.
 type bench struct {
 	device
+	// guide is for the problem that plans are made for: the job, or the centre of a region that holds it.
 	guide kernel.Guide
 	job   gemm.Job
 	// best is the highest speed-up of the screening.
@@ -114,7 +115,7 @@ type pending struct {
 func (b *bench) begin(c search.Candidate) (p pending, err error) {
 	p.plan, err = b.guide.Fit(c)
 	if err == nil && p.plan.Generated() {
-		p.build = b.builds.start(b.builds.generator.Unit(b.job.Problem, p.plan))
+		p.build = b.builds.start(b.builds.generator.Unit(b.guide.Problem, p.plan))
 	}
 	return p, err
 }
@@ -129,5 +130,5 @@ func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, 
 			err = ctx.Err()
 		}
 	}
-	return b.session.Plan(p.plan), err
+	return b.session.PlanFor(b.guide.Problem, p.plan), err
 }

@@ -88,6 +88,24 @@ func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, count int, sc
 		if err := s.Plan(plans[i]).Check(t.Context()); err != nil {
 			t.Errorf("%s, result %s, alpha %g, beta %g\n%s %v", j.ID(), j.CType, j.Alpha, j.Beta, plans[i], err)
 		}
+		checkInRegion(t, r, b, s, j, plans[i])
+	}
+}
+
+// checkInRegion runs a plan's kernel at the two ends of its widest region, and at a random place within it.
+func checkInRegion(t *testing.T, r *rand.Rand, b *Backend, s *worker.Session, centre gemm.Job, plan kernel.Plan) {
+	region := gemm.Region{Centre: centre.Problem, Bounds: plan.WidestBounds(centre.Problem, b.GPU)}
+	var within gemm.Sizes
+	for d := range within {
+		within[d] = region.Low[d] + r.Int64N(region.High[d]-region.Low[d]+1)
+	}
+	for _, sizes := range []gemm.Sizes{region.Low, region.High, within} {
+		j := centre
+		j.Problem = region.At(sizes)
+		s.UseOnce(j)
+		if err := s.PlanFor(centre.Problem, plan).Check(t.Context()); err != nil || !region.Holds(j.Problem) {
+			t.Errorf("%s, result %s, in the region %s around %s\n%s %v", j.ID(), j.CType, region.Bounds, centre.ID(), plan, err)
+		}
 	}
 }
 

@@ -75,9 +75,12 @@ func splitAlgorithm(t *testing.T, b *Backend, j gemm.Job) kernel.Plan {
 }
 
 func buildLibrary(t *testing.T, b *Backend, forPlain, forBias kernel.Plan) string {
+	return buildTable(t, b, library.Table{Exact: native.Logic[kernel.Plan]{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}})
+}
+
+func buildTable(t *testing.T, b *Backend, logic library.Table) string {
 	g, err := b.generator(t.Context())
 	must(t, err)
-	logic := library.Table{Exact: native.Logic[kernel.Plan]{plain.Kind: {plain.Problem: {Plan: forPlain}, biased().Problem: {Plan: forBias}}}}
 	built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(t.Context(), logic)
 	must(t, err)
 	path := filepath.Join(t.TempDir(), shim.LibraryFile)

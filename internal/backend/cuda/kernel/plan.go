@@ -60,6 +60,8 @@ type Layout struct {
 	BlockM, BlockN, BlockK int
 	// Threads and Shared, in bytes, are those of a block. Registers is a guess at what a thread needs.
 	Threads, Shared, Registers int
+	// Shared is the larger of SumBytes and the StageBytes of as many of the Stages as k fills.
+	SumBytes, StageBytes, Stages int
 	// SplitK blocks divide k, and each goes through Tiles tiles.
 	SplitK, Tiles int
 	// Overlap is a GT_OVERLAP code, and PrefetchK is how much of k is prefetched.
@@ -102,7 +104,7 @@ func (p Plan) Numbers(problem gemm.Problem) []int {
 	numbers := []int{
 		intmath.BoolToInt(l.A.Padded), intmath.BoolToInt(l.B.Padded),
 		l.A.Alignment, l.B.Alignment, l.BytesD,
-		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.Shared, l.SplitK, l.Overlap, l.PrefetchK,
+		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.SumBytes, l.StageBytes, l.Stages, l.SplitK, l.Overlap, l.PrefetchK,
 	}
 	for _, attribute := range p.Lt.Attributes() {
 		numbers = append(numbers, *attribute)

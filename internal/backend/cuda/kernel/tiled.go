@@ -115,11 +115,21 @@ func (f tiled) layout(p Plan, problem gemm.Problem) Layout {
 		l.PitchD += widest / sumSize
 	}
 	l.SplitK = t.SplitK
-	l.Tiles = intmath.CeilDiv(int(problem.K), l.BlockK*t.SplitK)
-	l.Shared = max(min(t.Stages, l.Tiles)*(l.A.Size+l.B.Size)*size, t.GroupK*l.BlockN*l.PitchD*sumSize)
+	l.Stages = t.Stages
+	l.StageBytes = (l.A.Size + l.B.Size) * size
+	l.SumBytes = t.GroupK * l.BlockN * l.PitchD * sumSize
+	l.Tiles = l.tilesAt(problem.K)
+	l.Shared = l.sharedAt(problem.K)
 	l.Overlap = slices.Index(overlaps, t.Overlap)
 	l.PrefetchK = t.Prefetch * l.BlockK
 	return l
+}
+
+func (l Layout) tilesAt(k int64) int { return intmath.CeilDiv(int(k), l.BlockK*l.SplitK) }
+
+// sharedAt agrees with gt_shared_bytes of launch.c.
+func (l Layout) sharedAt(k int64) int {
+	return max(min(l.Stages, l.tilesAt(k))*l.StageBytes, l.SumBytes)
 }
 
 // tile sets how a tile of an operand is copied and laid out.
@@ -175,7 +185,7 @@ func (l Layout) checkLimits(pad bool, problem gemm.Problem, g gpu.GPU) error {
 	case l.Threads%32 != 0, l.Threads > maxThreads, l.Registers > min(maxRegisters, registerFile/l.Threads),
 		l.Shared > g.BlockShared, l.A.Copies+l.B.Copies > maxCopies:
 		return errResources
-	case gridY > maxGrid, problem.Batch > maxGrid, max(problem.M, problem.N, problem.K) > 1<<26, (l.SplitK-1)*l.Tiles*l.BlockK >= int(problem.K):
+	case gridY > maxGrid, problem.Batch > maxGrid, max(problem.M, problem.N, problem.K) > maxSize, (l.SplitK-1)*l.Tiles*l.BlockK >= int(problem.K):
 		return errGrid
 	}
 	return nil

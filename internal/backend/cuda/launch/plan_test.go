@@ -42,7 +42,7 @@ func TestNumbersAreInTheOrderOfTheirStruct(t *testing.T) {
 			struct gt_cuda_plan p = {%s};
 			assert(sizeof p == %d * sizeof(int));
 			assert(p.pad_a == 1 && p.pad_b == 0 && p.alignment[0] == 4 && p.alignment[1] == 16 && p.alignment[2] == 8);
-			assert(p.block_m == 64 && p.block_n == 48 && p.block_k == 32 && p.threads == 128 && p.shared_bytes == %d);
+			assert(p.block_m == 64 && p.block_n == 48 && p.block_k == 32 && p.threads == 128 && gt_shared_bytes(&p, 4096) == %d);
 			assert(p.split_k == 5 && p.overlap == GT_OVERLAP_%s && p.prefetch_k == 96);
 			assert(p.lt[CONFIG_ID] == 21 && p.lt[CONFIG_TILE] == 22 && p.lt[CONFIG_SPLIT_K] == 23 && p.lt[CONFIG_REDUCTION] == 24);
 			assert(p.lt[CONFIG_SWIZZLE] == 25 && p.lt[CONFIG_CUSTOM] == 26 && p.lt[CONFIG_STAGES] == 27);

@@ -1,6 +1,6 @@
 /*
  * A program that uses cuBLAS as a framework does, loaded late: program SCENE. It checks every result itself.
- * All its products are f32, 48 x 24 x 96, with A transposed.
+ * All its products are f32, with A transposed. They are 48 x 24 x 96, unless the variable SIZES has other numbers.
  */
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -11,8 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { M = 48, N = 24, K = 96, WORKSPACE = 1 << 20, ROUNDS = 5 };
+enum { WORKSPACE = 1 << 20, ROUNDS = 5 };
 
+static int M = 48, N = 24, K = 96;
 static void *cublas, *driver, *context;
 static const char *scene;
 
@@ -95,6 +96,7 @@ static void *work(void *seed) {
 
 int main(int argc, char **argv) {
     scene = argv[argc - 1];
+    sscanf(getenv("SIZES") ?: "", "%dx%dx%d", &M, &N, &K);
     if (!(driver = dlopen("libcuda.so.1", RTLD_NOW)) || !(cublas = dlopen(argv[1], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
     DO(cuInit, 0);
     DO(cuDevicePrimaryCtxRetain, &context, 0);

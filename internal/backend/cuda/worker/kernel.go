@@ -9,6 +9,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/backend/native/harness"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
 
@@ -35,8 +36,11 @@ func (s *Session) Reference() *Kernel { return &Kernel{s, "kernel=reference", tr
 func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "kernel=library", forwards} }
 
 // Plan is a candidate, whose kernel must have been built.
-func (s *Session) Plan(plan kernel.Plan) *Kernel {
-	g, problem := s.Generator, s.Problem().Problem
+func (s *Session) Plan(plan kernel.Plan) *Kernel { return s.PlanFor(s.Problem().Problem, plan) }
+
+// PlanFor is Plan with the kernel of another problem, whose region must hold the session's.
+func (s *Session) PlanFor(problem gemm.Problem, plan kernel.Plan) *Kernel {
+	g := s.Generator
 	var code, pad string
 	if plan.Generated() {
 		code = g.Name(g.Unit(problem, plan))
@@ -108,6 +112,12 @@ func (k *Kernel) Cold(ctx context.Context) (float64, error) {
 // Host times how long a call outside a graph keeps its caller.
 func (k *Kernel) Host(ctx context.Context) (float64, error) {
 	return k.time(ctx, "host", hostSample, 9)
+}
+
+// Run makes one call, and looks at nothing but its status.
+func (k *Kernel) Run(ctx context.Context) error {
+	_, err := k.session.Number(ctx, k.session.SetupLimit, "run "+k.fields)
+	return err
 }
 
 // Check runs the kernel once, and inspects the result, the memory around it and the inputs.

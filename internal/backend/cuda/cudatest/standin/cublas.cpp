@@ -1,5 +1,5 @@
 // Stands in for cuBLAS and cuBLASLt with plain loops. Its default takes 10 microseconds. Of its one algorithm, tile 15
-// takes 8, tile 18 takes 6, tile 20 is faster still but wrong, and a split of k needs a workspace.
+// takes 8, tile 18 takes 6, tile 20 is faster still but wrong, and a split of k needs a workspace. Tile 18 refuses 29 columns.
 #include <complex>
 #include <cstdint>
 #include <cstring>
@@ -134,8 +134,9 @@ int cublasLtMatmulAlgoCapGetAttribute(Algorithm *, int attribute, void *value, s
     return memcpy(value, tiles, size), *written = sizeof tiles, 0;
 }
 
-int cublasLtMatmulAlgoCheck(void *, Description *, Layout *, Layout *, Layout *, Layout *, const Algorithm *a, Choice *choice) {
+int cublasLtMatmulAlgoCheck(void *, Description *, Layout *, Layout *, Layout *, Layout *out, const Algorithm *a, Choice *choice) {
     *choice = {*a, a->split > 1 ? (size_t)SPLIT_WORKSPACE : 0};
+    if (a->tile == 18 && out->cols == 29) return NOT_SUPPORTED;
     bool listed = a->tile == 11 || a->tile == 15 || a->tile == 18 || a->tile == 20;
     return listed && !(a->stages | a->custom | a->cluster | a->inner | a->swizzle) && a->split >= 1 && a->split <= 2 ? 0 : NOT_SUPPORTED;
 }

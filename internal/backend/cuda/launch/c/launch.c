@@ -98,6 +98,14 @@ static int pad(const struct gt_solution *s, int is_b, struct gt_operands *o) {
     return launch_kernel(s->pad_kernel, launch, 1, p.overlap, &p);
 }
 
+static int64_t tiles_per_block(const struct gt_cuda_plan *p, int64_t k) { return ceil_div(ceil_div(k, p->block_k), p->split_k); }
+
+int gt_shared_bytes(const struct gt_cuda_plan *p, int64_t k) {
+    const int64_t tiles = tiles_per_block(p, k);
+    const int pipeline = (tiles < p->stages ? tiles : p->stages) * p->stage_bytes;
+    return pipeline > p->sum_bytes ? pipeline : p->sum_bytes;
+}
+
 static int launch_generated(const struct gt_solution *s, const struct gt_operands *o) {
     const struct gt_cuda_plan *p = &s->plan;
     const struct gt_job *j = &s->job;
@@ -109,14 +117,16 @@ static int launch_generated(const struct gt_solution *s, const struct gt_operand
         .a = o->a, .b = o->b, .c = o->c, .d = o->d, .bias = o->bias, .alpha = alpha[0], .beta = beta[0],
         .m = j->m, .n = j->n, .k = j->k, .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc, .ldd = j->ldd,
         .stride_a = j->stride_a, .stride_b = j->stride_b, .stride_c = j->stride_c, .stride_d = j->stride_d,
-        .k_per_block = ceil_div(ceil_div(j->k, p->block_k), p->split_k) * p->block_k, .prefetch_k = p->prefetch_k, .overlap = p->overlap,
+        .k_per_block = tiles_per_block(p, j->k) * p->block_k, .prefetch_k = p->prefetch_k, .overlap = p->overlap,
         /* Neighbouring blocks share a tile of the larger operand, so that it is read from memory once. */
         .n_fastest = j->n < j->m,
     };
+    /* In a region, k may be too short to give each of the plan's blocks some work. */
+    const unsigned split = ceil_div(j->k, g.k_per_block);
     struct cu_launch launch = {
-        {(g.n_fastest ? across : down) * p->split_k, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, p->shared_bytes, o->stream,
+        {(g.n_fastest ? across : down) * split, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, gt_shared_bytes(p, j->k), o->stream,
     };
-    return launch_kernel(s->kernel, launch, p->split_k, p->overlap, &g);
+    return launch_kernel(s->kernel, launch, split, p->overlap, &g);
 }
 
 int gt_launch(const struct gt_solution *s, const struct gt_operands *operands) {

@@ -10,7 +10,7 @@ struct gt_cuda_plan {
     int pad_a, pad_b;
     /* What the addresses of A, of B, and of C and D must be multiples of. */
     int alignment[3];
-    int block_m, block_n, block_k, threads, shared_bytes, split_k, overlap, prefetch_k;
+    int block_m, block_n, block_k, threads, sum_bytes, stage_bytes, stages, split_k, overlap, prefetch_k;
     int lt[CONFIG_COUNT];
 };
 
@@ -41,13 +41,16 @@ int gt_scale_type(const struct gt_job *job);
 int gt_type_bytes(int type);
 void gt_read_scalar(double value[2], const void *scalar, int scale_type);
 
+/* The shared memory of a block of our kernel. Stages that k does not fill get none. */
+int gt_shared_bytes(const struct gt_cuda_plan *plan, int64_t k);
+
 /* Every function below returns 0, or the status of the call that failed. */
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name);
 int gt_describe(struct lt_description *description, const struct gt_job *job, const void *bias);
 int gt_lay_out(struct lt_layout layouts[4], const struct gt_job *job);
 int gt_configure(struct lt_algorithm *algorithm, int attribute, int value);
 
-/* The plan, the given problem and the kernels must be set. */
+/* The plan, the given problem and the kernels must be set. The problem is the plan's own, or one that its region holds. */
 int gt_prepare(struct gt_solution *solution, void *handle);
 
 /* The operands must be aligned as the plan says, and the workspace on 256 bytes. */

@@ -1,4 +1,4 @@
-/* Finds the entry for a call, and runs it where its needs are met. */
+/* Finds the entry or the region for a call, and runs it where its needs are met. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,23 +10,20 @@
 
 #define table gt_cuda_table
 
-/* The codes and sizes of a job lie together, with no gaps, before its scalars. */
-enum { KEY_BYTES = offsetof(struct gt_job, alpha) };
-
 /* Stands for a solution that cannot be made. */
 static struct gt_solution unusable;
 
 static struct gt_cuda_entry **slot_of(const struct gt_job *j) {
-    uint64_t hash = j->m * 0x9e3779b97f4a7c15 + j->n * 0xc2b2ae3d27d4eb4f + j->k * 0x165667b19e3779f9 + (j->batch + 5 * j->lda) * 0x27d4eb2f165667c5;
-    for (unsigned i = hash >> 40;; i++) {
+    for (unsigned i = gt_hash_job(j);; i++) {
         struct gt_cuda_entry **slot = &table.slots[i & (table.slot_count - 1)];
-        if (!*slot || (!memcmp(&(*slot)->job, j, KEY_BYTES) && gt_job_beta_class(&(*slot)->job) == gt_job_beta_class(j))) return slot;
+        if (!*slot || (!memcmp(&(*slot)->job, j, GT_KEY_BYTES) && gt_job_beta_class(&(*slot)->job) == gt_job_beta_class(j))) return slot;
     }
 }
 
 __attribute__((constructor)) static void index_entries(void) {
     for (struct gt_cuda_entry *e = table.entries; e < table.entries + table.count; e++) {
-        if (!gt_is_off(e->job.trans_a, e->job.trans_b, e->job.m, e->job.n, e->job.k)) *slot_of(&e->job) = e;
+        struct gt_cuda_entry **slot = slot_of(&e->job);
+        if (!*slot && !gt_is_off(e->job.trans_a, e->job.trans_b, e->job.m, e->job.n, e->job.k)) *slot = e;
         if (gt_counting() && e < table.entries + table.exact) gt_count_hits(&e->job, 0);
     }
 }
@@ -111,15 +108,30 @@ static int run(const struct gt_solution *s, const struct gt_job *j, struct gt_op
     return !aligned(o->workspace, 256) || o->workspace_bytes < s->workspace_bytes || gt_launch(s, o);
 }
 
-int gt_serve(const struct gt_job *j, struct gt_operands *o, int classic) {
-    struct gt_cuda_entry *e = *slot_of(j);
-    /* With alpha 0, A and B must not be read. */
-    if (!e || (j->alpha[0] == 0 && j->alpha[1] == 0)) return 0;
-    const struct gt_solution *s = solution_of(e, o->handle);
+static int serve_entry(struct gt_cuda_entry *e, const struct gt_job *j, struct gt_operands *o, int classic) {
+    const struct gt_solution *s = e->excluded ? &unusable : solution_of(e, o->handle);
     /* A launch that fails has written nothing but the workspace, so cuBLAS can still take the call. */
-    if (s == &unusable || run(s, j, o, classic)) return 0;
-    if (gt_counting()) gt_count_hits(&e->job, 1);
-    return 1;
+    return s != &unusable && !run(s, j, o, classic);
+}
+
+/* Where cuBLASLt refuses the nearest region's algorithm for these sizes, the next region gets the call. */
+static int serve_in_region(const struct gt_job *j, struct gt_operands *o, int classic) {
+    for (const struct gt_cuda_cell *cell = NULL; (cell = gt_find_cuda_region(j, cell));) {
+        struct gt_cuda_entry *centre = &cell->region->entry;
+        const struct gt_solution *of_centre = solution_of(centre, o->handle);
+        struct gt_solution resized;
+        if (of_centre != &unusable && !gt_resize(&resized, centre, of_centre, j, o->handle)) return !run(&resized, j, o, classic);
+    }
+    return 0;
+}
+
+int gt_serve(const struct gt_job *j, struct gt_operands *o, int classic) {
+    /* With alpha 0, A and B must not be read. */
+    if (j->alpha[0] == 0 && j->alpha[1] == 0) return 0;
+    struct gt_cuda_entry *e = *slot_of(j);
+    const int served = e ? serve_entry(e, j, o, classic) : serve_in_region(j, o, classic);
+    if (served && gt_counting()) gt_count_hits(e ? &e->job : j, 1);
+    return served;
 }
 
 struct gt_sample *gt_start_sample(struct gt_record *record, const struct gt_operands *operands, int classic) {
