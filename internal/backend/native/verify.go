@@ -94,7 +94,8 @@ func (c *Core[P]) Entries() (problems []gemm.Problem, err error) {
 			for _, p := range l.Problems(kind) {
 				problems = append(problems, p)
 				if region := l[kind][p].Region; region != nil {
-					problems = append(problems, p.WithSizes(region.Low), p.WithSizes(region.High))
+					around := gemm.Region{Centre: p, Bounds: region.Bounds}
+					problems = append(problems, around.At(region.Low), around.At(region.High))
 				}
 				if reach := l[kind][p].Reach; reach != nil && reach.Range(p).Count() > 1 {
 					r := reach.Range(p)
