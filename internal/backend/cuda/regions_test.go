@@ -112,7 +112,7 @@ func TestARegionEndsWhereItsPlanCannotBeLaunched(t *testing.T) {
 	} {
 		g := gpu.GPU{BlockShared: 6000}
 		region := gemm.Region{Centre: tc.job.Problem, Bounds: tc.plan.WidestBounds(tc.job.Problem, g)}
-		if err := tc.plan.CheckRegion(region, g); err != nil || region.Bounds.String() != tc.want {
+		if err := tc.plan.CheckRegion(region, g); err != nil || region.String() != tc.want {
 			t.Errorf("%s: got %s, %v", tc.name, region.Bounds, err)
 		}
 		wider, loose := region, region
