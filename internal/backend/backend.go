@@ -66,8 +66,6 @@ type TuneRequest struct {
 	Configs []tensile.Config
 	// Logged are the log's problems, for a back end whose configs hold only sizes. There may be none.
 	Logged []gemm.Job
-	// AllJobs is set where the configs hold a part of the work. It has the jobs of all the parts.
-	AllJobs []gemm.Job
 	// Budget bounds the search. Zero is no limit.
 	Budget time.Duration
 	// Part is set where other requests are tuned in the work folder at the same time. It ends the name of any

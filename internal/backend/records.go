@@ -20,7 +20,8 @@ type Outcome struct {
 	Solution string `json:"solution,omitempty"`
 	// Search has a step for each gain of the search, and one for its end. A back end need not tell.
 	Search []search.Step `json:"search,omitempty"`
-	// Below are the ranges of sizes between this problem and the next smaller one of its series.
+	// Below are the ranges of sizes between this problem and the next smaller one of its series. Only
+	// the records of earlier releases have any.
 	Below []Range `json:"below,omitempty"`
 	// Regions are the one around this problem, and those that --vary adds beside it.
 	Regions []Region `json:"regions,omitempty"`

@@ -32,7 +32,6 @@ func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
 	for _, j := range slices.Concat(jobs, r.Logged) {
 		weights[sizeKey(j.Problem)] += j.Weight()
 	}
-	allJobs := slices.Clone(jobs)
 	slices.SortStableFunc(jobs, func(a, b gemm.Job) int { return cmp.Compare(weights[sizeKey(b.Problem)], weights[sizeKey(a.Problem)]) })
 	partOfKey := map[gemm.Problem]int{}
 	for _, j := range jobs {
@@ -49,7 +48,7 @@ func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
 				return !dealt || part != i
 			})
 		}
-		parts[i] = backend.TuneRequest{Logged: only(r.Logged), AllJobs: allJobs, Budget: r.Budget, Part: fmt.Sprint(".part", i)}
+		parts[i] = backend.TuneRequest{Logged: only(r.Logged), Budget: r.Budget, Part: fmt.Sprint(".part", i)}
 		for _, c := range r.Configs {
 			c = partOf(c, parts[i].Part, only)
 			if len(c.Jobs()) > 0 {

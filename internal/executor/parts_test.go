@@ -30,8 +30,8 @@ func TestSplitDealsEachProblemOnceAndKeepsFamiliesTogether(t *testing.T) {
 		parts, home, names, dealt := Split(request(jobs...), n), map[int64]int{}, map[string]bool{}, 0
 		for i, part := range parts {
 			names[part.Configs[0].Path] = true
-			if !slices.Equal(part.Logged, part.Configs[0].Jobs()) || !slices.Equal(part.AllJobs, jobs) {
-				t.Fatalf("part %d has other problems in its config than in its log, or lacks the whole", i)
+			if !slices.Equal(part.Logged, part.Configs[0].Jobs()) {
+				t.Fatalf("part %d has other problems in its config than in its log", i)
 			}
 			for _, j := range part.Logged {
 				if at, seen := home[j.M]; seen && at != i {

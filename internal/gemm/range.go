@@ -3,7 +3,6 @@ package gemm
 import (
 	"cmp"
 	"fmt"
-	"math/bits"
 	"slices"
 )
 
@@ -72,36 +71,8 @@ func (r Range) Holds(p Problem) bool {
 
 func (r Range) String() string { return fmt.Sprintf("%s, %s from %d", r.Top, r.Along, r.Low) }
 
-// Gap is a range of sizes that a program is likely to use, though its log does not show them.
-type Gap struct {
-	Range
-	// Above is the logged job next above it.
-	Above Job
-}
-
-// Limits on gaps. Two sizes alone make no series: they may be two layers of a model.
-const (
-	minSeries = 3
-	// MaxRangeSize is the largest size that a range reaches.
-	MaxRangeSize = 8192
-)
-
-// Gaps finds where one dimension varies among jobs that are otherwise alike, and gives the sizes in between. They are cut
-// at powers of two, so that one kernel can suit a whole range. Those below the heaviest jobs come first.
-func Gaps(jobs []Job) []Gap {
-	var gaps []Gap
-	for _, d := range Dimensions {
-		for _, series := range SeriesAlong(jobs, d) {
-			for i := 1; i < len(series) && len(series) >= minSeries; i++ {
-				gaps = append(gaps, between(series[i-1], series[i], d)...)
-			}
-		}
-	}
-	slices.SortFunc(gaps, func(a, b Gap) int {
-		return cmp.Or(HeavierFirst(a.Above, b.Above), cmp.Compare(a.Along, b.Along), cmp.Compare(b.Low, a.Low))
-	})
-	return gaps
-}
+// MaxRangeSize is the largest size that a range reaches.
+const MaxRangeSize = 8192
 
 // SeriesAlong parts jobs into those that differ in one dimension alone, each in rising order.
 func SeriesAlong(jobs []Job, d Dimension) (all [][]Job) {
@@ -139,14 +110,4 @@ func seriesOf(group []Job, d Dimension) (all [][]Job) {
 		all[i] = append(all[i], j)
 	}
 	return all
-}
-
-func between(below, above Job, d Dimension) (gaps []Gap) {
-	last := min(above.Size(d)-1, MaxRangeSize)
-	for low := below.Size(d) + 1; low <= last; {
-		high := min(last, int64(1)<<bits.Len64(uint64(low)))
-		gaps = append(gaps, Gap{Range{below.Resized(d, high), d, low}, above})
-		low = high + 1
-	}
-	return gaps
 }

@@ -13,7 +13,7 @@ import (
 // OpenBLAS starts threads above the first volume, and leaves its kernels for small matrices above the second.
 var openBLASSwitches = []float64{1 << 18, 100 * 100 * 100}
 
-// FitRegion implements native.RegionHardware.
+// FitRegion implements native.Hardware.
 func (b *Backend) FitRegion(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
 	plan, err := b.guide(j).FitRegion(c)
 	plan.BLASThreads = j.RecordedThreads

@@ -15,12 +15,12 @@ import (
 )
 
 var (
-	_ native.RegionHardware[kernel.Plan] = (*Backend)(nil)
-	_ tuner.RegionDevice                 = device{}
-	_ tuner.RegionLimiter                = device{}
+	_ native.Hardware[kernel.Plan] = (*Backend)(nil)
+	_ tuner.RegionDevice           = device{}
+	_ tuner.RegionLimiter          = device{}
 )
 
-// FitRegion implements native.RegionHardware. Every kernel takes its sizes at run time, so the winner's own serves.
+// FitRegion implements native.Hardware. Every kernel takes its sizes at run time, so the winner's own serves.
 func (b *Backend) FitRegion(j gemm.Job, c search.Candidate) (kernel.Plan, error) { return b.Fit(j, c) }
 
 // SwitchVolumes implements tuner.RegionDevice. cuBLAS's choice follows no such rule.

@@ -21,14 +21,10 @@ type Hardware[P Plan] interface {
 	Target() Target
 	// Fit makes a candidate a plan for a job's problem and threads.
 	Fit(gemm.Job, search.Candidate) (P, error)
+	// FitRegion makes a candidate a plan for all sizes of the region around a job.
+	FitRegion(gemm.Job, search.Candidate) (P, error)
 	// Admit says why a plan from a file cannot serve a problem or, where bounds are given, the region around it.
 	Admit(gemm.Problem, *gemm.Bounds, P) error
-}
-
-// RegionHardware has general kernels, so it gets regions in place of ranges. Its device is a tuner.RegionDevice.
-type RegionHardware[P Plan] interface {
-	// FitRegion makes a candidate a plan for all sizes within the default bounds around a job.
-	FitRegion(gemm.Job, search.Candidate) (P, error)
 }
 
 // SpaceParser checks the parameters that a file gives, and returns the space that they span.

@@ -32,7 +32,7 @@ func (c *Core[P]) varyTasks(logged []tuner.Task) (added []tuner.Task) {
 			}
 			for _, size := range vary.Centres(sizes) {
 				task := tasks[series[0].Problem]
-				task.Above = task.Problem
+				task.VariantOf = task.Problem
 				task.Problem = task.DefaultRegion().At(task.Resized(vary.Along, size).Sizes())
 				if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
 					tasks[task.Problem] = task
@@ -51,7 +51,7 @@ func (c *Core[P]) addRegion(w *Winner[P], o tuner.Outcome, taken map[gemm.Proble
 		return record, nil
 	}
 	record.Bounds = *o.Winner.Bounds
-	plan, err := c.Hardware.(RegionHardware[P]).FitRegion(o.Job, o.Winner.Candidate)
+	plan, err := c.Hardware.FitRegion(o.Job, o.Winner.Candidate)
 	if err == nil {
 		err = c.Hardware.Admit(o.Problem, &record.Bounds, plan)
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/format/tensile"
@@ -76,7 +75,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
-	outcomes, err := t.Run(ctx, slices.Concat(tasks, c.varyTasks(tasks), c.rangeTasks(tasks, r.AllJobs)))
+	outcomes, err := t.Run(ctx, append(tasks, c.varyTasks(tasks)...))
 	if err != nil {
 		return backend.Tuning{}, err
 	}
@@ -86,20 +85,18 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome) (backend.Tuning, error) {
 	var tuning backend.Tuning
 	// winners are by the logged problem whose config gets them.
-	winners, below := map[gemm.Problem]Logic[P]{}, map[gemm.Problem][]backend.Range{}
+	winners := map[gemm.Problem]Logic[P]{}
 	regions, taken := map[gemm.Problem][]backend.Region{}, map[gemm.Problem]bool{}
 	for _, o := range outcomes {
 		taken[o.Problem] = true
 	}
 	for _, o := range outcomes {
-		owner := cmp.Or(o.Above, o.Problem)
+		owner := cmp.Or(o.VariantOf, o.Problem)
 		switch {
 		case o.IsLogged():
 			tuning.Outcomes = append(tuning.Outcomes, backend.Outcome{
 				Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search, Centre: o.Centre,
 			})
-		case o.Range != nil:
-			below[owner] = append(below[owner], rangeOutcome(o))
 		case o.Winner == nil:
 			regions[owner] = append(regions[owner], backend.Region{Region: gemm.Region{Centre: o.Problem}, Reason: o.Reason})
 		}
@@ -111,16 +108,14 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 			return tuning, fmt.Errorf("the stored winner of %s is damaged (%w); run with --redo=tune", o.Problem, err)
 		}
 		w := Winner[P]{Plan: plan, GFlops: o.Flops() / o.Seconds / 1e9}
-		if o.Range != nil {
-			w.Reach = &Reach{o.Range.Along, o.Winner.Low, o.Winner.Candidate}
-		} else if o.Winner.Probed > 0 && !c.NoRanges {
+		if o.Winner.Probed > 0 && !c.NoRanges {
 			region, err := c.addRegion(&w, o, taken)
 			if err != nil {
 				return tuning, err
 			}
 			regions[owner] = append(regions[owner], region)
 		}
-		if !o.IsLogged() && o.Range == nil && w.Region == nil {
+		if !o.IsLogged() && w.Region == nil {
 			continue // Nothing would validate it.
 		}
 		if winners[owner] == nil {
@@ -129,7 +124,6 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 		winners[owner].Add(Logic[P]{o.Kind: {o.Problem: w}})
 	}
 	for i, o := range tuning.Outcomes {
-		tuning.Outcomes[i].Below = below[o.Problem]
 		tuning.Outcomes[i].Regions = regions[o.Problem]
 	}
 	for _, config := range configs {

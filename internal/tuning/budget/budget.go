@@ -14,10 +14,6 @@ const (
 	MinCalls = 16
 	// Overhead is about what a pass costs besides its calls, mostly in compiling.
 	Overhead = 400 * time.Millisecond
-	// Ranges get at most maxRangeShare of the budget. A range gives rangeSearchShare of its time to the search of its
-	// largest size, and the rest to probes of smaller ones.
-	maxRangeShare    = 1.0 / 3
-	rangeSearchShare = 0.7
 )
 
 // Budget is the search time of a run, and the most that one problem may get of it. A PerProblem of 0 is no limit.
@@ -90,32 +86,6 @@ func (b Budget) LongPass(queue []Problem, left time.Duration) time.Duration {
 		}
 	}
 	return share(queue[0], weight)
-}
-
-// RangeReserve is the time that the logged problems leave to the ranges, after two shortest passes each.
-func (b Budget) RangeReserve(logged, ranges []Problem) time.Duration {
-	spare := b.Total
-	for _, p := range logged {
-		spare -= 2 * p.minPassTime()
-	}
-	share := min(maxRangeShare, float64(len(ranges))/float64(max(1, len(ranges)+len(logged))))
-	if AnyRecorded(logged) {
-		// A range has the weight of the logged problem above it.
-		share *= min(1, totalWeight(ranges)/totalWeight(logged))
-	}
-	return max(0, min(spare, time.Duration(share*float64(b.Total))))
-}
-
-// RangePass is the allowance of the first range in a queue. Ranges share the time left equally.
-func (b Budget) RangePass(queue []Problem, left time.Duration) Allowance {
-	p := queue[0]
-	probeTime := 3 * p.minPassTime()
-	if probeTime > left {
-		return Allowance{Skip: RanOut}
-	}
-	share := left / time.Duration(len(queue))
-	searchTime := min(share-probeTime, time.Duration(rangeSearchShare*float64(share)))
-	return Allowance{Time: b.capped(p, max(p.minPassTime(), searchTime)), minRest: probeTime}
 }
 
 // AnyRecorded reports whether some weight was measured.

@@ -46,19 +46,11 @@ func longTurns(b Budget, queue []Problem) (turns []Turn) {
 	return turns
 }
 
-func rangeTurns(b Budget, queue []Problem) (turns []Turn) {
-	for i := range queue {
-		turns = append(turns, func(left time.Duration) Allowance { return b.RangePass(queue[i:], left) })
-	}
-	return turns
-}
-
 // rounds plan each kind of round with the whole budget.
 var rounds = map[string]func(Budget, []Problem) []Turn{
 	"equal":  func(b Budget, queue []Problem) []Turn { return b.ShareEqually(queue, b.Total) },
 	"weight": func(b Budget, queue []Problem) []Turn { return b.ShareByWeight(queue, b.Total) },
 	"long":   longTurns,
-	"range":  rangeTurns,
 }
 
 func describe(allowances []Allowance) string {
@@ -98,10 +90,6 @@ func TestAllowances(t *testing.T) {
 		{"long", "a useless share goes to the heavier", Budget{Total: 8 * sec}, []Problem{heavy, light}, 1, "[8s 0s]"},
 		{"long", "a settled problem gets none", Budget{Total: 12 * sec}, []Problem{heavy, with(heavy, settled), light}, 1, "[9s 0s 3s]"},
 		{"long", "time spent counts toward the limit", Budget{100 * sec, 10 * sec}, []Problem{with(heavy, func(p *Problem) { p.Spent = 4 * sec })}, 1, "[5.5s]"},
-
-		{"range", "the probes get three tenths", Budget{Total: 100 * sec}, []Problem{light}, 1, "[1m10s]"},
-		{"range", "and at least three passes", Budget{Total: 10 * sec}, []Problem{heavy, light}, 2.5, "[2s 2s]"},
-		{"range", "no search without time for probes", Budget{Total: 3 * sec}, []Problem{heavy, light}, 1, "[1s ran-out]"},
 	} {
 		allowances, _ := play(rounds[tc.round](tc.budget, tc.queue), tc.budget.Total, tc.pace)
 		if got := describe(allowances); got != tc.want {
@@ -117,31 +105,10 @@ func TestRest(t *testing.T) {
 	}{
 		{"equal", 0, 0},
 		{"weight", 5 * sec, 15 * sec}, {"weight", 18 * sec, 0},
-		{"range", 17 * sec, 4 * sec}, {"range", 18 * sec, 0},
 	} {
 		turn := rounds[tc.round](Budget{Total: 30 * sec}, []Problem{costing(sec, 1)})[0]
 		if got := turn(30 * sec).Rest(tc.used); got != tc.want {
 			t.Errorf("%s: after %s the rest is %s, want %s", tc.round, tc.used, got, tc.want)
-		}
-	}
-}
-
-func TestRangeReserve(t *testing.T) {
-	p := costing(sec, 1)
-	for _, tc := range []struct {
-		name           string
-		logged, ranges []Problem
-		want           time.Duration
-	}{
-		{"nothing to tune", nil, nil, 0},
-		{"no ranges", []Problem{p}, nil, 0},
-		{"by their number", []Problem{p, p, p}, []Problem{p}, 15 * sec},
-		{"at most a third", []Problem{p}, []Problem{p, p}, 20 * sec},
-		{"less for light ranges", []Problem{with(costing(sec, 4), recorded)}, []Problem{p}, 5 * sec},
-		{"the logged problems come first", []Problem{costing(29*sec, 1)}, []Problem{p}, 2 * sec},
-	} {
-		if got := (Budget{Total: time.Minute}).RangeReserve(tc.logged, tc.ranges); got != tc.want {
-			t.Errorf("%s: got %s, want %s", tc.name, got, tc.want)
 		}
 	}
 }
@@ -206,10 +173,9 @@ func TestNoProblemIsSkippedWhereAllFit(t *testing.T) {
 	})
 }
 
-// Ranges are left out: what one keeps for its probes and does not use goes to the next.
 func TestAHeavierProblemGetsNoLess(t *testing.T) {
-	forRandomQueues(t, true, func(round string, _ Budget, _ []Problem, allowances []Allowance, _ time.Duration) bool {
-		for i := 1; i < len(allowances) && round != "range"; i++ {
+	forRandomQueues(t, true, func(_ string, _ Budget, _ []Problem, allowances []Allowance, _ time.Duration) bool {
+		for i := 1; i < len(allowances); i++ {
 			if allowances[i].Time > allowances[i-1].Time+time.Microsecond {
 				return false
 			}
@@ -218,12 +184,15 @@ func TestAHeavierProblemGetsNoLess(t *testing.T) {
 	})
 }
 
-func TestRangesLeaveTheLoggedProblemsTheirPasses(t *testing.T) {
-	forRandomQueues(t, false, func(_ string, b Budget, queue []Problem, _ []Allowance, _ time.Duration) bool {
-		logged, ranges := queue[:len(queue)/2], queue[len(queue)/2:]
-		reserve := b.RangeReserve(logged, ranges)
-		allowances, _ := play(b.ShareEqually(logged, b.Total-reserve), b.Total-reserve, 1)
-		skips := slices.ContainsFunc(allowances, func(a Allowance) bool { return a.Skip != "" })
-		return reserve == 0 || reserve > 0 && reserve <= b.Total/3+1 && !skips
-	})
+func TestRegionsLeaveTheProblemsTheirPasses(t *testing.T) {
+	problems := slices.Repeat([]Problem{{Call: time.Millisecond}}, 10)
+	for _, left := range []time.Duration{-time.Second, time.Second, 5 * time.Second, 20 * time.Second, time.Hour} {
+		reserve, passes := RegionReserve(problems, left), 10*problems[0].minPassTime()
+		if reserve < 0 || reserve > max(0, left-passes) || reserve > max(0, left/3) || reserve == 0 && left > passes {
+			t.Errorf("%s of %s are reserved", reserve, left)
+		}
+		if later := LaterWaves(problems, left); later < 0 || later > max(0, left*3/5) {
+			t.Errorf("%s of %s go to later waves", later, left)
+		}
+	}
 }

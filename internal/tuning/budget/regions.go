@@ -11,7 +11,7 @@ const (
 	probesPerRegion = 14
 	probeOverhead   = 100 * time.Millisecond
 	// maxRegionShare is the most of the time that is kept for probes.
-	maxRegionShare = 0.4
+	maxRegionShare = 0.3
 )
 
 // NeedsGroups reports whether so many problems are too many to search each.

@@ -114,7 +114,7 @@ func (s *Search) bases(ranking []Trial) []Trial {
 	if len(s.trials)%familyTurn != 0 {
 		return best
 	}
-	families := s.BestOfFamilies(ranking, familyShare)
+	families := s.bestOfFamilies(ranking, familyShare)
 	if len(families) < 2 {
 		return best
 	}
@@ -122,8 +122,8 @@ func (s *Search) bases(ranking []Trial) []Trial {
 	return append([]Trial{families[1+turn]}, best...)
 }
 
-// BestOfFamilies gives each family's first trial in a ranking, down to a share of the first score.
-func (s *Search) BestOfFamilies(ranking []Trial, share float64) (best []Trial) {
+// bestOfFamilies gives each family's first trial in a ranking, down to a share of the first score.
+func (s *Search) bestOfFamilies(ranking []Trial, share float64) (best []Trial) {
 	seen := map[string]bool{}
 	for _, t := range ranking {
 		if t.Score < share*ranking[0].Score {

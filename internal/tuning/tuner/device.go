@@ -74,10 +74,9 @@ type AsyncKernel interface {
 type Task struct {
 	gemm.Job
 	Space search.Space
-	// Range is set where the problem stands for a range of sizes that are not in the log, below the logged problem Above.
-	Range *gemm.Range
-	// Above is also set where the problem is not in the log, but is searched for the region around it.
-	Above gemm.Problem
+	// VariantOf is set where the problem is not in the log, but is searched for the region around it. It is a
+	// logged problem.
+	VariantOf gemm.Problem
 	// SameAlignment is that of its region.
 	SameAlignment bool
 }
@@ -90,4 +89,4 @@ func (t Task) DefaultRegion() gemm.Region {
 }
 
 // IsLogged reports whether the problem is one of the log's.
-func (t Task) IsLogged() bool { return t.Above == gemm.Problem{} }
+func (t Task) IsLogged() bool { return t.VariantOf == gemm.Problem{} }

@@ -120,9 +120,12 @@ func servingCentre(p gemm.Problem, centres []*taskState) (nearest *taskState) {
 	return nearest
 }
 
-// keptReference reports whether the task was searched, and nothing beat the reference.
-func (task *taskState) keptReference() bool {
-	return task != nil && task.searched() && task.Winner == nil
+// noGeneralGain is why a winner has no region, where its general kernel lost on the winner's own sizes.
+const noGeneralGain = "its general kernel was no sure gain"
+
+// leavesReference reports whether a leader's search found nothing that could beat the reference on other sizes.
+func (task *taskState) leavesReference() bool {
+	return task != nil && task.searched() && (task.Winner == nil || task.Winner.NoRegion == noGeneralGain)
 }
 
 // answerFromGroup completes the outcome of a problem that was not searched. leader may be nil.
@@ -130,8 +133,8 @@ func answerFromGroup(o *Outcome, leader *taskState, centres []*taskState) {
 	if centre := servingCentre(o.Problem, centres); centre != nil {
 		o.Status, o.Reason, o.Centre = gemm.Tuned, "", &centre.Problem
 		o.Solution = fmt.Sprint("the region around ", centre.Problem)
-	} else if leader.keptReference() {
+	} else if leader.leavesReference() {
 		o.Status = gemm.Reference
-		o.Reason = fmt.Sprintf("nothing beat the reference on %s, which was searched for the sizes around it", leader.Problem)
+		o.Reason = fmt.Sprintf("no kernel for other sizes beat the reference on %s, which was searched for the sizes around it", leader.Problem)
 	}
 }

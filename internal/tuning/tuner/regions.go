@@ -28,7 +28,7 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		}
 		queue := slices.DeleteFunc(slices.Clone(leaders), func(task *taskState) bool { return !isOpen[task] })
 		t.reserve = laterWaves + budget.RegionReserve(costs(queue), time.Until(t.deadline)-laterWaves)
-		if err := t.searchRounds(ctx, queue, spentBefore(queue)); err != nil {
+		if err := t.searchRounds(ctx, queue); err != nil {
 			return err
 		}
 		t.reserve = laterWaves
@@ -37,7 +37,7 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		}
 		hadTurn, centres := setOf(leaders), t.centres(all)
 		waiting = slices.DeleteFunc(slices.Clone(waiting), func(task *taskState) bool {
-			answered := task.leader.keptReference() || servingCentre(task.Problem, centres) != nil
+			answered := task.leader.leavesReference() || servingCentre(task.Problem, centres) != nil
 			return hadTurn[task] || answered && task.IsLogged() && !task.searched()
 		})
 	}
@@ -86,6 +86,7 @@ func (t *Tuner) regionRound(ctx context.Context, device RegionDevice, tasks []*t
 				return fmt.Errorf("%s: %w", task.Problem, err)
 			}
 		}
+		task.keepHeldRegion()
 		if err := t.save(task); err != nil {
 			return err
 		}
@@ -94,6 +95,15 @@ func (t *Tuner) regionRound(ctx context.Context, device RegionDevice, tasks []*t
 		}
 	}
 	return nil
+}
+
+// keepHeldRegion gives a reopened problem its earlier winner back, where that had a region and the new one has none.
+func (task *taskState) keepHeldRegion() {
+	held := task.Held
+	heldFailed := func(trial search.Trial) bool { return held.is(trial) && trial.Failure != nil }
+	if held != nil && held.Bounds != nil && task.Winner.Bounds == nil && !slices.ContainsFunc(task.Trials, heldFailed) {
+		task.setWinner(&held.Winner, held.Seconds)
+	}
 }
 
 // findRegion sets a winner's bounds, or the reason why it has none. A probe that would take over limit counts as lost.
@@ -137,7 +147,7 @@ func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskS
 		bounds.SameAlignment = widest.SameAlignment
 		winner.Bounds, winner.NoRegion = &bounds, ""
 	default:
-		winner.NoRegion = "its general kernel was no sure gain"
+		winner.NoRegion = noGeneralGain
 	}
 	return nil
 }

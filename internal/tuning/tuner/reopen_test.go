@@ -1,7 +1,6 @@
 package tuner
 
 import (
-	"slices"
 	"testing"
 	"time"
 
@@ -11,7 +10,7 @@ import (
 func TestALargerBudgetKeepsTheWinnerAgainstAnUnsureGain(t *testing.T) {
 	inBubble(t, slope(), func(f fixture) {
 		first := f.run(2*time.Second, job(100, 1))[0]
-		// In a duel, a challenger is ahead in most pairs, but not surely.
+		// In a comparison, a challenger is ahead in most pairs, but not surely.
 		samples := 0
 		f.jitter = func(length time.Duration, b behaviour) float64 {
 			if length != confirmSample || b.hot == 1 || b.hot*100e-6 >= first.Seconds {
@@ -29,17 +28,16 @@ func TestALargerBudgetKeepsTheWinnerAgainstAnUnsureGain(t *testing.T) {
 	})
 }
 
-func TestALargerBudgetNeverShortensARange(t *testing.T) {
+func TestALargerBudgetNeverLosesARegion(t *testing.T) {
 	inBubble(t, slope(), func(f fixture) {
-		first := f.runRange(10*time.Second, span(17, 32), job(64, 1))
-		f.onOpen = func() {
-			if f.opened[len(f.opened)-1] == 17 {
-				f.candidates = slices.Repeat([]behaviour{{hot: 1, cold: 1}}, len(f.candidates))
-			}
-		}
-		later := f.runRange(30*time.Second, span(17, 32), job(64, 1))
-		if !slices.Contains(f.opened, 17) || later.Winner.ID != first.Winner.ID || later.Winner.Low != 17 || later.Seconds != first.Seconds {
-			t.Errorf("opened %v; %+v became %+v", f.opened, first.Winner, later.Winner)
+		first := f.runRegions(5*time.Second, func(int64) behaviour { return fast }, job(100, 1))[0]
+		probed := false
+		later := f.runRegions(30*time.Second, func(int64) behaviour {
+			probed = true
+			return behaviour{hot: 1, cold: 1}
+		}, job(100, 1))[0]
+		if !probed || later.Winner.ID != first.Winner.ID || later.Winner.Bounds == nil || later.Seconds != first.Seconds {
+			t.Errorf("%+v became %+v", first.Winner, later.Winner)
 		}
 	})
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"gemmtune/internal/gemm"
@@ -38,8 +37,6 @@ type Winner struct {
 	ID        string           `json:"id"`
 	Candidate search.Candidate `json:"candidate"`
 	Speedup   measure.Interval `json:"speedup"`
-	// Low is the smallest size of its range that it was found to win on, or 0 if it has not been probed.
-	Low int64 `json:"low,omitempty"`
 	// Bounds are those of its region. Where it has none, NoRegion says why, and Probed is the budget that this holds for.
 	Bounds   *gemm.Bounds  `json:"bounds,omitempty"`
 	NoRegion string        `json:"no_region,omitempty"`
@@ -69,15 +66,9 @@ func (r *Result) reopen() {
 	}
 }
 
-// finish closes a search and saves it. A range gets its earlier winner back where the new one covers fewer sizes.
+// finish closes a search and saves it.
 func (t *Tuner) finish(task *taskState) error {
-	held := task.Held
-	heldFailed := func(trial search.Trial) bool { return held.is(trial) && trial.Failure != nil }
-	if held != nil && (task.Winner == nil || task.Winner.Low > held.Low) && !slices.ContainsFunc(task.Trials, heldFailed) {
-		task.setWinner(&held.Winner, held.Seconds)
-	}
 	task.Finished = t.Budget
-	task.Held = nil
 	return t.save(task)
 }
 
@@ -112,9 +103,9 @@ type Outcome struct {
 func (task *taskState) outcome() Outcome {
 	o := Outcome{Task: task.Task, Seconds: task.Seconds, Search: searchSteps(task.Trials)}
 	switch {
-	case task.Winner != nil && (task.Range == nil || task.Winner.Low > 0):
+	case task.Winner != nil:
 		o.Status, o.Winner, o.Solution = gemm.Tuned, task.Winner, task.Winner.ID
-	case task.Winner == nil && task.searched():
+	case task.searched():
 		o.Status, o.Reason = gemm.Reference, task.Reason
 	default:
 		o.Status, o.Reason = gemm.Skipped, task.skipped
@@ -140,8 +131,6 @@ func (task *taskState) summary() string {
 	w := task.Winner
 	tried := max(task.Screened, len(task.Trials))
 	switch {
-	case w != nil && task.Range != nil && w.Low > task.Range.Low:
-		return fmt.Sprintf("%.2fx, but only from %d (%s)", w.Speedup.Median, w.Low, w.ID)
 	case w != nil:
 		return fmt.Sprintf("%.2fx after %d candidates (%s)", w.Speedup.Median, tried, w.ID)
 	case task.searched():

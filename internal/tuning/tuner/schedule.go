@@ -42,25 +42,13 @@ func (t *Tuner) budget() budget.Budget {
 	return budget.Budget{Total: t.Budget, PerProblem: t.ProblemBudget}
 }
 
-// spentBefore is what an interrupted run has spent, which is not spent again.
-func spentBefore(tasks []*taskState) (spent time.Duration) {
-	for _, task := range tasks {
-		spent += task.Spent
-	}
-	return spent
-}
-
-func (t *Tuner) runWithRanges(ctx context.Context, logged, ranges []*taskState) error {
-	t.reserve = t.budget().RangeReserve(costs(logged), costs(ranges))
-	if err := t.searchRounds(ctx, logged, spentBefore(slices.Concat(logged, ranges))); err != nil {
-		return err
-	}
-	t.reserve = 0
-	return t.rangeRound(ctx, t.budget(), ranges)
-}
-
 // searchRounds gives the tasks their short and long passes, in the time before the reserve.
-func (t *Tuner) searchRounds(ctx context.Context, tasks []*taskState, spentBefore time.Duration) error {
+func (t *Tuner) searchRounds(ctx context.Context, tasks []*taskState) error {
+	// What an interrupted run has spent is not spent again.
+	var spentBefore time.Duration
+	for _, task := range tasks {
+		spentBefore += task.Spent
+	}
 	if err := t.firstRound(ctx, t.budget(), tasks, spentBefore); err != nil {
 		return err
 	}
@@ -106,27 +94,6 @@ func (t *Tuner) longRound(ctx context.Context, b budget.Budget, tasks []*taskSta
 			return err
 		}
 		t.passesDone.Add(1)
-	}
-	return nil
-}
-
-func (t *Tuner) rangeRound(ctx context.Context, b budget.Budget, queue []*taskState) error {
-	problems := costs(queue)
-	for i, task := range queue {
-		if err := t.spend(ctx, task, b.RangePass(problems[i:], t.budgetLeft())); err != nil {
-			return err
-		}
-		t.passesDone.Add(2)
-		if !task.searched() {
-			continue
-		}
-		if err := t.probeRange(ctx, task); err != nil {
-			return err
-		}
-		if err := t.finish(task); err != nil {
-			return err
-		}
-		t.Log.Stepf("tune: range %d/%d %s: %s", i+1, len(queue), task.Range, task.summary())
 	}
 	return nil
 }

@@ -20,11 +20,7 @@ type skip struct {
 }
 
 func (t *Tuner) resultPath(task *taskState) string {
-	name := strings.ReplaceAll(task.String(), " ", "_")
-	if task.Range != nil {
-		name = "range_" + name
-	}
-	return t.Work.Result(name, task.key)
+	return t.Work.Result(strings.ReplaceAll(task.String(), " ", "_"), task.key)
 }
 
 // skipsPath is one file for all the skips, so that thousands of them do not cost thousands of syncs.
@@ -65,9 +61,6 @@ func (t *Tuner) loadTask(task Task) *taskState {
 // read gives a task with the result that it has under some conditions, if any.
 func (t *Tuner) read(task Task, conditions []string) *taskState {
 	parts := append([]string{task.ID()}, conditions...)
-	if task.Range != nil {
-		parts = append(parts, task.Range.String())
-	}
 	if task.RecordedThreads > 0 {
 		parts = append(parts, fmt.Sprint("threads: ", task.RecordedThreads))
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/gemm"
@@ -43,29 +44,24 @@ func (t *Tuner) Pending(tasks []Task) int {
 
 func (t *Tuner) isDone(task *taskState) bool { return task.skipped != "" || task.Finished >= t.Budget }
 
-// Run gives every open task a short pass, heaviest first, then long passes to the heaviest, and then tunes the ranges.
+// Run gives every open task a short pass, heaviest first, then long passes to the heaviest, and then probes regions.
 // A result is saved after each pass, so stopping loses only the pass under way.
 func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	all := t.load(tasks)
 	t.bySize = slices.SortedStableFunc(slices.Values(all), byVolume)
-	logged, ranges := t.openTasks(all)
-	allLogged := slices.DeleteFunc(slices.Clone(tasks), func(task Task) bool { return !task.IsLogged() })
-	open := slices.DeleteFunc(slices.Clone(logged), func(task *taskState) bool { return !task.IsLogged() })
-	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", len(open), len(allLogged), t.Budget)
-	if len(ranges) > 0 {
-		t.Log.Printf("tune: then %d ranges of sizes between them; --no-ranges leaves those out", len(ranges))
-	}
+	open := t.openTasks(all)
+	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", countLogged(open), countLogged(all), t.Budget)
 	start := time.Now()
-	passes := 2*(len(logged)+len(ranges)) + 1
+	passes := 2*len(open) + 1
 	defer t.Log.Bar("tune", func() float64 {
 		return max(time.Since(start).Seconds()/t.Budget.Seconds(), float64(t.passesDone.Load())/float64(passes))
 	})()
 	t.deadline = time.Now().Add(t.Budget)
 	var err error
 	if device, ok := t.Device.(RegionDevice); ok && !t.NoRegions {
-		err = t.runWithRegions(ctx, device, all, logged)
+		err = t.runWithRegions(ctx, device, all, open)
 	} else {
-		err = t.runWithRanges(ctx, logged, ranges)
+		err = t.searchRounds(ctx, open)
 	}
 	if err != nil {
 		return nil, err
@@ -82,7 +78,7 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 }
 
 // openTasks gives the tasks that the device can run and that were not finished with so large a budget.
-func (t *Tuner) openTasks(all []*taskState) (logged, ranges []*taskState) {
+func (t *Tuner) openTasks(all []*taskState) (open []*taskState) {
 	for _, task := range slices.DeleteFunc(slices.Clone(all), t.isDone) {
 		task.estimate = t.Device.Estimate(task.Job)
 		if task.estimate.Refusal != "" {
@@ -92,11 +88,14 @@ func (t *Tuner) openTasks(all []*taskState) (logged, ranges []*taskState) {
 		if task.Finished > 0 {
 			task.reopen()
 		}
-		if task.Range == nil {
-			logged = append(logged, task)
-		} else {
-			ranges = append(ranges, task)
-		}
+		open = append(open, task)
 	}
-	return logged, ranges
+	return open
+}
+
+func countLogged(tasks []*taskState) (count int) {
+	for _, task := range tasks {
+		count += intmath.BoolToInt(task.IsLogged())
+	}
+	return count
 }
