@@ -8,7 +8,7 @@ import (
 	"gemmtune/internal/base/fault"
 )
 
-// maxVaryRatio bounds HIGH over LOW, since each factor of four costs a search.
+// maxVaryRatio bounds HIGH over LOW, since each factor of two may cost a search.
 const maxVaryRatio = 1 << 20
 
 // Vary is the sizes that a user expects in one dimension.
@@ -50,17 +50,19 @@ func (v Vary) Affected(jobs []Job) []Job {
 	return slices.DeleteFunc(slices.Clone(jobs), func(j Job) bool { return j.Size(v.Along) != size })
 }
 
-// Centres are the sizes whose default bounds cover what those of some tuned sizes leave between Low and High.
+// Centres are the sizes to tune beside those that are, in rising order, so that each size from Low to High is at most
+// one of them and at least its half. A kernel nearly always holds down to half its size, and often not past its tile.
 func (v Vary) Centres(tuned []int64) (centres []int64) {
-	for size := v.Low; size <= v.High; {
-		covers := func(centre int64) bool { return (centre+1)/2 <= size && size <= 2*centre }
-		centre := min(2*size, v.High)
+	for size := v.High; size >= v.Low; {
+		covers := func(centre int64) bool { return (centre+1)/2 <= size && size <= centre }
+		centre := size
 		if i := slices.IndexFunc(tuned, covers); i >= 0 {
 			centre = tuned[i]
 		} else {
 			centres = append(centres, centre)
 		}
-		size = 2*centre + 1
+		size = (centre+1)/2 - 1
 	}
+	slices.Reverse(centres)
 	return centres
 }

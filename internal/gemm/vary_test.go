@@ -31,7 +31,7 @@ func TestCentresCoverEverySizeAskedFor(t *testing.T) {
 		centres := append(all[0].Centres(tuned), tuned...)
 		for size := low; size <= high; size++ {
 			holds := func(centre int64) bool {
-				return DefaultBounds(Problem{M: 1, N: centre, K: 1}).Contains(Sizes{1, size, 1})
+				return size <= centre && DefaultBounds(Problem{M: 1, N: centre, K: 1}).Contains(Sizes{1, size, 1})
 			}
 			if !slices.ContainsFunc(centres, holds) {
 				t.Fatalf("no region around %v holds %d", centres, size)

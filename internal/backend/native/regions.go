@@ -16,28 +16,49 @@ type Region[P Plan] struct {
 	Plan P
 }
 
-// varyTasks gives the further problems to search, so that regions cover the sizes that --vary names.
-func (c *Core[P]) varyTasks(logged []tuner.Task) (added []tuner.Task) {
+const (
+	// minSeries is how many sizes show that a dimension varies. Two are as likely two layers of a model.
+	minSeries = 3
+	// maxVariants bounds the problems that are added between logged ones.
+	maxVariants = 200
+)
+
+// variantTasks gives the further problems to search, so that regions cover the sizes that --vary names, and then those
+// between logged problems that differ in one dimension alone.
+func (c *Core[P]) variantTasks(logged []tuner.Task) (added []tuner.Task) {
+	if c.NoRanges {
+		return nil
+	}
 	tasks := map[gemm.Problem]tuner.Task{}
 	var jobs []gemm.Job
 	for _, task := range logged {
 		tasks[task.Problem] = task
 		jobs = append(jobs, task.Job)
 	}
+	add := func(series []gemm.Job, vary gemm.Vary, asked bool) {
+		var sizes []int64
+		for _, j := range series {
+			sizes = append(sizes, j.Size(vary.Along))
+		}
+		for _, size := range vary.Centres(sizes) {
+			task := tasks[series[0].Problem]
+			task.VariantOf, task.Asked = task.Problem, asked
+			task.Problem = task.DefaultRegion().At(task.Resized(vary.Along, size).Sizes())
+			if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
+				tasks[task.Problem] = task
+				added = append(added, task)
+			}
+		}
+	}
 	for _, vary := range c.Vary {
 		for _, series := range gemm.SeriesAlong(vary.Affected(jobs), vary.Along) {
-			var sizes []int64
-			for _, j := range series {
-				sizes = append(sizes, j.Size(vary.Along))
-			}
-			for _, size := range vary.Centres(sizes) {
-				task := tasks[series[0].Problem]
-				task.VariantOf = task.Problem
-				task.Problem = task.DefaultRegion().At(task.Resized(vary.Along, size).Sizes())
-				if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
-					tasks[task.Problem] = task
-					added = append(added, task)
-				}
+			add(series, vary, true)
+		}
+	}
+	for _, d := range gemm.Dimensions {
+		for _, series := range gemm.SeriesAlong(jobs, d) {
+			if len(series) >= minSeries && len(added) < maxVariants {
+				add(series, gemm.Vary{Along: d, Low: series[0].Size(d), High: series[len(series)-1].Size(d)}, false)
 			}
 		}
 	}

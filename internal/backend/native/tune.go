@@ -75,7 +75,7 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
-	outcomes, err := t.Run(ctx, append(tasks, c.varyTasks(tasks)...))
+	outcomes, err := t.Run(ctx, append(tasks, c.variantTasks(tasks)...))
 	if err != nil {
 		return backend.Tuning{}, err
 	}
@@ -97,7 +97,7 @@ func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome)
 			tuning.Outcomes = append(tuning.Outcomes, backend.Outcome{
 				Job: o.Job, Status: o.Status, Reason: o.Reason, Solution: o.Solution, Search: o.Search, Centre: o.Centre,
 			})
-		case o.Winner == nil:
+		case o.Winner == nil && o.Reason != "":
 			regions[owner] = append(regions[owner], backend.Region{Region: gemm.Region{Centre: o.Problem}, Reason: o.Reason})
 		}
 		if o.Winner == nil {

@@ -49,3 +49,16 @@ func ProbeLimit(p Problem, left time.Duration) time.Duration {
 	}
 	return left / 3
 }
+
+// VariantReserve is the time that the logged problems leave to the variants that the user asked for.
+func (b Budget) VariantReserve(logged, asked int) time.Duration {
+	return min(b.Total/2, b.Total/time.Duration(max(1, logged+asked))*time.Duration(asked))
+}
+
+// VariantSearch is the search time for the next of so many variants, or 0 where it would leave none for its probes.
+func VariantSearch(p Problem, left time.Duration, waiting int) time.Duration {
+	if left < p.minPassTime()+p.regionTime()/2 {
+		return 0
+	}
+	return max(p.minPassTime(), min(left/time.Duration(waiting)*7/10, left-p.regionTime()))
+}

@@ -77,6 +77,8 @@ type Task struct {
 	// VariantOf is set where the problem is not in the log, but is searched for the region around it. It is a
 	// logged problem.
 	VariantOf gemm.Problem
+	// Asked marks a variant that the user asked for. Others get only the time that the logged problems leave.
+	Asked bool
 	// SameAlignment is that of its region.
 	SameAlignment bool
 }

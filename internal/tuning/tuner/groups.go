@@ -60,7 +60,7 @@ func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 			continue
 		}
 		for _, task := range group {
-			if task != leader && task.IsLogged() && !task.searched() && task.logWeight() < heavy {
+			if task != leader && !task.searched() && task.logWeight() < heavy {
 				task.leader = leader
 				leader.membersWeight += task.logWeight()
 			}

@@ -14,10 +14,9 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// runWithRegions searches problems and probes a region around each winner. Where the budget is too small to search
+// runWaves searches logged problems and probes a region around each winner. Where the budget is too small to search
 // them all, one problem is searched for each group, and those that its region then leaves out form the next wave.
-func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, open []*taskState) error {
-	isOpen := setOf(open)
+func (t *Tuner) runWaves(ctx context.Context, device RegionDevice, all []*taskState, isOpen map[*taskState]bool) error {
 	waiting := all
 	for wave := 0; wave < budget.Waves && len(waiting) > 0; wave++ {
 		leaders, putOff := t.planWave(wave, waiting, all)
@@ -38,7 +37,7 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		hadTurn, centres := setOf(leaders), t.centres(all)
 		waiting = slices.DeleteFunc(slices.Clone(waiting), func(task *taskState) bool {
 			answered := task.leader.leavesReference() || servingCentre(task.Problem, centres) != nil
-			return hadTurn[task] || answered && task.IsLogged() && !task.searched()
+			return hadTurn[task] || answered && !task.searched()
 		})
 	}
 	for _, task := range waiting {
