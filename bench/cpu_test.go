@@ -45,14 +45,18 @@ func must[T any](value T, err error) func(testing.TB) T {
 
 // run takes jobs through the pipeline.
 func run(b *testing.B, jobs []gemm.Job, s pipeline.Settings) layout.Work {
-	s.LogPath, s.Cache, s.Backend, s.Reference = s.WorkDir+".yaml", testenv.Cache(), "cpu", openBLAS
+	s.LogPath = s.WorkDir + ".yaml"
 	if err := fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")); err != nil {
 		b.Fatal(err)
 	}
-	if err := pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard); err != nil {
-		b.Fatal(err)
-	}
+	execute(b, s)
 	return layout.Work(s.WorkDir)
+}
+
+// execute tunes the settings' log against OpenBLAS.
+func execute(b *testing.B, s pipeline.Settings) {
+	s.Cache, s.Backend, s.Reference = testenv.Cache(), "cpu", openBLAS
+	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
 }
 
 func geomean(values []float64) float64 {

@@ -26,7 +26,7 @@ func newVerifyCommand() *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringVar(&o.Backend, "backend", registry.Auto, verify.BackendChoices())
-	f.StringSliceVarP(&o.Types, "types", "r", nil, "only these input types: s, d, h, bf16")
+	f.StringSliceVarP(&o.Types, "types", "r", nil, "only these input types: s, d, c, z, h, bf16")
 	f.IntVar(&o.Percent, "fast-random", 100, "run this percentage of the cases, from 5 to 100")
 	f.Uint64Var(&o.Seed, "seed", 1, "the seed that draws them")
 	f.StringVar(&o.Case, "case", "", "run the case, or the group of cases, with this name alone")

@@ -39,12 +39,13 @@ const (
 
 // Kind is what the problems of one config share; Tensile calls it the problem type.
 type Kind struct {
-	AType       DType `json:"a_type"`
-	BType       DType `json:"b_type"`
-	CType       DType `json:"c_type"`
-	ComputeType DType `json:"compute_type"`
-	TransA      Op    `json:"trans_a"`
-	TransB      Op    `json:"trans_b"`
+	Routine     Routine `json:"routine,omitempty"`
+	AType       DType   `json:"a_type"`
+	BType       DType   `json:"b_type"`
+	CType       DType   `json:"c_type"`
+	ComputeType DType   `json:"compute_type"`
+	TransA      Op      `json:"trans_a"`
+	TransB      Op      `json:"trans_b"`
 	// Pointers marks a batch that is passed as arrays of pointers, not by strides.
 	Pointers bool `json:"pointer_batch,omitempty"`
 	// MathMode is empty, or MathXF32.
@@ -54,8 +55,11 @@ type Kind struct {
 // MathXF32 is the math mode that lets f32 inputs be rounded to 19 bits.
 const MathXF32 = "xf32"
 
-// Name is a short name that no other kind has, such as sgemm_nt or hhs_gemm_tn_gb.
+// Name is a short name that no other kind has, such as sgemm_nt, hhs_gemm_tn_gb or dsyrk_ut.
 func (k Kind) Name() string {
+	if k.Routine != GEMM {
+		return k.routineName()
+	}
 	name := k.AType.Letter() + "gemm"
 	if k.BType != k.AType || k.CType != k.AType || k.ComputeType != k.AType {
 		in := k.AType.Letter()
@@ -138,6 +142,7 @@ func (p Problem) Normal() Problem {
 			*op = Trans
 		}
 	}
+	p = p.withTiedSizes("n")
 	p.LDA = max(p.LDA, p.A().Rows)
 	p.LDB = max(p.LDB, p.B().Rows)
 	p.LDC = max(p.LDC, p.M)
@@ -145,6 +150,7 @@ func (p Problem) Normal() Problem {
 		p.LDD = p.LDC
 	}
 	p.LDD = max(p.LDD, p.M)
+	p = p.withTiedLDs()
 	if p.StrideD == Omitted && p.LDD == p.LDC {
 		p.StrideD = p.StrideC
 	}
@@ -183,6 +189,9 @@ func (p Problem) CheckLimits() error {
 // Flops is the number of floating-point operations in one call.
 func (p Problem) Flops() float64 {
 	flops := 2 * float64(p.M) * float64(p.N) * float64(p.K) * float64(p.Batch)
+	if p.Routine.Triangular() {
+		flops = float64(p.N+1) * float64(p.N) * float64(p.K) * float64(p.Batch)
+	}
 	if p.AType.Complex() {
 		return 4 * flops
 	}
@@ -191,6 +200,9 @@ func (p Problem) Flops() float64 {
 
 // Bytes is the memory that A, B and C span.
 func (p Problem) Bytes() float64 {
+	if p.Routine.Triangular() { // B is A.
+		return (p.A().Span() + p.C().Span()) * float64(p.AType.Size())
+	}
 	return p.A().Span()*float64(p.AType.Size()) + p.B().Span()*float64(p.BType.Size()) +
 		p.C().Span()*float64(p.CType.Size())
 }

@@ -98,6 +98,7 @@ var columns = []column{
 	keyColumn("pointer_batch", func(e *entry) cell { return boolean(e.Pointers) }),
 	keyColumn("math_mode", func(e *entry) cell { return text(e.MathMode) }),
 	keyColumn("epilogue", func(e *entry) cell { return text(e.Epilogue) }),
+	keyColumn("routine", func(e *entry) cell { return text(e.Routine) }),
 	{"solution", "Solution", 70, asIs, func(e *entry) cell { return text(e.Solution) }},
 }
 

@@ -64,7 +64,7 @@ func (s *Sheet) row() Row {
 	r.Calls = s.integer("calls")
 	r.Problem = gemm.Problem{
 		Kind: gemm.Kind{
-			AType: s.dtype("a_type"), BType: s.dtype("b_type"), CType: s.dtype("c_type"), ComputeType: s.dtype("compute_type"),
+			Routine: s.routine("routine"), AType: s.dtype("a_type"), BType: s.dtype("b_type"), CType: s.dtype("c_type"), ComputeType: s.dtype("compute_type"),
 			TransA: gemm.Op(s.OneOf("trans_a", "N", "T", "C")), TransB: gemm.Op(s.OneOf("trans_b", "N", "T", "C")),
 			Pointers: s.boolean("pointer_batch"), MathMode: strings.ToLower(s.Text("math_mode")),
 		},
@@ -97,6 +97,16 @@ func (s *Sheet) epilogue(key string) string {
 	e, known := gemm.EpilogueNamed(strings.ToLower(s.Text(key)))
 	s.expect(known, key, "an epilogue that gemmtune knows")
 	return e.Name
+}
+
+// routine takes a file from before that column to hold GEMMs.
+func (s *Sheet) routine(key string) gemm.Routine {
+	if _, present := s.columnOf[key]; !present {
+		return gemm.GEMM
+	}
+	r := gemm.Routine(strings.ToLower(s.Text(key)))
+	s.expect(r.Info().Code >= 0, key, "a routine that gemmtune knows")
+	return r
 }
 
 func (s *Sheet) integer(key string) int64 {

@@ -55,3 +55,9 @@ func Job(t gemm.DType, ops string, m, n, k int64) gemm.Job {
 	p := gemm.Problem{Kind: kind, M: m, N: n, K: k, Batch: 1, BetaClass: gemm.BetaZero}
 	return gemm.Job{Problem: p.Packed(), Alpha: 1, Calls: 1}
 }
+
+// RoutineJob is Job for syrk or gemv. Its result has so many rows, and its sums so many terms.
+func RoutineJob(r gemm.Routine, t gemm.DType, trans gemm.Op, rows, terms int64) gemm.Job {
+	p := gemm.Problem{Kind: gemm.RoutineKind(r, t, trans), M: rows, N: rows, K: terms, Batch: 1, BetaClass: gemm.BetaZero}
+	return gemm.Job{Problem: p.Packed(), Alpha: 1, Calls: 1}
+}

@@ -95,7 +95,11 @@ func (b *Backend) Target() native.Target {
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	return cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
+	reason := cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
+	if reason == "" && !p.IsRealGEMM() && !b.hasBLAS(p.Kind) {
+		return fmt.Sprintf("%s%s is tuned only against a BLAS, and there is none", p.AType.Letter(), p.Routine.Info().Function)
+	}
+	return reason
 }
 
 // Close implements backend.Backend. Each worker ends with its problem, so none is left.

@@ -103,7 +103,10 @@ func TestRefusals(t *testing.T) {
 		{"packed batch", batch(4, 12), ""},
 		{"interleaved batch", batch(40, 4), ""},
 		{"overlapping results", batch(4, 11), "overlap"},
-		{"complex", testenv.Job(gemm.C32, "NN", 4, 4, 4).Problem, "no f32_c kernels"},
+		{"integers", testenv.Job(gemm.I32, "NN", 4, 4, 4).Problem, "no i32_r kernels"},
+		{"complex without a BLAS", testenv.Job(gemm.C32, "NN", 4, 4, 4).Problem, "cgemm is tuned only against a BLAS"},
+		{"syrk in 16 bits", testenv.RoutineJob(gemm.SyrkLower, gemm.F16, "N", 4, 4).Problem, "syrk is not tuned in f16_r"},
+		{"an unknown routine", testenv.RoutineJob("trsm", gemm.F32, "N", 4, 4).Problem, "is unknown"},
 		{"more precision than the kernels have", mixed, "computed in f64_r"},
 	} {
 		if got := new(Backend).Refuse(tc.p); !strings.Contains(got, tc.want) || tc.want == "" && got != "" {

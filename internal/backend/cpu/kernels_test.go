@@ -63,9 +63,35 @@ func randomJob(r *rand.Rand, types []gemm.DType) gemm.Job {
 	return j
 }
 
+// randomRoutineJob is randomJob for syrk, gemv and complex GEMM.
+func randomRoutineJob(r *rand.Rand) gemm.Job {
+	routine := pick(r, gemm.GEMM, gemm.GEMM, gemm.SyrkLower, gemm.SyrkUpper, gemm.Gemv)
+	if routine == gemm.GEMM {
+		j := randomJob(r, []gemm.DType{gemm.C32, gemm.C64})
+		for _, op := range []*gemm.Op{&j.TransA, &j.TransB} {
+			if *op == gemm.Trans {
+				*op = pick(r, gemm.Trans, gemm.ConjTrans)
+			}
+		}
+		return j
+	}
+	j := randomJob(r, []gemm.DType{gemm.F32, gemm.F64})
+	kind := gemm.RoutineKind(routine, j.AType, j.TransA)
+	if routine == gemm.Gemv {
+		kind.TransB = j.TransB
+	}
+	j.Kind, j.Batch = kind, 1
+	j.Problem = j.Normal()
+	return j
+}
+
 // checkPlans runs random plans of the default space on random problems, with an unmapped page on either side of
 // every matrix. runner goes before the worker's path.
 func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, runner ...string) {
+	checkPlansOn(t, isa, count, func(r *rand.Rand) gemm.Job { return randomJob(r, types) }, runner...)
+}
+
+func checkPlansOn(t *testing.T, isa kernel.ISA, count int, nextJob func(*rand.Rand) gemm.Job, runner ...string) {
 	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
 	program, err := worker.Build(t.Context(), generator.Compiler)
 	if err != nil {
@@ -73,7 +99,7 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 	}
 	s, r := defaultSpace(t), rand.New(rand.NewPCG(*kernelSeed, uint64(isa.VectorBits)))
 	for done := 0; done < count**kernelScale; {
-		job, point := randomJob(r, types), make(search.Point, len(s))
+		job, point := nextJob(r), make(search.Point, len(s))
 		for i := range point {
 			point[i] = r.IntN(len(s[i].Values))
 		}
@@ -133,6 +159,15 @@ func TestKernelsOnThisMachine(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkPlans(t, isa, 70, allTypes)
+}
+
+func TestKernelsOfOtherRoutines(t *testing.T) {
+	isa, err := kernel.FindISA("")
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkPlansOn(t, isa, 50, randomRoutineJob)
+	checkPlansOn(t, namedISA(t, "portable"), 8, randomRoutineJob)
 }
 
 // Each type costs a driver to compile, so the lesser targets take some.

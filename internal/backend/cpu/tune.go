@@ -40,10 +40,10 @@ func (b *Backend) Fit(j gemm.Job, c search.Candidate) (kernel.Plan, error) {
 // buildDrivers builds what every candidate needs before the clock starts. A compiler that cannot is an error here,
 // not a long list of failed candidates.
 func (b *Backend) buildDrivers(ctx context.Context, problems []gemm.Problem) error {
-	units, seen := map[string]cc.Unit{}, map[gemm.DType]bool{}
+	units, seen := map[string]cc.Unit{}, map[gemm.Kind]bool{}
 	for _, p := range problems {
-		if !seen[p.AType] {
-			seen[p.AType] = true
+		if driver := (gemm.Kind{Routine: p.Routine, AType: p.AType}); !seen[driver] {
+			seen[driver] = true
 			maps.Copy(units, b.generator.Generate(p, kernel.Default(b.machine.ISA, p.Kind, b.Threads)).Units)
 		}
 	}

@@ -15,6 +15,9 @@ import (
 func (b *Backend) TestKernels(kind gemm.Kind) ([]backend.TestKernel, error) {
 	return b.TestKernelsOf(configs.CPUTestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		tile := [3]int64{int64(plan.TileRows(kernel.ViewOf(p, plan.Swap))), int64(plan.ThreadTile[1]), int64(max(4, plan.DepthU))}
+		if p.AType.Complex() {
+			tile[0], tile[2] = tile[0]/2, tile[2]/2
+		}
 		if plan.Swap {
 			tile[0], tile[1] = tile[1], tile[0]
 		}

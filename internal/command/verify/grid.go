@@ -21,18 +21,39 @@ type Case struct {
 type group []Case
 
 func (g *group) add(name, kernel string, number int, job gemm.Job) {
-	job.BetaClass = gemm.ClassOf(job.Beta, 0)
+	job.BetaClass = gemm.ClassOf(job.Beta, job.BetaImag)
 	job.Calls = 1
 	*g = append(*g, Case{fmt.Sprintf("%s/%s/%d", name, kernel, number), kernel, job})
 }
 
-// kinds has each input type with a result of its own type or its accumulator's, in every transposition.
+// kinds has each input type with a result of its own type or its accumulator's, in every transposition, and then
+// the other routines.
 func kinds() (all []gemm.Kind) {
 	for _, t := range gemm.Types() {
+		ops := []gemm.Op{gemm.NoTrans, gemm.Trans}
+		if t.Type.Complex() {
+			ops = append(ops, gemm.ConjTrans)
+		}
 		for _, result := range slices.Compact([]gemm.DType{t.Type, t.Accumulator}) {
-			for _, a := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
-				for _, b := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
+			for _, a := range ops {
+				for _, b := range ops {
 					all = append(all, gemm.Kind{AType: t.Type, BType: t.Type, CType: result, ComputeType: t.Accumulator, TransA: a, TransB: b})
+				}
+			}
+		}
+	}
+	return append(all, routineKinds()...)
+}
+
+func routineKinds() (all []gemm.Kind) {
+	for _, r := range gemm.Routines() {
+		for _, t := range r.Types {
+			for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
+				kind := gemm.RoutineKind(r.Routine, t, op)
+				all = append(all, kind)
+				if r.Routine == gemm.Gemv {
+					kind.TransB = gemm.Trans // x has gaps.
+					all = append(all, kind)
 				}
 			}
 		}
@@ -55,6 +76,8 @@ func around(edge int64) []int64 {
 // Each list has a length that shares no factor with the others' or with the sizes' five, so all of them meet.
 var (
 	scalars = [][2]gemm.Scalar{{1, 0}, {1, 1}, {-1, 0.5}, {0, 1}, {0.375, -1}, {0, 0}, {-2, 0}}
+	// imaginaryParts are those of a complex alpha and beta.
+	imaginaryParts = [][2]gemm.Scalar{{0, 0}, {0.5, 0}, {0, 0}, {0, -0.25}, {0, 0}, {-1, 1}, {0, 0}, {2, 0}, {0, 0}, {0, 0}, {0.25, 0.5}}
 	// gaps are added to lda, ldb and ldc.
 	gaps    = [][3]int64{{0, 0, 0}, {1, 0, 3}, {0, 0, 0}, {8, 8, 8}}
 	batches = []int64{1, 1, 3}
@@ -64,6 +87,9 @@ var (
 func gridJob(p gemm.Problem, place int) gemm.Job {
 	gap := gaps[place%len(gaps)]
 	p.Batch = batches[place%len(batches)]
+	if p.Routine != gemm.GEMM {
+		p.Batch = 1
+	}
 	p = p.Packed()
 	p.LDA, p.LDB, p.LDC, p.LDD = p.LDA+gap[0], p.LDB+gap[1], p.LDC+gap[2], 0
 	p.StrideA, p.StrideB, p.StrideC, p.StrideD = gemm.Omitted, gemm.Omitted, p.LDC*p.N+gap[0], gemm.Omitted
@@ -71,13 +97,49 @@ func gridJob(p gemm.Problem, place int) gemm.Job {
 		p.StrideB = 0 // One B for the whole batch.
 	}
 	s := scalars[place%len(scalars)]
-	return gemm.Job{Problem: p.Normal(), Alpha: s[0], Beta: s[1]}
+	job := gemm.Job{Problem: p.Normal(), Alpha: s[0], Beta: s[1]}
+	if p.AType.Complex() {
+		imaginary := imaginaryParts[place%len(imaginaryParts)]
+		job.AlphaImag, job.BetaImag = imaginary[0], imaginary[1]
+	}
+	return job
 }
 
 // deepKs are the values of k at which the growth of the error is looked at.
 var deepKs = []int64{257, 1031, 4099, 16411}
 
-// kernelGroups crosses the sizes around each kernel's tile.
+// gridSizes crosses the sizes around a tile, as far as the routine has them.
+func gridSizes(routine gemm.Routine, tile [3]int64) (sizes [][3]int64) {
+	var results [][2]int64
+	switch {
+	case routine.Triangular():
+		// The diagonal must also leave some tiles out.
+		for _, n := range slices.Concat(around(tile[0]), around(tile[1])[1:], []int64{primeFrom(5 * tile[0])}) {
+			results = append(results, [2]int64{n, n})
+		}
+	case routine == gemm.Gemv:
+		for _, m := range around(tile[0]) {
+			results = append(results, [2]int64{m, 1})
+		}
+	default:
+		for _, m := range around(tile[0]) {
+			for _, n := range around(tile[1]) {
+				results = append(results, [2]int64{m, n})
+			}
+		}
+	}
+	for _, result := range results {
+		for _, k := range around(tile[2]) {
+			sizes = append(sizes, [3]int64{result[0], result[1], k})
+		}
+	}
+	for _, k := range deepKs {
+		sizes = append(sizes, [3]int64{tile[0] + 1, tile[1] + 1, k})
+	}
+	return sizes
+}
+
+// kernelGroups has the grid of each kernel.
 func kernelGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []group, err error) {
 	for _, kind := range slices.DeleteFunc(kinds(), func(k gemm.Kind) bool { return !wanted(k) }) {
 		kernels, err := v.TestKernels(kind)
@@ -85,19 +147,8 @@ func kernelGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gro
 			return nil, err
 		}
 		for _, s := range kernels {
-			var sizes [][3]int64
-			for _, m := range around(s.Tile[0]) {
-				for _, n := range around(s.Tile[1]) {
-					for _, k := range around(s.Tile[2]) {
-						sizes = append(sizes, [3]int64{m, n, k})
-					}
-				}
-			}
-			for _, k := range deepKs {
-				sizes = append(sizes, [3]int64{s.Tile[0] + 1, s.Tile[1] + 1, k})
-			}
 			var g group
-			for place, size := range sizes {
+			for place, size := range gridSizes(kind.Routine, s.Tile) {
 				if job := gridJob(gemm.Problem{Kind: kind, M: size[0], N: size[1], K: size[2]}, place); s.Serves(job.Problem) {
 					g.add(kind.Name(), s.Name, place, job)
 				}

@@ -106,7 +106,7 @@ func (o Options) newSuite(ctx context.Context) (s suite, err error) {
 			t, known = gemm.ParseDType(strings.TrimSpace(name) + "_r")
 		}
 		if !known {
-			return s, fault.Input("--types has %q; use s, d, h, bf16, or a name such as f32_c", name)
+			return s, fault.Input("--types has %q; use s, d, c, z, h, bf16, or a name such as f32_c", name)
 		}
 		s.types = append(s.types, t)
 	}

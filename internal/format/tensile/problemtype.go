@@ -67,6 +67,8 @@ type ProblemType struct {
 	Batched                 bool     `yaml:"Batched"`
 	StridedBatched          bool     `yaml:"StridedBatched"`
 	F32XdlMathOp            TypeName `yaml:"F32XdlMathOp,omitempty"`
+	// Routine is gemmtune's own key, for syrk and gemv.
+	Routine gemm.Routine `yaml:"Routine,omitempty"`
 }
 
 // defaultProblemType holds what Tensile takes for a key that is absent.
@@ -80,7 +82,7 @@ func TypeOf(k gemm.Kind) ProblemType {
 		HighPrecisionAccumulate: k.ComputeType.Size() > k.AType.Size(),
 		TransposeA:              k.TransA != gemm.NoTrans, TransposeB: k.TransB != gemm.NoTrans,
 		ComplexConjugateA: k.TransA == gemm.ConjTrans, ComplexConjugateB: k.TransB == gemm.ConjTrans,
-		UseBeta: true, Batched: true, StridedBatched: !k.Pointers,
+		UseBeta: true, Batched: true, StridedBatched: !k.Pointers, Routine: k.Routine,
 	}
 	if k.MathMode == gemm.MathXF32 {
 		t.F32XdlMathOp = "x"
@@ -118,7 +120,7 @@ func (t ProblemType) Kind() (gemm.Kind, error) {
 		return gemm.NoTrans
 	}
 	k := gemm.Kind{
-		AType: in, BType: in, CType: out, ComputeType: compute, Pointers: !t.StridedBatched,
+		Routine: t.Routine, AType: in, BType: in, CType: out, ComputeType: compute, Pointers: !t.StridedBatched,
 		TransA: op(t.TransposeA, t.ComplexConjugateA), TransB: op(t.TransposeB, t.ComplexConjugateB),
 	}
 	if mode := string(t.F32XdlMathOp); strings.EqualFold(mode, "x") || mode == strconv.Itoa(xf32Number) {
@@ -150,5 +152,13 @@ func TypeTag(k gemm.Kind) string {
 	if k.MathMode == gemm.MathXF32 {
 		tag += "_MX"
 	}
-	return tag
+	return tag + RoutineSuffix(k.Routine)
+}
+
+// RoutineSuffix ends the names of another routine than GEMM, which Tensile has no names for.
+func RoutineSuffix(r gemm.Routine) string {
+	if r == gemm.GEMM {
+		return ""
+	}
+	return "_" + strings.ToUpper(string(r))
 }

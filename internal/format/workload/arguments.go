@@ -51,6 +51,10 @@ const (
 	argBatchMode
 	argIters
 	argCallCount
+	// The rest are read only in the lines of routineProgram.
+	argUplo
+	argIncX
+	argIncY
 	numArguments
 )
 
@@ -68,11 +72,12 @@ var spellings = [numArguments][]string{
 	argEpilogue: {"epilogue"}, argBias: {"bias_vector"}, argActivation: {"activation_type"}, argUseE: {"use_e"},
 	argGradient: {"gradient"}, argGrouped: {"grouped_gemm"}, argBatchMode: {"batch_mode"},
 	argIters: {"iters", "i"}, argCallCount: {"call_count"},
+	argUplo: {"uplo"}, argIncX: {"incx"}, argIncY: {"incy"},
 }
 
 var argumentsByName = func() map[string]argument {
 	byName := map[string]argument{}
-	for arg, names := range spellings {
+	for arg, names := range spellings[:argUplo] {
 		for _, name := range names {
 			byName[name], byName[strings.ToLower(name)] = argument(arg), argument(arg)
 		}

@@ -55,6 +55,31 @@ func EncodeBenchEntries(entries []BenchEntry) []byte {
 func NewBenchEntry(j gemm.Job, initialization string) BenchEntry {
 	e := BenchEntry{yamlfile.Mapping()}
 	e.keys.Style = yaml.FlowStyle
+	if j.Routine == gemm.GEMM {
+		e.setGEMM(j)
+	} else {
+		e.setRoutine(j.Problem)
+	}
+	alpha, beta := BenchScalars(j)
+	if j.AType.Complex() && j.AlphaImag.Finite() && j.BetaImag.Finite() {
+		e.setFloat("alphai", imag(alpha))
+		e.setFloat("betai", imag(beta))
+	}
+	e.setFloat("alpha", real(alpha))
+	e.setFloat("beta", real(beta))
+	if j.MathMode == gemm.MathXF32 {
+		e.SetInt("math_mode", 1)
+	}
+	if j.AType.Integer() && initialization != "" {
+		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
+	}
+	if initialization != "" {
+		e.Set("initialization", initialization)
+	}
+	return e
+}
+
+func (e BenchEntry) setGEMM(j gemm.Job) {
 	name, r := benchRoutine(j.Problem)
 	e.Set("rocblas_function", name)
 	e.setOp("transA", j.TransA)
@@ -88,23 +113,14 @@ func NewBenchEntry(j gemm.Job, initialization string) BenchEntry {
 	if r.batched() {
 		e.SetInt("batch_count", j.Batch)
 	}
-	alpha, beta := BenchScalars(j)
-	if j.AType.Complex() && j.AlphaImag.Finite() && j.BetaImag.Finite() {
-		e.setFloat("alphai", imag(alpha))
-		e.setFloat("betai", imag(beta))
+}
+
+func (e BenchEntry) setRoutine(p gemm.Problem) {
+	e.Set("rocblas_function", "rocblas_"+p.AType.Letter()+p.Routine.Info().Function)
+	for _, a := range routineArguments(p) {
+		e.Set(a.key, a.value)
 	}
-	e.setFloat("alpha", real(alpha))
-	e.setFloat("beta", real(beta))
-	if j.MathMode == gemm.MathXF32 {
-		e.SetInt("math_mode", 1)
-	}
-	if j.AType.Integer() && initialization != "" {
-		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
-	}
-	if initialization != "" {
-		e.Set("initialization", initialization)
-	}
-	return e
+	e.setOp("transA", p.TransA)
 }
 
 // BenchScalars are the alpha and beta that a BenchEntry asks for.

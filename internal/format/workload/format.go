@@ -40,6 +40,7 @@ var (
 		&cuBLAS,
 		&mkl,
 		&tunableOp,
+		&routineCommand,
 		&unrecorded,
 	}
 	// guesses are tried in order on a short line that has none of those markers.

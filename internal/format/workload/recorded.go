@@ -20,8 +20,24 @@ func UnrecordedLine(reason string, calls int64) string {
 	return fmt.Sprintf("%s%s (%s)", unrecordedMarker, strings.Join(strings.Fields(reason), " "), plural(calls, "call"))
 }
 
-// BenchLine is the rocblas-bench command for a job, with its calls as the iterations and what else was recorded as a comment.
+// BenchLine is the command for a job, with its calls as the iterations and what else was recorded as a comment.
 func BenchLine(j gemm.Job) string {
+	line := gemmLine
+	if j.Routine != gemm.GEMM {
+		line = routineLine
+	}
+	text := fmt.Sprintf("%s -i %d", line(j), j.Calls)
+	if j.RecordedSeconds > 0 {
+		text += fmt.Sprintf(" %s%.4g", secondsMarker, j.RecordedSeconds)
+	}
+	if j.RecordedThreads > 0 {
+		text += fmt.Sprintf(" %s%d", threadsMarker, j.RecordedThreads)
+	}
+	return text
+}
+
+// gemmLine is the rocblas-bench command for a GEMM, without its calls.
+func gemmLine(j gemm.Job) string {
 	var out strings.Builder
 	name, r := benchRoutine(j.Problem)
 	_, form, _ := strings.Cut(name, "gemm")
@@ -56,13 +72,6 @@ func BenchLine(j gemm.Job) string {
 	flag(r.extended, "compute_type", string(j.ComputeType))
 	flag(j.MathMode == gemm.MathXF32, "math_mode", "1")
 	flag(j.Epilogue != "", "epilogue", j.Epilogue)
-	fmt.Fprintf(&out, " -i %d", j.Calls)
-	if j.RecordedSeconds > 0 {
-		fmt.Fprintf(&out, " %s%.4g", secondsMarker, j.RecordedSeconds)
-	}
-	if j.RecordedThreads > 0 {
-		fmt.Fprintf(&out, " %s%d", threadsMarker, j.RecordedThreads)
-	}
 	return out.String()
 }
 

@@ -90,7 +90,12 @@ func (a *arguments) call() call {
 	if !ok {
 		return notGEMM(a.values[argFunction])
 	}
-	j := gemm.Job{Problem: a.problem(r), Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0)}
+	return a.callOf(a.problem(r))
+}
+
+// callOf adds the scalars and the count of calls to the problem that the arguments describe.
+func (a *arguments) callOf(p gemm.Problem) call {
+	j := gemm.Job{Problem: p, Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0)}
 	if j.AType.Complex() {
 		j.AlphaImag, j.BetaImag = a.scalar(argAlphaImag, 0), a.scalar(argBetaImag, 0)
 	}

@@ -32,8 +32,8 @@ func (baked) check(p Plan, problem gemm.Problem, isa ISA) error {
 		return err
 	}
 	const maxBytes = 32 << 10 // of A, which the kernel may copy whole
-	if v := ViewOf(problem, false); p.Swap || v.Narrow || intmath.RoundUp(v.Rows, p.lanes(v)) > maxBytes/v.SumBytes/v.Depth {
-		return errors.New("only a small f32 or f64 problem can be baked, and not swapped")
+	if v := ViewOf(problem, false); p.Swap || v.Narrow || v.Complex || v.Triangle || intmath.RoundUp(v.Rows, p.lanes(v)) > maxBytes/v.SumBytes/v.Depth {
+		return errors.New("only a small f32 or f64 GEMM or gemv can be baked, and not swapped")
 	}
 	return nil
 }

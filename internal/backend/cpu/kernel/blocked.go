@@ -27,8 +27,10 @@ const (
 
 func (f blocked) alongK() bool          { return f.vectorsAlongK }
 func (blocked) fixesSizes() bool        { return false }
-func (f blocked) mustPackX(v View) bool { return v.XAlongK != f.vectorsAlongK }
-func (f blocked) mustPackY(v View) bool { return v.Narrow || f.vectorsAlongK && !v.YAlongK }
+func (f blocked) mustPackX(v View) bool { return v.Complex || v.XAlongK != f.vectorsAlongK }
+func (f blocked) mustPackY(v View) bool {
+	return v.Narrow || v.gathersY || f.vectorsAlongK && !v.YAlongK
+}
 
 func (blocked) parameters() []native.Parameter {
 	return []native.Parameter{
@@ -109,6 +111,9 @@ func evenBlock(total, tasks, unit, wanted int) int {
 // divide cuts the product into at most so many tasks.
 func (p Plan) divide(v View, split string, tasks int) (parts [3]int) {
 	down, across := p.tileGrid(v)
+	if v.Triangle && split == "grid" {
+		split = "cols" // Only strips can hold equal parts of a triangle.
+	}
 	switch split {
 	case "none":
 		return [3]int{1, 1, 1}
@@ -147,6 +152,9 @@ func (f blocked) check(p Plan, problem gemm.Problem, isa ISA) error {
 		return err
 	}
 	v := ViewOf(problem, p.Swap)
+	if p.Swap && (v.Complex || v.Triangle) {
+		return errors.New("only a real GEMM or a gemv can be swapped")
+	}
 	if err := cmp.Or(f.checkPacking(p, v), p.checkBlocks(v), p.checkTasks(v)); err != nil {
 		return err
 	}
@@ -174,6 +182,8 @@ func (p Plan) checkBlocks(v View) error {
 		return errors.New("a block is empty or huge")
 	case p.BlockRows%p.TileRows(v) != 0 || p.BlockCols%p.ThreadTile[1] != 0:
 		return errors.New("blocks must hold whole tiles")
+	case v.Complex && (p.TileRows(v)%2 != 0 || p.DepthU%2 != 0):
+		return errors.New("tiles and blocks must hold whole complex elements")
 	case p.Form.find().alongK() && min(p.DepthU, v.Depth) < p.lanes(v):
 		return errors.New("a dot product must be at least one vector deep")
 	case p.LoopOrder != ColsOuter && p.LoopOrder != RowsOuter:
@@ -213,7 +223,7 @@ func (p Plan) workspace(v View) float64 {
 	}
 	if p.Tasks[2] > 1 {
 		shared = float64(p.Tasks[2]) * float64(v.Rows+32) * float64(v.Cols)
-	} else if p.Swap || v.Narrow {
+	} else if p.Swap || v.Narrow || v.Triangle {
 		each += float64(min(stagedRows, v.Rows)+32) * cols
 	}
 	return (each*float64(p.Threads) + shared) * float64(v.SumBytes)

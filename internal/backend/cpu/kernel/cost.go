@@ -28,12 +28,20 @@ func (p Plan) depthBlocks(v View) float64 {
 	return float64(intmath.CeilDiv(v.Depth, max(p.DepthU, 256)))
 }
 
+// wantedShare is about how many of the tiles have an element of the triangle.
+func (p Plan) wantedShare(v View) float64 {
+	return min(1, float64(v.Rows+p.TileRows(v)+p.ThreadTile[1])/float64(2*v.Rows))
+}
+
 // withDriver adds the driver's copies to the cycles of the micro-kernels, and divides both among the threads.
 func (f blocked) withDriver(cycles float64, p Plan, v View) float64 {
+	if v.Triangle {
+		cycles *= p.wantedShare(v)
+	}
 	if f.mustPackX(v) {
 		cycles += v.transposeCycles(v.Rows, v.Depth)
 	}
-	if f.vectorsAlongK && !v.YAlongK {
+	if v.gathersY || f.vectorsAlongK && !v.YAlongK {
 		cycles += v.transposeCycles(v.Cols, v.Depth)
 	} else if v.Narrow {
 		cycles += v.transposeCycles(v.Cols, v.Depth) / 2

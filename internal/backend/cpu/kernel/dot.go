@@ -14,7 +14,7 @@ func (dot) name() Form { return Dot }
 
 func (dot) generate(g Generator, problem gemm.Problem, p Plan) Code {
 	v := ViewOf(problem, p.Swap)
-	return g.onDriver("dot.c", problem.AType, p, v, p.tiling(v))
+	return g.onDriver("dot.c", problem.Kind, p, v, p.tiling(v))
 }
 
 func (f dot) cycles(g Guide, p Plan, v View) (total float64) {

@@ -84,9 +84,15 @@ const (
 )
 
 // onDriver gives the driver, with a template's micro-kernel for each size of tile and each way that it will find x.
-func (g Generator) onDriver(template string, t gemm.DType, p Plan, v View, tiling []tiles) (code Code) {
+func (g Generator) onDriver(template string, kind gemm.Kind, p Plan, v View, tiling []tiles) (code Code) {
+	t, routine := kind.AType.Info().Real, gemm.GEMM // A gemv needs no driver of its own.
+	if v.Triangle {
+		routine = kind.Routine
+	}
 	// Packing gains nothing from vectors past 256 bits.
-	code.Driver = g.add(&code, "driver.c", constants{"TYPE": t.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8})
+	code.Driver = g.add(&code, "driver.c", constants{
+		"TYPE": t.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8, "ROUTINE": routine.Info().Code, "COMPLEX": bit(v.Complex),
+	})
 	code.Params = p.params(v)
 	code.Tiles = make([]string, roles*p.ThreadTile[0]*p.ThreadTile[1])
 	add := func(role int, tile tiles) {

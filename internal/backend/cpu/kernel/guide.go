@@ -53,7 +53,7 @@ func (g Guide) Assess(c search.Candidate) (search.Assessment, bool) {
 	}
 	f, v := p.Form.find(), ViewOf(g.Problem, p.Swap)
 	// Vectors along k treat both operands alike, so only one orientation is tried: that with the larger operand as x.
-	mirrored := f.alongK() && p.Swap != (g.Problem.N > g.Problem.M)
+	mirrored := f.alongK() && p.Swap != (g.Problem.N > g.Problem.M && !v.Complex)
 	// Packed x must stay near the core until it is used.
 	if mirrored || p.packedRows(v)*min(p.DepthU, v.Depth)*v.SumBytes > 2*g.L2 {
 		return search.Assessment{}, false
@@ -118,6 +118,9 @@ var seedTiles = [][2]int{
 // vectorStarts ranks seedTiles at each vector width.
 func (g Guide) vectorStarts(form Form, swap bool, packY Packing) (starts []start) {
 	split := "grid"
+	if p := g.Problem; !p.IsRealGEMM() && p.N > 1 && p.K >= 8*max(p.M, p.N) {
+		split = "k" // No operand is then packed twice, and a small triangle has no equal parts.
+	}
 	if g.Problem.Flops()/float64(g.Problem.Batch)*float64(ViewOf(g.Problem, swap).SumBytes) < 400e3 {
 		split = "none"
 	}

@@ -10,10 +10,13 @@ import (
 
 // Refuse says why there are no kernels for a problem, or gives "". The templates' own guard is in type.h.
 func Refuse(p gemm.Problem) string {
+	if err := p.CheckRoutine(); err != nil {
+		return err.Error()
+	}
 	allowed := []gemm.DType{p.AType, p.AType.Info().Accumulator}
 	switch {
-	case !slices.Contains([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, p.AType):
-		return fmt.Sprintf("the CPU back end has no %s kernels; it tunes f32, f64, f16 and bf16", p.AType)
+	case !slices.Contains([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, p.AType.Info().Real):
+		return fmt.Sprintf("the CPU back end has no %s kernels; it tunes f32, f64, f16, bf16 and complex f32 and f64", p.AType)
 	case p.BType != p.AType || !slices.Contains(allowed, p.CType) || !slices.Contains(allowed, p.ComputeType):
 		return fmt.Sprintf("the CPU back end has no kernels for %s and %s to %s, computed in %s", p.AType, p.BType, p.CType, p.ComputeType)
 	case p.Epilogue != "":

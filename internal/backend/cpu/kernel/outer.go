@@ -21,7 +21,7 @@ func (outer) name() Form { return Outer }
 
 func (f outer) generate(g Generator, problem gemm.Problem, p Plan) Code {
 	v := ViewOf(problem, p.Swap)
-	return g.onDriver(f.template(g.ISA), problem.AType, p, v, p.tiling(v))
+	return g.onDriver(f.template(g.ISA), problem.Kind, p, v, p.tiling(v))
 }
 
 func (outer) template(isa ISA) string { return cmp.Or(isa.Assembly, "outer.c") }
@@ -49,7 +49,7 @@ func (g Generator) GenerateDefault(kind gemm.Kind, threads int) Code {
 			every = append(every, tiles{height: height + 1, cols: cols + 1})
 		}
 	}
-	return g.onDriver(outer{}.template(g.ISA), kind.AType, p, v, every)
+	return g.onDriver(outer{}.template(g.ISA), kind, p, v, every)
 }
 
 func (f outer) cycles(g Guide, p Plan, v View) (total float64) {

@@ -60,13 +60,24 @@ type View struct {
 	// SumBytes is the bytes in an accumulator; Narrow says that A and B have fewer.
 	SumBytes int
 	Narrow   bool
+	// Complex says that this is the real product of twice the rows and depth, as in complex.h.
+	Complex bool
+	// Triangle says that only one triangle of the result is wanted.
+	Triangle bool
+	// gathersY says that a complex B is transposed, and must be packed to lie along k.
+	gathersY bool
 }
 
 // ViewOf orients a problem.
 func ViewOf(p gemm.Problem, swap bool) View {
 	v := View{Rows: int(p.M), Cols: int(p.N), Depth: int(p.K), XAlongK: p.TransA != gemm.NoTrans, YAlongK: p.TransB == gemm.NoTrans}
-	v.SumBytes = int(p.AType.Info().Accumulator.Size())
+	v.SumBytes = int(p.AType.Info().Accumulator.Info().Real.Size())
 	v.Narrow = int(p.AType.Size()) < v.SumBytes
+	v.Triangle = p.Routine.Triangular()
+	if p.AType.Complex() {
+		v.Rows, v.Depth = 2*v.Rows, 2*v.Depth
+		v.Complex, v.gathersY, v.YAlongK = true, !v.YAlongK, true
+	}
 	if swap {
 		v.Rows, v.Cols = v.Cols, v.Rows
 		v.XAlongK, v.YAlongK = v.YAlongK, v.XAlongK

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 )
@@ -57,6 +58,9 @@ func (g Generator) GenerateRegion(kind gemm.Kind, p Plan) Code {
 	for _, rows := range heights {
 		for cols := range p.ThreadTile[1] {
 			problem := gemm.Problem{Kind: kind, M: int64(rows), N: int64(cols + 1)}
+			if v.Complex {
+				problem.M = int64(intmath.CeilDiv(rows, 2))
+			}
 			if p.Swap {
 				problem.M, problem.N = problem.N, problem.M
 			}

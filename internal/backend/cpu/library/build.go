@@ -58,7 +58,7 @@ func (b Builder) Build(ctx context.Context, plans native.Table[kernel.Plan]) (ma
 // Call is as much of a problem as one plain call shows.
 func Call(p gemm.Problem) gemm.Problem {
 	return gemm.Problem{
-		Kind: gemm.Kind{AType: p.AType, CType: p.CType, TransA: p.TransA, TransB: p.TransB},
+		Kind: gemm.Kind{Routine: p.Routine, AType: p.AType, CType: p.CType, TransA: p.TransA, TransB: p.TransB},
 		M:    p.M, N: p.N, K: p.K, LDA: p.LDA, LDB: p.LDB, LDC: p.LDC, BetaClass: p.BetaClass,
 	}
 }
@@ -93,7 +93,7 @@ func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]
 	for _, kind := range plans.Exact.Kinds() {
 		for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
 			general := gemm.Kind{AType: kind.AType, TransB: op}
-			if !b.HasBLAS(kind) && !slices.ContainsFunc(table.Defaults, func(d shim.Default) bool { return d.Kind == general }) {
+			if kind.IsRealGEMM() && !b.HasBLAS(kind) && !slices.ContainsFunc(table.Defaults, func(d shim.Default) bool { return d.Kind == general }) {
 				code := b.GenerateDefault(general, b.Threads)
 				table.Defaults = append(table.Defaults, shim.Default{Kind: general, Plan: code.Plan})
 				maps.Copy(units, code.Units)

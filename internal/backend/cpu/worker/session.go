@@ -16,6 +16,7 @@ import (
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/intmath"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
 
@@ -94,10 +95,16 @@ func NewSession(setup Setup, job gemm.Job) *Session {
 	job.LDD, job.StrideD = job.LDC, job.StrideC // On the CPU the result replaces C.
 	checked := checkedScalars(job)
 	if setup.OwnScalars {
-		checked = harness.RealScalars(float64(job.Alpha), float64(job.Beta))
+		checked = harness.Scalars{Alpha: complex(float64(job.Alpha), float64(job.AlphaImag)), Beta: complex(float64(job.Beta), float64(job.BetaImag))}
 	}
 	s := newSession(setup, "", false)
-	s.use(harness.JobProblem(job.Problem, harness.Initialization(setup.Initialization), harness.RealScalars(job.TimingScalars()), checked))
+	var timed harness.Scalars
+	timed.Alpha, timed.Beta = workload.BenchScalars(job)
+	p := harness.JobProblem(job.Problem, harness.Initialization(setup.Initialization), timed, checked)
+	if !job.IsRealGEMM() {
+		p.Routine, p.Arguments = jobCall(job.Problem)
+	}
+	s.use(p)
 	return s
 }
 
@@ -112,7 +119,14 @@ func checkedScalars(job gemm.Job) harness.Scalars {
 	if beta != 0 && beta != 1 {
 		beta = 0.75
 	}
-	return harness.RealScalars(alpha, beta)
+	checked := harness.RealScalars(alpha, beta)
+	if job.AType.Complex() {
+		checked.Alpha += 0.5i
+		if job.BetaClass == gemm.BetaOther {
+			checked.Beta -= 0.25i
+		}
+	}
+	return checked
 }
 
 // Peak gives the floating-point operations a second that a loadable peak kernel reaches on all threads.

@@ -26,7 +26,7 @@ func TestTheWorkerRefusesWhatItDoesNotKnow(t *testing.T) {
 	}{
 		{"a type of the table", gemm.F8, "", "run kernel=reference", true, "types"},
 		{"a type outside the table", "f4_r", "", "run kernel=reference", true, "types"},
-		{"a complex kernel", gemm.C32, "", "run kernel=reference", true, "complex"},
+		{"a routine that the reference lacks", gemm.C32, "", "run kernel=reference", true, "no cgemm_"},
 		{"an epilogue of the table", gemm.F32, gemm.EpilogueBias, "run kernel=reference", true, "epilogue"},
 		{"an epilogue outside the table", gemm.F32, "swish", "run kernel=reference", true, "epilogue"},
 		{"a command", gemm.F32, "", "runs kernel=reference", false, "no command runs"},

@@ -71,7 +71,7 @@ func Initialization(name string) blas.Distribution {
 	return blas.Distribution{Name: name}
 }
 
-// JobProblem describes a GEMM on random data.
+// JobProblem describes a job on random data.
 func JobProblem(g gemm.Problem, data blas.Distribution, timed, checked Scalars) Problem {
 	p := Problem{
 		Problem: g, Timed: timed, Checked: checked, Random: true, result: blas.C, largest: math.Inf(1),
@@ -80,6 +80,12 @@ func JobProblem(g gemm.Problem, data blas.Distribution, timed, checked Scalars) 
 	p.operands[blas.A] = operand{Matrix: g.A(), distribution: data}
 	p.operands[blas.B] = operand{Matrix: g.B(), distribution: data}
 	p.operands[blas.C] = operand{Matrix: g.C(), distribution: data}
+	if g.Routine.Triangular() {
+		p.products[0][1].Operand = blas.A
+		p.operands[blas.B] = operand{}
+		p.operands[blas.C].shape = blas.Symmetric
+		p.upper = g.Routine == gemm.SyrkUpper
+	}
 	if checked.Beta == 0 {
 		p.operands[blas.C].distribution = poison
 	}
@@ -146,6 +152,7 @@ func (p Problem) fields() string {
 		}
 	}
 	bit := intmath.BoolToInt
+	fmt.Fprintf(&text, "routine_code=%d ", p.Problem.Routine.Info().Code)
 	fmt.Fprintf(&text, "products=%d result=%s seed=%d ", len(p.products), operandNames[p.result], p.seed)
 	fmt.Fprintf(&text, "timed.alpha=%g timed.beta=%g checked.alpha=%g checked.beta=%g ", p.Timed.Alpha, p.Timed.Beta, p.Checked.Alpha, p.Checked.Beta)
 	fmt.Fprintf(&text, "solves=%d upper=%d unit_diagonal=%d drifts=%d random=%d ", bit(p.solves), bit(p.upper), bit(p.unitDiagonal), bit(p.Drifts), bit(p.Random))

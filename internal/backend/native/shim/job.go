@@ -126,7 +126,7 @@ func (j Job) Fields() (fields []Field) {
 // withProblemHeader adds problem.h to a tree that has its template.
 func withProblemHeader(tree *cc.Tree, types []gemm.TypeInfo, epilogues []gemm.EpilogueInfo) *cc.Tree {
 	tree, err := Render(tree, "problem.h", template.FuncMap{"upper": strings.ToUpper, "bit": intmath.BoolToInt}, map[string]any{
-		"Types": types, "Epilogues": epilogues, "Backends": backends, "Ops": ops, "MathModes": mathModes,
+		"Types": types, "Routines": gemm.Routines(), "Epilogues": epilogues, "Backends": backends, "Ops": ops, "MathModes": mathModes,
 		"Strided": strided, "Pointers": pointers, "Fields": Job{}.Fields(),
 	})
 	if err != nil {

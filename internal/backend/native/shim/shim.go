@@ -33,9 +33,10 @@ const MaxThreads = 512
 // OffVariable lists the entries that a library is not to use, by their OffName and with commas between them.
 const OffVariable = "GEMMTUNE_OFF"
 
-// OffName is the name that turns off the entries with a problem's transpositions and sizes.
+// OffName is the name that turns off the entries with a problem's routine, transpositions and sizes.
 func OffName(p gemm.Problem) string {
-	return strings.ToLower(fmt.Sprintf("%s%s_%dx%dx%d", p.TransA, p.TransB, p.M, p.N, p.K))
+	name := fmt.Sprintf("%s_%s%s_%dx%dx%d", p.Routine, p.TransA, p.TransB, p.M, p.N, p.K)
+	return strings.ToLower(strings.TrimPrefix(name, "_"))
 }
 
 // LinkFlags are what the run time needs from the system. Binding lazily would take kilobytes of a caller's stack.
@@ -119,11 +120,11 @@ func Render(tree *cc.Tree, file string, functions template.FuncMap, data any) (*
 // Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.
 func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []string) (string, error) {
 	for _, e := range table.Entries {
-		if TypeCode(e.AType) < 0 || TypeCode(e.CType) < 0 || e.Epilogue != "" {
+		if TypeCode(e.AType.Info().Real) < 0 || TypeCode(e.CType.Info().Real) < 0 || e.Epilogue != "" {
 			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
 		}
 	}
-	tree, err := Render(Sources, "table.c", template.FuncMap{"type": TypeCode, "slots": Slots, "cells": cellRegions}, table)
+	tree, err := Render(Sources, "table.c", template.FuncMap{"slots": Slots, "cells": cellRegions}, table)
 	if err != nil {
 		return "", err
 	}

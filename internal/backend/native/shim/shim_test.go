@@ -48,24 +48,43 @@ func build(t testing.TB, table shim.Table, problems ...gemm.Problem) string {
 }
 
 func buildForThreads(t testing.TB, table shim.Table, threads int, problems ...gemm.Problem) string {
+	entries, objects := defaultEntries(t, threads, problems)
+	table.Entries, table.Exact = append(table.Entries, entries...), len(problems)
+	return link(t, table, objects)
+}
+
+// buildRegions gives the default plan the sizes around each problem.
+func buildRegions(t testing.TB, centres ...gemm.Problem) string {
+	var table shim.Table
+	entries, objects := defaultEntries(t, 2, centres)
+	for _, e := range entries {
+		table.Regions = append(table.Regions, shim.Region{Entry: e, Bounds: gemm.DefaultBounds(e.Problem).For(e.Routine)})
+	}
+	return link(t, table, objects)
+}
+
+func link(t testing.TB, table shim.Table, objects []string) string {
+	path, err := shim.Build(t.Context(), testenv.Compiler(t), table, objects)
+	must(t, err)
+	return path
+}
+
+func defaultEntries(t testing.TB, threads int, problems []gemm.Problem) (entries []shim.Entry, objects []string) {
 	isa, err := kernel.FindISA("")
 	must(t, err)
 	generator, units := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, map[string]cc.Unit{}
 	codes := map[gemm.Kind]kernel.Code{}
 	for _, p := range problems {
-		general := gemm.Kind{AType: p.AType, TransB: p.TransB}
+		general := gemm.Kind{Routine: p.Routine, AType: p.AType, TransB: p.TransB}
 		if _, made := codes[general]; !made {
 			codes[general] = generator.GenerateDefault(general, threads)
 			maps.Copy(units, codes[general].Units)
 		}
-		table.Entries = append(table.Entries, shim.Entry{Problem: p, Plan: codes[general].Plan, BLASThreads: threads})
+		entries = append(entries, shim.Entry{Problem: p, Plan: codes[general].Plan, BLASThreads: threads})
 	}
-	table.Exact = len(problems)
-	objects, err := generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
+	objects, err = generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
 	must(t, err)
-	path, err := shim.Build(t.Context(), generator.Compiler, table, objects)
-	must(t, err)
-	return path
+	return entries, objects
 }
 
 // counted runs a command on a library, and gives its output and its hits.
@@ -110,13 +129,18 @@ func TestAwkwardPrograms(t *testing.T) {
 	})
 }
 
-func TestNetlibTesters(t *testing.T) {
+// netlibTesters gives their folder.
+func netlibTesters(t *testing.T) string {
 	found, _ := filepath.Glob("/usr/lib/*/blas/xblat3s")
 	netlib, _ := filepath.Glob("/usr/lib/*/blas/libblas.so.3")
 	if len(found) == 0 || len(netlib) == 0 {
 		t.Skip("libblas-test or libblas3 is not installed")
 	}
-	dir := filepath.Dir(found[0])
+	return filepath.Dir(found[0])
+}
+
+func TestNetlibTesters(t *testing.T) {
+	dir := netlibTesters(t)
 	// The testers pad each leading dimension by one. Their other sizes are misses.
 	var problems []gemm.Problem
 	sizes := []int64{1, 3, 9}
@@ -141,16 +165,22 @@ func TestNetlibTesters(t *testing.T) {
 		{"xscblat3", "sin3", []string{"cblas_sgemm PASSED THE TESTS OF ERROR-EXITS", "cblas_sgemm PASSED THE COLUMN-MAJOR", "cblas_sgemm PASSED THE ROW-MAJOR"}},
 		{"xdcblat3", "din3", []string{"cblas_dgemm PASSED THE TESTS OF ERROR-EXITS", "cblas_dgemm PASSED THE COLUMN-MAJOR", "cblas_dgemm PASSED THE ROW-MAJOR"}},
 	} {
-		// They exit 0 whatever they find, and some report in a file. The CBLAS ones need netlib's own library, beside them.
-		out, counts := counted(t, library, "sh", "-c", `cd "$1" && LD_LIBRARY_PATH="$2" "$2/$3" <"$2/$4" && find . -name '*.out' -exec cat {} +`,
-			"sh", t.TempDir(), dir, tc.tester, tc.input)
-		words := strings.Join(strings.Fields(out), " ")
-		if strings.Contains(out, "*****") || slices.ContainsFunc(tc.passes, func(pass string) bool { return !strings.Contains(words, pass) }) {
-			t.Errorf("%s:\n%s", tc.tester, out)
-		}
-		hit := slices.DeleteFunc(counts.Entries, func(j gemm.Job) bool { return j.Calls == 0 })
-		if len(hit) != len(problems)/2 || len(counts.Calls["cpu"].Jobs) == 0 {
-			t.Errorf("%s hit %d entries, want %d and some misses", tc.tester, len(hit), len(problems)/2)
-		}
+		runTester(t, library, dir, tc.tester, tc.input, len(problems)/2, tc.passes...)
+	}
+}
+
+// runTester wants the tester to say each of passes, and to hit so many entries.
+func runTester(t *testing.T, library, dir, tester, input string, entries int, passes ...string) {
+	t.Helper()
+	// They exit 0 whatever they find, and some report in a file. The CBLAS ones need netlib's own library, beside them.
+	out, counts := counted(t, library, "sh", "-c", `cd "$1" && LD_LIBRARY_PATH="$2" "$2/$3" <"$2/$4" && find . -name '*.out' -exec cat {} +`,
+		"sh", t.TempDir(), dir, tester, input)
+	words := strings.Join(strings.Fields(out), " ")
+	if strings.Contains(out, "*****") || slices.ContainsFunc(passes, func(pass string) bool { return !strings.Contains(words, pass) }) {
+		t.Errorf("%s:\n%s", tester, out)
+	}
+	hit := slices.DeleteFunc(counts.Entries, func(j gemm.Job) bool { return j.Calls == 0 })
+	if len(hit) != entries || len(counts.Calls["cpu"].Jobs) == 0 {
+		t.Errorf("%s hit %d entries, want %d and some misses", tester, len(hit), entries)
 	}
 }

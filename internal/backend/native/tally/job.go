@@ -6,11 +6,16 @@ import (
 )
 
 // decode gives a call in normal form, or the reason why it is no problem.
-func decode(r shim.Job, calls int64) (j gemm.Job, reason string) {
+func decode(r shim.Job, routine int, calls int64) (j gemm.Job, reason string) {
 	p, err := r.Problem()
 	if err != nil {
 		return j, err.Error()
 	}
+	routines := gemm.Routines()
+	if routine < 0 || routine >= len(routines) {
+		return j, "the call is of a routine that is not tuned"
+	}
+	p.Routine = routines[routine].Routine
 	if p.AType.Info().Real != gemm.F32 {
 		p.MathMode = ""
 	}

@@ -44,11 +44,11 @@ type header struct {
 
 // record is struct gt_record.
 type record struct {
-	Count      int64
-	Kind       int32
-	_, Threads int16
-	Job        shim.Job
-	Time       time.Duration
+	Count         int64
+	Kind, Routine int16
+	_, Threads    int16
+	Job           shim.Job
+	Time          time.Duration
 }
 
 // Calls are those that one back end's vendor library got.
@@ -108,7 +108,7 @@ func (t *Tally) add(data []byte) error {
 	if _, err := binary.Decode(data, binary.NativeEndian, &r); err != nil {
 		return err
 	}
-	j, reason := decode(r.Job, r.Count)
+	j, reason := decode(r.Job, int(r.Routine), r.Count)
 	j.RecordedSeconds = r.Time.Seconds()
 	j.RecordedThreads = int(r.Threads)
 	switch {

@@ -11,7 +11,9 @@ import (
 func TypeName(t gemm.DType) string { return t.Info().CatalogName }
 
 // Operation is a catalog's name for a batched GEMM with the transpositions of k.
-func Operation(k gemm.Kind) string { return "Contraction_l_" + tensile.Indices(k) + "_Cijk_Dijk" }
+func Operation(k gemm.Kind) string {
+	return "Contraction_l_" + tensile.Indices(k) + "_Cijk_Dijk" + tensile.RoutineSuffix(k.Routine)
+}
 
 func (t ProblemType) pointers() bool { return t.StridedBatched != nil && !*t.StridedBatched }
 

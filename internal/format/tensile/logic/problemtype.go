@@ -9,6 +9,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/base/yamlfile"
+	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
 )
 
@@ -64,7 +65,10 @@ type typeSettings struct {
 }
 
 func (s typeSettings) on(key string) bool { return s.values[key] == "1" }
-func (s typeSettings) isGEMM() bool       { return s.values["OperationType"] == `"GEMM"` }
+func (s typeSettings) routine() gemm.Routine {
+	return gemm.Routine(strings.Trim(s.values["Routine"], `"`))
+}
+func (s typeSettings) isGEMM() bool { return s.values["OperationType"] == `"GEMM"` }
 
 func readProblemType(doc yamlfile.File, n *yaml.Node, byTensile bool) (ProblemType, error) {
 	if text(yamlfile.Get(n, "DataType")) == "" {
@@ -115,7 +119,7 @@ func (s typeSettings) kind() gemm.Kind {
 		}
 		return gemm.Trans
 	}
-	kind := gemm.Kind{AType: s.in.a, BType: s.in.b, CType: s.out.a, ComputeType: s.compute.a,
+	kind := gemm.Kind{Routine: s.routine(), AType: s.in.a, BType: s.in.b, CType: s.out.a, ComputeType: s.compute.a,
 		TransA: op("A"), TransB: op("B"), Pointers: !s.on("StridedBatched")}
 	if s.math.letter == "X" {
 		kind.MathMode = gemm.MathXF32
@@ -150,5 +154,6 @@ func (s typeSettings) name() string {
 		when(s.on("UseBeta"), "B") + when(s.on("HighPrecisionAccumulate") && !s.on("SilentHighPrecisionAccumulate"), "H") +
 		when(s.on("Fp16AltImpl"), "R"+when(s.on("Fp16AltImplRound"), "Z")) +
 		when(s.on("UseInitialStridesAB"), "I") + when(s.on("UseInitialStridesCD"), "Ic") + when(!s.on("StridedBatched"), "_GB") +
-		when(s.in.letter == "S" && s.math.letter != "S", "_M"+s.math.letter) + when(s.on("StochasticRounding"), "_SR")
+		when(s.in.letter == "S" && s.math.letter != "S", "_M"+s.math.letter) + when(s.on("StochasticRounding"), "_SR") +
+		tensile.RoutineSuffix(s.routine())
 }

@@ -1,9 +1,8 @@
 /* The cache blocking and packing of one thread's part of a product. */
 #include "strip.h"
+#include "triangle.h"
 
-struct range {
-    int64_t first, count;
-};
+#include "complex.h"
 
 /* An operand as it lies in the caller's memory. Its lines run along k, or across it. */
 struct operand {
@@ -21,6 +20,8 @@ struct panels {
 struct product {
     const struct gt_plan *plan;
     struct operand x, y;
+    /* The call as the program made it, where that is complex. x is then packed from it. */
+    const struct gt_call *complex_call;
     /* The plan's blocks, cut down to the product. */
     int64_t block_rows, block_cols, block_depth;
     /* Reals of a thread's workspace that packed x and packed y take. */
@@ -50,11 +51,16 @@ static __attribute__((noinline)) void transpose_operand(real *to, int64_t to_ld,
     transpose(to, to_ld, from, ld, lines, length, NARROW, 1);
 }
 
+static struct panels packed_along_k(real *to, int64_t panel, int64_t depth) {
+    const int64_t ld = packed_ld(depth) * sizeof(real);
+    return (struct panels){(const char *)to, ld, panel * ld};
+}
+
 static struct panels pack_along_k(real *to, struct operand o, int64_t panel, struct range lines, struct range k) {
     const int64_t ld = packed_ld(k.count);
     if (o.along_k) copy_lines(to, ld, corner(o, lines.first, k.first), o.ld, lines.count, k.count, NARROW);
     else transpose_operand(to, ld, corner(o, lines.first, k.first), o.ld, k.count, lines.count);
-    return (struct panels){(const char *)to, ld * sizeof(real), panel * ld * sizeof(real)};
+    return packed_along_k(to, panel, k.count);
 }
 
 static struct panels packed_across_k(real *to, int64_t panel, int64_t depth) {
@@ -69,9 +75,38 @@ static struct panels pack_across_k(real *to, struct operand o, int64_t panel, st
     return packed_across_k(to, panel, k.count);
 }
 
-/* Runs equal tiles: `tall` of them down from the strip's corner and `wide` across. */
+static struct panels pack_x(real *to, const struct product *q, int64_t panel, struct range lines, struct range k) {
+    const int along_k = q->plan->p.dot;
+    if (!COMPLEX) return along_k ? pack_along_k(to, q->x, panel, lines, k) : pack_across_k(to, q->x, panel, lines, k);
+    if (along_k) expand_along_k(to, packed_ld(k.count), q->complex_call, lines, k);
+    else expand_panels(to, panel_size(panel, k.count), panel, q->complex_call, lines, k);
+    return along_k ? packed_along_k(to, panel, k.count) : packed_across_k(to, panel, k.count);
+}
+
+/* Whether the micro-kernels read y along k. */
+GT_INLINE int reads_y_along_k(const struct product *q) { return COMPLEX || q->plan->p.dot || q->y.along_k; }
+
+GT_INLINE struct panels pack_y(real *to, const struct product *q, struct range lines, struct range k) {
+    const int64_t panel = q->plan->p.tile_cols;
+    if (COMPLEX && !q->y.along_k) {
+        transpose_elements(to, packed_ld(k.count), q->complex_call, lines, k);
+        return packed_along_k(to, panel, k.count);
+    }
+    return reads_y_along_k(q) ? pack_along_k(to, q->y, panel, lines, k) : pack_across_k(to, q->y, panel, lines, k);
+}
+
+/* Runs the tiles of a strip that have an element of the triangle. Each is `step` further below the diagonal than the last. */
+GT_INLINE void run_wanted(gt_tile *tile, const struct gt_strip *s, int64_t below, int64_t step, int64_t cols) {
+    const struct range wanted = wanted_tiles(s->count, below, step, s->rows, cols);
+    struct gt_strip part = *s;
+    part.count = wanted.count;
+    part.x += wanted.first * s->x_step, part.y += wanted.first * s->y_step, part.c += wanted.first * s->c_step;
+    if (wanted.count) tile(&part);
+}
+
+/* Runs equal tiles: `tall` of them down from the strip's corner and `wide` across. The corner is `below` the diagonal. */
 GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int role, struct panels x, struct panels y, char *c,
-                         int64_t tall, int64_t wide, int64_t cols) {
+                         int64_t below, int64_t tall, int64_t wide, int64_t cols) {
     const struct gt_params *p = &plan->p;
     if (tall == 0 || wide == 0) return;
     const int lanes = p->dot ? 1 : p->lanes, vectors = ((int)s->rows + lanes - 1) / lanes;
@@ -79,38 +114,46 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
     const int64_t down = p->tile_rows * sizeof(real), across = p->tile_cols * s->c_ld;
     s->x = x.base, s->x_ld = x.ld, s->y = y.base, s->y_ld = y.ld, s->c = c;
     s->x_ahead = p->ahead_x > 0 ? p->ahead_x * x.step : -p->ahead_x * (p->dot ? 64 : x.ld);
+    /* The other columns need all of a copy, even where its own tile is not wanted. */
+    const int skips = TRIANGLE && role != GT_X_COPYING;
     if (wide == 1 || (tall > 1 && !p->rows_outer)) {
         s->count = tall, s->x_step = x.step, s->y_step = 0, s->c_step = down;
-        for (; wide > 0; wide--, s->y += y.step, s->c += across) tile(s);
+        for (; wide > 0; wide--, s->y += y.step, s->c += across, below -= p->tile_cols)
+            if (skips) run_wanted(tile, s, below, p->tile_rows, cols);
+            else tile(s);
     } else {
         s->count = wide, s->x_step = 0, s->y_step = y.step, s->c_step = across;
-        for (; tall > 0; tall--, s->x += x.step, s->c += down) tile(s);
+        for (; tall > 0; tall--, s->x += x.step, s->c += down, below += p->tile_rows)
+            if (skips) run_wanted(tile, s, below, -p->tile_cols, cols);
+            else tile(s);
     }
 }
 
 /* Runs `tall` panels of x, each of s->rows rows, against every column of y. */
 static void run_panels(const struct gt_plan *plan, struct gt_strip *s, int role, struct panels x, int64_t tall, struct panels y,
-                       int64_t cols, char *c) {
+                       int64_t cols, char *c, int64_t below) {
     const int64_t panel = plan->p.tile_cols;
     int64_t wide = quotient(cols, panel);
     const int64_t rest = cols - wide * panel;
     if (role == GT_X_COPYING) {
-        run_tiles(plan, s, role, x, y, c, tall, 1, panel);
+        run_tiles(plan, s, role, x, y, c, below, tall, 1, panel);
         x = (struct panels){s->copy, s->copy_ld, s->copy_step};
         /* The other columns read the copy. */
         role = GT_X_PACKED;
         wide--;
         y.base += y.step, c += panel * s->c_ld;
+        below -= panel;
     }
-    run_tiles(plan, s, role, x, y, c, tall, wide, panel);
+    run_tiles(plan, s, role, x, y, c, below, tall, wide, panel);
     y.base += wide * y.step;
-    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, tall, rest != 0, rest);
+    run_tiles(plan, s, role, x, y, c + wide * panel * s->c_ld, below - wide * panel, tall, rest != 0, rest);
 }
 
 /* One block of x against one of y. */
-static void run_block(const struct product *q, struct gt_strip *s, struct range rows, struct range k, struct panels y, int64_t cols,
-                      char *c, real *buffer) {
+static void run_block(const struct product *q, struct gt_strip *s, struct range rows, struct range k, struct panels y,
+                      struct range col_block, char *c, real *buffer) {
     const struct gt_params *p = &q->plan->p;
+    const int64_t cols = col_block.count;
     const int64_t panel = p->tile_rows, whole = quotient(rows.count, panel), rest = rows.count - whole * panel;
     /* Whole panels, then what is left over. */
     const struct range parts[2] = {{rows.first, rows.count - rest}, {rows.first + rows.count - rest, rest}};
@@ -124,19 +167,19 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
             /* Stale values in the unused lanes could be subnormal, and slow. */
             if (sliver) __builtin_memset(buffer, 0, p->lanes * k.count * sizeof(real));
             role = GT_X_PACKED;
-            x = p->dot ? pack_along_k(buffer, q->x, panel, parts[i], k) : pack_across_k(buffer, q->x, sliver ? p->lanes : panel, parts[i], k);
+            x = pack_x(buffer, q, sliver ? p->lanes : panel, parts[i], k);
         }
         const struct panels copy = packed_across_k(buffer, panel, k.count);
         s->copy = (char *)buffer, s->copy_ld = copy.ld, s->copy_step = copy.step;
-        int64_t tall = i ? 1 : whole;
+        const int64_t tall = i ? 1 : whole, below = parts[i].first - col_block.first;
         if (!p->rows_outer) {
-            run_panels(q->plan, s, role, x, tall, y, cols, c);
+            run_panels(q->plan, s, role, x, tall, y, cols, c, below);
             continue;
         }
         /* A panel stays in the first-level cache while all of y passes. With one panel of y, all go in one run. */
         const int64_t run = cols > p->tile_cols ? 1 : tall;
         for (int64_t t = 0; t < tall; t += run, x.base += run * x.step)
-            run_panels(q->plan, s, role, x, run, y, cols, c + t * panel * sizeof(real));
+            run_panels(q->plan, s, role, x, run, y, cols, c + t * panel * sizeof(real), below + t * panel);
     }
 }
 
@@ -144,25 +187,26 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
 static void multiply(const struct product *q, struct range rows, struct range cols, struct range depth, real *out, int64_t ld,
                      double alpha, double beta, real *buffer) {
     const struct gt_params *p = &q->plan->p;
-    const int y_along_k = p->dot || q->y.along_k;
+    const int y_along_k = reads_y_along_k(q);
     struct gt_strip s;
     s.c_ld = ld * sizeof(real);
     s.alpha = alpha;
     for (int64_t j = 0; j < cols.count; j += q->block_cols) {
         const struct range col_block = {cols.first + j, min64(q->block_cols, cols.count - j)};
+        const struct range wanted = wanted_rows(rows, col_block, p->tile_rows);
+        if (TRIANGLE && wanted.count == 0) continue;
+        const int64_t first_row = wanted.first - rows.first, end_row = first_row + wanted.count;
         for (struct range k = {depth.first, 0}; (k.first += k.count) < depth.first + depth.count;) {
             /* A remainder below one vector joins the block before it. */
             k.count = depth.first + depth.count - k.first;
             if (k.count >= q->block_depth + p->lanes) k.count = q->block_depth;
             s.depth = k.count;
             s.beta = k.first == depth.first ? beta : 1;
-            const struct panels y = !p->pack_y ? in_place(q->y, p->tile_cols, col_block, k)
-                                    : y_along_k ? pack_along_k(buffer + q->x_size, q->y, p->tile_cols, col_block, k)
-                                                : pack_across_k(buffer + q->x_size, q->y, p->tile_cols, col_block, k);
+            const struct panels y = !p->pack_y ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
             s.y_ahead = p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (y_along_k ? 64 : y.ld);
-            for (int64_t i = 0; i < rows.count; i += q->block_rows) {
-                const struct range row_block = {rows.first + i, min64(q->block_rows, rows.count - i)};
-                run_block(q, &s, row_block, k, y, col_block.count, (char *)(out + i + j * ld), buffer);
+            for (int64_t i = first_row; i < end_row; i += q->block_rows) {
+                const struct range row_block = {rows.first + i, min64(q->block_rows, end_row - i)};
+                run_block(q, &s, row_block, k, y, col_block, (char *)(out + i + j * ld), buffer);
             }
         }
     }

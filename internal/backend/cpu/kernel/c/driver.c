@@ -1,6 +1,7 @@
 /*
  * Runs a plan: divides the product among threads, and each part into blocks for the micro-kernels.
- * It is built once for each input type; everything else in a plan is data. The generator gives NAME.
+ * It is built once for each input type and triangle; everything else in a plan is data.
+ * The generator gives NAME, ROUTINE, and COMPLEX where TYPE is that of an element's parts.
  */
 #include "pack.h"
 
@@ -30,8 +31,14 @@ static struct range share(int64_t total, int64_t unit, int parts, int index) {
     return (struct range){first, min64(quotient(units * (index + 1), parts) * unit, total) - first};
 }
 
+/* A task's rows or columns. lines_grow says that a triangle's later ones are the longer. */
+static struct range share_lines(int64_t total, int64_t unit, int parts, int index, int lines_grow) {
+    return TRIANGLE && parts > 1 ? share_triangle(total, unit, parts, index, lines_grow) : share(total, unit, parts, index);
+}
+
 static void finish(const struct job *job, const real *sums, struct range rows, struct range cols) {
-    if (job->q.plan->p.swap) finish_transposed(job->call, sums, job->staged_ld, cols.first, rows.first, cols.count, rows.count);
+    if (TRIANGLE) finish_triangle(job->call, sums, job->staged_ld, rows, cols);
+    else if (job->q.plan->p.swap) finish_transposed(job->call, sums, job->staged_ld, cols.first, rows.first, cols.count, rows.count);
     else finish_block(job->call, sums, job->staged_ld, rows.first, cols.first, rows.count, cols.count);
 }
 
@@ -40,8 +47,8 @@ static void compute(void *arg, int task, int thread) {
     const struct product *q = &job->q;
     const struct gt_call *g = job->call;
     const int part = task / job->split_rows / job->split_cols;
-    const struct range rows = share(job->rows, q->plan->p.tile_rows, job->split_rows, task % job->split_rows);
-    const struct range cols = share(job->cols, q->plan->p.tile_cols, job->split_cols, task / job->split_rows % job->split_cols);
+    const struct range rows = share_lines(job->rows, q->plan->p.tile_rows, job->split_rows, task % job->split_rows, LOWER);
+    const struct range cols = share_lines(job->cols, q->plan->p.tile_cols, job->split_cols, task / job->split_rows % job->split_cols, UPPER);
     real *buffer = job->buffers + thread * job->buffer_size;
     real *sums = buffer + q->x_size + q->y_size;
     if (job->split_depth > 1) {
@@ -73,8 +80,9 @@ static void reduce(void *arg, int task, int thread) {
     (void)thread;
     for (int64_t j = 0; j < cols.count; j++)
         for (int part = 1; part < job->split_depth; part++) {
-            real *column = sums + j * job->staged_ld;
-            finish_line((char *)column, column + part * job->cols * job->staged_ld, rows.count, 1, 1, 0);
+            const struct range wanted = wanted_rows(rows, (struct range){cols.first + j, 1}, 1);
+            real *column = sums + (wanted.first - rows.first) + j * job->staged_ld;
+            finish_line((char *)column, column + part * job->cols * job->staged_ld, wanted.count, 1, 1, 0);
         }
     finish(job, sums, rows, cols);
 }
@@ -98,11 +106,12 @@ static int limit_tasks(struct job *job, int threads) {
     return min64(threads, job->split_rows * job->split_cols * job->split_depth);
 }
 
-int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_services *services) {
+int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
+    const struct gt_call as_real = real_product(call), *g = COMPLEX ? &as_real : call;
     const struct gt_params *p = &plan->p;
     const struct operand a = {g->a, g->lda, g->trans_a}, b = {g->b, g->ldb, !g->trans_b};
     struct job job = {
-        .q = {plan, p->swap ? b : a, p->swap ? a : b}, .call = g, .rows = p->swap ? g->n : g->m, .cols = p->swap ? g->m : g->n,
+        .q = {plan, p->swap ? b : a, p->swap ? a : b, call}, .call = g, .rows = p->swap ? g->n : g->m, .cols = p->swap ? g->m : g->n,
         .split_rows = p->split_rows, .split_cols = p->split_cols, .split_depth = p->split_depth,
     };
     struct product *q = &job.q;
@@ -118,13 +127,14 @@ int NAME(const struct gt_plan *plan, const struct gt_call *g, const struct gt_se
     if (job.split_depth > 1) {
         job.staged_ld = packed_ld(job.rows);
         partial = job.split_depth * job.cols * job.staged_ld;
-    } else if (p->swap || (NARROW && g->c_type == TYPE)) {
+    } else if (TRIANGLE || p->swap || (NARROW && g->c_type == TYPE)) {
         job.staged_rows = min64(round_up(STAGED_ROWS, p->tile_rows), job.rows);
         job.staged_ld = packed_ld(job.staged_rows);
     }
     job.buffer_size = round_up(q->x_size + q->y_size + (job.staged_rows ? job.staged_ld * q->block_cols : 0), 4096 / sizeof(real));
     job.buffers = services->workspace((threads * job.buffer_size + partial) * sizeof(real));
     if (!job.buffers) return 0;
+    if (COMPLEX && call->beta_imag != 0) scale_by_beta(call);
     job.partial = job.buffers + threads * job.buffer_size;
     services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work, compute, &job);
     if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial, reduce, &job);

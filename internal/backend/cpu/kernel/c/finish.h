@@ -1,6 +1,6 @@
 /*
  * Moves sums from the workspace into C. That takes a pass of its own where C has 16 bits, where the operands were
- * swapped, and where k was split.
+ * swapped, where k was split, and where only a triangle is wanted.
  */
 
 GT_INLINE void finish_line(char *c, const real *sums, int64_t length, real alpha, real beta, const int narrow) {
@@ -30,7 +30,15 @@ static void finish_block(const struct gt_call *g, const real *sums, int64_t ld, 
     }
 }
 
-/* The same, where sums holds the block transposed. */
+/* The same, for the block's elements of the triangle. The others are neither read nor written. */
+static void finish_triangle(const struct gt_call *g, const real *sums, int64_t ld, struct range rows, struct range cols) {
+    for (int64_t j = cols.first; j < cols.first + cols.count; j++, sums += ld) {
+        const struct range wanted = wanted_rows(rows, (struct range){j, 1}, 1);
+        finish_line((char *)at(g->c, wanted.first + j * g->ldc, 0), sums + (wanted.first - rows.first), wanted.count, g->alpha, g->beta, 0);
+    }
+}
+
+/* finish_block, where sums holds the block transposed. */
 static void finish_transposed(const struct gt_call *g, const real *sums, int64_t ld, int64_t i, int64_t j, int64_t m, int64_t n) {
     enum { TALL = 64, WIDE = 16 };
     _Alignas(64) real block[TALL * WIDE];

@@ -3,12 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "calls.h"
 #include "command.h"
 #include "spellings.h"
 
 /* Plans are called through the library's own entry points, on a table of one entry. */
 gt_cblas_sgemm cblas_sgemm;
 gt_cblas_dgemm cblas_dgemm;
+any_routine cgemm_, zgemm_, ssyrk_, dsyrk_, sgemv_, dgemv_;
+
+/* By routine and type. Real GEMM has none, since it is called through CBLAS. */
+static any_routine *const own_routines[GT_ROUTINE_COUNT][GT_TYPE_COUNT] = {
+    [GT_GEMM] = {[GT_C32] = cgemm_, [GT_C64] = zgemm_},
+    [GT_SYRK_LOWER] = {[GT_F32] = ssyrk_, [GT_F64] = dsyrk_},
+    [GT_SYRK_UPPER] = {[GT_F32] = ssyrk_, [GT_F64] = dsyrk_},
+    [GT_GEMV] = {[GT_F32] = sgemv_, [GT_F64] = dgemv_},
+};
 
 static int any_cpu(void) { return 1; }
 static struct gt_entry entry;
@@ -41,9 +51,13 @@ void start_kernels(void) {
         free(k->text);
         free(k);
     }
+    const int routine = integer("routine_code");
+    if (routine < 0) refuse("the worker has no code for the routine");
+    const struct gt_call timed = {.beta = problem.timed.beta.real, .beta_imag = problem.timed.beta.imaginary};
     entry = (struct gt_entry){
-        .ab_type = j->a_type, .c_type = j->c_type, .trans_a = j->trans_a != GT_OP_N, .trans_b = j->trans_b != GT_OP_N,
-        .beta = gt_beta_class(problem.timed.beta.real), .low = {j->m, j->n, j->k}, .high = {j->m, j->n, j->k},
+        .routine = routine, .ab_type = j->a_type, .c_type = j->c_type,
+        .trans_a = gt_op_for(j->a_type, j->trans_a), .trans_b = gt_op_for(j->a_type, j->trans_b),
+        .beta = gt_call_beta_class(&timed), .low = {j->m, j->n, j->k}, .high = {j->m, j->n, j->k},
         .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc,
     };
     memset(slots, 0, sizeof slots);
@@ -61,7 +75,9 @@ static struct kernel read_plan(void) {
     plan->tiles = tiles;
     for (const char *name; (name = strsep(&names, ",")); tiles++)
         if (*name && *name != '-') *tiles = load_symbol(name);
-    return (struct kernel){.sgemm = cblas_sgemm, .dgemm = cblas_dgemm, .general = gemmtune_gemm, .plan = plan};
+    return (struct kernel){
+        .routine = own_routines[entry.routine][entry.ab_type], .sgemm = cblas_sgemm, .dgemm = cblas_dgemm, .general = gemmtune_gemm, .plan = plan,
+    };
 }
 
 /* A library comes before the BLAS, as if preloaded. It is called by the BLAS's names, so that it forwards to that BLAS. */

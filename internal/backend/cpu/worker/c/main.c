@@ -24,7 +24,6 @@ static void set_problem(void) {
     forget_expected();
     read_problem(can_check);
     if (problem.job.epilogue != GT_NO_EPILOGUE) refuse("the worker has no code for the epilogue");
-    if (problem.is_gemm && problem.operands[A].parts == 2) refuse("the worker has no kernels for complex types");
     make_operands();
     start_kernels();
 }

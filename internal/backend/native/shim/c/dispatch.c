@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "blas.h"
+#include "calls.h"
 #include "conditions.h"
 #include "element.h"
 #include "lookup.h"
@@ -13,32 +13,23 @@
 
 static int cpu_fits, indexed;
 
-static struct gt_job job_of(struct gt_call g) {
-    return (struct gt_job){
-        .backend = GT_CPU, .a_type = g.ab_type, .b_type = g.ab_type, .c_type = g.c_type, .compute_type = gt_types[g.ab_type].accumulator,
-        .trans_a = g.trans_a, .trans_b = g.trans_b, .m = g.m, .n = g.n, .k = g.k, .batch = 1,
-        .lda = g.lda, .ldb = g.ldb, .ldc = g.ldc, .alpha = {g.alpha}, .beta = {g.beta},
-    };
-}
-
 /* A hit counts under the call's own sizes, which in a region are not the entry's. */
 __attribute__((cold, noinline)) static void count_hits(const struct gt_call *g, int hits) {
-    struct gt_job job = job_of(*g);
-    gt_count_hits(&job, hits);
+    const struct gt_job job = gt_job_of(g);
+    gt_count_routine_hits(g->routine, &job, hits);
 }
 
 /* Makes an entry known although it may get no hit. The code of a class of beta, 0, 1 or 2, is itself a beta of that class. */
 static void list_entry(const struct gt_entry *e) {
     count_hits(&(struct gt_call){
-        .ab_type = e->ab_type, .c_type = e->c_type, .trans_a = e->trans_a, .trans_b = e->trans_b,
+        .routine = e->routine, .ab_type = e->ab_type, .c_type = e->c_type, .trans_a = e->trans_a, .trans_b = e->trans_b,
         .m = e->low[0], .n = e->low[1], .k = e->low[2], .lda = e->lda, .ldb = e->ldb, .ldc = e->ldc, .alpha = 1, .beta = e->beta,
     }, 0);
 }
 
 /* Call gt_unmute after the BLAS has returned. */
 __attribute__((cold, noinline)) static void begin_miss(const struct gt_call *g) {
-    struct gt_job job = job_of(*g);
-    gt_count_call(&job);
+    gt_count_blas_call(g, 0);
     gt_mute();
 }
 
@@ -52,7 +43,7 @@ __attribute__((constructor)) void gt_index(void) {
     if (!cpu_fits) return;
     gt_index_regions();
     for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
-        if (gt_is_off(e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
+        if (gt_is_routine_off(e->routine, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
         hit_filter[filter_index(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
         uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
         while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
@@ -63,12 +54,8 @@ __attribute__((constructor)) void gt_index(void) {
 /* A real type has no conjugate. */
 GT_INLINE int from_letter(char letter) { return gt_letter_op(letter) == GT_OP_C ? GT_OP_T : gt_letter_op(letter); }
 
-GT_INLINE int from_cblas(int trans) { return trans == CblasConjTrans ? GT_OP_T : gt_cblas_op(trans); }
-
-/* The position in gemmtune_gemm of the first bad argument, or 0. */
+/* The position in gemmtune_gemm of the first bad argument after the types, or 0. */
 __attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
-    if (!gt_is_type(g->ab_type) || !gt_types[g->ab_type].is_public) return 1;
-    if (g->c_type != g->ab_type && g->c_type != gt_types[g->ab_type].accumulator) return 2;
     if (g->trans_a < 0) return 3;
     if (g->trans_b < 0) return 4;
     if (g->m < 0) return 5;
@@ -78,6 +65,14 @@ __attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
     if (g->ldb < 1 || g->ldb < (g->trans_b ? g->n : g->k)) return 13;
     return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
 }
+
+static int is_legal(const struct gt_call *g) {
+    if (g->routine != GT_GEMV) return !bad_argument(g);
+    const int legal_steps = g->incy != 0 && (g->trans_b == GT_OP_N || g->ldb != 0);
+    return legal_steps && g->trans_a >= 0 && g->m >= 0 && g->k >= 0 && g->lda >= 1 && g->lda >= (g->trans_a ? g->k : g->m);
+}
+
+GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
 
 GT_INLINE int has_blas_routine(int type) { return type == GT_F32 || type == GT_F64; }
 
@@ -124,8 +119,8 @@ static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
 /* Returns 0, with C untouched, where the call is the BLAS's. */
 GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
-    if (__builtin_expect(g->alpha == 0, 0)) {
-        if (bad_argument(g)) return 0;
+    if (__builtin_expect(g->alpha == 0 && g->alpha_imag == 0, 0)) {
+        if (!is_real_gemm(g->routine, g->ab_type) || bad_argument(g)) return 0;
         gt_plain(g);
         return 1;
     }
@@ -137,8 +132,28 @@ GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
 }
 
 __attribute__((noinline)) static void run_without_blas(const char *routine, const struct gt_call *g, const struct gt_route *route) {
-    if (bad_argument(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
-    else run_untuned(g, route);
+    if (!is_legal(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
+    else if (is_real_gemm(g->routine, g->ab_type)) run_untuned(g, route);
+    else gt_plain(g);
+}
+
+/* Only real GEMM has kernels that are over in the time of a function call. The other routines' names share this copy. */
+__attribute__((noinline)) static int run_tuned_apart(const struct gt_call *g, const struct gt_route *route) { return run_tuned(g, route); }
+
+/*
+ * Counts a miss, and gives the routine that takes it. Where there is none, it runs the call and gives NULL.
+ * last is the route of the name's fast path. While counting, call gt_unmute after the BLAS has returned.
+ */
+__attribute__((noinline)) static void *route_miss(const struct gt_call *g, const struct gt_route *route, struct gt_routes *routes,
+                                                  const struct gt_route **last, const void *caller) {
+    if (!route->targets[0]) route = gt_route_to_blas(routes, caller);
+    /* A program that names us before its BLAS may have been linked without that. Real GEMM has fallbacks of its own. */
+    if (!route->targets[0] && !is_real_gemm(g->routine, g->ab_type) && load_system_blas()) route = gt_route_to_blas(routes, caller);
+    void *real = route->targets[0];
+    if (gt_counting()) begin_miss(g);
+    else if (real && indexed && __atomic_load_n(last, __ATOMIC_RELAXED) != route) __atomic_store_n(last, route, __ATOMIC_RELEASE);
+    if (!real) run_without_blas(routes->name, g, route);
+    return real;
 }
 
 /* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */
@@ -164,53 +179,43 @@ __attribute__((noinline)) static void run_without_blas(const char *routine, cons
         ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
     }
 
-#define RUN_OR_FORWARD(name, forward)                                                                                   \
-    if (run_tuned(&g, route)) return;                                                                                   \
-    if (!route->targets[0]) route = gt_route_to_blas(&name##_routes, __builtin_return_address(0));                      \
-    void *real = route->targets[0];                                                                                     \
-    const int counting = gt_counting();                                                                                 \
-    if (counting) begin_miss(&g);                                                                                       \
-    else if (real && indexed && __atomic_load_n(&name##_last, __ATOMIC_RELAXED) != route)                               \
-        __atomic_store_n(&name##_last, route, __ATOMIC_RELEASE);                                                        \
+#define SLOW_PATH(name, int_t, type, described, alpha, beta, forward)                                                   \
+    typedef int_t own_int __attribute__((unused));                                                                      \
+    const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                            \
+    const int ilp64 = route->blas.ilp64;                                                                                \
+    struct gt_call g = described;                                                                                       \
+    gt_set_scalars(&g, type, alpha, beta);                                                                              \
+    if (is_real_gemm(g.routine, type) ? run_tuned(&g, route) : run_tuned_apart(&g, route)) return;                      \
+    void *real = route_miss(&g, route, &name##_routes, &name##_last, __builtin_return_address(0));                      \
     if (real) forward;                                                                                                  \
-    else run_without_blas(#name, &g, route);                                                                            \
-    if (counting) gt_unmute();
+    if (gt_counting()) gt_unmute();
 
-/* A row-major product is the column-major one with its operands exchanged. */
-#define CBLAS(name, int_t, real_t, type)                                                                                \
-    FAST_PATH(name, GT_CBLAS_PARAMETERS(real_t), GT_CBLAS_ARGUMENTS, (alpha == 0) | may_hit(m, n, k, beta == 0))        \
-    static void name##_slow(GT_CBLAS_PARAMETERS(real_t)) {                                                              \
-        const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
-        const int wide = route->blas.ilp64, row = order == CblasRowMajor;                                               \
-        const int op_a = row || order == CblasColMajor ? from_cblas(ta) : -1, op_b = from_cblas(tb);                    \
-        const struct gt_call g = {                                                                                      \
-            .ab_type = type, .c_type = type, .trans_a = row ? op_b : op_a, .trans_b = row ? op_a : op_b,                \
-            .m = GT_BY_VALUE(int_t, wide, row ? n : m), .n = GT_BY_VALUE(int_t, wide, row ? m : n),                     \
-            .k = GT_BY_VALUE(int_t, wide, k), .lda = GT_BY_VALUE(int_t, wide, row ? ldb : lda),                         \
-            .ldb = GT_BY_VALUE(int_t, wide, row ? lda : ldb), .ldc = GT_BY_VALUE(int_t, wide, ldc),                     \
-            .a = row ? b : a, .b = row ? a : b, .c = c, .alpha = alpha, .beta = beta};                                  \
-        RUN_OR_FORWARD(name, GT_CBLAS_FORWARD(real, real_t))                                                            \
+GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(type, scalar, 0) == 0) & (gt_scalar_part(type, scalar, 1) == 0); }
+
+/* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
+#define MAY_HIT_gemm(type, I, alpha, beta)                                                                              \
+    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(I m, I n, I k, is_zero(type, beta))
+#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(I n, I n, I k, is_zero(type, beta))
+#define MAY_HIT_gemv(type, I, alpha, beta) may_hit(I m, 1, I n, is_zero(type, beta)) | may_hit(I n, 1, I m, is_zero(type, beta))
+
+#define CBLAS(name, int_t, r, type, scalar_t, address)                                                                  \
+    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(type, , address alpha, address beta)) \
+    static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
+        SLOW_PATH(name, int_t, type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,                 \
+                  GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
     }
 
 /* The fast path passes on the lengths of the letters, whether or not the caller gave them. */
-#define WITH_LENGTHS(type, ...) __VA_ARGS__, type length_a, type length_b
+#define WITH_LENGTHS(r, type, ...) __VA_ARGS__, GT_LENGTHS_##r(type length_a, type length_b)
 
-#define FORTRAN(name, int_t, real_t, type)                                                                              \
-    FAST_PATH(name, WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t)), WITH_LENGTHS(, GT_FORTRAN_ARGUMENTS),   \
-          (*alpha == 0) | may_hit(*m, *n, *k, *beta == 0))                                                              \
-    static void name##_slow(WITH_LENGTHS(size_t, GT_FORTRAN_PARAMETERS(int_t, real_t))) {                               \
-        const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                        \
-        const int wide = route->blas.ilp64;                                                                             \
-        const struct gt_call g = {                                                                                      \
-            .ab_type = type, .c_type = type, .trans_a = from_letter(*ta), .trans_b = from_letter(*tb),                  \
-            .m = GT_BY_ADDRESS(wide, m), .n = GT_BY_ADDRESS(wide, n), .k = GT_BY_ADDRESS(wide, k),                      \
-            .lda = GT_BY_ADDRESS(wide, lda), .ldb = GT_BY_ADDRESS(wide, ldb), .ldc = GT_BY_ADDRESS(wide, ldc),          \
-            .a = a, .b = b, .c = c, .alpha = *alpha, .beta = *beta};                                                    \
-        RUN_OR_FORWARD(name, GT_FORTRAN_FORWARD(real, int_t, real_t))                                                   \
+#define FORTRAN(name, int_t, r, type, ...)                                                                              \
+    FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
+              MAY_HIT_##r(type, *, alpha, beta))                                                                        \
+    static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
+        SLOW_PATH(name, int_t, type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
     }
 
-GT_BLAS_NAMES(CBLAS, FORTRAN, s, float, GEMMTUNE_F32)
-GT_BLAS_NAMES(CBLAS, FORTRAN, d, double, GEMMTUNE_F64)
+GT_ALL_NAMES(CBLAS, FORTRAN)
 
 GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char trans_a, char trans_b, int64_t m, int64_t n,
                             int64_t k, double alpha, const void *a, int64_t lda, int64_t stride_a, const void *b, int64_t ldb,
@@ -219,6 +224,8 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
         .ab_type = ab_type, .c_type = c_type, .trans_a = from_letter(trans_a), .trans_b = from_letter(trans_b),
         .m = m, .n = n, .k = k, .lda = lda, .ldb = ldb, .ldc = ldc, .alpha = alpha, .beta = beta,
     };
+    if (!gt_is_type(g.ab_type) || !gt_types[g.ab_type].is_public) return 1;
+    if (g.c_type != g.ab_type && g.c_type != gt_types[g.ab_type].accumulator) return 2;
     const int bad = bad_argument(&g);
     if (bad) return bad;
     if (batch < 0) return 19;

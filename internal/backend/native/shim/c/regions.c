@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "blas.h"
+
 uint8_t gt_region_filter[GT_CELLS];
 
 /* Where each cell's regions lie in gt_library.cell_regions. */
@@ -11,7 +13,13 @@ static struct { int32_t first, count; } cells[GT_CELLS];
 
 static int within_bounds(const struct gt_entry *e, const struct gt_call *g) {
     return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] && g->k >= e->low[2] && g->k <= e->high[2] &&
-           g->trans_a == e->trans_a && g->trans_b == e->trans_b;
+           g->trans_a == e->trans_a && g->trans_b == e->trans_b && g->routine == e->routine;
+}
+
+static int routine_named(const char *name) {
+    for (int routine = GT_GEMM + 1; routine < GT_ROUTINE_COUNT; routine++)
+        if (!strncmp(name, gt_routine_prefixes[routine], strlen(gt_routine_prefixes[routine]))) return routine;
+    return GT_GEMM;
 }
 
 /* A name in GEMMTUNE_OFF, as off.h spells it, turns off every region that holds its sizes. */
@@ -20,8 +28,10 @@ static void read_off_names(void) {
         char trans_a, trans_b;
         long long m, n, k;
         name += *name == ',';
+        const int routine = routine_named(name);
+        name += strlen(gt_routine_prefixes[routine]);
         if (sscanf(name, "%c%c_%lldx%lldx%lld", &trans_a, &trans_b, &m, &n, &k) != 5) continue;
-        const struct gt_call call = {.trans_a = trans_a != 'n', .trans_b = trans_b != 'n', .m = m, .n = n, .k = k};
+        const struct gt_call call = {.routine = routine, .trans_a = gt_letter_op(trans_a), .trans_b = gt_letter_op(trans_b), .m = m, .n = n, .k = k};
         for (int i = 0; i < gt_library.region_count; i++) gt_library.regions[i].off |= within_bounds(&gt_library.regions[i].entry, &call);
     }
 }
@@ -45,7 +55,7 @@ const struct gt_entry *gt_find_region(const struct gt_call *g) {
     const uint32_t cell = gt_cell_of(g->m, g->n, g->k);
     /* The BLAS reports an illegal leading dimension. */
     if (g->lda < (g->trans_a ? g->k : g->m) || g->ldb < (g->trans_b ? g->n : g->k) || g->ldc < g->m) return NULL;
-    const int beta = gt_beta_class(g->beta);
+    const int beta = gt_call_beta_class(g);
     for (int i = cells[cell].first; i < cells[cell].first + cells[cell].count; i++) {
         const struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
         const struct gt_entry *e = &r->entry;

@@ -15,14 +15,19 @@
 
 GT_INLINE int gt_min(int a, int b) { return a < b ? a : b; }
 
-/* One product, column-major. */
+/* One product, column-major. Another routine is stated as the GEMM that it equals, as in package gemm. */
 struct gt_call {
     int ab_type, c_type, trans_a, trans_b;
     int64_t m, n, k, lda, ldb, ldc;
     const void *a, *b;
     void *c;
-    double alpha, beta;
+    double alpha, beta, alpha_imag, beta_imag;
+    int routine;
+    /* Only gemv has it. Where it is not 1, ldc is 0, which no entry has. */
+    int64_t incy;
 };
+
+GT_INLINE int gt_call_beta_class(const struct gt_call *g) { return g->beta_imag != 0 ? GT_BETA_OTHER : gt_beta_class(g->beta); }
 
 /* thread is below the number of threads asked for, and no two running tasks share it. */
 typedef void gt_task(void *arg, int task, int thread);
@@ -65,7 +70,7 @@ struct gt_plan {
 
 /* The calls that one plan serves. low and high bound m, n and k. Without a plan, it keeps its calls from the regions. */
 struct gt_entry {
-    int32_t ab_type, c_type, trans_a, trans_b, beta;
+    int32_t routine, ab_type, c_type, trans_a, trans_b, beta;
     int32_t low[3], high[3], lda, ldb, ldc;
     const struct gt_plan *plan;
     /* The threads that the BLAS had when the plan beat it, or 0. */

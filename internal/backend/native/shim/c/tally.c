@@ -20,7 +20,8 @@ enum { MAGIC = 0x67740002, RECORDS = 100000, SLOTS = 1 << 18 };
 enum { CALL = 1, OTHER, ENTRY };
 
 struct key {
-    int32_t kind;
+    /* The routine is here since a job has no room for it. Earlier releases wrote 0, which is GEMM. */
+    int16_t kind, routine;
     int16_t beta_class, threads;
     union {
         struct gt_job job;
@@ -106,13 +107,13 @@ static struct gt_record *add(const struct key *key, uint64_t count) {
     return record;
 }
 
-static struct gt_record *add_job(int kind, const struct gt_job *j, int threads, uint64_t count) {
-    return add(&(struct key){.kind = kind, .beta_class = gt_job_beta_class(j), .threads = threads, .job = *j}, count);
+static struct gt_record *add_job(int kind, int routine, const struct gt_job *j, int threads, uint64_t count) {
+    return add(&(struct key){.kind = kind, .routine = routine, .beta_class = gt_job_beta_class(j), .threads = threads, .job = *j}, count);
 }
 
-struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, call, 0, 1); }
+struct gt_record *gt_count_call(const struct gt_job *call) { return add_job(CALL, GT_GEMM, call, 0, 1); }
 
-struct gt_record *gt_count_threaded_call(const struct gt_job *call, int threads) { return add_job(CALL, call, threads, 1); }
+struct gt_record *gt_count_routine_call(int routine, const struct gt_job *call, int threads) { return add_job(CALL, routine, call, threads, 1); }
 
 uint64_t gt_calls_so_far(const struct gt_record *record) { return atomic_load_explicit(&record->count, memory_order_relaxed); }
 
@@ -120,7 +121,9 @@ void gt_add_time(struct gt_record *record, int64_t nanoseconds) {
     atomic_fetch_add_explicit(&record->nanoseconds, nanoseconds, memory_order_relaxed);
 }
 
-void gt_count_hits(const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, entry, 0, hits); }
+void gt_count_hits(const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, GT_GEMM, entry, 0, hits); }
+
+void gt_count_routine_hits(int routine, const struct gt_job *entry, uint64_t hits) { add_job(ENTRY, routine, entry, 0, hits); }
 
 void gt_count_other(enum gt_backend backend, const char *reason) {
     struct key key = {.kind = OTHER, .other.backend = backend};

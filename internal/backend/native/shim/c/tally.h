@@ -23,8 +23,8 @@ struct gt_record;
 /* A call that goes to the vendor's library: any call in the recorder, a miss in libgemmtune.so. NULL if it was not counted. */
 struct gt_record *gt_count_call(const struct gt_job *call);
 
-/* The same, with a record for each number of threads that the BLAS was allowed. */
-struct gt_record *gt_count_threaded_call(const struct gt_job *call, int threads);
+/* The same for any enum gt_routine, with a record for each number of threads that the BLAS was allowed. */
+struct gt_record *gt_count_routine_call(int routine, const struct gt_job *call, int threads);
 
 uint64_t gt_calls_so_far(const struct gt_record *record);
 void gt_add_time(struct gt_record *record, int64_t nanoseconds);
@@ -37,6 +37,7 @@ void gt_count_other(enum gt_backend backend, const char *reason);
 
 /* Hits of the entry that was tuned for a job. Give each entry 0 hits at load, so that unused ones are known. */
 void gt_count_hits(const struct gt_job *entry, uint64_t hits);
+void gt_count_routine_hits(int routine, const struct gt_job *entry, uint64_t hits);
 
 /*
  * One routine may call another that is hooked too, as CBLAS calls Fortran. Nothing that a thread counts between these
