@@ -32,6 +32,7 @@ func (p Problem) Size(d Dimension) int64 { return *p.size(d) }
 func (p Problem) Resized(d Dimension, size int64) Problem {
 	q := p
 	*q.size(d) = size
+	q = q.withTiedSizes(d)
 	follow := func(ld, stride *int64, before, after Matrix) {
 		if *ld == before.Rows {
 			*ld = after.Rows

@@ -125,6 +125,8 @@ var served = [][3]gemm.DType{
 func (b *Backend) Refuse(p gemm.Problem) string {
 	matrixOnly := p.AType.Size() == 1 && !p.AType.Integer() || p.MathMode != ""
 	switch {
+	case p.Routine != gemm.GEMM:
+		return "the ROCm back end does not tune " + p.Routine.Info().Function
 	case p.Epilogue != "":
 		return "rocBLAS has no epilogues; the call goes to hipBLASLt"
 	case p.AType != p.BType:

@@ -136,6 +136,7 @@ func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskS
 		return speedups[job.Problem], err
 	}
 	bounds, found, err := border.Find(task.Sizes(), device.SwitchVolumes(), probe)
+	bounds = bounds.For(task.Routine)
 	switch failure, failed := errors.AsType[*search.Failure](err); {
 	case failed: // A kernel that fails on one size is not trusted on any.
 		winner.NoRegion = "its general kernel " + failure.Error()

@@ -25,6 +25,8 @@ var (
 // Refuse gives the reason why no plan can serve a problem, or "".
 func Refuse(p gemm.Problem) string {
 	switch {
+	case p.Routine != gemm.GEMM:
+		return "the CUDA back end does not tune " + p.Routine.Info().Function
 	case p.AType != p.BType || !slices.Contains(servedTypes, [3]gemm.DType{p.AType, p.CType, p.ComputeType}):
 		return fmt.Sprintf("the CUDA back end does not tune %s to %s computed in %s", p.AType, p.CType, p.ComputeType)
 	case p.Pointers:
