@@ -38,44 +38,75 @@ GT_INLINE vec gather(const real *from, int64_t step) {
 #endif
 }
 
-/* How a line of A becomes two lines of x: multiplied by signs, and with its parts exchanged and multiplied by others. */
+/* A vector of A gives one for each of two lines of x: itself times `straight`, plus its exchanged parts times `exchanged`. */
 struct expansion {
-    /* An element is first scaled: itself times the one, and its exchanged parts times the other. */
-    vec straight_scale, exchanged_scale;
-    vec first_signs, second_signs;
-    int has_alpha;
+    vec straight[2], exchanged[2];
 };
 
 /* x's two lines are the block's rows where they run along k, and else its columns. */
 GT_INLINE struct expansion expansion_for(const struct gt_call *g, int along_k) {
     const real a_sign = g->trans_a == GT_OP_C ? -1 : 1, b_sign = g->trans_b == GT_OP_C ? -1 : 1;
-    const int has_alpha = g->alpha_imag != 0;
-    const real re = has_alpha ? g->alpha : 1, im = g->alpha_imag;
+    const real re = g->alpha_imag != 0 ? g->alpha : 1, im = g->alpha_imag;
+    /* These two give alpha times op(A). */
+    const vec straight = each_element(re, a_sign * re), exchanged = each_element(-a_sign * im, im);
+    const vec first = each_element(1, along_k ? -b_sign : 1), second = each_element(along_k ? 1 : -b_sign, b_sign);
     return (struct expansion){
-        .straight_scale = each_element(re, a_sign * re), .exchanged_scale = each_element(-a_sign * im, im), .has_alpha = has_alpha,
-        .first_signs = each_element(1, along_k ? -b_sign : 1), .second_signs = each_element(along_k ? 1 : -b_sign, b_sign),
+        .straight = {straight * first, exchange_parts(exchanged) * second}, .exchanged = {exchanged * first, exchange_parts(straight) * second},
     };
 }
 
-GT_INLINE void expand_vector(const struct expansion *e, real *first, real *second, vec a) {
-    vec v = a * e->straight_scale;
-    if (e->has_alpha) v += exchange_parts(a) * e->exchanged_scale;
-    store(first, v * e->first_signs);
-    store(second, exchange_parts(v) * e->second_signs);
+/* With a real alpha two of the factors are zero, and are left out: an infinity times zero would not be zero. */
+GT_INLINE void expand_vector(const struct expansion *e, real *first, real *second, vec a, const int complex_alpha) {
+    const vec exchanged = exchange_parts(a);
+    store(first, complex_alpha ? a * e->straight[0] + exchanged * e->exchanged[0] : a * e->straight[0]);
+    store(second, complex_alpha ? a * e->straight[1] + exchanged * e->exchanged[1] : exchanged * e->exchanged[1]);
 }
 
-/* Fills `length` reals of two lines, from elements that lie `step` apart. The last vector moves back to end with them. */
-GT_INLINE void expand_line(const struct expansion *e, real *first, real *second, const real *from, int64_t step, int64_t length) {
-    for (int64_t i = 0; length < LANES && i < length; i += 2, from += step) {
-        real one[LANES], other[LANES];
-        expand_vector(e, one, other, each_element(from[0], from[1]));
-        __builtin_memcpy(first + i, one, 2 * sizeof(real));
-        __builtin_memcpy(second + i, other, 2 * sizeof(real));
+/* A block of A, and where it goes. Each line of `length` reals becomes two, to_ld apart. */
+struct complex_block {
+    real *to;
+    const real *from;
+    /* In A, the elements of a line are `step` apart, and the lines `ld`. */
+    int64_t to_ld, step, ld, lines, length;
+};
+
+/* For lines that are shorter than a vector. */
+static __attribute__((noinline)) void expand_elements(const struct expansion *e, struct complex_block b, int complex_alpha) {
+    for (int64_t line = 0; line < b.lines; line++, b.from += b.ld, b.to += 2 * b.to_ld)
+        for (int64_t i = 0; i < b.length; i += 2) {
+            real first[LANES], second[LANES];
+            expand_vector(e, first, second, gather(b.from + i / 2 * b.step, 0), complex_alpha);
+            __builtin_memcpy(b.to + i, first, 2 * sizeof(real));
+            __builtin_memcpy(b.to + b.to_ld + i, second, 2 * sizeof(real));
+        }
+}
+
+/* The inner loop takes the longer way: along the lines where they run along k. The last vector moves back to end with them. */
+GT_INLINE void expand_vectors(const struct expansion *e, struct complex_block b, const int along_k, const int complex_alpha) {
+    const int64_t last = b.length - LANES;
+    for (int64_t line = 0; along_k && line < b.lines; line++, b.from += b.ld, b.to += 2 * b.to_ld) {
+        const real *from = b.from;
+        for (int64_t i = 0; i < last; i += LANES, from += PAIRS * b.step)
+            expand_vector(e, b.to + i, b.to + b.to_ld + i, gather(from, b.step), complex_alpha);
+        expand_vector(e, b.to + last, b.to + b.to_ld + last, gather(b.from + (last >> 1) * b.step, b.step), complex_alpha);
     }
-    for (int64_t next = 0; length >= LANES && next < length; next += LANES) {
-        const int64_t i = min64(next, length - LANES);
-        expand_vector(e, first + i, second + i, gather(from + (i >> 1) * step, step));
+    for (int64_t next = 0; !along_k && next < b.length; next += LANES) {
+        const int64_t i = min64(next, last);
+        const real *from = b.from + (i >> 1) * b.step;
+        real *to = b.to + i;
+        for (int64_t line = 0; line < b.lines; line++, from += b.ld, to += 2 * b.to_ld)
+            expand_vector(e, to, to + b.to_ld, gather(from, b.step), complex_alpha);
     }
+}
+
+/* Each case gets a loop of its own. */
+GT_INLINE void expand(const struct expansion *e, struct complex_block b, const int along_k, int complex_alpha) {
+    struct complex_block contiguous = b;
+    contiguous.step = 2;
+    if (b.length < LANES) expand_elements(e, b, complex_alpha);
+    else if (complex_alpha) expand_vectors(e, b, along_k, 1);
+    else if (b.step == 2) expand_vectors(e, contiguous, along_k, 0);
+    else expand_vectors(e, b, along_k, 0);
 }
 
 /* The element of A that x[row, p] comes from. */
@@ -83,50 +114,50 @@ GT_INLINE const real *element_of_a(const struct gt_call *g, int64_t row, int64_t
     return (const real *)g->a + (g->trans_a ? p + row * g->lda : row + p * g->lda);
 }
 
+/* The distances in A from one row of op(A) to the next, and from one column. */
+GT_INLINE int64_t row_step(const struct gt_call *g) { return g->trans_a ? 2 * g->lda : 2; }
+GT_INLINE int64_t column_step(const struct gt_call *g) { return g->trans_a ? 2 : 2 * g->lda; }
+
 /* Lines of x along k, for dot products. */
-static void expand_along_k(real *to, int64_t to_ld, const struct gt_call *g, struct range rows, struct range k) {
+static __attribute__((noinline)) void expand_along_k(real *to, int64_t to_ld, const struct gt_call *g, struct range rows, struct range k) {
     const struct expansion e = expansion_for(g, 1);
-    const int64_t ld = 2 * g->lda;
-    for (int64_t r = 0; r < rows.count; r += 2, to += 2 * to_ld) {
-        const real *from = element_of_a(g, rows.first + r, k.first);
-        if (g->trans_a) expand_line(&e, to, to + to_ld, from, 2, k.count);
-        else expand_line(&e, to, to + to_ld, from, ld, k.count);
-    }
+    const struct complex_block b = {
+        .to = to, .from = element_of_a(g, rows.first, k.first), .to_ld = to_ld, .step = column_step(g), .ld = row_step(g),
+        .lines = rows.count / 2, .length = k.count,
+    };
+    expand(&e, b, 1, g->alpha_imag != 0);
 }
 
-/* Panels of x, each stored a step of k at a time. A is read in long runs, whichever way it lies. */
-static void expand_panels(real *to, int64_t to_step, int64_t panel, const struct gt_call *g, struct range rows, struct range k) {
-    enum { STEPS = 16 };
+/* Panels of x, each stored a step of k at a time. A few steps are taken at once, so that both sides stay in the cache. */
+static __attribute__((noinline)) void expand_panels(real *to, int64_t to_step, int64_t panel, const struct gt_call *g, struct range rows,
+                                                    struct range k) {
     const struct expansion e = expansion_for(g, 0);
-    const int64_t ld = 2 * g->lda, run = g->trans_a ? k.count : STEPS, transposed = g->trans_a;
-    for (int64_t first = 0; first < k.count; first += run)
-        for (int64_t r = 0, i = 0; r < rows.count; r += panel, i++) {
-            const int64_t length = min64(panel, rows.count - r), steps = min64(run, k.count - first);
-            const real *from = element_of_a(g, rows.first + r, k.first + first);
-            real *target = to + i * to_step + first * panel;
-            for (int64_t p = 0; transposed && p < steps; p += 2, from += 2, target += 2 * panel)
-                expand_line(&e, target, target + panel, from, ld, length);
-            for (int64_t p = 0; !transposed && p < steps; p += 2, from += ld, target += 2 * panel) {
-                __builtin_prefetch(from + STEPS / 2 * ld);
-                expand_line(&e, target, target + panel, from, 2, length);
-            }
+    const int complex_alpha = g->alpha_imag != 0;
+    const int64_t run = g->trans_a ? 64 : 32;
+    struct complex_block b = {.to_ld = panel, .step = row_step(g), .ld = column_step(g)};
+    for (int64_t first = 0; first < k.count; first += run) {
+        b.lines = min64(run, k.count - first) / 2;
+        b.from = element_of_a(g, rows.first, k.first + first);
+        b.to = to + first * panel;
+        for (int64_t r = 0; r < rows.count; r += panel, b.from += panel / 2 * b.step, b.to += to_step) {
+            b.length = min64(panel, rows.count - r);
+            expand(&e, b, 0, complex_alpha);
         }
+    }
 }
 
 /* Lines of y along k, from a B that is transposed. */
-static void transpose_elements(real *to, int64_t to_ld, const struct gt_call *g, struct range cols, struct range k) {
-    enum { STEPS = 16 };
+static __attribute__((noinline)) void transpose_elements(real *to, int64_t to_ld, const struct gt_call *g, struct range cols, struct range k) {
+    /* A cache line of each of y's lines at a time. */
+    enum { STEPS = 64 / sizeof(real) };
     const int64_t ld = 2 * g->ldb;
-    for (int64_t first = 0; first < k.count; first += STEPS) {
-        const int64_t steps = min64(STEPS, k.count - first);
-        const real *from = (const real *)g->b + 2 * cols.first + (k.first + first) * g->ldb;
-        real *target = to + first;
-        for (int64_t j = 0; j < cols.count; j++, from += 2, target += to_ld) {
-            int64_t p = 0;
-            for (; p + LANES <= steps; p += LANES) store(target + p, gather(from + (p >> 1) * ld, ld));
-            for (; p < steps; p += 2) __builtin_memcpy(target + p, from + (p >> 1) * ld, 2 * sizeof(real));
-        }
-    }
+    const real *from = (const real *)g->b + 2 * cols.first + k.first * g->ldb;
+    int64_t p = 0;
+    for (; p + STEPS <= k.count; p += STEPS, from += STEPS / 2 * ld)
+        for (int64_t j = 0; j < cols.count; j++)
+            UNROLLED for (int i = 0; i < STEPS; i += LANES) store(to + j * to_ld + p + i, gather(from + 2 * j + i / 2 * ld, ld));
+    for (; p < k.count; p += 2, from += ld)
+        for (int64_t j = 0; j < cols.count; j++) __builtin_memcpy(to + j * to_ld + p, from + 2 * j, 2 * sizeof(real));
 }
 
 /* The micro-kernels take a real beta, so a complex one gets a pass over C of its own. */
