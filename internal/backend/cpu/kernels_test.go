@@ -180,6 +180,7 @@ func TestKernelsOfTheOtherX86Width(t *testing.T) {
 	wide, narrow := namedISA(t, "avx512"), namedISA(t, "avx2")
 	if wide.Usable() {
 		checkPlans(t, narrow, 15, allTypes)
+		checkPlansOn(t, narrow, 6, randomRoutineJob)
 		return
 	}
 	if !narrow.Usable() {
@@ -187,6 +188,7 @@ func TestKernelsOfTheOtherX86Width(t *testing.T) {
 	}
 	wide.Flags, wide.Assembly = narrow.Flags, ""
 	checkPlans(t, wide, 10, allTypes)
+	checkPlansOn(t, wide, 6, randomRoutineJob)
 }
 
 func TestKernelsCompileForAVX512(t *testing.T) {
@@ -217,6 +219,7 @@ func TestNEONKernelsUnderEmulation(t *testing.T) {
 	testenv.Need(t, "aarch64-linux-gnu-gcc", "qemu-aarch64")
 	t.Setenv("CC", "aarch64-linux-gnu-gcc")
 	checkPlans(t, namedISA(t, "neon"), 6, []gemm.DType{gemm.F64, gemm.F16}, "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
+	checkPlansOn(t, namedISA(t, "neon"), 3, randomRoutineJob, "qemu-aarch64", "-L", "/usr/aarch64-linux-gnu")
 }
 
 func TestKernelsBuiltByClang(t *testing.T) {
@@ -227,4 +230,5 @@ func TestKernelsBuiltByClang(t *testing.T) {
 		t.Fatal(err)
 	}
 	checkPlans(t, isa, 8, []gemm.DType{gemm.F32, gemm.BF16})
+	checkPlansOn(t, isa, 4, randomRoutineJob)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
@@ -31,9 +32,16 @@ func (baked) check(p Plan, problem gemm.Problem, isa ISA) error {
 	if err := p.checkRegisters(isa); err != nil {
 		return err
 	}
-	const maxBytes = 32 << 10 // of A, which the kernel may copy whole
-	if v := ViewOf(problem, false); p.Swap || v.Narrow || v.Complex || v.Triangle || intmath.RoundUp(v.Rows, p.lanes(v)) > maxBytes/v.SumBytes/v.Depth {
-		return errors.New("only a small f32 or f64 GEMM or gemv can be baked, and not swapped")
+	const maxBytes = 32 << 10 // of A, which the kernel may copy whole, and of what else it copies
+	v := ViewOf(problem, false)
+	fits := func(rows, cols int) bool { return intmath.RoundUp(rows, p.lanes(v)) <= maxBytes/v.SumBytes/cols }
+	switch {
+	case p.Swap || v.Narrow || !fits(v.Rows, v.Depth):
+		return errors.New("only a small f32 or f64 problem can be baked, and not swapped")
+	case v.Triangle && !fits(v.Rows, v.Cols), v.gathersY && !fits(v.Depth, v.Cols):
+		return errors.New("the triangle or the transposed complex B is too large to be baked")
+	case v.Complex && p.VectorBits > 256:
+		return errors.New("complex numbers are packed in vectors of up to 256 bits")
 	}
 	return nil
 }
@@ -42,19 +50,26 @@ func (baked) cycles(_ Guide, p Plan, v View) (total float64) {
 	for _, t := range p.tiling(v) {
 		total += outerCycles(p, v, t, t.stepCycles(), 1)
 	}
-	if v.XAlongK {
+	if v.Triangle {
+		total *= p.wantedShare(v)
+	}
+	if v.gathersY {
+		total += v.transposeCycles(v.Cols, v.Depth)
+	}
+	if v.XAlongK || v.Complex {
 		total += v.transposeCycles(v.Rows, v.Depth)
 	}
 	return total
 }
 
 func (baked) generate(g Generator, problem gemm.Problem, p Plan) (code Code) {
-	v := ViewOf(problem, false)
+	v, job := ViewOf(problem, false), shim.JobOf("cpu", problem)
 	code.Params = p.params(v)
 	code.Driver = g.add(&code, "baked.c", constants{
-		"TYPE": problem.AType.Info().Code, "VECTOR_BYTES": p.VectorBits / 8, "ROWS": p.ThreadTile[0], "COLS": p.ThreadTile[1],
+		"TYPE": problem.AType.Info().Real.Info().Code, "VECTOR_BYTES": p.VectorBits / 8, "ROWS": p.ThreadTile[0], "COLS": p.ThreadTile[1],
 		"M": v.Rows, "N": v.Cols, "K": v.Depth, "LDA": int(problem.LDA), "LDB": int(problem.LDB), "LDC": int(problem.LDC),
 		"BETA":    slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
+		"ROUTINE": problem.Routine.Info().Code, "COMPLEX": bit(v.Complex), "OP_A": int(job.TransA), "OP_B": int(job.TransB),
 		"TRANS_A": bit(v.XAlongK), "Y_ALONG_K": bit(v.YAlongK), "X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_Y": 0,
 	})
 	return code

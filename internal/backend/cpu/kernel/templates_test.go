@@ -81,7 +81,8 @@ func TestTemplatesTakeTheServedTypesAndNoOther(t *testing.T) {
 	testenv.Must(t, err)
 	g := Generator{testenv.Compiler(t), isa}
 	for _, info := range gemm.Types() {
-		if Refuse(testenv.Job(info.Type, "NN", 8, 8, 8).Problem) == "" {
+		// A complex problem gives the templates the type of its parts.
+		if Refuse(testenv.Job(info.Type, "NN", 8, 8, 8).Problem) == "" && !info.Type.Complex() {
 			assertInC(t, fmt.Sprintf("#define TYPE %d\n#include \"type.h\"", info.Code),
 				[]string{"IS_F64 == (TYPE == GT_F64) && IS_F16 == (TYPE == GT_F16) && IS_BF16 == (TYPE == GT_BF16)"})
 			continue

@@ -161,7 +161,7 @@ static __attribute__((noinline)) void transpose_elements(real *to, int64_t to_ld
 }
 
 /* The micro-kernels take a real beta, so a complex one gets a pass over C of its own. */
-static void scale_by_beta(const struct gt_call *g) {
+static __attribute__((noinline)) void scale_by_beta(const struct gt_call *g) {
     const real re = g->beta, im = g->beta_imag;
     const vec exchanged_scale = each_element(-im, im);
     for (int64_t j = 0; j < g->n; j++) {

@@ -37,9 +37,10 @@ static struct range share_lines(int64_t total, int64_t unit, int parts, int inde
 }
 
 static void finish(const struct job *job, const real *sums, struct range rows, struct range cols) {
-    if (TRIANGLE) finish_triangle(job->call, sums, job->staged_ld, rows, cols);
-    else if (job->q.plan->p.swap) finish_transposed(job->call, sums, job->staged_ld, cols.first, rows.first, cols.count, rows.count);
-    else finish_block(job->call, sums, job->staged_ld, rows.first, cols.first, rows.count, cols.count);
+    const struct gt_call *g = job->call;
+    if (TRIANGLE) finish_triangle(g->c, g->ldc, sums, job->staged_ld, rows, cols, g->alpha, g->beta);
+    else if (job->q.plan->p.swap) finish_transposed(g, sums, job->staged_ld, cols.first, rows.first, cols.count, rows.count);
+    else finish_block(g, sums, job->staged_ld, rows.first, cols.first, rows.count, cols.count);
 }
 
 static void compute(void *arg, int task, int thread) {

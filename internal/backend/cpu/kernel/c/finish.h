@@ -30,15 +30,7 @@ static void finish_block(const struct gt_call *g, const real *sums, int64_t ld, 
     }
 }
 
-/* The same, for the block's elements of the triangle. The others are neither read nor written. */
-static void finish_triangle(const struct gt_call *g, const real *sums, int64_t ld, struct range rows, struct range cols) {
-    for (int64_t j = cols.first; j < cols.first + cols.count; j++, sums += ld) {
-        const struct range wanted = wanted_rows(rows, (struct range){j, 1}, 1);
-        finish_line((char *)at(g->c, wanted.first + j * g->ldc, 0), sums + (wanted.first - rows.first), wanted.count, g->alpha, g->beta, 0);
-    }
-}
-
-/* finish_block, where sums holds the block transposed. */
+/* The same, where sums holds the block transposed. */
 static void finish_transposed(const struct gt_call *g, const real *sums, int64_t ld, int64_t i, int64_t j, int64_t m, int64_t n) {
     enum { TALL = 64, WIDE = 16 };
     _Alignas(64) real block[TALL * WIDE];

@@ -33,6 +33,28 @@ GT_INLINE struct range wanted_rows(struct range rows, struct range cols, int64_t
     return rows;
 }
 
+GT_INLINE vec scaled_sum(const real *sums, const real *c, real alpha, real beta) {
+    return beta == 0 ? load(sums, 0) * alpha : load(sums, 0) * alpha + load(c, 0) * beta;
+}
+
+/* Moves the wanted sums of a block to C, whose other elements are neither read nor written. */
+GT_INLINE void finish_triangle(real *c, int64_t ldc, const real *sums, int64_t ld, struct range rows, struct range cols, real alpha, real beta) {
+    for (int64_t j = cols.first; j < cols.first + cols.count; j++, sums += ld) {
+        const struct range wanted = wanted_rows(rows, (struct range){j, 1}, 1);
+        const real *from = sums + (wanted.first - rows.first);
+        real *to = c + wanted.first + j * ldc;
+        if (wanted.count < LANES) {
+            for (int64_t i = 0; i < wanted.count; i++) to[i] = beta == 0 ? from[i] * alpha : from[i] * alpha + to[i] * beta;
+            continue;
+        }
+        /* The last vector moves back to end with the column, so it is read before the others are written. */
+        const int64_t last = wanted.count - LANES;
+        const vec end = scaled_sum(from + last, to + last, alpha, beta);
+        for (int64_t i = 0; i < last; i += LANES) store(to + i, scaled_sum(from + i, to + i, alpha, beta));
+        store(to + last, end);
+    }
+}
+
 /* Where the index-th of `parts` equal areas starts, of a triangle whose lines grow longer: at units * sqrt(index / parts). */
 static inline int64_t area_border(int64_t units, int parts, int index) {
     int64_t low = 0, high = units;
