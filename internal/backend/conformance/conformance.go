@@ -62,12 +62,13 @@ func (s Suite) Run(t *testing.T) {
 	s.validate(t, b, tuning)
 }
 
-// refuseUnknown makes sure that a type or epilogue that the back end has never heard of is not run as another.
+// refuseUnknown makes sure that a type, epilogue or routine that the back end has never heard of is not run as another.
 func (s Suite) refuseUnknown(t *testing.T, b backend.Backend) {
-	withType, withEpilogue := s.Jobs[0].Problem, s.Jobs[0].Problem
+	withType, withEpilogue, withRoutine := s.Jobs[0].Problem, s.Jobs[0].Problem, s.Jobs[0].Problem
 	withType.AType, withType.BType = "f4_r", "f4_r"
 	withEpilogue.Epilogue = "swish"
-	for _, p := range []gemm.Problem{withType, withEpilogue} {
+	withRoutine.Routine = "trsm"
+	for _, p := range []gemm.Problem{withType, withEpilogue, withRoutine} {
 		if b.Refuse(p) == "" {
 			t.Errorf("%+v is not refused", p)
 		}
