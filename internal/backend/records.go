@@ -25,7 +25,7 @@ type Outcome struct {
 	Below []Range `json:"below,omitempty"`
 	// Regions are the one around this problem, and those that --vary adds beside it.
 	Regions []Region `json:"regions,omitempty"`
-	// Centre is set where the problem was not searched, and the region around Centre serves it.
+	// Centre is set where the problem was not searched, and Centre was searched for it.
 	Centre *gemm.Problem `json:"centre,omitempty"`
 }
 

@@ -21,6 +21,8 @@ const (
 	maxGroup = 16
 	// minProblemTime is what a problem gets however small the budget: enough for an interval from its visits.
 	minProblemTime = 300 * time.Millisecond
+	// Of the problems that were not searched, the first maxFullMembers are timed like those that were.
+	maxFullMembers = 32
 	// busyTimeFactor extends a problem's time while other work disturbs the timing.
 	busyTimeFactor = 2
 )
@@ -46,6 +48,39 @@ func CheckLibrary(ctx context.Context, library tuner.Kernel, check *backend.Chec
 
 // ValidateWith is backend.Backend's Validate.
 func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []backend.Outcome, done func(backend.Timing)) error {
+	var full, brief []backend.Outcome
+	members := 0
+	for _, o := range outcomes {
+		members += intmath.BoolToInt(o.Centre != nil)
+		if o.Centre != nil && members > maxFullMembers {
+			brief = append(brief, o)
+		} else {
+			full = append(full, o)
+		}
+	}
+	if err := c.validateFully(ctx, v, full, done); err != nil {
+		return err
+	}
+	return c.validateBriefly(ctx, v, brief, done)
+}
+
+// validateBriefly takes the fewest pairs of each problem, for as long as the budget. Groups can hold thousands.
+func (c *Core[P]) validateBriefly(ctx context.Context, v Validator, outcomes []backend.Outcome, done func(backend.Timing)) error {
+	start, limit := time.Now(), cmp.Or(c.Budget, c.DefaultBudget())
+	defer c.Log.Bar("validate", func() float64 { return time.Since(start).Seconds() / limit.Seconds() })()
+	rounds := measure.Rounds{Precision: v.Precision, TimeEach: time.Microsecond, MaxTimeEach: time.Microsecond, Progress: func(float64) {}}
+	for i, o := range outcomes {
+		if time.Since(start) > limit {
+			reason := fmt.Sprintf("it was tuned with its group, but the budget of %s left validate no time for it", limit)
+			done(backend.Timing{Problem: o.Problem, Check: backend.Check{Invalid: reason}})
+		} else if err := v.validate(ctx, rounds, outcomes[i:i+1], done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Core[P]) validateFully(ctx context.Context, v Validator, outcomes []backend.Outcome, done func(backend.Timing)) error {
 	if len(outcomes) == 0 {
 		return nil
 	}

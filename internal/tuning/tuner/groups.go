@@ -134,7 +134,7 @@ func answerFromGroup(o *Outcome, leader *taskState, centres []*taskState) {
 		o.Status, o.Reason, o.Centre = gemm.Tuned, "", &centre.Problem
 		o.Solution = fmt.Sprint("the region around ", centre.Problem)
 	} else if leader.leavesReference() {
-		o.Status = gemm.Reference
+		o.Status, o.Centre = gemm.Reference, &leader.Problem
 		o.Reason = fmt.Sprintf("no kernel for other sizes beat the reference on %s, which was searched for the sizes around it", leader.Problem)
 	}
 }

@@ -96,7 +96,7 @@ type Outcome struct {
 	// Winner is set where the status is Tuned, and Seconds is then its time.
 	Winner  *Winner
 	Seconds float64
-	// Centre is set instead where the problem was not searched, and the region around Centre serves it.
+	// Centre is set instead where the problem was not searched, and Centre was searched for it.
 	Centre *gemm.Problem
 }
 
