@@ -152,10 +152,18 @@ func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskS
 	return nil
 }
 
-// untilDecided ends a probe at a clear gain or loss, and otherwise takes more pairs.
+// untilDecided ends a probe at a clear gain or loss. A likely gain gets more pairs however long a call is, since among
+// few, one disturbed pair spoils the interval and would cost the region a border.
 func untilDecided(p measure.Pairs, elapsed time.Duration) bool {
+	const clearGain, maxPairs = 1.05, 5 * measure.MinPairs
 	s := p.Speedup()
-	return s.Loses() || s.Wins() && s.Low >= 1.05 || extendIfPromising(measure.Precise(0.02, probeLimit))(p, elapsed)
+	switch {
+	case s.Loses() || s.Wins() && s.Low >= clearGain:
+		return true
+	case !s.Wins() && s.Median >= clearGain && p.Len() < maxPairs:
+		return false
+	}
+	return measure.Precise(0.02, probeLimit)(p, elapsed)
 }
 
 // withAlignedLD rounds the leading dimensions up to powers of two, of at least twice gemm.AlignedLD.
