@@ -130,7 +130,7 @@ func BenchmarkRegions(b *testing.B) {
 		fmt.Printf("| %s | %.2f× | %.2f× | %s |\n", label, r, t, share)
 	}
 	for _, j := range jobs {
-		label := j.Problem.String()
+		label := j.String()
 		if withRegions.status(j.Problem) != gemm.Tuned {
 			label += ", not served"
 		}

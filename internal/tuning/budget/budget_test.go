@@ -26,7 +26,6 @@ func with(p Problem, change func(*Problem)) Problem {
 }
 
 func frequent(p *Problem) { p.Calls = 1000 }
-func recorded(p *Problem) { p.Recorded = true }
 func settled(p *Problem)  { p.Settled = true }
 
 // play runs a round in which each pass takes its allowance times pace.
