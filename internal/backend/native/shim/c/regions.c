@@ -8,8 +8,13 @@
 
 uint8_t gt_region_filter[GT_CELLS];
 
-/* Where each cell's regions lie in gt_library.cell_regions. */
-static struct { int32_t first, count; } cells[GT_CELLS];
+/* Where each cell's regions lie in gt_library.cell_regions, and their kind_bits together. */
+static struct { int32_t first, count; uint64_t kinds; } cells[GT_CELLS];
+
+/* Calls that differ in one of these mostly get different bits, so a call of another kind looks at no region. */
+static uint64_t kind_bit(int routine, int type, int trans_a, int trans_b, int beta) {
+    return 1ull << ((beta + 3 * (trans_a + 3 * (trans_b + 3 * (type + 7 * routine)))) & 63);
+}
 
 static int within_bounds(const struct gt_entry *e, const struct gt_call *g) {
     return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] && g->k >= e->low[2] && g->k <= e->high[2] &&
@@ -44,6 +49,8 @@ void gt_index_regions(void) {
         const uint32_t cell = gt_cell(octaves[0], octaves[1], octaves[2]);
         if (!cells[cell].count) cells[cell].first = i;
         cells[cell].count = i + 1 - cells[cell].first;
+        const struct gt_entry *e = &gt_library.regions[gt_library.cell_regions[i].region].entry;
+        cells[cell].kinds |= kind_bit(e->routine, e->ab_type, e->trans_a, e->trans_b, e->beta);
         gt_region_filter[cell] = 1;
         gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] = 1;
     }
@@ -56,6 +63,7 @@ const struct gt_entry *gt_find_region(const struct gt_call *g) {
     /* The BLAS reports an illegal leading dimension. */
     if (g->lda < (g->trans_a ? g->k : g->m) || g->ldb < (g->trans_b ? g->n : g->k) || g->ldc < g->m) return NULL;
     const int beta = gt_call_beta_class(g);
+    if (!(cells[cell].kinds & kind_bit(g->routine, g->ab_type, g->trans_a, g->trans_b, beta))) return NULL;
     for (int i = cells[cell].first; i < cells[cell].first + cells[cell].count; i++) {
         const struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
         const struct gt_entry *e = &r->entry;
