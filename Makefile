@@ -1,6 +1,6 @@
 LINT ?= golangci-lint
 
-.PHONY: build demo test test-race test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
+.PHONY: build demo test test-race test-race-more test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
 
 build:
 	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
@@ -14,8 +14,11 @@ test:
 
 # The packages that start goroutines. The race detector needs cgo, and would make the other tests too slow.
 test-race:
-	CGO_ENABLED=1 go test -race ./pipeline ./internal/base/... ./internal/tuning/... ./internal/executor \
-		./internal/command/program ./internal/format/workload ./internal/backend/cuda
+	CGO_ENABLED=1 go test -race ./internal/base/cc ./internal/tuning/... ./internal/backend/cuda
+
+# These also need their large dependencies compiled for the race detector, which takes minutes on a cold cache.
+test-race-more:
+	CGO_ENABLED=1 go test -race ./pipeline ./internal/executor ./internal/command/program ./internal/format/workload
 	CGO_ENABLED=1 go test -race -run EachDevice ./internal/backend/rocm
 
 # The tests start and stop a Slurm of their own, with two nodes on loopback. They need root.
