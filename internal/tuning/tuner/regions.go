@@ -80,7 +80,7 @@ func (t *Tuner) regionRound(ctx context.Context, device RegionDevice, tasks []*t
 		task.estimate = device.Estimate(task.Job)
 		task.Winner.Probed = t.Budget
 		task.Winner.NoRegion = fmt.Sprintf(string(budget.RanOut), t.Budget)
-		if limit := budget.ProbeLimit(costs(queue[i : i+1])[0], t.budgetLeft()); limit > 0 {
+		if limit := budget.ProbeLimit(task.cost(), t.budgetLeft()); limit > 0 {
 			if err := t.findRegion(ctx, device, task, limit); err != nil {
 				return fmt.Errorf("%s: %w", task.Problem, err)
 			}

@@ -24,14 +24,18 @@ func mostTimeFirst(a, b *taskState) int { return cmp.Compare(b.programTime(), a.
 
 func duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }
 
-// costs describes tasks to package budget.
+// cost describes the task to package budget.
+func (task *taskState) cost() budget.Problem {
+	return budget.Problem{
+		Weight: task.programTime(), Recorded: task.RecordedSeconds > 0, Calls: task.Calls, Settled: task.Settled,
+		Call: cmp.Or(duration(task.Seconds), task.estimate.Call), Setup: task.estimate.Setup, Spent: task.Spent,
+	}
+}
+
 func costs(tasks []*taskState) []budget.Problem {
 	problems := make([]budget.Problem, len(tasks))
 	for i, task := range tasks {
-		problems[i] = budget.Problem{
-			Weight: task.programTime(), Recorded: task.RecordedSeconds > 0, Calls: task.Calls, Settled: task.Settled,
-			Call: cmp.Or(duration(task.Seconds), task.estimate.Call), Setup: task.estimate.Setup, Spent: task.Spent,
-		}
+		problems[i] = task.cost()
 	}
 	return problems
 }

@@ -59,7 +59,7 @@ func (task *taskState) isCovered(centres []*taskState) bool {
 func (t *Tuner) runVariant(ctx context.Context, device RegionDevice, task *taskState, waiting int) error {
 	queue := []*taskState{task}
 	left := time.Until(t.deadline)
-	searchTime := budget.VariantSearch(costs(queue)[0], left, waiting)
+	searchTime := budget.VariantSearch(task.cost(), left, waiting)
 	if searchTime == 0 {
 		t.skip(task, budget.RanOut)
 		return nil

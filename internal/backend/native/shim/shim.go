@@ -12,6 +12,7 @@ import (
 	"text/template"
 
 	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
 )
 
@@ -23,7 +24,7 @@ var Sources = withProblemHeader(cc.Embedded(embedded), gemm.Types(), gemm.Epilog
 
 // The files that a user gets.
 const (
-	LibraryFile = "libgemmtune.so"
+	LibraryFile = layout.SharedLibrary
 	HeaderFile  = "gemmtune.h"
 )
 
