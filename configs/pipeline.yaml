@@ -10,6 +10,7 @@ vary:              # cpu, cuda: also serve these sizes of a dimension, as in m=5
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
 dry-run: false
+verbose: false
 base:              # a work folder, or a folder of logic, to merge into
 initialization:    # hpl, rand_int or trig_float; hpl where empty
 

@@ -32,6 +32,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		return err
 	}
 	work, log := layout.Work(settings.WorkDir), progress.New(stderr)
+	log.SetVerbose(settings.Verbose)
 	f, err := readFolder(work)
 	if err != nil {
 		return err

@@ -61,6 +61,8 @@ type Settings struct {
 	Until  string `json:"-"`
 	Redo   string `json:"-"`
 	DryRun bool   `json:"-"`
+
+	Verbose bool `json:"-"`
 }
 
 // Normal checks the settings, and gives them with one spelling for each word and with absolute paths.

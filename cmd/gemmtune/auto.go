@@ -30,6 +30,7 @@ func newAutoCommand() *cobra.Command {
 			if err := t.prepare(cmd, args); err != nil {
 				return err
 			}
+			t.Log.SetVerbose(r.Verbose)
 			r.WorkDir = args[0]
 			settings, err := auto.PipelineSettings(r.Settings).Normal(stages.All())
 			if err != nil {

@@ -81,6 +81,7 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	f.StringVar(&s.Redo, "redo", "", "run again from merge on, or with --redo=`STAGE` from there; tune discards its results")
 	f.Lookup("redo").NoOptDefVal = "merge"
 	f.BoolVar(&s.DryRun, "dry-run", false, "say what would run and why, and change nothing")
+	f.BoolVarP(&s.Verbose, "verbose", "v", false, "print every step, and the whole table of problems")
 	f.StringVar(&s.Base, "base", "", "merge into the logic of this `folder`")
 	f.StringVarP(&s.Initialization, "initialization", "i", "", "operands' data: rand_int, trig_float or hpl (default hpl)")
 	addLogFlags(f, s)

@@ -17,9 +17,19 @@ import (
 type Log struct {
 	out      io.Writer
 	terminal bool
-	mu       sync.Mutex
-	bar      *progressbar.ProgressBar
+	verbose  bool
+
+	mu  sync.Mutex
+	bar *progressbar.ProgressBar
+	// firstStep is when Stepf was first called, and nextStep when it may write again.
+	firstStep, nextStep time.Time
 }
+
+// The pause between two lines of Stepf is as long as the run so far, within these bounds.
+const (
+	minStepPause = 10 * time.Second
+	maxStepPause = 10 * time.Minute
+)
 
 // New writes to out.
 func New(out io.Writer) *Log {
@@ -27,8 +37,11 @@ func New(out io.Writer) *Log {
 	return &Log{out: out, terminal: isFile && term.IsTerminal(int(f.Fd()))}
 }
 
+// SetVerbose turns on the lines of Detailf, and every line of Stepf. Call it before the log is used.
+func (l *Log) SetVerbose(verbose bool) { l.verbose = verbose }
+
 // Titled is a log for one of several jobs that run at once. It puts a title before each line, and shows no bar.
-func (l *Log) Titled(title string) *Log { return &Log{out: titled{l, title}} }
+func (l *Log) Titled(title string) *Log { return &Log{out: titled{l, title}, verbose: l.verbose} }
 
 type titled struct {
 	log   *Log
@@ -50,11 +63,32 @@ func (l *Log) Printf(format string, args ...any) {
 	fmt.Fprintf(l.out, format+"\n", args...)
 }
 
-// Stepf writes one line of routine progress, unless a bar shows it.
-func (l *Log) Stepf(format string, args ...any) {
-	if !l.terminal {
+// Detailf writes one line under --verbose, and nothing otherwise.
+func (l *Log) Detailf(format string, args ...any) {
+	if l.verbose {
 		l.Printf(format, args...)
 	}
+}
+
+// Stepf writes one line of routine progress under --verbose. Otherwise a terminal has the bar instead, and a file or a
+// pipe gets a line now and then.
+func (l *Log) Stepf(format string, args ...any) {
+	if l.verbose || !l.terminal && l.stepIsDue(time.Now()) {
+		l.Printf(format, args...)
+	}
+}
+
+func (l *Log) stepIsDue(now time.Time) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if now.Before(l.nextStep) {
+		return false
+	}
+	if l.firstStep.IsZero() {
+		l.firstStep = now
+	}
+	l.nextStep = now.Add(min(max(now.Sub(l.firstStep), minStepPause), maxStepPause))
+	return true
 }
 
 // Warnf writes one line of warning.

@@ -19,5 +19,13 @@ func Join(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
+// Path spells a file's name as an argument of a printed command: quoted, and never like a flag.
+func Path(name string) string {
+	if strings.HasPrefix(name, "-") {
+		name = "./" + name
+	}
+	return Join(name)
+}
+
 // Split gives the words of a line. It expands nothing.
 func Split(line string) ([]string, error) { return shellquote.Split(line) }

@@ -89,7 +89,7 @@ func (s settings) runAll(ctx context.Context, m *machine, cases []blas.Case, fil
 		}
 		results, err := s.runCase(ctx, m, c)
 		for retry := 0; retry < retries && err == nil && s.old != nil && s.old.slower(results); retry++ {
-			s.log.Stepf("%s looks slower, and is timed again", c)
+			s.log.Printf("%s looks slower, and is timed again", c)
 			m.close()
 			results, err = s.runCase(ctx, m, c)
 		}
