@@ -11,6 +11,7 @@ import (
 	"gemmtune/internal/backend/conformance"
 	"gemmtune/internal/backend/cuda/cudatest"
 	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
 	"gemmtune/internal/tuning/search"
@@ -76,8 +77,7 @@ func TestOutOfMemoryCostsOnlyThatProblem(t *testing.T) {
 	}
 	s := session(t, b)
 	s.Use(huge)
-	var failure *search.Failure
-	if err := s.Calibrate(t.Context()); !errors.As(err, &failure) || failure.Reason != "out of memory" {
+	if err := s.Calibrate(t.Context()); !errors.Is(err, fault.ErrNoMemory) {
 		t.Errorf("got %v", err)
 	}
 	s.Use(plain)

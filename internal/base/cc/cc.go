@@ -1,7 +1,8 @@
 // Package cc builds C with the system's compiler, and keeps what it built.
 //
 // An output is named by everything that went into it, made aside and renamed in. So a source compiles once,
-// a new compiler misses the cache, and two racing builds both succeed.
+// a new compiler misses the cache, and two racing builds both succeed. Its digest lies beside it, and an output that
+// does not match is built again.
 package cc
 
 import (
@@ -20,6 +21,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/shell"
 )
@@ -36,7 +38,7 @@ type Compiler struct {
 	command []string
 }
 
-// Error is the compiler's refusal of a source, as opposed to a failure to run it.
+// Error is the compiler's refusal of a source, as opposed to a failure of the machine that it ran on.
 type Error struct{ Output string }
 
 func (e *Error) Error() string { return "the C compiler failed: " + e.Output }
@@ -120,7 +122,7 @@ const listed = 200
 var responseEscapes = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 func (c Compiler) make(ctx context.Context, path string, args []string) error {
-	if info, err := os.Stat(path); err == nil && info.Size() > 0 {
+	if isIntact(path) {
 		return nil
 	}
 	aside, err := os.CreateTemp(c.Dir, ".build-*")
@@ -146,7 +148,23 @@ func (c Compiler) make(ctx context.Context, path string, args []string) error {
 	if _, err := c.run(ctx, append(args, "-o", aside.Name())...); err != nil {
 		return err
 	}
+	digest, err := fileio.Digest(aside.Name())
+	if err != nil {
+		return err
+	}
+	// It needs no atomic write: a digest that is cut short only costs another build.
+	if err := os.WriteFile(path+digestSuffix, []byte(digest), 0o666); err != nil {
+		return err
+	}
 	return os.Rename(aside.Name(), path)
+}
+
+const digestSuffix = ".digest"
+
+func isIntact(path string) bool {
+	stored, errStored := os.ReadFile(path + digestSuffix)
+	digest, err := fileio.Digest(path)
+	return errStored == nil && err == nil && digest == string(stored)
 }
 
 func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
@@ -154,12 +172,16 @@ func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
 	// Its own group: Ctrl-C must reach us alone, or it would look like a kernel that does not compile.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	cmd.Env = append(cmd.Environ(), "LC_ALL=C") // For fault.MachineFailure.
 	output, err := cmd.CombinedOutput()
 	var exit *exec.ExitError
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.As(err, &exit):
+		if failure := fault.MachineFailure(string(output) + "\n" + exit.Error()); failure != nil {
+			return "", fmt.Errorf("cannot compile in %s: %w", c.Dir, failure)
+		}
 		const shown = 1000
 		return "", &Error{cmp.Or(string(bytes.TrimSpace(output[:min(len(output), shown)])), exit.Error())}
 	}

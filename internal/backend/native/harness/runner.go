@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"time"
@@ -12,8 +13,10 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 const (
@@ -21,6 +24,8 @@ const (
 	SampleLength = 2 * time.Millisecond
 	// caseSetupLimit is long, so that a short --timeout does not count our own steps against a library.
 	caseSetupLimit = 30 * time.Minute
+	// memoryShare is how much of the host's memory problems may take.
+	memoryShare = 0.7
 )
 
 // CaseKernel is a library's way to compute a case.
@@ -43,8 +48,21 @@ type Runner struct {
 	kept []string
 }
 
+// caseError makes a lack of memory cost one case and not the sweep, which stores nothing for later runs.
+func caseError(err error) error {
+	if errors.Is(err, fault.ErrNoMemory) {
+		return &search.Failure{Kind: search.Refused, Reason: err.Error()}
+	}
+	return err
+}
+
 // Run implements backend.CaseRunner.
 func (r *Runner) Run(ctx context.Context, c blas.Case) (float64, error) {
+	seconds, err := r.run(ctx, c)
+	return seconds, caseError(err)
+}
+
+func (r *Runner) run(ctx context.Context, c blas.Case) (float64, error) {
 	r.kernel = r.Use(c)
 	r.SetupLimit = caseSetupLimit
 	r.kept = nil
@@ -79,11 +97,14 @@ func (r *Runner) keep(ctx context.Context, operand string) error {
 // Check implements backend.CaseRunner.
 func (r *Runner) Check(ctx context.Context) (float64, error) {
 	share, _, err := r.compare(ctx, r.kernel.Bound)
-	return share, err
+	return share, caseError(err)
 }
 
 // Sample implements backend.CaseRunner.
-func (r *Runner) Sample(ctx context.Context) (float64, error) { return r.kernel.Sample(ctx) }
+func (r *Runner) Sample(ctx context.Context) (float64, error) {
+	seconds, err := r.kernel.Sample(ctx)
+	return seconds, caseError(err)
+}
 
 // Save implements backend.CaseRunner. It goes to the process that made the call, even a damaged one.
 func (r *Runner) Save(ctx context.Context, name string) error {
@@ -115,7 +136,13 @@ func HostMemory(ctx context.Context) (float64, error) {
 	if limit, err := memlimit.FromCgroup(); err == nil { // An error is a process with no limit.
 		available = min(available, limit)
 	}
-	return 0.7 * float64(available), nil
+	return memoryShare * float64(available), nil
+}
+
+// FitsIdleHost reports whether a problem of so many bytes could run if nothing else took the host's memory.
+func FitsIdleHost(bytes float64) bool {
+	system, err := mem.VirtualMemory()
+	return err == nil && bytes <= memoryShare*float64(system.Total)
 }
 
 // RefuseTooBig is a backend.BenchMachine's Refuse, given the host's memory that one worker needs for a case.

@@ -10,7 +10,8 @@
 //	keep     copies an operand, and save writes the copy
 //	hot      times back-to-back calls, and cold times calls that are apart
 //
-// A crash, a hang or a wrong result comes back as a search.Failure, and the next request gets a new process.
+// A crash, a hang or a wrong result comes back as a search.Failure, and the next request gets a new process. A lack of
+// memory is fault.ErrNoMemory.
 package harness
 
 import (
@@ -27,6 +28,7 @@ import (
 	"gemmtune/internal/backend/native/pipe"
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/tuning/search"
 )
 
@@ -123,10 +125,13 @@ func (s *Session) Send(ctx context.Context, commands ...string) error {
 func (s *Session) Receive(ctx context.Context, limit time.Duration) ([]float64, error) {
 	answer, err := s.process.Receive(ctx, limit)
 	if refusal := new(pipe.Refusal); errors.As(err, &refusal) {
-		switch refusal.Verdict {
-		case "no":
+		switch {
+		case errors.Is(fault.MachineFailure(refusal.Reason), fault.ErrNoMemory):
+			s.Close()
+			return nil, fault.ErrNoMemory
+		case refusal.Verdict == "no":
 			return nil, &search.Failure{Kind: search.Refused, Reason: refusal.Reason}
-		case "wrong":
+		case refusal.Verdict == "wrong":
 			s.damaged = true
 			return nil, &search.Failure{Kind: search.Wrong, Reason: refusal.Reason}
 		}

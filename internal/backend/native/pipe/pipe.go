@@ -1,6 +1,7 @@
 // Package pipe talks to a worker process: a line for each command on its file 3, and a line for each answer on its file 4.
 //
-// An answer starts with "ok", or with another verdict and a reason. A crash or a hang comes back as a search.Failure.
+// An answer starts with "ok", or with another verdict and a reason. A crash or a hang comes back as a search.Failure,
+// and a failure of the machine as another error.
 package pipe
 
 import (
@@ -17,6 +18,7 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/native/shim"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/tuning/search"
 )
 
@@ -82,9 +84,8 @@ func (p *Process) Send(commands ...string) {
 // Receive gives what follows the "ok" of the next answer.
 func (p *Process) Receive(ctx context.Context, limit time.Duration) (string, error) {
 	defer context.AfterFunc(ctx, func() { _ = p.cmd.Process.Kill() })()
-	errDeadline := p.answers.SetReadDeadline(time.Now().Add(limit))
-	line, err := p.reader.ReadString('\n')
-	switch err := errors.Join(errDeadline, err); {
+	line, err := p.readLine(limit)
+	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -99,6 +100,23 @@ func (p *Process) Receive(ctx context.Context, limit time.Duration) (string, err
 	return answer, nil
 }
 
+// readLine waits in steps, so that a job that was suspended loses one step, and not the whole limit.
+func (p *Process) readLine(limit time.Duration) (line string, err error) {
+	const steps = 8
+	for range steps {
+		if err := p.answers.SetReadDeadline(time.Now().Add(limit / steps)); err != nil {
+			return "", err
+		}
+		var part string
+		part, err = p.reader.ReadString('\n')
+		line += part
+		if !errors.Is(err, os.ErrDeadlineExceeded) {
+			break
+		}
+	}
+	return line, err
+}
+
 // Ask sends one command, and gives its answer.
 func (p *Process) Ask(ctx context.Context, limit time.Duration, command string) (string, error) {
 	p.Send(command)
@@ -108,11 +126,14 @@ func (p *Process) Ask(ctx context.Context, limit time.Duration, command string) 
 func (p *Process) exitFailure() error {
 	p.Stop()
 	if p.cmd.ProcessState.ExitCode() == exitNoMemory {
-		return &search.Failure{Kind: search.Crashed, Reason: "out of memory"}
+		return fault.ErrNoMemory
 	}
 	reason := p.cmd.ProcessState.String()
 	if output := strings.TrimSpace(p.stderr.String()); output != "" {
 		reason += ": " + output[strings.LastIndexByte(output, '\n')+1:]
+	}
+	if failure := fault.MachineFailure(reason); failure != nil {
+		return failure
 	}
 	return &search.Failure{Kind: search.Crashed, Reason: reason}
 }

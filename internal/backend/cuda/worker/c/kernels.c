@@ -8,7 +8,7 @@
 #include "operands.h"
 #include "survey.h"
 
-enum { NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7 };
+enum { ALLOC_FAILED = 3, NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7 };
 
 /* By kind: cuBLAS, and libgemmtune.so. */
 static struct library {
@@ -26,6 +26,7 @@ void start_kernels(void) {
 }
 
 void require(int status) {
+    if (status == ALLOC_FAILED) refuse("out of memory");
     if (status) refuse("it is not supported (status %d)", status);
 }
 
