@@ -13,7 +13,7 @@ var ErrNoMemory = errors.New("out of memory")
 var (
 	// The kernel's last resort is SIGKILL, which gcc, clang, shells and Go each report in their own words.
 	noMemory = regexp.MustCompile(`(?im)^.*(out ?of ?memory|cannot allocate memory|memory exhausted|bad_alloc|MemoryError|status_memory_error|` +
-		`failed to map segment|\bkilled\b).*$`)
+		`failed to map segment|(^| )killed( |$)).*$`)
 	noResource = regexp.MustCompile(`(?im)^.*(no space left on device|disk quota exceeded|file too large|file size limit exceeded|` +
 		`read-only file system|input/output error|stale file handle|too many open files|resource temporarily unavailable).*$`)
 )
