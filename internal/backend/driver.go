@@ -42,11 +42,31 @@ type Preloaded interface {
 type VendorLoaded interface {
 	// LibraryVariables, as NAME=VALUE, make a program use the library in a folder. The first names the folder.
 	LibraryVariables(dir string) []string
+	// OpenLibrary reads a library's folder, or a copy of it, and needs no device. The error is fs.ErrNotExist where
+	// the folder holds no library.
+	OpenLibrary(dir string) (VendorLibrary, error)
+	// CheckLibrary compares what a library was made for with this machine.
+	CheckLibrary(ctx context.Context, dir string) []LibraryWarning
 	// LogVariables, as NAME=VALUE, make the vendor library write a line for each call to a file.
 	LogVariables(path string) []string
 	// EmptyLogCause says why a program that uses the device may have logged no GEMM.
 	EmptyLogCause() string
 	EntryKeyer
+}
+
+// VendorLibrary is a built library that the vendor's library loads.
+type VendorLibrary struct {
+	// Variables, as NAME=VALUE, make a program use it. Paths start with its folder. One without entries may have none.
+	Variables []string
+	// EntryKey is the same for jobs that one entry serves.
+	EntryKey func(gemm.Job) gemm.Problem
+}
+
+// LibraryWarning is a reason to doubt that a library suits this machine.
+type LibraryWarning struct {
+	Text string
+	// Variable is set where the file that it names is stale, and must not be used.
+	Variable string
 }
 
 // EntryKeyer is a Backend or Driver whose library tells fewer problems apart than a log does. Problems with the same

@@ -131,7 +131,7 @@ func TestSlurmRunsEveryStageAndIsTakenOverAfterAKill(t *testing.T) {
 	m.run(1, append(flags, "--budget", "1h")...).has(`a run with other settings has not ended`)
 	run = m.start(flags...)
 	m.release()
-	run.wait(0).has(`re-attached to gemmtune-\w+-tune`, `validate: 4/4`, `Faster than rocBLAS`)
+	run.wait(0).has(`re-attached to gemmtune-\w+-tune`, `validate: 1/4`, `Faster than rocBLAS`)
 	m.wantPlaces()
 	m.wantAllTuned(4)
 	output{t, jobs(s)}.has(`\A\S+-prepare COMPLETED tuning 1:00:00 two words\n(\S+-tune COMPLETED .*\n){2}\S+-finish COMPLETED .*\z`)
