@@ -166,6 +166,9 @@ func runStage(ctx context.Context, run *Run, stage Stage, stages []Stage) (Outpu
 }
 
 func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) error {
+	if err := each(stages, func(p preparer) error { return p.Prepare(run) }); err != nil {
+		return err
+	}
 	var unfinished error
 	for _, stage := range stages {
 		out, err := runStage(ctx, run, stage, stages)
@@ -174,12 +177,20 @@ func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) 
 		}
 		unfinished = errors.Join(out.Unfinished, unfinished)
 	}
+	if err := each(stages, func(c concluder) error { return c.Conclude(ctx, run) }); err != nil {
+		return errors.Join(unfinished, err)
+	}
+	return errors.Join(unfinished, each(stages, func(p presenter) error { return p.Present(run, stdout) }))
+}
+
+// each calls the stages that have the methods of T, until one fails.
+func each[T any](stages []Stage, call func(T) error) error {
 	for _, stage := range stages {
-		if p, ok := stage.(presenter); ok {
-			if err := p.Present(run, stdout); err != nil {
-				return errors.Join(unfinished, err)
+		if t, ok := stage.(T); ok {
+			if err := call(t); err != nil {
+				return err
 			}
 		}
 	}
-	return unfinished
+	return nil
 }

@@ -36,6 +36,12 @@ type (
 	}
 	// discarder forgets work that it keeps between runs, for --redo.
 	discarder interface{ Discard(*Run) error }
+	// preparer keeps what it needs of the last run, once the folder is locked and before any stage changes it.
+	preparer interface{ Prepare(*Run) error }
+	// concluder does work that no fingerprint skips, after the last stage and before the results are presented.
+	concluder interface {
+		Conclude(context.Context, *Run) error
+	}
 	// presenter prints its results at the end of a run, whether it ran or was skipped.
 	presenter interface {
 		Present(*Run, io.Writer) error
