@@ -2,6 +2,8 @@ package backend
 
 import (
 	"context"
+
+	"gemmtune/internal/gemm"
 )
 
 // A Backend may have any of these methods too. Stages are named as in flags.
@@ -18,6 +20,10 @@ type (
 	// existing for the stage to count as done. They are never deleted.
 	Provisioner interface {
 		Provision(context.Context) ([]string, error)
+	}
+	// Advisor has notes for the user on all the problems of a log, the refused ones too.
+	Advisor interface {
+		Advice([]gemm.Job) []string
 	}
 	// BandwidthMeter measures the bytes a second at which the device reads its memory.
 	BandwidthMeter interface {

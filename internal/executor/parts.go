@@ -18,8 +18,12 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// sizeKey is the same for problems that must be tuned in one part, since a Tensile library picks one kernel for them.
-func sizeKey(p gemm.Problem) gemm.Problem { return gemm.Problem{Kind: p.Kind, M: p.M, N: p.N, K: p.K} }
+// sizeKey is the same for problems that must be tuned in one part, since a Tensile library or a row of an override
+// file may give them one kernel.
+func sizeKey(p gemm.Problem) gemm.Problem {
+	kind := gemm.Kind{Routine: p.Routine, AType: p.AType, CType: p.CType, TransA: p.TransA.Real(), TransB: p.TransB.Real()}
+	return gemm.Problem{Kind: kind, M: p.M, N: p.N, K: p.K}
+}
 
 // Split deals a request to at most n parts, none of them empty, so that each gets its share of the heavy problems.
 func Split(r backend.TuneRequest, n int) []backend.TuneRequest {
