@@ -39,7 +39,7 @@ var routines = []RoutineInfo{
 	{Routine: GEMM, Function: "gemm", Code: 0},
 	{Routine: SyrkLower, Function: "syrk", Code: 1, Uplo: "L", Types: []DType{F32, F64}},
 	{Routine: SyrkUpper, Function: "syrk", Code: 2, Uplo: "U", Types: []DType{F32, F64}},
-	{Routine: Gemv, Function: "gemv", Code: 3, Types: []DType{F32, F64}},
+	{Routine: Gemv, Function: "gemv", Code: 3, Types: []DType{F32, F64, C32, C64}},
 	// C takes the first row whose name starts a text, so the longer name comes first.
 	{Routine: GemmBatchStrided, Function: "gemm_batch_strided", Code: 4, Types: []DType{F32, F64, C32, C64}},
 	{Routine: GemmBatch, Function: "gemm_batch", Code: 5, Types: []DType{F32, F64, C32, C64}},
