@@ -2,11 +2,9 @@ package worker
 
 import (
 	"fmt"
-	"strings"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/harness"
-	"gemmtune/internal/gemm"
 	"gemmtune/internal/gemm/blas"
 )
 
