@@ -2,7 +2,7 @@ package gemm
 
 import "slices"
 
-// EpilogueBias adds a vector of m elements, of C's type, to each column of the result.
+// EpilogueBias adds a vector of m elements, of C's type or Options.BiasType, to each column of the result.
 const EpilogueBias = "bias"
 
 // EpilogueInfo is a row of the table of epilogues. Package shim generates C's copy of the table.
@@ -22,6 +22,10 @@ type EpilogueInfo struct {
 var epilogues = []EpilogueInfo{
 	{Name: "", Code: 0, LtNumber: 1, LtName: "DEFAULT"},
 	{Name: EpilogueBias, Code: 1, Bias: true, LtNumber: 4, LtName: "BIAS"},
+	{Name: "relu", Code: 2, Activation: "relu", LtNumber: 2, LtName: "RELU"},
+	{Name: "relu_bias", Code: 3, Bias: true, Activation: "relu", LtNumber: 6, LtName: "RELU_BIAS"},
+	{Name: "gelu", Code: 4, Activation: "gelu", LtNumber: 32, LtName: "GELU"},
+	{Name: "gelu_bias", Code: 5, Bias: true, Activation: "gelu", LtNumber: 36, LtName: "GELU_BIAS"},
 }
 
 // Epilogues is the table of epilogues, in the order of their codes. The first is none.

@@ -50,6 +50,17 @@ type Job struct {
 	RecordedSeconds float64 `json:"recorded_seconds,omitempty"`
 	// RecordedThreads are those that the BLAS was allowed for it, or 0 where they are the whole run's.
 	RecordedThreads int `json:"recorded_threads,omitempty"`
+	// Atomics is the strictest mode among the calls.
+	Atomics Atomics `json:"atomics,omitempty"`
+	Callers Callers `json:"callers,omitempty"`
+}
+
+// Add takes in further calls of the same problem. The count stops at the largest int64.
+func (j *Job) Add(more *Job) {
+	j.Calls += min(more.Calls, math.MaxInt64-j.Calls)
+	j.RecordedSeconds += more.RecordedSeconds
+	j.Atomics = j.Atomics.stricter(more.Atomics)
+	j.Callers |= more.Callers
 }
 
 // Weight is the job's share of the work before anything is timed.
@@ -76,14 +87,13 @@ func HeavierFirst(a, b Job) int {
 	return cmp.Compare(a.ID(), b.ID())
 }
 
-// Sum folds jobs of one problem into one, heaviest first. Counts stop at the largest int64.
+// Sum folds jobs of one problem into one, heaviest first.
 func Sum(jobs []Job) []Job {
 	index := make(map[Problem]int, len(jobs))
 	sums := make([]Job, 0, len(jobs))
 	for _, j := range jobs {
 		if i, seen := index[j.Problem]; seen {
-			sums[i].Calls += min(j.Calls, math.MaxInt64-sums[i].Calls)
-			sums[i].RecordedSeconds += j.RecordedSeconds
+			sums[i].Add(&j)
 			continue
 		}
 		index[j.Problem] = len(sums)

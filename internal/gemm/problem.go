@@ -96,6 +96,7 @@ type Problem struct {
 	BetaClass BetaClass `json:"beta_class"`
 	// Epilogue is the Name of one of Epilogues.
 	Epilogue string `json:"epilogue,omitempty"`
+	Options
 }
 
 // Omitted stands for a stride that was not given; 0 is a real stride.
@@ -218,6 +219,10 @@ func (p Problem) String() string {
 
 // ID is a text that no other problem has. Stored results are found by it, so it must not change.
 func (p Problem) ID() string {
-	return fmt.Sprintf("%s ld %d %d %d %d stride %d %d %d %d beta %s %s", p, p.LDA, p.LDB, p.LDC, p.LDD,
+	id := fmt.Sprintf("%s ld %d %d %d %d stride %d %d %d %d beta %s %s", p, p.LDA, p.LDB, p.LDC, p.LDD,
 		p.StrideA, p.StrideB, p.StrideC, p.StrideD, p.BetaClass, p.Epilogue)
+	if p.Options != (Options{}) {
+		id += " " + p.Options.Words()
+	}
+	return id
 }

@@ -73,6 +73,7 @@ func (s *Sheet) row() Row {
 		StrideA: s.integer("stride_a"), StrideB: s.integer("stride_b"), StrideC: s.integer("stride_c"), StrideD: s.integer("stride_d"),
 		BetaClass: gemm.BetaClass(s.OneOf("beta_class", string(gemm.BetaZero), string(gemm.BetaOne), string(gemm.BetaOther))),
 		Epilogue:  s.epilogue("epilogue"),
+		Options:   s.options("options"),
 	}
 	if !r.Verified {
 		return r
@@ -107,6 +108,16 @@ func (s *Sheet) routine(key string) gemm.Routine {
 	r := gemm.Routine(strings.ToLower(s.Text(key)))
 	s.expect(r.Info().Code >= 0, key, "a routine that gemmtune knows")
 	return r
+}
+
+// options takes a file from before that column to have none.
+func (s *Sheet) options(key string) gemm.Options {
+	if _, present := s.columnOf[key]; !present {
+		return gemm.Options{}
+	}
+	o, known := gemm.ParseOptions(s.Text(key))
+	s.expect(known, key, "a list of options that gemmtune knows")
+	return o
 }
 
 func (s *Sheet) integer(key string) int64 {

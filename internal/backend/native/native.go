@@ -67,6 +67,9 @@ func (c *Core[P]) Usage() string {
 
 // Uncheckable gives the reason why a problem's result cannot be checked, or "".
 func Uncheckable(p gemm.Problem) string {
+	if p.Options != (gemm.Options{}) {
+		return "the call has " + p.Options.Words() + ", which only the ROCm back end runs and checks"
+	}
 	for _, x := range []gemm.Matrix{p.C(), p.D()} {
 		apart := x.Batch == 1 || x.Stride >= (x.Cols-1)*x.LD+x.Rows
 		interleaved := x.Stride >= x.Rows && float64(x.LD) >= float64(x.Batch-1)*float64(x.Stride)+float64(x.Rows)

@@ -56,6 +56,7 @@ func letters(t gemm.DType) TypeName {
 type ProblemType struct {
 	OperationType           string   `yaml:"OperationType"`
 	DataType                TypeName `yaml:"DataType"`
+	DataTypeB               TypeName `yaml:"DataTypeB,omitempty"`
 	DestDataType            TypeName `yaml:"DestDataType"`
 	ComputeDataType         TypeName `yaml:"ComputeDataType"`
 	HighPrecisionAccumulate bool     `yaml:"HighPrecisionAccumulate"`
@@ -74,7 +75,7 @@ type ProblemType struct {
 // defaultProblemType holds what Tensile takes for a key that is absent.
 var defaultProblemType = ProblemType{DataType: "s", TransposeB: true, UseBeta: true, StridedBatched: true}
 
-// TypeOf spells a kind for a config. Its A and B must be of one type.
+// TypeOf spells a kind for a config. Only hipBLASLt's Tensile knows a DataTypeB.
 func TypeOf(k gemm.Kind) ProblemType {
 	t := ProblemType{
 		OperationType: "GEMM",
@@ -86,6 +87,9 @@ func TypeOf(k gemm.Kind) ProblemType {
 	}
 	if k.MathMode == gemm.MathXF32 {
 		t.F32XdlMathOp = "x"
+	}
+	if k.BType != k.AType {
+		t.DataTypeB = letters(k.BType)
 	}
 	return t
 }
@@ -105,6 +109,7 @@ func LogicTypeOf(k gemm.Kind) ProblemType {
 func (t ProblemType) Kind() (gemm.Kind, error) {
 	dest := cmp.Or(t.DestDataType, t.DataType)
 	in, errIn := t.DataType.dtype()
+	inB, errB := cmp.Or(t.DataTypeB, t.DataType).dtype()
 	out, errOut := dest.dtype()
 	compute, errCompute := cmp.Or(t.ComputeDataType, dest).dtype()
 	if t.HighPrecisionAccumulate && compute.Size() == 2 {
@@ -120,13 +125,13 @@ func (t ProblemType) Kind() (gemm.Kind, error) {
 		return gemm.NoTrans
 	}
 	k := gemm.Kind{
-		Routine: t.Routine, AType: in, BType: in, CType: out, ComputeType: compute, Pointers: !t.StridedBatched,
+		Routine: t.Routine, AType: in, BType: inB, CType: out, ComputeType: compute, Pointers: !t.StridedBatched,
 		TransA: op(t.TransposeA, t.ComplexConjugateA), TransB: op(t.TransposeB, t.ComplexConjugateB),
 	}
 	if mode := string(t.F32XdlMathOp); strings.EqualFold(mode, "x") || mode == strconv.Itoa(xf32Number) {
 		k.MathMode = gemm.MathXF32
 	}
-	return k, cmp.Or(errIn, errOut, errCompute)
+	return k, cmp.Or(errIn, errB, errOut, errCompute)
 }
 
 // Indices names the operands' indices as Tensile does: Ailk_Bljk is NN.

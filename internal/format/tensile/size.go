@@ -54,18 +54,20 @@ func ProblemOf(kind gemm.Kind, exact, strides []int64, epilogue string) (gemm.Pr
 
 // size is an item of ProblemSizes, with the rest of the problem beside it.
 type size struct {
-	Exact     []int64     `yaml:"Exact"`
-	Strides   []int64     `yaml:"Strides,omitempty"`
-	Alpha     gemm.Scalar `yaml:"Alpha"`
-	AlphaImag gemm.Scalar `yaml:"AlphaImag,omitempty"`
-	Beta      gemm.Scalar `yaml:"Beta"`
-	BetaImag  gemm.Scalar `yaml:"BetaImag,omitempty"`
-	Epilogue  string      `yaml:"Epilogue,omitempty"`
-	Calls     int64       `yaml:"Calls"`
+	Exact     []int64      `yaml:"Exact"`
+	Strides   []int64      `yaml:"Strides,omitempty"`
+	Alpha     gemm.Scalar  `yaml:"Alpha"`
+	AlphaImag gemm.Scalar  `yaml:"AlphaImag,omitempty"`
+	Beta      gemm.Scalar  `yaml:"Beta"`
+	BetaImag  gemm.Scalar  `yaml:"BetaImag,omitempty"`
+	Epilogue  string       `yaml:"Epilogue,omitempty"`
+	Options   gemm.Options `yaml:",inline"`
+	Calls     int64        `yaml:"Calls"`
 }
 
 func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) {
-	if err := f.OnlyKeys(n, "Exact", "Strides", "Alpha", "AlphaImag", "Beta", "BetaImag", "Epilogue", "Calls"); err != nil {
+	if err := f.OnlyKeys(n, "Exact", "Strides", "Alpha", "AlphaImag", "Beta", "BetaImag", "Epilogue",
+		"Flags", "Scales", "BiasType", "Calls"); err != nil {
 		return gemm.Job{}, err
 	}
 	s := size{Alpha: 1, Calls: 1}
@@ -79,7 +81,11 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 	if s.Calls < 1 {
 		return gemm.Job{}, f.Errorf(n, "Calls is %d; use a positive count", s.Calls)
 	}
-	p.BetaClass = gemm.ClassOf(s.Beta, s.BetaImag)
+	if !s.Options.Valid() {
+		return gemm.Job{}, f.Errorf(n, "one of %s is unknown; Flags is a sum of 2, 4 and 16, Scales has letters of abcd, "+
+			"and BiasType is such as f32_r", s.Options.Words())
+	}
+	p.BetaClass, p.Options = gemm.ClassOf(s.Beta, s.BetaImag), s.Options
 	return gemm.Job{Problem: p, Alpha: s.Alpha, AlphaImag: s.AlphaImag, Beta: s.Beta, BetaImag: s.BetaImag, Calls: s.Calls}, nil
 }
 
@@ -88,7 +94,7 @@ func sizeNode(j gemm.Job, plain bool) (*yaml.Node, error) {
 		exact, err := yamlfile.Flow(Exact(j.Problem))
 		return yamlfile.Pair("Exact", exact), err
 	}
-	return yamlfile.Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Calls})
+	return yamlfile.Flow(size{Exact(j.Problem), Strides(j.Problem), j.Alpha, j.AlphaImag, j.Beta, j.BetaImag, j.Epilogue, j.Options, j.Calls})
 }
 
 // SelectionKey is the part of a problem by which a Tensile library picks a kernel.

@@ -59,7 +59,7 @@ func TestReasons(t *testing.T) {
 		"- {rocblas_function: rocblas_sgemm, M: [4, 8]}":     "M is a list",
 		"- *id001": "alias",
 		"rocblas_sgemm,N,N,4,3,2,1,0x1,4,0x2,2,0,0x3":                                      "cut off",
-		"hipblaslt-bench -m 4 -n 3 -k 2 --activation_type gelu":                            "gelu",
+		"hipblaslt-bench -m 4 -n 3 -k 2 --activation_type swish":                           "swish",
 		"hipblaslt-bench -m 4 -n 3 -k 2 -r f32_r --compute_type f32_bf16_r":                "f32_bf16_r",
 		"- { function: matmul, M: 4, N: 3, K: 2, grouped_gemm: true }":                     "grouped_gemm",
 		"[t][cublasLt][7][Trace][cublasLtMatmul] A=0X1":                                    "cut off",

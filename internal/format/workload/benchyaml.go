@@ -11,6 +11,9 @@ import (
 	"gemmtune/internal/gemm"
 )
 
+// atomicsPrefix and a gemm.Atomics make rocBLAS's word for the mode.
+const atomicsPrefix = "atomics_"
+
 // BenchYAML is the input for rocblas-bench --yaml that runs each job, on data of the named initialization
 // (rocblas-bench's own choice if empty). Counts go in call_count, which rocblas-bench ignores, so a job's
 // timing does not take longer for having more calls.
@@ -69,6 +72,12 @@ func NewBenchEntry(j gemm.Job, initialization string) BenchEntry {
 	e.setFloat("beta", real(beta))
 	if j.MathMode == gemm.MathXF32 {
 		e.SetInt("math_mode", 1)
+	}
+	if j.Flags != 0 {
+		e.SetInt("flags", int64(j.Flags))
+	}
+	if j.Atomics != "" {
+		e.Set("atomics_mode", atomicsPrefix+string(j.Atomics))
 	}
 	if j.AType.Integer() && initialization != "" {
 		initialization = "rand_int" // The others give fractions, which rocblas-bench cuts to zeros.
@@ -139,7 +148,7 @@ func BenchScalars(j gemm.Job) (alpha, beta complex128) {
 func benchRoutine(p gemm.Problem) (string, routine) {
 	r := routine{pointers: p.Pointers, strided: p.Batch > 1 && !p.Pointers}
 	r.extended = !slices.Contains([]gemm.DType{gemm.F16, gemm.F32, gemm.F64, gemm.C32, gemm.C64}, p.AType) ||
-		p.BType != p.AType || p.CType != p.AType || p.ComputeType != p.AType || p.LDD != p.LDC || p.StrideD != p.StrideC
+		p.BType != p.AType || p.CType != p.AType || p.ComputeType != p.AType || p.LDD != p.LDC || p.StrideD != p.StrideC || p.Flags != 0
 	name := "gemm"
 	if r.strided {
 		name += "_strided"

@@ -55,8 +55,9 @@ func (t *tally) add(s *source, e *entry, calls int64) error {
 		}
 		e.id = id
 	}
-	t.jobs[e.id].Calls = addCounts(t.jobs[e.id].Calls, calls)
-	t.jobs[e.id].RecordedSeconds += e.job.RecordedSeconds * float64(calls) / float64(e.job.Calls)
+	more := e.job
+	more.Calls, more.RecordedSeconds = calls, e.job.RecordedSeconds*float64(calls)/float64(e.job.Calls)
+	t.jobs[e.id].Add(&more)
 	switch e.layer {
 	case benchLayer:
 		addCalls(s.bench, e.id, calls)
