@@ -3,6 +3,7 @@ package rocblasbench
 import (
 	"fmt"
 	"math"
+	"regexp"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/gemm"
@@ -14,6 +15,44 @@ const (
 	largestBound = 0.5
 )
 
+// numericsCheck has rocBLAS say of each call's output whether it holds a NaN. The error column cannot show one: the
+// testers of the _ex functions keep the larger of 0 and the error, which for NaN is 0.
+const numericsCheck = "ROCBLAS_CHECK_NUMERICS=1"
+
+var outputNumerics = regexp.MustCompile(`:- Output :\s*has_NaN (\d)`)
+
+// numerics is what a run under numericsCheck found in the results of all its calls.
+type numerics int
+
+const (
+	notReported numerics = iota
+	noNaN
+	hasNaN
+)
+
+func parseNumerics(output string) numerics {
+	found := notReported
+	for _, line := range outputNumerics.FindAllStringSubmatch(output, -1) {
+		if line[1] != "0" {
+			return hasNaN
+		}
+		found = noNaN
+	}
+	return found
+}
+
+// markNaN puts back the NaN that the error column has lost.
+func (r Row) markNaN() {
+	if !math.IsNaN(r.Number(errorColumn)) {
+		r[errorColumn] = "nan"
+	}
+}
+
+// hidesNaN reports whether an error of 0 is more likely a NaN than an exact result, where rocBLAS did not say.
+func hidesNaN(reference, tuned answer) bool {
+	return tuned.numerics == notReported && tuned.Number(errorColumn) == 0 && reference.Number(errorColumn) > 0
+}
+
 // bound is the largest relative error in the Frobenius norm that rounding explains in one product: that of the
 // result, and that of k additions, which grows with the root of k. Integers are exact.
 func bound(p gemm.Problem) float64 {
@@ -21,6 +60,9 @@ func bound(p gemm.Problem) float64 {
 	err := p.CType.Info().Roundoff + math.Sqrt(float64(p.K))*p.ComputeType.Info().Roundoff
 	if p.MathMode == gemm.MathXF32 {
 		err += 0x1p-10
+	}
+	if p.Flags&gemm.FlagAltFP16 != 0 { // The CPU's product then cuts its inputs to bf16, and only gfx90a does the same.
+		err += 2 * gemm.BF16.Info().Roundoff
 	}
 	return min(slack*err, largestBound)
 }

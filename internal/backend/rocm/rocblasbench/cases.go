@@ -27,9 +27,10 @@ type Runner struct {
 	first Row
 }
 
-// call runs the case with some more flags, and gives the row that has a time.
-func (r *Runner) call(ctx context.Context, flags string) (Row, error) {
+// call runs the case with some more flags and variables, and gives the row that has a time.
+func (r *Runner) call(ctx context.Context, flags string, env ...string) (Row, error) {
 	c := r.Program.command(r.Library, strings.Fields(fmt.Sprint(caseFlags(r.current), " ", flags, " --device ", r.Device))...)
+	c.Env = append(c.Env, env...)
 	limited, cancel := context.WithTimeout(ctx, r.Limit)
 	defer cancel()
 	output, err := c.Output(limited)
@@ -46,6 +47,9 @@ func (r *Runner) call(ctx context.Context, flags string) (Row, error) {
 		return nil, &search.Failure{Kind: search.Crashed, Reason: strings.Join(strings.Fields(err.Error()), " ")}
 	}
 	row := rows[0]
+	if parseNumerics(output) == hasNaN {
+		row.markNaN()
+	}
 	for _, column := range []string{"m", "n", "k", "lda", "ldb", "ldc"} {
 		asked := *r.current.Number(column)
 		if r.current.Routine.Takes(column) && row[column] != "" && row.Number(column) != float64(asked) {
@@ -67,9 +71,16 @@ func (r *Runner) Run(ctx context.Context, c blas.Case) (_ float64, err error) {
 }
 
 // Check judges the relative error in the Frobenius norm, which the program sums over a batch.
-func (r *Runner) Check(context.Context) (float64, error) {
+func (r *Runner) Check(ctx context.Context) (float64, error) {
 	if r.first[errorColumn] == "" {
 		return math.NaN(), nil // It was built without a reference BLAS.
+	}
+	if r.first.Number(errorColumn) == 0 {
+		again, err := r.call(ctx, "-i 1 -j 1 -v 1", numericsCheck)
+		if err != nil {
+			return 0, err
+		}
+		r.first[errorColumn] = again[errorColumn]
 	}
 	c := r.current
 	_, _, depth := c.Extent()

@@ -34,6 +34,8 @@ type Comparison struct {
 	Program Program
 	// Library is the folder for ROCBLAS_TENSILE_LIBPATH.
 	Library string
+	// Baseline is a library that stands in for rocBLAS's own, or "".
+	Baseline string
 	// The program's output is kept in Dir, as reference/Name.N and tuned/Name.N for each round.
 	Dir, Name      string
 	Initialization string
@@ -53,7 +55,7 @@ type Result struct {
 // Run checks each job's result and times it on both sides, and passes each result to done. It fails if the program
 // gives no result at all.
 func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error) error {
-	sides := [2]side{{"reference", ""}, {"tuned", c.Library}}
+	sides := [2]side{{folder: "reference", library: c.Baseline}, {folder: "tuned", library: c.Library}}
 	for _, s := range sides {
 		for round := range rounds + 1 {
 			if err := os.RemoveAll(filepath.Join(c.Dir, s.folder, c.file(round))); err != nil {
@@ -119,7 +121,7 @@ func batches(jobs []gemm.Job) [][]gemm.Job {
 type entry struct {
 	task
 	Result
-	last [2]Row
+	last [2]answer
 }
 
 func (e *entry) settled() bool { return e.Wrong != "" || e.Invalid != "" }
@@ -133,17 +135,8 @@ func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job
 		entries[i].Result.Problem = j.Problem
 		entries[i].PeakGFlops = c.Peak(j.Kind)
 	}
-	for i, s := range sides {
-		if err := c.turn(ctx, i, s, 0, entries); err != nil {
-			return nil, err
-		}
-	}
-	for _, e := range entries {
-		if !e.settled() {
-			verdict := judge(e.Job.Problem, e.last[0], e.last[1])
-			e.Wrong, e.Invalid = verdict.Wrong, verdict.Invalid
-			e.calls = sampleCalls(e.last[0])
-		}
+	if err := c.check(ctx, sides, entries); err != nil {
+		return nil, err
 	}
 	var turns [2]int
 	timer := func(i int) measure.Timer {
@@ -161,6 +154,35 @@ func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job
 		}
 	}
 	return results, err
+}
+
+// check settles the entries whose result is not right, and gives the others the calls of a sample.
+func (c Comparison) check(ctx context.Context, sides [2]side, entries []*entry) error {
+	// The reference's time sets the calls, so it is searched for NaN only where the library has one.
+	sides[1].findsNaN = true
+	for i, s := range sides {
+		if err := c.turn(ctx, i, s, 0, entries); err != nil {
+			return err
+		}
+	}
+	sides[0].findsNaN = true
+	withNaN := slices.DeleteFunc(slices.Clone(entries), func(e *entry) bool { return e.last[1].numerics != hasNaN })
+	if err := c.turn(ctx, 0, sides[0], 0, withNaN); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		reference, tuned := e.last[0], e.last[1]
+		switch {
+		case e.settled():
+		case hidesNaN(reference, tuned):
+			e.Wrong = "wrong result: the error is 0 where untuned rocBLAS has some, which is how " + name + " prints a NaN"
+		default:
+			verdict := judge(e.Job.Problem, reference.Row, tuned.Row)
+			e.Wrong, e.Invalid = verdict.Wrong, verdict.Invalid
+			e.calls = sampleCalls(reference.Row)
+		}
+	}
+	return nil
 }
 
 // turn runs the entries that are still open on one side: 0 is the reference, and 1 the library.
@@ -186,7 +208,7 @@ func (c Comparison) turn(ctx context.Context, which int, s side, round int, entr
 		case a.err != nil:
 			e.Invalid, e.Unanswered = a.err.Error(), true
 		default:
-			e.last[which] = a.Row
+			e.last[which] = a
 			e.Invalid = a.Flaw(e.Job, e.PeakGFlops)
 			if round > 0 {
 				*samples = append(*samples, a.Number("us")/1e6)

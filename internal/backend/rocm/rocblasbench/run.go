@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
@@ -19,6 +20,8 @@ import (
 type side struct {
 	// folder keeps its output. library is empty for rocBLAS's own.
 	folder, library string
+	// findsNaN adds numericsCheck, which spoils the times.
+	findsNaN bool
 }
 
 // task is a job with the calls to time. With none, the result is checked instead.
@@ -30,11 +33,13 @@ type task struct {
 // answer is a task's row, or why it has none.
 type answer struct {
 	Row
-	err error
+	numerics numerics
+	err      error
 }
 
 // ask runs tasks that differ in their sizes, with the output added to the file of that name. Where the program
-// dies, each task that it did not reach gets a run of its own, so that one cannot cost the others their result.
+// dies, each task that it did not reach gets a run of its own, so that one cannot cost the others their result. A NaN
+// is traced to its task in the same way.
 func (c Comparison) ask(ctx context.Context, s side, file string, tasks []task) ([]answer, error) {
 	path := filepath.Join(c.Dir, s.folder, file)
 	cmd, err := c.command(s, tasks)
@@ -45,14 +50,19 @@ func (c Comparison) ask(ctx context.Context, s side, file string, tasks []task) 
 	if err := errors.Join(ctx.Err(), appendTo(path, output)); err != nil {
 		return nil, err
 	}
-	rows := Parse(output)
+	rows, found := Parse(output), parseNumerics(output)
 	answers := make([]answer, len(tasks))
 	for i, t := range tasks {
 		switch at := slices.IndexFunc(rows, func(r Row) bool { return r.Is(t.Problem) }); {
-		case at >= 0:
-			answers[i].Row = rows[at]
-		case failure == nil:
+		case at >= 0 && found != hasNaN:
+			answers[i] = answer{Row: rows[at], numerics: found}
+		case at >= 0 && len(tasks) == 1:
+			rows[at].markNaN()
+			answers[i] = answer{Row: rows[at], numerics: found}
+		case at < 0 && failure == nil:
 			answers[i].err = fmt.Errorf("%s printed no result for it; see %s", name, path)
+		case len(tasks) == 1 && fault.MachineFailure(output+failure.Error()) != nil:
+			answers[i].err = failure
 		case len(tasks) == 1:
 			answers[i].err = crash{failure}
 		default:
@@ -75,6 +85,9 @@ func (c Comparison) command(s side, tasks []task) (child.Command, error) {
 	cmd := c.Program.command(s.library, "--yaml", input)
 	cmd.Dir = filepath.Join(c.Dir, s.folder)
 	cmd.Limit = c.Limit
+	if s.findsNaN {
+		cmd.Env = append(cmd.Env, numericsCheck)
+	}
 	if c.Device != 0 {
 		cmd.Args = append(cmd.Args, "--device", strconv.Itoa(c.Device))
 	}

@@ -29,6 +29,8 @@ type entry struct {
 
 	LDA, LDB, LDC, Iters int
 	Initialization       string
+	Flags                int
+	Atomics              string `yaml:"atomics_mode"`
 }
 
 func bench(args []string) {
@@ -58,6 +60,11 @@ func bench(args []string) {
 		side = "tuned"
 	}
 	note("bench %s check=%d data=%s", side, entries[0].Check, entries[0].Initialization)
+	for _, e := range entries {
+		if e.Flags != 0 || e.Atomics != "" {
+			note("options of %d: flags=%d %s", e.M, e.Flags, e.Atomics)
+		}
+	}
 	fmt.Println("Query device success: there are 1 devices\nwith 68.7 GB memory, max. SCLK 1700 MHz, max. MCLK 1600 MHz, compute capability 9.0")
 	// Backwards, and each once: nothing may rest on the order of the rows.
 	for _, e := range slices.Backward(slices.Compact(entries)) {
@@ -85,7 +92,7 @@ func isTuned(c *catalog.Catalog, e entry) bool {
 
 func (e entry) run(tuned, shipped bool) {
 	flops := 2 * float64(e.M) * float64(e.N) * float64(e.K) * float64(cmp.Or(e.Batch, 1))
-	us, norm := 100+flops/1e6, "0"
+	us, norm, hasNaN := 100+flops/1e6, "0", 0
 	if w.SlowLaunches > 0 {
 		text, _ := os.ReadFile(inWorld("launches"))
 		before, _ := strconv.Atoi(string(text))
@@ -98,7 +105,10 @@ func (e entry) run(tuned, shipped bool) {
 		case fault == world.Wrong || fault == world.WrongShipped && shipped:
 			norm = "0.0831"
 		case fault == world.NotANumber:
-			norm = "-nan"
+			hasNaN = 1
+			if !strings.HasSuffix(e.Function, "_ex") { // The testers of the _ex functions lose a NaN.
+				norm = "-nan"
+			}
 		case fault == world.Crashes:
 			fail(134, "Memory access fault by GPU node-2")
 		case fault == world.AbovePeak:
@@ -106,6 +116,9 @@ func (e entry) run(tuned, shipped bool) {
 		case fault == world.OtherAlpha:
 			e.Alpha = 0
 		}
+	}
+	if os.Getenv("ROCBLAS_CHECK_NUMERICS") == "1" {
+		fmt.Fprintf(os.Stderr, "Function name:\t%s :- Output :\t has_NaN %d has_zero 0 has_Inf 0 has_denorm 0\n", e.Function, hasNaN)
 	}
 	head, row := "transA,transB,M,N,K,alpha,", fmt.Sprintf("%s,%s,%d,%d,%d,%g,", e.TransA, e.TransB, e.M, e.N, e.K, e.Alpha)
 	batch, checked := ",batch_count", ",CPU-Gflops,CPU-us,norm_error_1"
