@@ -1,7 +1,7 @@
 # What -d checks, and the packages that it installs. except has the managers that name a package differently.
 #
-# A prerequisite is a program, a Python module, or a header (any one of those listed). Those marked rocm come from
-# AMD's package repository, which gemmtune does not add.
+# A prerequisite is a program, a Python module, or a header (any one of those listed, from an include folder).
+# Those marked rocm come from AMD's package repository, which gemmtune does not add.
 managers:
   - {program: apt-get, install: [install, -y, --no-install-recommends]}
   - {program: dnf, install: [install, -y]}
@@ -21,9 +21,15 @@ prerequisites:
     except: {dnf: boost-devel, zypper: libboost_program_options-devel}
   - {headers: [msgpack.hpp], package: libmsgpack-dev, except: {dnf: msgpack-devel, zypper: msgpack-cxx-devel}}
   - {headers: [llvm/Support/YAMLTraits.h, llvm-*/llvm/Support/YAMLTraits.h], package: llvm-devel, except: {apt-get: llvm-dev}}
+  # The client needs clang's OpenMP; gcc's does not do.
+  - headers: [omp.h, ../lib*/clang/*/include/omp.h, ../lib*/llvm*/lib/clang/*/include/omp.h]
+    package: libomp-devel
+    except: {apt-get: libomp-dev}
 
   - {rocm: true, program: rocminfo, package: rocminfo}
   - {rocm: true, program: hipconfig, package: hip-devel, except: {apt-get: hip-dev}}
   - {rocm: true, program: amdclang++, package: rocm-llvm}
+  # The client links the first in older sources, and the second in newer ones.
   - {rocm: true, headers: [rocm_smi/rocm_smi.h], package: rocm-smi-lib}
+  - {rocm: true, headers: [amd_smi/amdsmi.h], package: amd-smi-lib}
   - {rocm: true, program: rocblas-bench, package: rocblas-benchmarks}

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -62,7 +61,7 @@ func (p prerequisite) installed(ctx context.Context) bool {
 	}
 	return slices.ContainsFunc(dirs, func(dir string) bool {
 		return slices.ContainsFunc(p.Headers, func(header string) bool {
-			found, _ := fs.Glob(os.DirFS(dir), header)
+			found, _ := filepath.Glob(filepath.Join(dir, header))
 			return len(found) > 0
 		})
 	})
