@@ -92,10 +92,13 @@ func (r Region) At(sizes Sizes) Problem {
 	return r.Centre.WithSizes(sizes)
 }
 
-// Holds reports whether the region serves a problem.
+// Holds reports whether the region serves a problem. A batch call may have half to twice the centre's members.
 func (r Region) Holds(p Problem) bool {
 	c := r.Centre
 	allowed := func(ld, centres int64) bool { return !r.NoAlignedLD || ld%AlignedLD != 0 || ld == centres }
+	if p.Routine.IsBatch() && (2*p.Batch < c.Batch || p.Batch > 2*c.Batch) {
+		return false
+	}
 	return p.Kind == c.Kind && p.BetaClass == c.BetaClass && p.Epilogue == c.Epilogue && r.Contains(p.Sizes()) &&
 		allowed(p.LDA, c.LDA) && allowed(p.LDB, c.LDB) && allowed(p.LDC, c.LDC) && (!r.SameAlignment || p.AlignedAs(c))
 }

@@ -17,6 +17,9 @@ const (
 	SyrkUpper Routine = "syrk_upper"
 	// Gemv has n = 1: B is x and C is y, whose incy is 1. An x whose incx is above 1 is a transposed B with that ldb.
 	Gemv Routine = "gemv"
+	// GemmBatchStrided and GemmBatch are one call of the BLAS for a whole batch. The second takes arrays of pointers.
+	GemmBatchStrided Routine = "gemm_batch_strided"
+	GemmBatch        Routine = "gemm_batch"
 )
 
 // RoutineInfo is a row of the table of routines. Package shim generates C's copy of the table.
@@ -36,7 +39,10 @@ var routines = []RoutineInfo{
 	{Routine: GEMM, Function: "gemm", Code: 0},
 	{Routine: SyrkLower, Function: "syrk", Code: 1, Uplo: "L", Types: []DType{F32, F64}},
 	{Routine: SyrkUpper, Function: "syrk", Code: 2, Uplo: "U", Types: []DType{F32, F64}},
-	{Routine: Gemv, Function: "gemv", Code: 3, Types: []DType{F32, F64}},
+	{Routine: Gemv, Function: "gemv", Code: 3, Types: []DType{F32, F64, C32, C64}},
+	// C takes the first row whose name starts a text, so the longer name comes first.
+	{Routine: GemmBatchStrided, Function: "gemm_batch_strided", Code: 4, Types: []DType{F32, F64, C32, C64}},
+	{Routine: GemmBatch, Function: "gemm_batch", Code: 5, Types: []DType{F32, F64, C32, C64}},
 }
 
 // Routines is the table of routines, in the order of their codes. The first is GEMM.
@@ -55,9 +61,15 @@ func (r Routine) Info() RoutineInfo {
 // Triangular reports whether the routine writes only one triangle of C.
 func (r Routine) Triangular() bool { return r == SyrkLower || r == SyrkUpper }
 
+// IsBatch reports whether one call of the routine computes a batch.
+func (r Routine) IsBatch() bool { return r == GemmBatch || r == GemmBatchStrided }
+
+// IsGEMM reports whether the routine has all of a GEMM's sizes and transpositions.
+func (r Routine) IsGEMM() bool { return r == GEMM || r.IsBatch() }
+
 // RoutineKind is the kind of a call of a routine with one type and one transposition.
 func RoutineKind(r Routine, t DType, trans Op) Kind {
-	k := Kind{Routine: r, AType: t, BType: t, CType: t, ComputeType: t, TransA: trans, TransB: NoTrans}
+	k := Kind{Routine: r, AType: t, BType: t, CType: t, ComputeType: t, TransA: trans, TransB: NoTrans, Pointers: r == GemmBatch}
 	if r.Triangular() && trans == NoTrans {
 		k.TransB = Trans
 	}
@@ -74,7 +86,7 @@ func (p Problem) CheckRoutine() error {
 	}
 	row := p.Routine.Info()
 	plain := RoutineKind(p.Routine, p.AType, p.TransA)
-	if p.Routine == Gemv {
+	if !p.Routine.Triangular() {
 		plain.TransB = p.TransB
 	}
 	switch {
@@ -82,18 +94,22 @@ func (p Problem) CheckRoutine() error {
 		return fmt.Errorf("the routine %q is unknown", p.Routine)
 	case !slices.Contains(row.Types, p.AType):
 		return fmt.Errorf("%s is not tuned in %s", row.Function, p.AType)
-	case p.Kind != plain || p.Batch > 1:
+	case p.Routine.IsBatch() && p.Kind != plain:
+		return fmt.Errorf("%s is tuned with one type, and with its own kind of batch", row.Function)
+	case p.Kind != plain || p.Batch > 1 && !p.Routine.IsBatch():
 		return fmt.Errorf("%s is tuned with one type and one transposition, and not in batches", row.Function)
 	}
 	return nil
 }
 
-// routineName is Name for another routine than GEMM: dsyrk_ut, sgemv_n, or sgemv_n_incx where x has gaps.
+// routineName is Name for another routine than GEMM: dsyrk_ut, sgemm_batch_nt, sgemv_n, or sgemv_n_incx where x has gaps.
 func (k Kind) routineName() string {
 	row := k.Routine.Info()
 	name := k.AType.Letter() + row.Function + "_" + strings.ToLower(row.Uplo+string(k.TransA))
 	if k.Routine == Gemv && k.TransB != NoTrans {
 		name += "_incx"
+	} else if k.Routine.IsBatch() {
+		name += strings.ToLower(string(k.TransB))
 	}
 	return name
 }

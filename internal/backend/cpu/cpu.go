@@ -58,7 +58,7 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 }
 
 // hasBLAS reports whether the reference for a kind is the vendor's.
-func (b *Backend) hasBLAS(k gemm.Kind) bool { return b.blas.Name != "" && k.AType.Size() >= 4 }
+func (b *Backend) hasBLAS(k gemm.Kind) bool { return b.blas.Has(k) }
 
 // Machine implements backend.Backend.
 func (b *Backend) Machine() backend.Machine {
@@ -97,7 +97,7 @@ func (b *Backend) Target() native.Target {
 func (b *Backend) Refuse(p gemm.Problem) string {
 	reason := cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
 	if reason == "" && !p.IsRealGEMM() && !b.hasBLAS(p.Kind) {
-		return fmt.Sprintf("%s%s is tuned only against a BLAS, and there is none", p.AType.Letter(), p.Routine.Info().Function)
+		return fmt.Sprintf("%s%s is tuned only against a BLAS that has it, and there is none", p.AType.Letter(), p.Routine.Info().Function)
 	}
 	return reason
 }

@@ -75,7 +75,7 @@ func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job)
 	return worker.Setup{
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
-		Threads: d.threadsOf(job), Initialization: d.Initialization,
+		NarrowRoutine: d.blas.NarrowRoutine(job.Kind), Threads: d.threadsOf(job), Initialization: d.Initialization,
 		// Room for the worst candidate on one thread of a busy machine.
 		Limit: minLimit + 10*e.Setup + time.Duration(20*d.threadsOf(job))*e.Call,
 	}

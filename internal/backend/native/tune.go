@@ -5,6 +5,9 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/format/tensile"
@@ -79,7 +82,13 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 	if err != nil {
 		return backend.Tuning{}, err
 	}
-	return c.writeLogic(r.Configs, outcomes)
+	tuning, err := c.writeLogic(r.Configs, outcomes)
+	postponed := slices.DeleteFunc(outcomes, func(o tuner.Outcome) bool { return !o.Postponed })
+	if len(postponed) > 0 {
+		tuning.Pending = "the machine lacked memory for " + english.Plural(len(postponed), "problem", "")
+		c.Log.Warnf("%s, such as %s; the same command tries again", tuning.Pending, postponed[0].Problem)
+	}
+	return tuning, err
 }
 
 func (c *Core[P]) writeLogic(configs []tensile.Config, outcomes []tuner.Outcome) (backend.Tuning, error) {

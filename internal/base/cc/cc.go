@@ -14,6 +14,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -167,6 +168,9 @@ func isIntact(path string) bool {
 	return errStored == nil && err == nil && digest == string(stored)
 }
 
+// missingFile is how a compiler tells that a part of it, or of the cache, has gone. No source is to blame for that.
+var missingFile = regexp.MustCompile(`.*(No such file or directory|Permission denied|: not found).*`)
+
 func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
 	cmd := exec.CommandContext(ctx, c.command[0], slices.Concat(c.command[1:], args)...)
 	// Its own group: Ctrl-C must reach us alone, or it would look like a kernel that does not compile.
@@ -181,6 +185,9 @@ func (c Compiler) run(ctx context.Context, args ...string) (string, error) {
 	case errors.As(err, &exit):
 		if failure := fault.MachineFailure(string(output) + "\n" + exit.Error()); failure != nil {
 			return "", fmt.Errorf("cannot compile in %s: %w", c.Dir, failure)
+		}
+		if line := missingFile.Find(output); line != nil {
+			return "", fmt.Errorf("cannot compile in %s: %s", c.Dir, line)
 		}
 		const shown = 1000
 		return "", &Error{cmp.Or(string(bytes.TrimSpace(output[:min(len(output), shown)])), exit.Error())}

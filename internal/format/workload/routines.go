@@ -8,8 +8,8 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// routineProgram starts the line for a call of syrk or gemv, which has the flags of rocblas-bench. rocBLAS's own lines
-// for those are calls on a GPU, where they are not tuned, and stay skipped.
+// routineProgram starts the line for a call of syrk, gemv or a CPU's batch routine, which has the flags of rocblas-bench.
+// rocBLAS's own lines for syrk and gemv are calls on a GPU, where they are not tuned, and stay skipped.
 const routineProgram = "cpu-blas"
 
 var routineCommand = format{
@@ -31,13 +31,46 @@ func routineArguments(p gemm.Problem) []flagValue {
 	return []flagValue{trans, number("-m", "M", a.Rows), number("-n", "N", a.Cols), lda, number("--incx", "incx", p.IncX()), number("--incy", "incy", 1)}
 }
 
-// routineLine is the command for a job of syrk or gemv, without its calls.
+// routineLine is the command for a job of another routine than GEMM, without its calls.
 func routineLine(j gemm.Job) string {
+	if j.Routine.IsBatch() {
+		return batchLine(j)
+	}
 	words := []string{routineProgram, "-f", j.Routine.Info().Function, "-r", string(j.AType)}
 	for _, a := range routineArguments(j.Problem) {
 		words = append(words, a.flag, a.value)
 	}
-	return strings.Join(words, " ") + strings.ToLower(fmt.Sprintf(" --alpha %v --beta %v", j.Alpha, j.Beta))
+	return strings.Join(words, " ") + scalarFlags(j)
+}
+
+func scalarFlags(j gemm.Job) string {
+	text := fmt.Sprintf(" --alpha %v --beta %v", j.Alpha, j.Beta)
+	if j.AType.Complex() {
+		text += fmt.Sprintf(" --alphai %v --betai %v", j.AlphaImag, j.BetaImag)
+	}
+	return strings.ToLower(text)
+}
+
+// rocBLASNames are rocBLAS's routines with the arguments of the batch routines.
+var rocBLASNames = map[gemm.Routine]string{gemm.GemmBatch: "gemm_batched", gemm.GemmBatchStrided: "gemm_strided_batched"}
+
+func batchLine(j gemm.Job) string {
+	line := fmt.Sprintf("%s -f %s -r %s --transposeA %s --transposeB %s -m %d -n %d -k %d --lda %d --ldb %d --ldc %d",
+		routineProgram, j.Routine, j.AType, j.TransA, j.TransB, j.M, j.N, j.K, j.LDA, j.LDB, j.LDC)
+	if !j.Pointers {
+		line += fmt.Sprintf(" --stride_a %d --stride_b %d --stride_c %d", j.StrideA, j.StrideB, j.StrideC)
+	}
+	return fmt.Sprintf("%s --batch_count %d%s", line, j.Batch, scalarFlags(j))
+}
+
+func (a *arguments) batchCall(r gemm.Routine) call {
+	a.values[argFunction] = rocBLASNames[r]
+	c := a.call()
+	c.job.Routine = r
+	if err := c.job.CheckRoutine(); c.reason == "" && err != nil {
+		return call{reason: err.Error()}
+	}
+	return c
 }
 
 func parseRoutineLine(text string) call {
@@ -56,7 +89,12 @@ func parseRoutineLine(text string) call {
 		}
 		a.set(routineArgumentNamed(name), value)
 	}
-	c := a.callOf(a.routineProblem())
+	var c call
+	if r := gemm.Routine(strings.ToLower(a.values[argFunction])); r.IsBatch() {
+		c = a.batchCall(r)
+	} else {
+		c = a.callOf(a.routineProblem())
+	}
 	c.job.RecordedSeconds, c.job.RecordedThreads = readComments(text)
 	return c
 }
@@ -76,7 +114,7 @@ func (a *arguments) routineProblem() gemm.Problem {
 	rows := gemm.Routines()[1:]
 	i := slices.IndexFunc(rows, func(r gemm.RoutineInfo) bool { return r.Function == function && r.Uplo == uplo })
 	if i < 0 {
-		a.fail("a %s line has -f gemv, or -f syrk with --uplo L or U", routineProgram)
+		a.fail("a %s line has -f gemv, gemm_batch or gemm_batch_strided, or -f syrk with --uplo L or U", routineProgram)
 		return gemm.Problem{}
 	}
 	p := gemm.Problem{Kind: gemm.RoutineKind(rows[i].Routine, a.dtype(argPrecision, gemm.F32), a.op(argTransA)), Batch: 1}

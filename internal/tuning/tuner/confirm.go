@@ -35,8 +35,10 @@ func (p *pass) confirm(ctx context.Context, limit time.Duration) error {
 	}
 	ranking = slices.DeleteFunc(ranking, isBarred)
 	for _, trial := range ranking[:min(len(ranking), finalists)] {
-		err := p.confirmTrial(ctx, &trial, earlier, limit)
+		again, err := p.chargeRival(ctx, trial.ID, p.confirmTrial(ctx, &trial, earlier, limit))
 		switch {
+		case again:
+			return p.confirm(ctx, limit)
 		case err != nil:
 			result.Reason = "the best candidate " + err.Error()
 		case isBarred(trial):
@@ -68,11 +70,7 @@ func (p *pass) confirmTrial(ctx context.Context, trial, earlier *search.Trial, l
 		return err
 	}
 	if earlier != nil {
-		old, err := p.kernel(ctx, *earlier)
-		if err != nil {
-			return err
-		}
-		pairs, err := measure.Compare(ctx, old.Hot(confirmSample), kernel.Hot(confirmSample), measure.Precise(0.01, limit/2))
+		pairs, err := p.compareWithRival(ctx, *earlier, kernel, confirmSample, measure.Precise(0.01, limit/2))
 		if err != nil {
 			return err
 		}
@@ -82,7 +80,7 @@ func (p *pass) confirmTrial(ctx context.Context, trial, earlier *search.Trial, l
 		}
 	}
 	reference := p.bench.Reference()
-	hot, err := measure.Compare(ctx, reference.Hot(confirmSample), kernel.Hot(confirmSample), extendIfPromising(measure.Precise(0.01, limit)))
+	hot, err := measure.Compare(ctx, referenceTimer(reference.Hot(confirmSample)), kernel.Hot(confirmSample), extendIfPromising(measure.Precise(0.01, limit)))
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/tuning/budget"
 	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
@@ -53,10 +54,22 @@ type pass struct {
 	kernels       map[string]Kernel
 	checked       map[string]bool
 	referenceCall time.Duration
+	// referenceFailed says that the reference has had its second chance, in a new process.
+	referenceFailed bool
 }
 
-// search tries candidates until the deadline is near, then confirms the best. It leaves the task as it is.
+// search is one pass, and leaves the task's result as it is. A lack of memory leaves the task for the next run.
 func (t *Tuner) search(ctx context.Context, task *taskState, deadline time.Time, length passLength) (Result, error) {
+	result, err := t.searchAndConfirm(ctx, task, deadline, length)
+	if errors.Is(err, fault.ErrNoMemory) {
+		task.postponed = true
+		return result, unusableError{fmt.Errorf("the machine ran %w", err)}
+	}
+	return result, err
+}
+
+// searchAndConfirm tries candidates until the deadline is near, then confirms the best.
+func (t *Tuner) searchAndConfirm(ctx context.Context, task *taskState, deadline time.Time, length passLength) (Result, error) {
 	bench, err := t.Device.Open(ctx, task.Job)
 	if err != nil {
 		return Result{}, err
@@ -123,14 +136,18 @@ func referenceError(err error) error {
 
 // try times a candidate against the leader, and records its score or its failure.
 func (p *pass) try(ctx context.Context, trial search.Trial) error {
-	err := p.score(ctx, &trial)
+	again, err := p.chargeRival(ctx, trial.ID, p.score(ctx, &trial))
+	if again {
+		return p.try(ctx, trial)
+	}
 	return p.record(trial, err)
 }
 
 // record notes a trial. It returns only an error that is not the candidate's fault.
 func (p *pass) record(trial search.Trial, err error) error {
-	if errors.As(err, &trial.Failure) {
-		trial.Score = 0
+	if failure, failed := errors.AsType[*search.Failure](err); failed {
+		p.recordFailure(trial, failure)
+		return nil
 	} else if err != nil {
 		return err
 	}
@@ -145,11 +162,7 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 	}
 	trial.Score = 1
 	if ranking := p.search.Ranking(); len(ranking) > 0 {
-		leader, err := p.kernel(ctx, ranking[0])
-		if err != nil {
-			return err
-		}
-		pairs, err := measure.Compare(ctx, leader.Hot(rankingSample), kernel.Hot(rankingSample), measure.UntilRanked(trialLimit))
+		pairs, err := p.compareWithRival(ctx, ranking[0], kernel, rankingSample, measure.UntilRanked(trialLimit))
 		if err != nil {
 			return err
 		}
@@ -174,7 +187,7 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 // cold caches, which is how many programs make such calls. It gives "" where the kernel loses in neither.
 func coldOrHostLoss(ctx context.Context, reference, kernel Kernel, call time.Duration, rule measure.Rule) (string, error) {
 	if async, ok := reference.(AsyncKernel); ok {
-		host, err := measure.Compare(ctx, async.Host, kernel.(AsyncKernel).Host, rule)
+		host, err := measure.Compare(ctx, referenceTimer(async.Host), kernel.(AsyncKernel).Host, rule)
 		if err != nil {
 			return "", err
 		}
@@ -186,7 +199,7 @@ func coldOrHostLoss(ctx context.Context, reference, kernel Kernel, call time.Dur
 	if call > maxColdCall {
 		return "", nil
 	}
-	cold, err := measure.Compare(ctx, reference.Cold, kernel.Cold, rule)
+	cold, err := measure.Compare(ctx, referenceTimer(reference.Cold), kernel.Cold, rule)
 	if err != nil || !cold.Speedup().Loses() {
 		return "", err
 	}

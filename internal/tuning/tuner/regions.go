@@ -23,7 +23,7 @@ func (t *Tuner) runWaves(ctx context.Context, device RegionDevice, all []*taskSt
 		var laterWaves time.Duration
 		if wave < budget.Waves-1 && len(leaders) < len(waiting) {
 			laterWaves = budget.LaterWaves(costs(putOff), time.Until(t.deadline))
-			t.Log.Printf("tune: searching %d of %d problems first; regions may serve the others", len(leaders), len(waiting))
+			t.Log.Detailf("tune: searching %d of %d problems first; regions may serve the others", len(leaders), len(waiting))
 		}
 		queue := slices.DeleteFunc(slices.Clone(leaders), func(task *taskState) bool { return !isOpen[task] })
 		t.reserve = laterWaves + budget.RegionReserve(costs(queue), time.Until(t.deadline)-laterWaves)

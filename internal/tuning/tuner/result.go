@@ -66,9 +66,11 @@ func (r *Result) reopen() {
 	}
 }
 
-// finish closes a search and saves it.
+// finish closes a search, unless it was postponed, and saves it.
 func (t *Tuner) finish(task *taskState) error {
-	task.Finished = t.Budget
+	if !task.postponed {
+		task.Finished = t.Budget
+	}
 	return t.save(task)
 }
 
@@ -80,6 +82,8 @@ type taskState struct {
 	estimate Estimate
 	// skipped is why the problem has no result.
 	skipped string
+	// postponed says that the machine lacked memory for it, so the next run tries again.
+	postponed bool
 	// leader is the problem that is searched in its place, or nil.
 	leader *taskState
 	// membersWeight is the logWeight of the problems that it leads.
@@ -98,10 +102,12 @@ type Outcome struct {
 	Seconds float64
 	// Centre is set instead where the problem was not searched, and Centre was searched for it.
 	Centre *gemm.Problem
+	// Postponed says that the machine lacked memory for the task, so the next run must try again.
+	Postponed bool
 }
 
 func (task *taskState) outcome() Outcome {
-	o := Outcome{Task: task.Task, Seconds: task.Seconds, Search: searchSteps(task.Trials)}
+	o := Outcome{Task: task.Task, Seconds: task.Seconds, Search: searchSteps(task.Trials), Postponed: task.postponed}
 	switch {
 	case task.Winner != nil:
 		o.Status, o.Winner, o.Solution = gemm.Tuned, task.Winner, task.Winner.ID

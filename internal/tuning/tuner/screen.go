@@ -107,7 +107,7 @@ func (p *pass) screenBatch(ctx context.Context, bench Screener, sweep *search.Sw
 		}
 		// Refusals are far too many to keep, but a user should be able to see what broke.
 		if s.Failure != nil && s.Failure.Kind != search.Refused {
-			p.search.Record(batch[i])
+			p.recordFailure(batch[i], s.Failure)
 		}
 	}
 	return len(batch), referenceError(err)

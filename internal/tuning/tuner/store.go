@@ -4,11 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 )
@@ -23,22 +25,50 @@ func (t *Tuner) resultPath(task *taskState) string {
 	return t.Work.Result(strings.ReplaceAll(task.String(), " ", "_"), task.key)
 }
 
-// skipsPath is one file for all the skips, so that thousands of them do not cost thousands of syncs.
-func (t *Tuner) skipsPath() string { return t.Work.Result("skipped", fileio.Key()) }
+const skipsName = "skipped"
+
+// skipsPath is one file for all of a run's skips, so that thousands of them do not cost thousands of syncs. It is named
+// by the run's tasks, since parts with other tasks write theirs at the same time.
+func (t *Tuner) skipsPath() string {
+	var keys []string
+	for _, task := range t.bySize {
+		keys = append(keys, task.key)
+	}
+	slices.Sort(keys)
+	return t.Work.Result(skipsName, fileio.Key(keys...))
+}
+
+// readSkips gives each task's skip under the largest budget, whichever run or part wrote it. A damaged file only costs
+// its problems another turn.
+func (t *Tuner) readSkips() map[string]skip {
+	all := map[string]skip{}
+	paths, _ := layout.Files(t.Work.Results())
+	for _, path := range paths {
+		if !strings.HasPrefix(filepath.Base(path), skipsName+"-") {
+			continue
+		}
+		skips, _ := fileio.ReadJSON[map[string]skip](path)
+		for key, s := range skips {
+			if s.Budget > all[key].Budget {
+				all[key] = s
+			}
+		}
+	}
+	return all
+}
 
 func (t *Tuner) save(task *taskState) error { return fileio.WriteJSON(t.resultPath(task), task.Result) }
 
 // load reads the skips and the results, and gives the tasks heaviest first.
 func (t *Tuner) load(tasks []Task) []*taskState {
-	var err error
-	if t.skips, err = fileio.ReadJSON[map[string]skip](t.skipsPath()); err != nil || t.skips == nil {
-		t.skips = map[string]skip{}
-	}
+	stored := t.readSkips()
+	t.skips = map[string]skip{}
 	states := make([]*taskState, len(tasks))
 	for i, task := range tasks {
 		states[i] = t.loadTask(task)
-		if s := t.skips[states[i].key]; !states[i].searched() && s.Budget >= t.Budget {
+		if s := stored[states[i].key]; !states[i].searched() && s.Budget >= t.Budget {
 			states[i].skipped = s.Reason
+			t.skips[states[i].key] = s
 		}
 	}
 	slices.SortFunc(states, func(a, b *taskState) int { return gemm.HeavierFirst(a.Job, b.Job) })
@@ -78,6 +108,7 @@ func (t *Tuner) read(task Task, conditions []string) *taskState {
 		t.Log.Warnf("%s does not fit its problem; that problem is tuned again", t.resultPath(state))
 	default:
 		state.Result = stored
+		state.forgetMachineFailures()
 	}
 	return state
 }

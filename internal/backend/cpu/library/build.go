@@ -55,12 +55,16 @@ func (b Builder) Build(ctx context.Context, plans native.Table[kernel.Plan]) (ma
 	return files, err
 }
 
-// Call is as much of a problem as one plain call shows.
+// Call is as much of a problem as one call shows. Only a batch routine shows the batch.
 func Call(p gemm.Problem) gemm.Problem {
-	return gemm.Problem{
+	call := gemm.Problem{
 		Kind: gemm.Kind{Routine: p.Routine, AType: p.AType, CType: p.CType, TransA: p.TransA, TransB: p.TransB},
 		M:    p.M, N: p.N, K: p.K, LDA: p.LDA, LDB: p.LDB, LDC: p.LDC, BetaClass: p.BetaClass,
 	}
+	if p.Routine.IsBatch() {
+		call.Batch = p.Batch
+	}
+	return call
 }
 
 func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {

@@ -2,11 +2,9 @@ package worker
 
 import (
 	"fmt"
-	"strings"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/harness"
-	"gemmtune/internal/gemm"
 	"gemmtune/internal/gemm/blas"
 )
 
@@ -38,21 +36,6 @@ func fortranCall(c blas.Case) (routine string, arguments []string) {
 	arguments = c.Arguments(number, func(_ string, letter byte) string { return number(int64(letter)) })
 	// The lengths of up to four letters follow, for a BLAS that was built from Fortran.
 	return c.Type.Letter() + c.Routine.Name + "_", append(arguments, "1", "1", "1", "1")
-}
-
-// jobCall is fortranCall for a problem of the tuner's.
-func jobCall(p gemm.Problem) (routine string, arguments []string) {
-	row := p.Routine.Info()
-	var list string
-	switch a := p.A(); {
-	case p.Routine.Triangular():
-		list = fmt.Sprintf("&%d &%d &%d &%d alpha A &%d beta C &%d", row.Uplo[0], p.TransA[0], p.N, p.K, p.LDA, p.LDC)
-	case p.Routine == gemm.Gemv:
-		list = fmt.Sprintf("&%d &%d &%d alpha A &%d B &%d beta C &1", p.TransA[0], a.Rows, a.Cols, p.LDA, p.IncX())
-	default:
-		list = fmt.Sprintf("&%d &%d &%d &%d &%d alpha A &%d B &%d beta C &%d", p.TransA[0], p.TransB[0], p.M, p.N, p.K, p.LDA, p.LDB, p.LDC)
-	}
-	return p.AType.Letter() + row.Function + "_", append(strings.Fields(list), "1", "1")
 }
 
 // CaseBytes is the memory that a worker needs for a case, where a check sums about so many terms.

@@ -26,6 +26,8 @@ type BLAS struct {
 	Kernels string
 	// Settings are the variables that it is loaded with, as NAME=VALUE.
 	Settings []string
+	// Extensions are the routines that it has, of those that probe.c lists.
+	Extensions []string
 }
 
 // FindBLAS gives the first of the names that is a BLAS. Where none is, Name is empty and why has the reasons.
@@ -53,10 +55,10 @@ func FindBLAS(ctx context.Context, compiler cc.Compiler, names []string, setting
 	_, answer, _ := strings.Cut(string(output), "\ngemmtune found\n")
 	lines := strings.Split(answer, "\n")
 	index, err := strconv.Atoi(lines[0])
-	if err != nil || len(lines) < 4 {
+	if err != nil || len(lines) < 5 {
 		return blas, strings.TrimSpace(stderr.String()), nil
 	}
-	blas = BLAS{names[index], strings.TrimSpace(lines[2]), lines[3], settings}
+	blas = BLAS{names[index], strings.TrimSpace(lines[2]), lines[3], settings, strings.Fields(lines[4])}
 	if blas.Description == "" {
 		digest, err := fileio.Digest(lines[1])
 		blas.Description = fmt.Sprintf("%s (%.8s)", filepath.Base(lines[1]), digest)

@@ -55,6 +55,8 @@ type Setup struct {
 	Command []string
 	// Kernels is the folder of loadable kernels. BLAS and Library are for dlopen, and may be empty.
 	Kernels, BLAS, Library string
+	// NarrowRoutine is the BLAS's name for the job, where that has 16-bit inputs.
+	NarrowRoutine string
 	// Settings are the variables that the BLAS is loaded with.
 	Settings       []string
 	Threads        int
@@ -102,7 +104,9 @@ func NewSession(setup Setup, job gemm.Job) *Session {
 	timed.Alpha, timed.Beta = workload.BenchScalars(job)
 	p := harness.JobProblem(job.Problem, harness.Initialization(setup.Initialization), timed, checked)
 	if !job.IsRealGEMM() {
-		p.Routine, p.Arguments = jobCall(job.Problem)
+		p.Routine, p.Arguments = routineName(job.Kind), routineArguments(job.Problem)
+	} else if setup.NarrowRoutine != "" {
+		p.Routine, p.Arguments = setup.NarrowRoutine, routineArguments(job.Problem)
 	}
 	s.use(p)
 	return s

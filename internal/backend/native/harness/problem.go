@@ -152,7 +152,7 @@ func (p Problem) fields() string {
 		}
 	}
 	bit := intmath.BoolToInt
-	fmt.Fprintf(&text, "routine_code=%d ", p.Problem.Routine.Info().Code)
+	fmt.Fprintf(&text, "routine_code=%d batch_call=%d ", p.Problem.Routine.Info().Code, bit(p.Problem.Routine.IsBatch()))
 	fmt.Fprintf(&text, "products=%d result=%s seed=%d ", len(p.products), operandNames[p.result], p.seed)
 	fmt.Fprintf(&text, "timed.alpha=%g timed.beta=%g checked.alpha=%g checked.beta=%g ", p.Timed.Alpha, p.Timed.Beta, p.Checked.Alpha, p.Checked.Beta)
 	fmt.Fprintf(&text, "solves=%d upper=%d unit_diagonal=%d drifts=%d random=%d ", bit(p.solves), bit(p.upper), bit(p.unitDiagonal), bit(p.Drifts), bit(p.Random))

@@ -53,7 +53,7 @@ func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")}
 // Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
 func Units() []cc.Unit {
 	units := CommonUnits()
-	for _, file := range []string{"dispatch.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
+	for _, file := range []string{"dispatch.c", "batch.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
 		units = append(units, unit(file))
 	}
 	return units

@@ -10,14 +10,20 @@
 /* Plans are called through the library's own entry points, on a table of one entry. */
 gt_cblas_sgemm cblas_sgemm;
 gt_cblas_dgemm cblas_dgemm;
-any_routine cgemm_, zgemm_, ssyrk_, dsyrk_, sgemv_, dgemv_;
+any_routine cgemm_, zgemm_, ssyrk_, dsyrk_, sgemv_, dgemv_, cgemv_, zgemv_;
+any_routine cblas_sgemm_batch, cblas_dgemm_batch, cblas_cgemm_batch, cblas_zgemm_batch;
+any_routine sgemm_batch_strided_, dgemm_batch_strided_, cgemm_batch_strided_, zgemm_batch_strided_;
 
-/* By routine and type. Real GEMM has none, since it is called through CBLAS. */
+/* By routine and type. Real GEMM has none, since it is called through CBLAS or gemmtune_gemm. */
 static any_routine *const own_routines[GT_ROUTINE_COUNT][GT_TYPE_COUNT] = {
     [GT_GEMM] = {[GT_C32] = cgemm_, [GT_C64] = zgemm_},
     [GT_SYRK_LOWER] = {[GT_F32] = ssyrk_, [GT_F64] = dsyrk_},
     [GT_SYRK_UPPER] = {[GT_F32] = ssyrk_, [GT_F64] = dsyrk_},
-    [GT_GEMV] = {[GT_F32] = sgemv_, [GT_F64] = dgemv_},
+    [GT_GEMV] = {[GT_F32] = sgemv_, [GT_F64] = dgemv_, [GT_C32] = cgemv_, [GT_C64] = zgemv_},
+    [GT_GEMM_BATCH] = {[GT_F32] = cblas_sgemm_batch, [GT_F64] = cblas_dgemm_batch, [GT_C32] = cblas_cgemm_batch, [GT_C64] = cblas_zgemm_batch},
+    [GT_GEMM_BATCH_STRIDED] = {
+        [GT_F32] = sgemm_batch_strided_, [GT_F64] = dgemm_batch_strided_, [GT_C32] = cgemm_batch_strided_, [GT_C64] = zgemm_batch_strided_,
+    },
 };
 
 static int any_cpu(void) { return 1; }
@@ -58,7 +64,7 @@ void start_kernels(void) {
         .routine = routine, .ab_type = j->a_type, .c_type = j->c_type,
         .trans_a = gt_op_for(j->a_type, j->trans_a), .trans_b = gt_op_for(j->a_type, j->trans_b),
         .beta = gt_call_beta_class(&timed), .low = {j->m, j->n, j->k}, .high = {j->m, j->n, j->k},
-        .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc,
+        .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc, .batch = gt_is_batch(routine) ? j->batch : 0,
     };
     memset(slots, 0, sizeof slots);
     gt_library.count = 1;

@@ -1,6 +1,6 @@
 /*
- * Loads the first of the libraries named that is a BLAS, and prints its index, its file, its version and its kernels, a line each.
- * For each one that is not, it says why on standard error.
+ * Loads the first of the libraries named that is a BLAS, and prints its index, its file, its version, its kernels and its
+ * extensions, a line each. For each one that is not, it says why on standard error.
  */
 #define _GNU_SOURCE
 #include <stdlib.h>
@@ -42,6 +42,14 @@ static void print_version_and_kernels(void *blas) {
     printf("\n%s\n", kernels ?: "");
 }
 
+/* The routines that not every BLAS has. */
+static void print_extensions(void *blas) {
+    static const char *const names[] = {"gemm_bf16bf16f32_", "sbgemm_", "bgemm_", "cblas_sgemm_batch", "sgemm_batch_strided_"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (spelled(blas, spelling_of(blas), names[i])) printf("%s ", names[i]);
+    printf("\n");
+}
+
 static void *routine(void *blas, const char *cblas, const char *fortran) {
     return spelled(blas, spelling_of(blas), cblas) ?: spelled(blas, spelling_of(blas), fortran);
 }
@@ -59,6 +67,7 @@ int main(int argc, char **argv) {
             /* A BLAS that was preloaded with its layers may have its version in any of them. */
             void *program = dlopen(NULL, RTLD_NOW);
             print_version_and_kernels(routine(program, "cblas_sgemm", "sgemm_") == gemm ? program : blas);
+            print_extensions(blas);
             break;
         }
     }

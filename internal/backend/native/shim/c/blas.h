@@ -4,29 +4,43 @@
 
 #include "runtime.h"
 
-/* Each name for the letter x and the routine r, with its integer type: plain, OpenBLAS's 64-bit, MKL's 64-bit, and the wheels'. */
-#define GT_BLAS_NAMES(CBLAS, FORTRAN, x, r, ...)                                                                        \
-    CBLAS(cblas_##x##r, int32_t, r, __VA_ARGS__)                                                                        \
-    CBLAS(cblas_##x##r##64_, int64_t, r, __VA_ARGS__)                                                                   \
-    CBLAS(cblas_##x##r##_64, int64_t, r, __VA_ARGS__)                                                                   \
-    CBLAS(scipy_cblas_##x##r, int32_t, r, __VA_ARGS__)                                                                  \
-    CBLAS(scipy_cblas_##x##r##64_, int64_t, r, __VA_ARGS__)                                                             \
-    FORTRAN(x##r##_, int32_t, r, __VA_ARGS__)                                                                           \
-    FORTRAN(x##r##_64_, int64_t, r, __VA_ARGS__)                                                                        \
-    FORTRAN(x##r##_64, int64_t, r, __VA_ARGS__)                                                                         \
-    FORTRAN(scipy_##x##r##_, int32_t, r, __VA_ARGS__)                                                                   \
-    FORTRAN(scipy_##x##r##_64_, int64_t, r, __VA_ARGS__)
+/* Each spelling of a name of the routine r, with its integer type: plain, OpenBLAS's 64-bit, MKL's 64-bit, and the wheels'. */
+#define GT_BLAS_NAMES(CBLAS, FORTRAN, name, r, ...)                                                                     \
+    CBLAS(cblas_##name, int32_t, r, __VA_ARGS__)                                                                        \
+    CBLAS(cblas_##name##64_, int64_t, r, __VA_ARGS__)                                                                   \
+    CBLAS(cblas_##name##_64, int64_t, r, __VA_ARGS__)                                                                   \
+    CBLAS(scipy_cblas_##name, int32_t, r, __VA_ARGS__)                                                                  \
+    CBLAS(scipy_cblas_##name##64_, int64_t, r, __VA_ARGS__)                                                             \
+    FORTRAN(name##_, int32_t, r, __VA_ARGS__)                                                                           \
+    FORTRAN(name##_64_, int64_t, r, __VA_ARGS__)                                                                        \
+    FORTRAN(name##_64, int64_t, r, __VA_ARGS__)                                                                         \
+    FORTRAN(scipy_##name##_, int32_t, r, __VA_ARGS__)                                                                   \
+    FORTRAN(scipy_##name##_64_, int64_t, r, __VA_ARGS__)
 
-/* Every name, with its type and its scalars' in CBLAS. That takes a real scalar by value, and a complex one by its address. */
+/*
+ * Every name, with the type of A and B, that of C and the scalars, and how CBLAS takes a scalar: a real one by value, and
+ * a complex one by its address.
+ */
+#define GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, r)                                                                       \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, s##r, r, GT_F32, GT_F32, float, &)                                                    \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, d##r, r, GT_F64, GT_F64, double, &)                                                   \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, c##r, r, GT_C32, GT_C32, const void *, )                                              \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, z##r, r, GT_C64, GT_C64, const void *, )
+
+/* sbgemm and bgemm are OpenBLAS's. MKL has gemm_bf16bf16f32 alone, and declares it for C without an underscore. */
 #define GT_ALL_NAMES(CBLAS, FORTRAN)                                                                                    \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, s, gemm, GT_F32, float, &)                                                            \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, d, gemm, GT_F64, double, &)                                                           \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, c, gemm, GT_C32, const void *, )                                                      \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, z, gemm, GT_C64, const void *, )                                                      \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, s, syrk, GT_F32, float, &)                                                            \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, d, syrk, GT_F64, double, &)                                                           \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, s, gemv, GT_F32, float, &)                                                            \
-    GT_BLAS_NAMES(CBLAS, FORTRAN, d, gemv, GT_F64, double, &)
+    GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, gemm)                                                                        \
+    GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, gemv)                                                                        \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, ssyrk, syrk, GT_F32, GT_F32, float, &)                                                \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, dsyrk, syrk, GT_F64, GT_F64, double, &)                                               \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, sbgemm, gemm, GT_BF16, GT_F32, float, &)                                              \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, bgemm, gemm, GT_BF16, GT_BF16, uint16_t, &)                                           \
+    CBLAS(cblas_gemm_bf16bf16f32, int32_t, gemm, GT_BF16, GT_F32, float, &)                                             \
+    CBLAS(cblas_gemm_bf16bf16f32_64, int64_t, gemm, GT_BF16, GT_F32, float, &)                                          \
+    FORTRAN(gemm_bf16bf16f32, int32_t, gemm, GT_BF16, GT_F32, float, &)                                                 \
+    FORTRAN(gemm_bf16bf16f32_, int32_t, gemm, GT_BF16, GT_F32, float, &)                                                \
+    FORTRAN(gemm_bf16bf16f32_64, int64_t, gemm, GT_BF16, GT_F32, float, &)                                              \
+    FORTRAN(gemm_bf16bf16f32_64_, int64_t, gemm, GT_BF16, GT_F32, float, &)
 
 /*
  * Each routine has its parameters and arguments in both interfaces, and the call that they describe. There, I reads an

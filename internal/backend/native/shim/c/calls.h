@@ -3,16 +3,21 @@
 #define GT_CALLS_H
 
 #include "blas.h"
+#include "element.h"
 #include "tally.h"
 
 /* A real type has no conjugate. */
 GT_INLINE int gt_op_for(int type, int op) { return op == GT_OP_C && !gt_types[type].is_complex ? GT_OP_T : op; }
 
-/* For a real type. */
+/* Exchanges transposed and not. */
 GT_INLINE int gt_other_op(int op) { return op < 0 ? op : op == GT_OP_N ? GT_OP_T : GT_OP_N; }
+
+/* A conjugate that is not transposed, which no entry has. */
+enum { GT_OP_CONJUGATE_ONLY = -2 };
 
 /* A row-major matrix is the transpose of the column-major one in the same memory. */
 GT_INLINE int gt_column_major_op(int type, int order, int op) {
+    if (order == CblasRowMajor && gt_op_for(type, op) == GT_OP_C) return GT_OP_CONJUGATE_ONLY;
     return order == CblasRowMajor ? gt_other_op(op) : order == CblasColMajor ? gt_op_for(type, op) : -1;
 }
 
@@ -52,20 +57,29 @@ GT_INLINE struct gt_call gt_gemv_call(int type, int order, int trans, int64_t m,
 /* Part 0 of a scalar is its real part, and part 1 its imaginary one. */
 GT_INLINE double gt_scalar_part(int type, const void *scalar, int part) {
     if (part > gt_types[type].is_complex) return 0;
-    return gt_types[type].real == GT_F32 ? ((const float *)scalar)[part] : ((const double *)scalar)[part];
+    return gt_get(gt_types[type].real, scalar, part);
 }
 
+/* The scalars have the type of C. */
 GT_INLINE void gt_set_scalars(struct gt_call *g, int type, const void *alpha, const void *beta) {
+    g->c_type = type;
     g->alpha = gt_scalar_part(type, alpha, 0);
     g->alpha_imag = gt_scalar_part(type, alpha, 1);
     g->beta = gt_scalar_part(type, beta, 0);
     g->beta_imag = gt_scalar_part(type, beta, 1);
 }
 
+GT_INLINE int gt_is_batch(int routine) { return routine == GT_GEMM_BATCH || routine == GT_GEMM_BATCH_STRIDED; }
+
+/* A batch is stated as packed, since an entry serves any strides. */
 static inline struct gt_job gt_job_of(const struct gt_call *g) {
+    const int is_batch = gt_is_batch(g->routine);
     return (struct gt_job){
         .backend = GT_CPU, .a_type = g->ab_type, .b_type = g->ab_type, .c_type = g->c_type, .compute_type = gt_types[g->ab_type].accumulator,
-        .trans_a = g->trans_a, .trans_b = g->trans_b, .m = g->m, .n = g->n, .k = g->k, .batch = 1,
+        .trans_a = g->trans_a, .trans_b = g->trans_b, .m = g->m, .n = g->n, .k = g->k, .batch = is_batch ? g->batch : 1,
+        .batch_kind = g->routine == GT_GEMM_BATCH ? GT_POINTERS : GT_STRIDED,
+        .stride_a = is_batch ? g->lda * (g->trans_a ? g->m : g->k) : 0, .stride_b = is_batch ? g->ldb * (g->trans_b ? g->k : g->n) : 0,
+        .stride_c = is_batch ? g->ldc * g->n : 0,
         .lda = g->lda, .ldb = g->ldb, .ldc = g->ldc, .alpha = {g->alpha, g->alpha_imag}, .beta = {g->beta, g->beta_imag},
     };
 }
@@ -75,6 +89,10 @@ static inline struct gt_record *gt_count_blas_call(const struct gt_call *g, int 
     const int legal_steps = g->routine == GT_GEMV && g->ldb != 0 && g->incy != 0;
     if (legal_steps && (g->incy != 1 || (g->trans_b && g->ldb < 0))) {
         gt_count_other(GT_CPU, "gemv is tuned only where incx is positive and incy is 1");
+        return NULL;
+    }
+    if (g->trans_a == GT_OP_CONJUGATE_ONLY) {
+        gt_count_other(GT_CPU, "a row-major gemv with a conjugate is not tuned");
         return NULL;
     }
     const struct gt_job job = gt_job_of(g);

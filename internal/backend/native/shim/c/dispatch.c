@@ -6,6 +6,7 @@
 
 #include "calls.h"
 #include "conditions.h"
+#include "dispatch.h"
 #include "element.h"
 #include "lookup.h"
 #include "off.h"
@@ -13,17 +14,17 @@
 
 static int cpu_fits, indexed;
 
-/* A hit counts under the call's own sizes, which in a region are not the entry's. */
-__attribute__((cold, noinline)) static void count_hits(const struct gt_call *g, int hits) {
+__attribute__((noinline)) void gt_count_call_hits(const struct gt_call *g, int hits) {
     const struct gt_job job = gt_job_of(g);
     gt_count_routine_hits(g->routine, &job, hits);
 }
 
 /* Makes an entry known although it may get no hit. The code of a class of beta, 0, 1 or 2, is itself a beta of that class. */
 static void list_entry(const struct gt_entry *e) {
-    count_hits(&(struct gt_call){
+    gt_count_call_hits(&(struct gt_call){
         .routine = e->routine, .ab_type = e->ab_type, .c_type = e->c_type, .trans_a = e->trans_a, .trans_b = e->trans_b,
         .m = e->low[0], .n = e->low[1], .k = e->low[2], .lda = e->lda, .ldb = e->ldb, .ldc = e->ldc, .alpha = 1, .beta = e->beta,
+        .batch = e->batch,
     }, 0);
 }
 
@@ -116,6 +117,13 @@ static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
     if (!has_blas_routine(g->ab_type) || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
 }
 
+GT_INLINE const struct gt_entry *find_entry(const struct gt_call *g) {
+    const struct gt_entry *e = lookup(g);
+    return !e && gt_near_region(g->m, g->n, g->k) ? gt_find_region(g) : e;
+}
+
+const struct gt_entry *gt_find_entry(const struct gt_call *g) { return find_entry(g); }
+
 /* Returns 0, with C untouched, where the call is the BLAS's. */
 GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
@@ -124,15 +132,14 @@ GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
         gt_plain(g);
         return 1;
     }
-    const struct gt_entry *e = lookup(g);
-    if (!e && gt_near_region(g->m, g->n, g->k)) e = gt_find_region(g);
+    const struct gt_entry *e = find_entry(g);
     if (__builtin_expect(!e || !e->plan || !meets_conditions(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
-    if (gt_counting()) count_hits(g, 1);
+    if (gt_counting()) gt_count_call_hits(g, 1);
     return 1;
 }
 
-__attribute__((noinline)) static void run_without_blas(const char *routine, const struct gt_call *g, const struct gt_route *route) {
-    if (!is_legal(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", routine);
+__attribute__((noinline)) void gt_run_without_routine(const char *name, const struct gt_call *g, const struct gt_route *route) {
+    if (!is_legal(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", name);
     else if (is_real_gemm(g->routine, g->ab_type)) run_untuned(g, route);
     else gt_plain(g);
 }
@@ -152,7 +159,7 @@ __attribute__((noinline)) static void *route_miss(const struct gt_call *g, const
     void *real = route->targets[0];
     if (gt_counting()) begin_miss(g);
     else if (real && indexed && __atomic_load_n(last, __ATOMIC_RELAXED) != route) __atomic_store_n(last, route, __ATOMIC_RELEASE);
-    if (!real) run_without_blas(routes->name, g, route);
+    if (!real) gt_run_without_routine(routes->name, g, route);
     return real;
 }
 
@@ -179,12 +186,12 @@ __attribute__((noinline)) static void *route_miss(const struct gt_call *g, const
         ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
     }
 
-#define SLOW_PATH(name, int_t, type, described, alpha, beta, forward)                                                   \
+#define SLOW_PATH(name, int_t, type, c_type, described, alpha, beta, forward)                                           \
     typedef int_t own_int __attribute__((unused));                                                                      \
     const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                            \
     const int ilp64 = route->blas.ilp64;                                                                                \
     struct gt_call g = described;                                                                                       \
-    gt_set_scalars(&g, type, alpha, beta);                                                                              \
+    gt_set_scalars(&g, c_type, alpha, beta);                                                                            \
     if (is_real_gemm(g.routine, type) ? run_tuned(&g, route) : run_tuned_apart(&g, route)) return;                      \
     void *real = route_miss(&g, route, &name##_routes, &name##_last, __builtin_return_address(0));                      \
     if (real) forward;                                                                                                  \
@@ -198,21 +205,21 @@ GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(typ
 #define MAY_HIT_syrk(type, I, alpha, beta) may_hit(I n, I n, I k, is_zero(type, beta))
 #define MAY_HIT_gemv(type, I, alpha, beta) may_hit(I m, 1, I n, is_zero(type, beta)) | may_hit(I n, 1, I m, is_zero(type, beta))
 
-#define CBLAS(name, int_t, r, type, scalar_t, address)                                                                  \
-    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(type, , address alpha, address beta)) \
+#define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
+    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(c_type, , address alpha, address beta)) \
     static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
-        SLOW_PATH(name, int_t, type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,                 \
+        SLOW_PATH(name, int_t, type, c_type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,         \
                   GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
     }
 
 /* The fast path passes on the lengths of the letters, whether or not the caller gave them. */
 #define WITH_LENGTHS(r, type, ...) __VA_ARGS__, GT_LENGTHS_##r(type length_a, type length_b)
 
-#define FORTRAN(name, int_t, r, type, ...)                                                                              \
+#define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
     FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
-              MAY_HIT_##r(type, *, alpha, beta))                                                                        \
+              MAY_HIT_##r(c_type, *, alpha, beta))                                                                      \
     static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
-        SLOW_PATH(name, int_t, type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
+        SLOW_PATH(name, int_t, type, c_type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
     }
 
 GT_ALL_NAMES(CBLAS, FORTRAN)

@@ -25,7 +25,7 @@ GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
            g->k >= e->low[2] && g->k <= e->high[2] && g->lda == e->lda && g->ldb == e->ldb && g->ldc == e->ldc &&
            /* Not with &&, of which gcc makes one wide load that waits for two narrow stores. */
            !((g->trans_a ^ e->trans_a) | (g->trans_b ^ e->trans_b) | (g->ab_type ^ e->ab_type) | (g->c_type ^ e->c_type)) &&
-           g->routine == e->routine && e->beta == gt_call_beta_class(g);
+           g->routine == e->routine && g->batch == e->batch && e->beta == gt_call_beta_class(g);
 }
 
 /* An entry's arguments are legal, so a call that matches one needs no other check. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "calls.h"
+#include "batch.h"
 #include "clock.h"
 #include "profile.h"
 #include "route.h"
@@ -21,44 +21,102 @@ static const struct gt_route *route_or_abort(struct gt_routes *routes, const voi
     abort();
 }
 
-__attribute__((noinline)) static struct call begin(const struct gt_blas *blas, struct gt_call g, const void *alpha, const void *beta) {
-    gt_set_scalars(&g, g.ab_type, alpha, beta);
-    struct call call = {gt_count_blas_call(&g, gt_allowed_threads(blas)), blas};
+static struct call start(const struct gt_blas *blas, struct gt_record *record) {
     gt_mute();
-    call.start = gt_now();
-    return call;
+    return (struct call){record, blas, gt_now()};
 }
 
-static void end(const struct call *call) {
+/* Gives the time that the call took. */
+static int64_t stop(const struct call *call) {
     const int64_t nanoseconds = gt_now() - call->start;
     gt_unmute();
-    if (!call->record) return;
-    /* The threads of an OpenMP region spend their time side by side. */
+    return nanoseconds;
+}
+
+/* The threads of an OpenMP region spend their time side by side. */
+static int64_t of_wall_time(const struct call *call, int64_t nanoseconds) {
     const struct gt_openmp *openmp = &call->blas->callers_openmp;
-    const int64_t of_wall_time = nanoseconds / (openmp->parallel ? openmp->team_size() : 1);
-    gt_add_time(call->record, of_wall_time);
-    gt_profile_library(GT_CPU, call->blas->implementation, call->blas->product, of_wall_time);
+    return nanoseconds / (openmp->parallel ? openmp->team_size() : 1);
+}
+
+static void add_to_profile(const struct call *call, int64_t nanoseconds) {
+    gt_profile_library(GT_CPU, call->blas->implementation, call->blas->product, of_wall_time(call, nanoseconds));
     gt_profile_caller(GT_CPU, call->start, call->start + nanoseconds, nanoseconds);
 }
 
-#define RECORD(name, int_t, described, alpha, beta, forward)                                                            \
+__attribute__((noinline)) static struct call begin(const struct gt_blas *blas, struct gt_call g, int c_type, const void *alpha, const void *beta) {
+    gt_set_scalars(&g, c_type, alpha, beta);
+    return start(blas, gt_count_blas_call(&g, gt_allowed_threads(blas)));
+}
+
+static void end(const struct call *call) {
+    const int64_t nanoseconds = stop(call);
+    if (!call->record) return;
+    gt_add_time(call->record, of_wall_time(call, nanoseconds));
+    add_to_profile(call, nanoseconds);
+}
+
+static double volume_of(const struct gt_call *g) { return (double)g->m * g->n * g->k * g->batch; }
+
+/* Each group is a problem, and gets the call's time by its share of the work. */
+static void end_batch(const struct call *call, const struct gt_batch *b) {
+    const int64_t nanoseconds = stop(call);
+    int is_counted = 0;
+    double volume = 0;
+    for (int64_t group = 0; group < b->groups; group++) {
+        const struct gt_call g = gt_group_call(b, group);
+        volume += volume_of(&g);
+    }
+    for (int64_t group = 0; group < b->groups; group++) {
+        const struct gt_call g = gt_group_call(b, group);
+        struct gt_record *record = gt_count_group(b, &g, gt_allowed_threads(call->blas));
+        /* An empty or illegal group must not raise a floating-point exception. */
+        const double share = volume > 0 ? volume_of(&g) / volume : 0;
+        if (record && share > 0 && share <= 1) gt_add_time(record, share * of_wall_time(call, nanoseconds));
+        is_counted |= record != NULL;
+    }
+    if (is_counted) add_to_profile(call, nanoseconds);
+}
+
+/* Declares route, and what reading an integer needs. */
+#define FIND_ROUTE(name, int_t)                                                                                         \
     typedef int_t own_int __attribute__((unused));                                                                      \
     static struct gt_routes routes = {#name, name};                                                                     \
     const struct gt_route *route = route_or_abort(&routes, __builtin_return_address(0));                                \
-    const int ilp64 = route->blas.ilp64;                                                                                \
-    const struct call call = begin(&route->blas, described, alpha, beta);                                               \
-    forward;                                                                                                            \
-    end(&call);
+    const int ilp64 = route->blas.ilp64;
 
-#define CBLAS(name, int_t, r, type, scalar_t, address)                                                                  \
+#define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
     GT_EXPORT void name(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                            \
-        RECORD(name, int_t, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,                          \
-               GT_CBLAS_FORWARD(route->targets[0], r, scalar_t))                                                        \
+        FIND_ROUTE(name, int_t)                                                                                         \
+        const struct call call = begin(&route->blas, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), c_type, address alpha, address beta); \
+        GT_CBLAS_FORWARD(route->targets[0], r, scalar_t);                                                               \
+        end(&call);                                                                                                     \
     }
 
-#define FORTRAN(name, int_t, r, type, ...)                                                                              \
+#define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
     GT_EXPORT void name(GT_FORTRAN_PARAMETERS_##r(int_t)) {                                                             \
-        RECORD(name, int_t, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(route->targets[0], r, int_t)) \
+        FIND_ROUTE(name, int_t)                                                                                         \
+        const struct call call = begin(&route->blas, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), c_type, alpha, beta);    \
+        GT_FORTRAN_FORWARD(route->targets[0], r, int_t);                                                                \
+        end(&call);                                                                                                     \
     }
 
 GT_ALL_NAMES(CBLAS, FORTRAN)
+
+#define CBLAS_BATCH(name, int_t, r, type, c_type, scalar_t, address)                                                    \
+    GT_EXPORT void name(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                            \
+        FIND_ROUTE(name, int_t)                                                                                         \
+        const struct call call = start(&route->blas, NULL);                                                             \
+        GT_CBLAS_FORWARD(route->targets[0], r, scalar_t);                                                               \
+        end_batch(&call, &GT_CBLAS_BATCH(r, type, address));                                                            \
+    }
+
+#define FORTRAN_BATCH(name, int_t, r, type, ...)                                                                        \
+    GT_EXPORT void name(GT_FORTRAN_PARAMETERS_##r(int_t)) {                                                             \
+        FIND_ROUTE(name, int_t)                                                                                         \
+        const struct call call = start(&route->blas, NULL);                                                             \
+        GT_FORTRAN_FORWARD(route->targets[0], r, int_t);                                                                \
+        end_batch(&call, &GT_FORTRAN_BATCH(r, type));                                                                   \
+    }
+
+GT_BATCH_NAMES(CBLAS_BATCH, FORTRAN_BATCH)

@@ -68,6 +68,7 @@ const struct gt_entry *gt_find_region(const struct gt_call *g) {
         const struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
         const struct gt_entry *e = &r->entry;
         if (e->beta != beta || e->ab_type != g->ab_type || e->c_type != g->c_type || !within_bounds(e, g) || r->off) continue;
+        if (2 * g->batch < e->batch || g->batch > 2 * e->batch) continue;
         if (allows_ld(r, g->lda, e->lda) && allows_ld(r, g->ldb, e->ldb) && allows_ld(r, g->ldc, e->ldc)) return e;
     }
     return NULL;

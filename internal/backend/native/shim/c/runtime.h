@@ -25,6 +25,8 @@ struct gt_call {
     int routine;
     /* Only gemv has it. Where it is not 1, ldc is 0, which no entry has. */
     int64_t incy;
+    /* The members of a batch call, of which this is one; 0 for any other routine. */
+    int64_t batch;
 };
 
 GT_INLINE int gt_call_beta_class(const struct gt_call *g) { return g->beta_imag != 0 ? GT_BETA_OTHER : gt_beta_class(g->beta); }
@@ -75,6 +77,8 @@ struct gt_entry {
     const struct gt_plan *plan;
     /* The threads that the BLAS had when the plan beat it, or 0. */
     int32_t blas_threads;
+    /* As in struct gt_call. */
+    int32_t batch;
 };
 
 /* An entry for any leading dimensions. Its own are those that it was tuned with. */
