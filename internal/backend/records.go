@@ -27,6 +27,8 @@ type Outcome struct {
 	Regions []Region `json:"regions,omitempty"`
 	// Centre is set where the problem was not searched, and Centre was searched for it.
 	Centre *gemm.Problem `json:"centre,omitempty"`
+	// CheckOnly tells Validate that it need not time the problem.
+	CheckOnly bool `json:"-"`
 }
 
 // Region is what tuning found for the sizes around a winner.
@@ -119,6 +121,8 @@ type Check struct {
 	Wrong string `json:"wrong,omitempty"`
 	// Invalid says why the problem has no usable times.
 	Invalid string `json:"invalid,omitempty"`
+	// Postponed marks a problem that is Invalid through a failure of the machine, so that the next run tries again.
+	Postponed bool `json:"postponed,omitempty"`
 	// AgainstDefault marks a reference that is gemmtune's default solution, not a vendor's library.
 	AgainstDefault bool `json:"against_default,omitempty"`
 	// PeakGFlops is the device's peak for the problem's type, or 0.
@@ -145,8 +149,7 @@ func (t Timings) Doubt() string {
 	if disturbed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("other work had the cores while %d of %d problems were timed; run --redo=validate on an idle machine, or tune with fewer --threads",
-		disturbed, len(t.Problems))
+	return fmt.Sprintf("other work had the cores while %d of %d problems were timed", disturbed, len(t.Problems))
 }
 
 // Samples are the times of one problem on one side.

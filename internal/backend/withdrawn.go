@@ -10,11 +10,13 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// Withdrawal is a winner that leaves the library, since validate timed it slower than the reference.
+// Withdrawal is a winner that leaves the library, since validate timed it slower than the reference or found it wrong.
 type Withdrawal struct {
 	// Problem is the winner's own or, for a range or a region, that of its sample.
 	Problem gemm.Problem `json:"problem"`
 	Reason  string       `json:"reason"`
+	// Wrong marks a wrong entry, which may be of an earlier log or of the base.
+	Wrong bool `json:"wrong,omitempty"`
 }
 
 // withdrawals is the record of them. It holds for one tuning, so a new one gives every winner another chance.
@@ -55,6 +57,9 @@ func ReadTuning(work layout.Work) (Tuning, error) {
 	reasons := map[gemm.Problem]string{}
 	for _, winner := range w.Winners {
 		reasons[winner.Problem] = winner.Reason
+		if winner.Wrong {
+			t.Withdrawn = append(t.Withdrawn, winner.Problem)
+		}
 	}
 	for i := range t.Outcomes {
 		o := &t.Outcomes[i]

@@ -13,7 +13,7 @@ import (
 )
 
 // speedup is that of a problem's latest timing. It is not known for one that is wrong or has no usable times.
-func (v validation) speedup(p gemm.Problem) (s measure.Interval, known bool) {
+func (v *validation) speedup(p gemm.Problem) (s measure.Interval, known bool) {
 	t := v.timings[p]
 	if t.Wrong != "" || t.Invalid != "" || len(t.Tuned) == 0 || len(t.Tuned) != len(t.Reference) {
 		return s, false
@@ -22,7 +22,7 @@ func (v validation) speedup(p gemm.Problem) (s measure.Interval, known bool) {
 }
 
 // findLosers times the winners that came out slower than the reference again, and gives those that do not win then.
-func (v validation) findLosers(ctx context.Context, outcomes []backend.Outcome) ([]backend.Withdrawal, error) {
+func (v *validation) findLosers(ctx context.Context, outcomes []backend.Outcome) ([]backend.Withdrawal, error) {
 	winners := slices.DeleteFunc(slices.Clone(outcomes), func(o backend.Outcome) bool { return o.Status != gemm.Tuned })
 	var suspects []backend.Outcome
 	first := map[gemm.Problem]float64{}
@@ -56,7 +56,7 @@ func (v validation) findLosers(ctx context.Context, outcomes []backend.Outcome) 
 }
 
 // entry is the same for problems that one entry of the library serves.
-func (v validation) entry(p gemm.Problem) gemm.Problem {
+func (v *validation) entry(p gemm.Problem) gemm.Problem {
 	if b, ok := v.Backend.(backend.EntryKeyer); ok {
 		return b.EntryKey(p)
 	}

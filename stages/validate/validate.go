@@ -1,21 +1,21 @@
 // Package validate checks the built library's results, and times it against the reference afresh. A winner that proves
 // slower leaves the library.
 //
-// It keeps the raw samples. The figures are left to the analyze stage.
+// Its verdict decides whether the library is served. It keeps the raw samples, and leaves the figures to the analyze stage.
 package validate
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
-	"strings"
+
+	"github.com/dustin/go-humanize/english"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
 	"gemmtune/pipeline"
 )
@@ -42,35 +42,64 @@ type validation struct {
 	*pipeline.Run
 	// timings has the latest of each problem.
 	timings map[gemm.Problem]backend.Timing
+	verdict backend.Verdict
+	// entries has the problem whose winner serves another.
+	entries map[gemm.Problem]gemm.Problem
+	// newlyWrong are the withdrawn entries that no earlier run had found wrong.
+	newlyWrong []backend.WrongResult
 }
 
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
-	v := validation{run, map[gemm.Problem]backend.Timing{}}
+	v := &validation{Run: run, timings: map[gemm.Problem]backend.Timing{}, entries: map[gemm.Problem]gemm.Problem{}}
+	if err := v.openVerdict(); err != nil {
+		return pipeline.Outputs{}, err
+	}
 	outcomes, err := v.outcomes()
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	if err := v.time(ctx, outcomes); err != nil {
-		return pipeline.Outputs{}, err
-	}
-	withdrawn, err := v.findLosers(ctx, outcomes)
+	withdrawn, err := v.checkAndTime(ctx, outcomes)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	} else if len(withdrawn) == 0 {
 		return v.finish(ctx)
 	}
+	run.Log.Printf("validate: building the library again without %s", english.Plural(len(withdrawn), "entry", ""))
 	for _, w := range withdrawn {
-		run.Log.Printf("validate: %s leaves the library: %s", w.Problem, w.Reason)
+		run.Log.Detailf("validate: %s leaves the library: %s", w.Problem, w.Reason)
 	}
 	if err := backend.Withdraw(run.Work, withdrawn); err != nil {
 		return pipeline.Outputs{}, err
 	}
-	return pipeline.Outputs{Rerun: "merge", Continue: v.finish}, v.forgetWithdrawn(outcomes)
+	afterMerge := func(ctx context.Context) (pipeline.Outputs, error) {
+		v.verdict.Forget(func(wrong backend.WrongResult) bool {
+			return slices.ContainsFunc(withdrawn, func(w backend.Withdrawal) bool { return w.Wrong && w.Problem == wrong.Entry })
+		})
+		return v.finish(ctx)
+	}
+	return pipeline.Outputs{Rerun: "merge", Continue: afterMerge}, v.forgetWithdrawn(outcomes)
+}
+
+// checkAndTime goes through the outcomes and the library's other entries, and gives the entries to withdraw.
+func (v *validation) checkAndTime(ctx context.Context, outcomes []backend.Outcome) ([]backend.Withdrawal, error) {
+	checks, err := v.planChecks(outcomes)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.time(ctx, outcomes); err != nil {
+		return nil, err
+	}
+	wrong, err := v.findWrongEntries(ctx, checks)
+	if err != nil {
+		return nil, err
+	}
+	losers, err := v.findLosers(ctx, outcomes)
+	return append(wrong, losers...), err
 }
 
 // forgetWithdrawn drops the timings of the problems that were tuned before, and that the reference now serves.
-func (v validation) forgetWithdrawn(before []backend.Outcome) error {
+func (v *validation) forgetWithdrawn(before []backend.Outcome) error {
 	after, err := v.outcomes()
 	stillTuned := map[gemm.Problem]bool{}
 	for _, o := range after {
@@ -86,23 +115,26 @@ func (v validation) forgetWithdrawn(before []backend.Outcome) error {
 }
 
 // outcomes are the problems to time.
-func (v validation) outcomes() ([]backend.Outcome, error) {
+func (v *validation) outcomes() ([]backend.Outcome, error) {
 	tuning, err := backend.ReadTuning(v.Work)
 	all := slices.Concat(tuning.Outcomes, tuning.Samples())
 	return slices.DeleteFunc(all, func(o backend.Outcome) bool { return o.Status == gemm.Skipped }), err
 }
 
-func (v validation) time(ctx context.Context, outcomes []backend.Outcome) error {
+func (v *validation) time(ctx context.Context, outcomes []backend.Outcome) error {
 	done := 0
-	return v.Backend.Validate(ctx, outcomes, func(t backend.Timing) {
+	var errSave error
+	err := v.Backend.Validate(ctx, outcomes, func(t backend.Timing) {
 		v.timings[t.Problem] = t
+		errSave = cmp.Or(errSave, v.noteResult(t))
 		done++
 		v.Log.Stepf("validate: %d/%d %s: %s", done, len(outcomes), t.Problem, cmp.Or(t.Wrong, t.Invalid, "right"))
 	})
+	return cmp.Or(err, errSave)
 }
 
 // finish times the problems whose winners were withdrawn, on the library without them, and writes all the samples.
-func (v validation) finish(ctx context.Context) (pipeline.Outputs, error) {
+func (v *validation) finish(ctx context.Context) (pipeline.Outputs, error) {
 	outcomes, err := v.outcomes()
 	if err != nil {
 		return pipeline.Outputs{}, err
@@ -118,32 +150,43 @@ func (v validation) finish(ctx context.Context) (pipeline.Outputs, error) {
 	}
 	reference := backend.Timings{Machine: v.Backend.Machine(), Initialization: v.Settings.Initialization}
 	tuned := reference
-	var wrong []string
 	for _, o := range outcomes {
 		t := v.timings[o.Problem]
 		reference.Problems = append(reference.Problems, backend.Samples{Problem: o.Problem, Seconds: t.Reference})
 		tuned.Problems = append(tuned.Problems, backend.Samples{Problem: o.Problem, Seconds: t.Tuned, Check: t.Check})
-		if t.Wrong != "" {
-			wrong = append(wrong, fmt.Sprintf("%s: %s", o.Problem, t.Wrong))
-		}
 	}
 	if doubt := tuned.Doubt(); doubt != "" {
-		v.Log.Warnf("%s", doubt)
+		v.Log.Detailf("validate: %s", doubt)
 	}
 	tuned.Bandwidth = v.bandwidth(ctx)
 	if ctx.Err() != nil {
 		return pipeline.Outputs{}, ctx.Err()
 	}
-	out := pipeline.Outputs{Files: []string{v.Work.ReferenceTimings(), v.Work.TunedTimings()}}
-	if len(wrong) > 0 {
-		out.Unfinished = fault.Gate("the library gave wrong results, so do not use it; tune again with --redo=tune:\n  %s",
-			strings.Join(wrong, "\n  "))
+	if err := errors.Join(fileio.WriteJSON(v.Work.ReferenceTimings(), reference), fileio.WriteJSON(v.Work.TunedTimings(), tuned)); err != nil {
+		return pipeline.Outputs{}, err
 	}
-	return out, errors.Join(fileio.WriteJSON(out.Files[0], reference), fileio.WriteJSON(out.Files[1], tuned))
+	out := pipeline.Outputs{Files: []string{v.Work.ReferenceTimings(), v.Work.TunedTimings(), v.Work.Verdict()}, Pending: v.pending()}
+	if out.Pending != "" {
+		v.Log.Warnf("%s; the same command tries again", out.Pending)
+	}
+	out.Unfinished, err = v.closeVerdict(out.Pending == "")
+	return out, err
+}
+
+// pending tells of the problems that a failure of the machine kept from being checked, or is "".
+func (v *validation) pending() string {
+	count := 0
+	for _, t := range v.timings {
+		count += intmath.BoolToInt(t.Postponed)
+	}
+	if count == 0 {
+		return ""
+	}
+	return "a failure of the machine left " + english.Plural(count, "problem", "") + " unchecked"
 }
 
 // bandwidth is 0 where it is unknown. Only the roofline needs it, so a machine that has no memory to spare does without.
-func (v validation) bandwidth(ctx context.Context) float64 {
+func (v *validation) bandwidth(ctx context.Context) float64 {
 	b, ok := v.Backend.(backend.BandwidthMeter)
 	if !ok {
 		return 0

@@ -25,6 +25,8 @@ type device struct {
 	*Backend
 	// memory is the most that a problem may take.
 	memory float64
+	// baseline is the path of an earlier libgemmtune.so, or "".
+	baseline string
 }
 
 // accumulator is the real type that the multiply-adds have.
@@ -75,7 +77,7 @@ func (d device) setup(job gemm.Job) worker.Setup {
 	e := d.Estimate(job)
 	return worker.Setup{
 		Command: d.command, Kernels: d.generator.Compiler.Dir, BLAS: d.blas.Name, Settings: d.blas.Settings, Library: d.LibraryPath(),
-		NarrowRoutine: d.blas.NarrowRoutine(job.Kind), Threads: d.threadsOf(job), Initialization: d.Initialization,
+		NarrowRoutine: d.blas.NarrowRoutine(job.Kind), Threads: d.threadsOf(job), Initialization: d.Initialization, Baseline: d.baseline,
 		// Room for the worst candidate on one thread of a busy machine.
 		Limit: minLimit + 10*e.Setup + time.Duration(20*d.threadsOf(job))*e.Call,
 	}
@@ -87,8 +89,9 @@ func (d device) Guide(j gemm.Job) search.Guide { return d.guide(j) }
 // Estimate implements tuner.Device. The rates are those of a modest machine.
 func (d device) Estimate(j gemm.Job) tuner.Estimate {
 	p := j.Problem
-	if p.Bytes()+worker.CheckBytes(p.M, p.N, p.K, p.Batch) > d.memory {
-		return tuner.Estimate{Refusal: fmt.Sprintf("too big for the memory, of which a problem may take %s", humanize.SIWithDigits(d.memory, 1, "B"))}
+	if need := p.Bytes() + worker.CheckBytes(p.M, p.N, p.K, p.Batch); need > d.memory {
+		refusal := fmt.Sprintf("too big for the memory, of which a problem may take %s", humanize.SIWithDigits(d.memory, 1, "B"))
+		return tuner.Estimate{Refusal: refusal, Shortage: harness.FitsIdleHost(need)}
 	}
 	seconds := func(s float64) time.Duration { return time.Duration(min(s, 1e6) * float64(time.Second)) }
 	m, n, k, batch := float64(p.M), float64(p.N), float64(p.K), float64(p.Batch)

@@ -2,14 +2,11 @@ package cpu
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native"
-	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tuning/measure"
 )
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
@@ -22,33 +19,21 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 	if err != nil {
 		return err
 	}
-	return b.ValidateWith(ctx, native.Validator{Precision: 0.012, Time: 8 * time.Second, Visit: d.visit}, outcomes, done)
+	v := native.Validator{Precision: 0.012, Time: 8 * time.Second, MeasuredPeak: true, Estimate: d.Estimate, Open: d.libraryBench}
+	return b.ValidateWith(ctx, v, outcomes, done)
 }
 
-// visit has a process of its own, since speed depends on where buffers and threads happen to land.
-func (d device) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (v measure.Visit, err error) {
-	check.Invalid = d.Estimate(o.Job).Refusal
-	if check.Invalid != "" {
-		return v, nil
-	}
+// libraryBench gives each visit a process of its own, since speed depends on where buffers and threads happen to land.
+func (d device) libraryBench(ctx context.Context, o backend.Outcome) (native.LibraryBench, error) {
 	b, err := d.open(ctx, o.Job)
 	if err != nil {
-		return v, err
+		return native.LibraryBench{}, err
 	}
-	defer b.Close()
-	tuned := b.Library(o.Status != gemm.Tuned && d.hasBLAS(o.Kind))
-	if first {
-		if err := native.CheckLibrary(ctx, tuned, check); err != nil || check.Wrong != "" {
-			return v, err
-		}
+	if o.CheckOnly { // An entry that was tuned for fewer threads would hand the call on, and so go unchecked.
+		b.Environment = append(b.Environment, "GEMMTUNE_ANY_BLAS=1")
 	}
-	lost := b.Watch(ctx)
-	if v.Pairs, err = measure.Compare(ctx, b.reference.Hot(harness.SampleLength), tuned.Hot(harness.SampleLength), measure.OneVisit); err != nil {
-		return v, err
-	}
-	v.Lost = lost()
-	check.AgainstDefault = !d.hasBLAS(o.Kind)
-	// On a busy machine the peak can be measured too low; a rate that a checked kernel reached corrects it.
-	check.PeakGFlops = max(check.PeakGFlops, d.peakOf(o.Job), o.Flops()/slices.Min(slices.Concat(v.Old, v.New))/1e9)
-	return v, nil
+	return native.LibraryBench{
+		Library: b.Library(o.Status != gemm.Tuned && d.hasBLAS(o.Kind)), Reference: b.reference, Watch: b.Watch, Close: b.Close,
+		AgainstDefault: !d.hasBLAS(o.Kind), PeakGFlops: d.peakOf(o.Job),
+	}, nil
 }

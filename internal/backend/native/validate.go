@@ -3,7 +3,6 @@ package native
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
@@ -11,8 +10,8 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/base/intmath"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
-	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
 
@@ -32,18 +31,11 @@ type Validator struct {
 	// Problems take turns until every interval is within Precision of its median, or for about Time each.
 	Precision float64
 	Time      time.Duration
-	// Visit takes a few pairs on new buffers. The first visit checks the result too. One that finds the problem wrong
-	// or invalid says so in the check, and gives no pairs.
-	Visit func(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (measure.Visit, error)
-}
-
-// CheckLibrary notes a wrong result in the check. Only an error that is not the library's fault comes back.
-func CheckLibrary(ctx context.Context, library tuner.Kernel, check *backend.Check) error {
-	err := library.Check(ctx)
-	if failure := new(search.Failure); errors.As(err, &failure) {
-		check.Wrong, err = "the library "+failure.Error(), nil
-	}
-	return err
+	// MeasuredPeak says that the peak is a measurement, which a busy machine can make too low.
+	MeasuredPeak bool
+	Estimate     func(gemm.Job) tuner.Estimate
+	// Open makes new buffers. A search.Failure from it is the reference's.
+	Open func(context.Context, backend.Outcome) (LibraryBench, error)
 }
 
 // ValidateWith is backend.Backend's Validate.
@@ -52,7 +44,7 @@ func (c *Core[P]) ValidateWith(ctx context.Context, v Validator, outcomes []back
 	members := 0
 	for _, o := range outcomes {
 		members += intmath.BoolToInt(o.Centre != nil)
-		if o.Centre != nil && members > maxFullMembers {
+		if o.Centre != nil && members > maxFullMembers && !o.CheckOnly {
 			brief = append(brief, o)
 		} else {
 			full = append(full, o)
@@ -85,8 +77,10 @@ func (c *Core[P]) validateFully(ctx context.Context, v Validator, outcomes []bac
 		return nil
 	}
 	// A small budget asks for a quick run, so timing gets half of it. Problems that are timed again get no more than at first.
-	c.mostValidated = max(c.mostValidated, len(outcomes))
-	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(c.mostValidated)
+	if !outcomes[0].CheckOnly {
+		c.mostValidated = max(c.mostValidated, len(outcomes))
+	}
+	each := cmp.Or(c.Budget, c.DefaultBudget()) / time.Duration(max(1, c.mostValidated))
 	limit := max(minProblemTime, min(busyTimeFactor*v.Time, each/2, cmp.Or(c.ProblemBudget, each)/2))
 	var share atomic.Pointer[float64]
 	share.Store(new(0.0))
@@ -108,13 +102,19 @@ func (c *Core[P]) validateFully(ctx context.Context, v Validator, outcomes []bac
 func (v Validator) validate(ctx context.Context, rounds measure.Rounds, group []backend.Outcome, done func(backend.Timing)) error {
 	checks := make([]backend.Check, len(group))
 	findings, err := rounds.Run(len(group), func(i int, first bool) (measure.Visit, error) {
-		visit, err := v.Visit(ctx, group[i], first, &checks[i])
-		if err != nil {
-			err = fmt.Errorf("%s: %w", group[i].Problem, err)
+		visit, err := v.visit(ctx, group[i], first, &checks[i])
+		if err := noteFailure(err, &checks[i]); err != nil {
+			return visit, fmt.Errorf("%s: %w", group[i].Problem, err)
 		}
-		return visit, err
+		if checks[i].Wrong != "" { // It is told at once, since the run may not reach the group's end.
+			done(backend.Timing{Problem: group[i].Problem, Check: checks[i]})
+		}
+		return visit, nil
 	})
 	for i, f := range findings {
+		if checks[i].Wrong != "" {
+			continue
+		}
 		pairs, lengths := f.Join()
 		checks[i].Visits, checks[i].Disturbed = lengths, f.Disturbed
 		done(backend.Timing{Problem: group[i].Problem, Reference: pairs.Old, Tuned: pairs.New, Check: checks[i]})

@@ -8,7 +8,6 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
@@ -77,32 +76,4 @@ func (c *Core[P]) TestKernelsOf(text []byte, kind gemm.Kind, tile func(gemm.Prob
 		}
 	}
 	return kernels, nil
-}
-
-// Entries implements backend.Verifier.
-func (c *Core[P]) Entries() (problems []gemm.Problem, err error) {
-	paths, err := layout.YAMLFiles(c.Work.Merged())
-	if err != nil {
-		return nil, err
-	}
-	for _, path := range paths {
-		l, _, err := ReadLogic(path, c.Hardware.Target().Architecture, c.Hardware.Admit, c.ParseSpace)
-		if err != nil {
-			return nil, err
-		}
-		for _, kind := range l.Kinds() {
-			for _, p := range l.Problems(kind) {
-				problems = append(problems, p)
-				if region := l[kind][p].Region; region != nil {
-					around := gemm.Region{Centre: p, Bounds: region.Bounds}
-					problems = append(problems, around.At(region.Low), around.At(region.High))
-				}
-				if reach := l[kind][p].Reach; reach != nil && reach.Range(p).Count() > 1 {
-					r := reach.Range(p)
-					problems = append(problems, r.At(r.Low))
-				}
-			}
-		}
-	}
-	return problems, nil
 }

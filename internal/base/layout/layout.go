@@ -90,6 +90,12 @@ func (w Work) TunedTimings() string { return w.Path("benchmarks", "tuned", "timi
 // Withdrawn lists the winners that validate took out of the library.
 func (w Work) Withdrawn() string { return w.Path("benchmarks", "withdrawn.json") }
 
+// Verdict says whether validate found the library right.
+func (w Work) Verdict() string { return w.Path("benchmarks", "verdict.json") }
+
+// Baseline holds the library and the summary of the folder's last run, while a gate compares the next one with it.
+func (w Work) Baseline() Work { return Work(w.Path("make", "baseline")) }
+
 // Tried is what `gemmtune try` last measured.
 func (w Work) Tried() string { return w.Path("benchmarks", "program.json") }
 

@@ -67,13 +67,8 @@ func (l Library) WorkDir() string { return l.work.Path() }
 
 // checkResults refuses a library that validate found wrong.
 func (l Library) checkResults() error {
-	timings, _ := fileio.ReadJSON[backend.Timings](l.work.TunedTimings())
-	wrong := slices.IndexFunc(timings.Problems, func(s backend.Samples) bool { return s.Wrong != "" })
-	if wrong < 0 {
-		return nil
-	}
-	return fault.Gate("the library of %s gave a wrong result for %s, so it is not used; run the pipeline again with --redo=tune",
-		l.work, timings.Problems[wrong].Problem)
+	_, err := backend.LibraryVerdict(l.work)
+	return err
 }
 
 // without makes a program use the library, less the entries with some names.

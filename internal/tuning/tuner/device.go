@@ -13,8 +13,8 @@ import (
 	"gemmtune/internal/tuning/search"
 )
 
-// Device runs candidates. A *search.Failure from it, a Bench or a Kernel costs only the candidate. Any other error
-// ends the run.
+// Device runs candidates. A *search.Failure from it, a Bench or a Kernel costs only the candidate, and
+// fault.ErrNoMemory leaves the problem for the next run. Any other error ends the run.
 type Device interface {
 	Guide(gemm.Job) search.Guide
 	Estimate(gemm.Job) Estimate
@@ -43,6 +43,8 @@ type Estimate struct {
 	Call, Setup time.Duration
 	// Refusal says why the problem cannot run here, or is "".
 	Refusal string
+	// Shortage marks a refusal for memory that the machine has, but that is not free now.
+	Shortage bool
 }
 
 // Bench is one problem's buffers, on which kernels take turns.

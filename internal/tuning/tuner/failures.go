@@ -19,7 +19,9 @@ type rivalError struct {
 	failure *search.Failure
 }
 
-func (e rivalError) Error() string { return "the kernel that it was timed against " + e.failure.Error() }
+func (e rivalError) Error() string {
+	return "the kernel that it was timed against " + e.failure.Error()
+}
 
 func asRivalError(rival *search.Trial, err error) error {
 	if failure, failed := errors.AsType[*search.Failure](err); failed {

@@ -35,6 +35,11 @@ func (s *Session) Library(forwards bool) *Kernel {
 	return k
 }
 
+// Baseline is an earlier library, which may hand any problem to the BLAS.
+func (s *Session) Baseline() *Kernel {
+	return &Kernel{s, "kernel=baseline", blasLimitFactor * s.setup.Limit}
+}
+
 // Plan is a candidate, whose kernels must be loadable.
 func (s *Session) Plan(plan shim.Plan) *Kernel {
 	var tiles []string

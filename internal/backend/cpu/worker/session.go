@@ -53,8 +53,8 @@ const (
 type Setup struct {
 	// Command runs the program that Build made.
 	Command []string
-	// Kernels is the folder of loadable kernels. BLAS and Library are for dlopen, and may be empty.
-	Kernels, BLAS, Library string
+	// Kernels is the folder of loadable kernels. BLAS, Library and Baseline are for dlopen, and may be empty.
+	Kernels, BLAS, Library, Baseline string
 	// NarrowRoutine is the BLAS's name for the job, where that has 16-bit inputs.
 	NarrowRoutine string
 	// Settings are the variables that the BLAS is loaded with.
@@ -81,8 +81,8 @@ type Session struct {
 func newSession(setup Setup, saveDir string, takesTurns bool) *Session {
 	return &Session{setup: setup, Session: harness.Session{
 		Command: slices.Concat(setup.Command, []string{
-			"kernels=" + setup.Kernels, "blas=" + setup.BLAS, "library=" + setup.Library, "folder=" + saveDir,
-			fmt.Sprint("takes_turns=", intmath.BoolToInt(takesTurns)),
+			"kernels=" + setup.Kernels, "blas=" + setup.BLAS, "library=" + setup.Library, "baseline=" + setup.Baseline,
+			"folder=" + saveDir, fmt.Sprint("takes_turns=", intmath.BoolToInt(takesTurns)),
 		}),
 		Environment: environment(setup.Threads, setup.Settings), SetupLimit: blasLimitFactor * setup.Limit,
 	}}

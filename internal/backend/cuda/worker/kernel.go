@@ -35,6 +35,9 @@ func (s *Session) Reference() *Kernel { return &Kernel{s, "kernel=reference", tr
 // Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
 func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "kernel=library", forwards} }
 
+// Baseline is the same call into an earlier library.
+func (s *Session) Baseline() *Kernel { return &Kernel{s, "kernel=baseline", true} }
+
 // Plan is a candidate, whose kernel must have been built.
 func (s *Session) Plan(plan kernel.Plan) *Kernel { return s.PlanFor(s.Problem().Problem, plan) }
 

@@ -85,6 +85,9 @@ func NewSession(ctx context.Context, s Setup) (*Session, error) {
 	}, nil
 }
 
+// UseBaseline names the library of Baseline, before the process starts.
+func (s *Session) UseBaseline(path string) { s.Command = append(s.Command, "baseline="+path) }
+
 // memory is how a problem's operands are kept.
 type memory struct {
 	// mostSets bounds the sets that timed calls rotate through. They hold timedData, or else the problem's own.

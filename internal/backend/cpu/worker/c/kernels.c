@@ -117,7 +117,7 @@ struct kernel *read_kernel(void) {
     while (k && strcmp(k->text, text)) k = k->next;
     if (!k) {
         const int kind = choice(text, kernel_kinds);
-        const struct kernel made = kind == PLAN ? read_plan() : from_libraries(kind == LIBRARY ? open_object(argument("library")) : NULL);
+        const struct kernel made = kind == PLAN ? read_plan() : from_libraries(kind == REFERENCE ? NULL : open_object(argument(kernel_kinds[kind])));
         k = malloc(sizeof *k);
         *k = made;
         k->text = strdup(text);

@@ -10,13 +10,13 @@
 
 enum { ALLOC_FAILED = 3, NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7 };
 
-/* By kind: cuBLAS, and libgemmtune.so. */
+/* By kind: cuBLAS, libgemmtune.so, and an earlier one. */
 static struct library {
     void *handle;
     __typeof__(cublasGemmEx) *gemm;
     __typeof__(cublasGemmStridedBatchedEx) *batched;
     __typeof__(cublasLtMatmul) *matmul;
-} libraries[2];
+} libraries[PLAN];
 
 static const char *routine_name;
 
@@ -30,13 +30,13 @@ void require(int status) {
     if (status) refuse("it is not supported (status %d)", status);
 }
 
-static void open_library(void) {
-    void *handle = dlopen(argument("library"), RTLD_NOW);
+static void open_library(int kind) {
+    void *handle = dlopen(argument(kernel_kinds[kind]), RTLD_NOW);
     if (!handle) {
         fprintf(stderr, "%s\n", dlerror());
         exit(1);
     }
-    libraries[LIBRARY] = (struct library){handle, dlsym(handle, "cublasGemmEx"), dlsym(handle, "cublasGemmStridedBatchedEx"), dlsym(handle, "cublasLtMatmul")};
+    libraries[kind] = (struct library){handle, dlsym(handle, "cublasGemmEx"), dlsym(handle, "cublasGemmStridedBatchedEx"), dlsym(handle, "cublasLtMatmul")};
     /* Preloaded, it would have seen this call. */
     __typeof__(cublasSetWorkspace_v2) *set_workspace = dlsym(handle, "cublasSetWorkspace_v2");
     must(set_workspace(gpu.handle, gpu.workspace, WORKSPACE_BYTES), "cublasSetWorkspace");
@@ -55,7 +55,7 @@ static void read_plan(struct gt_solution *s) {
 
 void make_kernel(struct kernel *k, const char *text) {
     *k = (struct kernel){.kind = choice(text, kernel_kinds), .solution.given = problem.job};
-    if (k->kind == LIBRARY && !libraries[LIBRARY].handle) open_library();
+    if (k->kind != PLAN && !libraries[k->kind].handle) open_library(k->kind);
     if (k->kind == PLAN) {
         read_plan(&k->solution);
     } else if (!problem.is_gemm) {

@@ -9,7 +9,7 @@ struct problem problem;
 static const char *const operand_names[] = {[A] = "a", [B] = "b", [C] = "c", [D] = "d", [BIAS] = "bias", NULL};
 static const char *const operations[] = {[PLAIN] = "N", [TRANSPOSED] = "T", [CONJUGATED] = "C", NULL};
 static const char *const shapes[] = {[GENERAL] = "general", [SYMMETRIC] = "symmetric", [HERMITIAN] = "hermitian", [TRIANGULAR] = "triangular", NULL};
-const char *const kernel_kinds[] = {[REFERENCE] = "reference", [LIBRARY] = "library", [PLAN] = "plan", NULL};
+const char *const kernel_kinds[] = {[REFERENCE] = "reference", [LIBRARY] = "library", [BASELINE] = "baseline", [PLAN] = "plan", NULL};
 const char *const distributions[] = {
     [POISON] = "poison", [UNIFORM] = "uniform", [GAUSSIAN] = "gaussian", [LINEAR] = "linear", [IDENTITY] = "identity",
     [RAND_INT] = "rand_int", [TRIG_FLOAT] = "trig_float", NULL,

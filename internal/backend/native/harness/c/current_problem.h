@@ -6,8 +6,8 @@
 
 enum { A, B, C, D, BIAS, OPERANDS };
 
-/* The first word of a command's field kernel. */
-enum kernel_kind { REFERENCE, LIBRARY, PLAN };
+/* The first word of a command's field kernel. A baseline is an earlier library, which the gate times beside the built one. */
+enum kernel_kind { REFERENCE, LIBRARY, BASELINE, PLAN };
 extern const char *const kernel_kinds[], *const distributions[];
 
 struct scalars {
