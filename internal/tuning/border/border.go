@@ -5,13 +5,14 @@ package border
 
 import (
 	"math"
+	"slices"
 
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
 
 // Probe gives the kernel's speed-up on some sizes, or zero where it cannot run them. alignedLD asks for leading
-// dimensions that are multiples of a large power of two.
+// dimensions that are multiples of a large power of two. It may be asked for the same sizes again.
 type Probe func(sizes gemm.Sizes, alignedLD bool) (measure.Interval, error)
 
 // factors are how far a border may lie from the centre. A border that loses moves to the next.
@@ -26,6 +27,13 @@ const (
 // corner names an end of each dimension.
 type corner [3]int
 
+// halfOfCorners has every pair of ends of two dimensions once, so each operand at its largest and in both of its most
+// skewed shapes. Together they take less time than the one largest corner.
+var halfOfCorners = []corner{{low, low, low}, {low, high, high}, {high, low, high}, {high, high, low}}
+
+// maxCachedElements is about what fits in a core's caches. Beyond it, larger operands are only more of the same blocks.
+const maxCachedElements = 1 << 20
+
 // end is one of the six borders.
 type end struct {
 	// step indexes factors. speedup is that with only this size at its border.
@@ -37,29 +45,23 @@ type finder struct {
 	centre gemm.Sizes
 	ends   [3][2]end
 	probe  Probe
-	// speedups are those of the sizes probed so far, and err is the first error. After one, every probe loses.
-	speedups map[gemm.Sizes]measure.Interval
-	err      error
+	// err is the first error. After one, every probe loses.
+	err error
 }
 
 // Find gives the bounds within which every probe won, and false where there is no such region. switchVolumes are the
 // values of m·n·k at which the reference changes kernels.
 func Find(centre gemm.Sizes, switchVolumes []float64, probe Probe) (gemm.Bounds, bool, error) {
-	f := finder{centre: centre, probe: probe, speedups: map[gemm.Sizes]measure.Interval{}}
+	f := finder{centre: centre, probe: probe}
 	if !f.speedup(centre).Wins() {
 		return gemm.Bounds{}, false, f.err
 	}
-	var worst corner
-	for d := range f.ends {
-		f.findEnd(d, low)
-		f.findEnd(d, high)
-		if f.ends[d][high].speedup < f.ends[d][low].speedup {
-			worst[d] = high
-		}
+	corners := slices.Clone(halfOfCorners)
+	if m, n, k := float64(centre[0]), float64(centre[1]), float64(centre[2]); m*n+m*k+n*k < maxCachedElements {
+		corners = append(corners, corner{high, high, high})
 	}
-	// Threads cost most at the smallest corner, and blocks overflow the caches at the largest.
-	for _, c := range []corner{worst, {low, low, low}, {high, high, high}} {
-		f.shrinkWhile(c, func() bool { return !f.speedup(f.sizesAt(c)).Wins() })
+	if slices.ContainsFunc(corners, f.losesAt) {
+		f.narrow(corners)
 	}
 	for _, volume := range switchVolumes {
 		f.checkSwitch(volume)
@@ -76,13 +78,28 @@ func Find(centre gemm.Sizes, switchVolumes []float64, probe Probe) (gemm.Bounds,
 	return b, err == nil, err
 }
 
-func (f *finder) speedup(sizes gemm.Sizes) measure.Interval {
-	s, known := f.speedups[sizes]
-	if !known && f.err == nil {
+func (f *finder) speedup(sizes gemm.Sizes) (s measure.Interval) {
+	if f.err == nil {
 		s, f.err = f.probe(sizes, false)
-		f.speedups[sizes] = s
 	}
 	return s
+}
+
+func (f *finder) losesAt(c corner) bool { return !f.speedup(f.sizesAt(c)).Wins() }
+
+// narrow finds each border alone, and then moves the corners in until they win, the one that gained least first.
+func (f *finder) narrow(corners []corner) {
+	var worst corner
+	for d := range f.ends {
+		f.findEnd(d, low)
+		f.findEnd(d, high)
+		if f.ends[d][high].speedup < f.ends[d][low].speedup {
+			worst[d] = high
+		}
+	}
+	for _, c := range slices.Insert(corners, 0, worst) {
+		f.shrinkWhile(c, func() bool { return f.losesAt(c) })
+	}
 }
 
 func (f *finder) border(d, side int) int64 {
@@ -141,7 +158,7 @@ func (f *finder) shrinkWhile(c corner, tooFar func() bool) {
 		}
 		weakest.step++
 		// Nearer the centre it gains more, so a border that was nearly as weak moves next.
-		weakest.speedup = math.Sqrt(weakest.speedup * max(weakest.speedup, f.speedups[f.centre].Median))
+		weakest.speedup = math.Sqrt(weakest.speedup * max(weakest.speedup, f.speedup(f.centre).Median))
 	}
 }
 

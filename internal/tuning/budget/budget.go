@@ -14,10 +14,26 @@ const (
 	MinCalls = 16
 	// Overhead is about what a pass costs besides its calls, mostly in compiling.
 	Overhead = 400 * time.Millisecond
+	// grace is how long work may run past the budget. A run that has no result yet may go on until forFirstResult.
+	grace          = 1500 * time.Millisecond
+	forFirstResult = 10 * time.Second
 )
 
 // Budget is the search time of a run, and the most that one problem may get of it. A PerProblem of 0 is no limit.
 type Budget struct{ Total, PerProblem time.Duration }
+
+// Limit is how long after the start a pass or a probe is stopped. Estimates can be far out, above all with a slow reference.
+func (b Budget) Limit(anySearched bool) time.Duration {
+	if anySearched {
+		return b.Total + grace
+	}
+	return max(b.Total+grace, forFirstResult)
+}
+
+// ChargedSetup is the part of the time for building the worker that counts as spent. A small budget pays none.
+func (b Budget) ChargedSetup(setup time.Duration) time.Duration {
+	return max(0, min(setup, (b.Total-forFirstResult)/2))
+}
 
 // Problem is what a problem is worth, and what it costs to search.
 type Problem struct {

@@ -7,9 +7,9 @@ const (
 	Waves = 6
 	// minSearch is the least time for each problem at which all are searched.
 	minSearch = 2 * time.Second
-	// A region takes about probesPerRegion probes, each with probeOverhead besides its calls.
-	probesPerRegion = 14
-	probeOverhead   = 100 * time.Millisecond
+	// A region whose probes all win takes probesPerRegion, each with probeOverhead besides its calls.
+	probesPerRegion = 8
+	probeOverhead   = 200 * time.Millisecond
 	// maxRegionShare is the most of the time that is kept for probes.
 	maxRegionShare = 0.3
 )
@@ -28,7 +28,12 @@ func LaterWaves(putOff []Problem, left time.Duration) time.Duration {
 }
 
 func (p Problem) regionTime() time.Duration {
-	return probesPerRegion * (probeOverhead + 2*p.minDeviceTime())
+	return probesPerRegion * (probeOverhead + p.minDeviceTime())
+}
+
+// RegionYield is the program's time that a winner with this speed-up saves, for each second of its probes.
+func RegionYield(p Problem, speedup float64) float64 {
+	return p.Weight * (1 - 1/speedup) / p.regionTime().Seconds()
 }
 
 // RegionReserve is the time that the searches leave to the probes, after one shortest pass each.
@@ -44,7 +49,7 @@ func RegionReserve(problems []Problem, left time.Duration) time.Duration {
 
 // ProbeLimit is the longest that one probe around a problem may take, or 0 where there is no time for its region.
 func ProbeLimit(p Problem, left time.Duration) time.Duration {
-	if left < p.regionTime()/3 {
+	if left < p.regionTime()/2 {
 		return 0
 	}
 	return left / 3

@@ -1,12 +1,14 @@
 package tuner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/border"
 	"gemmtune/internal/tuning/budget"
@@ -70,27 +72,34 @@ func setOf(tasks []*taskState) map[*taskState]bool {
 	return set
 }
 
-// regionRound probes the winners that have no region yet, heaviest first.
+// regionRound probes the winners that have no region yet, first those that gain most for the time that it takes. A
+// region whose borders must move in takes many more probes, so it waits until the others have had theirs.
 func (t *Tuner) regionRound(ctx context.Context, device RegionDevice, tasks []*taskState) error {
-	queue := slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool {
-		return task.Winner == nil || task.Winner.Bounds != nil || task.Winner.Probed >= t.Budget
-	})
-	slices.SortStableFunc(queue, mostTimeFirst)
-	for i, task := range queue {
-		task.estimate = device.Estimate(task.Job)
-		task.Winner.Probed = t.Budget
-		task.Winner.NoRegion = fmt.Sprintf(string(budget.RanOut), t.Budget)
-		if limit := budget.ProbeLimit(task.cost(), t.budgetLeft()); limit > 0 {
-			if err := t.findRegion(ctx, device, task, limit); err != nil {
-				return fmt.Errorf("%s: %w", task.Problem, err)
-			}
+	var queue []*prober
+	for _, task := range tasks {
+		if task.Winner != nil && task.Winner.Bounds == nil && task.Winner.Probed < t.Budget {
+			task.estimate = device.Estimate(task.Job)
+			queue = append(queue, newProber(device, task))
 		}
-		task.keepHeldRegion()
-		if err := t.save(task); err != nil {
+	}
+	yield := func(p *prober) float64 { return budget.RegionYield(p.task.cost(), p.task.Winner.Speedup.Median) }
+	slices.SortStableFunc(queue, func(a, b *prober) int { return cmp.Compare(yield(b), yield(a)) })
+	for ; len(queue) > 0; queue = queue[1:] {
+		p := queue[0]
+		err := t.findRegion(ctx, p)
+		if errors.Is(err, errMustNarrow) {
+			p.mayNarrow = true
+			queue = append(queue, p)
+			continue
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", p.task.Problem, err)
+		}
+		p.task.keepHeldRegion()
+		if err := t.save(p.task); err != nil {
 			return err
 		}
-		if task.Winner.Bounds != nil {
-			t.Log.Stepf("tune: region %d/%d %s: %s", i+1, len(queue), task.Problem, task.Winner.Bounds)
+		if bounds := p.task.Winner.Bounds; bounds != nil {
+			t.Log.Stepf("tune: region of %s: %s", p.task.Problem, bounds)
 		}
 	}
 	return nil
@@ -105,73 +114,36 @@ func (task *taskState) keepHeldRegion() {
 	}
 }
 
-// findRegion sets a winner's bounds, or the reason why it has none. A probe that would take over limit counts as lost.
-func (t *Tuner) findRegion(ctx context.Context, device RegionDevice, task *taskState, limit time.Duration) error {
-	winner, widest := task.Winner, task.DefaultRegion()
-	if limiter, ok := device.(RegionLimiter); ok {
-		widest.Bounds = limiter.WidestBounds(task.Job, winner.Candidate)
+// findRegion sets a winner's bounds, or the reason why it has none.
+func (t *Tuner) findRegion(ctx context.Context, p *prober) error {
+	task, winner := p.task, p.task.Winner
+	winner.Probed = t.Budget
+	winner.NoRegion = fmt.Sprintf(string(budget.RanOut), t.Budget)
+	p.limit = budget.ProbeLimit(task.cost(), t.budgetLeft())
+	if p.limit == 0 {
+		return nil
 	}
-	// Several probes can come to one problem, since sizes are clamped and aligned.
-	speedups := map[gemm.Problem]measure.Interval{}
-	probe := func(sizes gemm.Sizes, alignedLD bool) (measure.Interval, error) {
-		job := task.Job
-		job.Problem = widest.At(widest.Clamp(sizes))
-		if alignedLD {
-			job.Problem = withAlignedLD(job.Problem)
-		}
-		if s, known := speedups[job.Problem]; known {
-			return s, nil
-		}
-		e := device.Estimate(job)
-		call := duration(task.Seconds * winner.Speedup.Median * job.Flops() / task.Flops())
-		if e.Refusal != "" || e.Setup+budget.MinCalls*call > limit {
-			return measure.Interval{}, nil
-		}
-		bench, err := device.OpenInRegion(ctx, job, task.Job)
-		if err != nil {
-			return measure.Interval{}, err
-		}
-		defer bench.Close()
-		speedups[job.Problem], err = probeOn(ctx, bench, winner.Candidate, untilDecided, sizes == task.Sizes() && !alignedLD)
-		return speedups[job.Problem], err
-	}
-	bounds, found, err := border.Find(task.Sizes(), device.SwitchVolumes(), probe)
-	bounds = bounds.For(task.Routine)
+	limited, cancel := t.withinBudget(ctx)
+	defer cancel()
+	bounds, found, err := border.Find(task.Sizes(), p.device.SwitchVolumes(), func(sizes gemm.Sizes, alignedLD bool) (measure.Interval, error) {
+		return p.probe(limited, sizes, alignedLD)
+	})
 	switch failure, failed := errors.AsType[*search.Failure](err); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case err != nil && limited.Err() != nil:
+		return nil
 	case failed: // A kernel that fails on one size is not trusted on any.
 		winner.NoRegion = "its general kernel " + failure.Error()
+	case errors.Is(err, fault.ErrNoMemory): // The next run probes it again.
+		winner.Probed, winner.NoRegion = 0, ""
+		task.postponed = true
 	case err != nil:
 		return err
 	case found:
-		bounds.Low, bounds.High = widest.Clamp(bounds.Low), widest.Clamp(bounds.High)
-		bounds.SameAlignment = widest.SameAlignment
-		winner.Bounds, winner.NoRegion = &bounds, ""
-	default:
+		winner.Bounds, winner.NoRegion = new(p.withinReach(bounds)), ""
+	case len(p.speedups) > 0: // Otherwise even the centre was too slow to time.
 		winner.NoRegion = noGeneralGain
 	}
 	return nil
-}
-
-// untilDecided ends a probe at a clear gain or loss. A likely gain gets more pairs however long a call is, since among
-// few, one disturbed pair spoils the interval and would cost the region a border.
-func untilDecided(p measure.Pairs, elapsed time.Duration) bool {
-	const clearGain, maxPairs = 1.05, 5 * measure.MinPairs
-	s := p.Speedup()
-	switch {
-	case s.Loses() || s.Wins() && s.Low >= clearGain:
-		return true
-	case !s.Wins() && s.Median >= clearGain && p.Len() < maxPairs:
-		return false
-	}
-	return measure.Precise(0.02, probeLimit)(p, elapsed)
-}
-
-// withAlignedLD rounds the leading dimensions up to powers of two, of at least twice gemm.AlignedLD.
-func withAlignedLD(p gemm.Problem) gemm.Problem {
-	p = p.Packed()
-	for _, ld := range []*int64{&p.LDA, &p.LDB, &p.LDC, &p.LDD} {
-		*ld = min(max(2*gemm.AlignedLD, int64(2)<<gemm.Octave(max(1, *ld-1))), gemm.MaxDimension)
-	}
-	p.StrideA, p.StrideB, p.StrideC, p.StrideD = gemm.Omitted, gemm.Omitted, gemm.Omitted, gemm.Omitted
-	return p.Normal()
 }

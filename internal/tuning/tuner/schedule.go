@@ -46,6 +46,12 @@ func (t *Tuner) budget() budget.Budget {
 	return budget.Budget{Total: t.Budget, PerProblem: t.ProblemBudget}
 }
 
+// withinBudget stops work that runs past the budget.
+func (t *Tuner) withinBudget(ctx context.Context) (context.Context, context.CancelFunc) {
+	anySearched := slices.ContainsFunc(t.bySize, (*taskState).searched)
+	return context.WithDeadline(ctx, t.start.Add(t.budget().Limit(anySearched)))
+}
+
 // searchRounds gives the tasks their short and long passes, in the time before the reserve.
 func (t *Tuner) searchRounds(ctx context.Context, tasks []*taskState) error {
 	// What an interrupted run has spent is not spent again.
@@ -125,17 +131,20 @@ func (t *Tuner) skip(task *taskState, why budget.Skip) {
 
 // runPass searches one problem for about so long, and saves what it found.
 func (t *Tuner) runPass(ctx context.Context, task *taskState, allowance time.Duration, length passLength) error {
-	// Estimates can be far out, above all with a slow reference, so a pass that goes well over the budget is stopped.
-	limited, cancel := context.WithTimeout(ctx, max(time.Until(t.deadline), 0)+t.Budget/10+10*time.Second)
+	limited, cancel := t.withinBudget(ctx)
 	defer cancel()
 	start := time.Now()
 	result, err := t.search(limited, task, start.Add(allowance), length)
 	var unusable unusableError
+	stopped := err != nil && limited.Err() != nil
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, errTooSlow):
+	case errors.Is(err, errTooSlow), stopped && time.Since(start) > t.Budget/2:
 		t.skip(task, budget.TooBig)
+		return nil
+	case stopped:
+		t.skip(task, budget.RanOut)
 		return nil
 	case errors.As(err, &unusable):
 		task.skipped = unusable.Error()

@@ -20,6 +20,8 @@ type Tuner struct {
 	Log    *progress.Log
 	// Budget is the search time, and ProblemBudget the most of it that one problem gets, or 0.
 	Budget, ProblemBudget time.Duration
+	// Setup is the time that making the device ready took.
+	Setup time.Duration
 	// Conditions are what results depend on besides the problem and the space: device, tools, reference.
 	Conditions []string
 	// ConditionsFor gives the conditions for a kind that depends on only some of them. It may be nil.
@@ -32,9 +34,9 @@ type Tuner struct {
 	bySize []*taskState
 	skips  map[string]skip
 	// The budget ends at deadline, and its last reserve is kept for later rounds.
-	deadline   time.Time
-	reserve    time.Duration
-	passesDone atomic.Int64
+	start, deadline time.Time
+	reserve         time.Duration
+	passesDone      atomic.Int64
 }
 
 // Pending is the number of tasks that Run would work on.
@@ -51,12 +53,12 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	t.bySize = slices.SortedStableFunc(slices.Values(all), byVolume)
 	open := t.openTasks(all)
 	t.Log.Printf("tune: %d of %d problems to tune, in at most %s", countLogged(open), countLogged(all), t.Budget)
-	start := time.Now()
+	t.start = time.Now().Add(-t.budget().ChargedSetup(t.Setup))
 	passes := 2*len(open) + 1
 	defer t.Log.Bar("tune", func() float64 {
-		return max(time.Since(start).Seconds()/t.Budget.Seconds(), float64(t.passesDone.Load())/float64(passes))
+		return max(time.Since(t.start).Seconds()/t.Budget.Seconds(), float64(t.passesDone.Load())/float64(passes))
 	})()
-	t.deadline = time.Now().Add(t.Budget)
+	t.deadline = t.start.Add(t.Budget)
 	var err error
 	if device, ok := t.Device.(RegionDevice); ok && !t.NoRegions {
 		err = t.runWithRegions(ctx, device, all, open)
