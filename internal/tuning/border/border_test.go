@@ -61,3 +61,15 @@ func TestNoRegionAfterALossAtTheCentreOrAnError(t *testing.T) {
 		t.Errorf("an error gave %t, %v after %d probes", found, err, probes)
 	}
 }
+
+func TestALargeProblemThatWinsEverywhereTakesSixProbes(t *testing.T) {
+	centre, volume, probes := gemm.Sizes{2000, 2000, 2000}, 0.0, 0
+	_, found, _ := Find(centre, nil, func(s gemm.Sizes, _ bool) (measure.Interval, error) {
+		probes++
+		volume += volumeOf(s) / volumeOf(centre)
+		return interval(2), nil
+	})
+	if !found || probes != 6 || volume > 8.2 {
+		t.Errorf("found is %t after %d probes of %.1f times the centre's work", found, probes, volume)
+	}
+}

@@ -195,3 +195,20 @@ func TestRegionsLeaveTheProblemsTheirPasses(t *testing.T) {
 		}
 	}
 }
+
+func TestLimitAndSetup(t *testing.T) {
+	const s = time.Second
+	for _, tc := range []struct {
+		name                           string
+		total, limit, firstLimit, paid time.Duration
+	}{
+		{"a small budget still gives a result, and pays for no set-up", 2 * s, 3500 * time.Millisecond, 10 * s, 0},
+		{"set-up leaves most of a budget", 20 * s, 21500 * time.Millisecond, 21500 * time.Millisecond, 5 * s},
+		{"a large one pays for all of it", 60 * s, 61500 * time.Millisecond, 61500 * time.Millisecond, 8 * s},
+	} {
+		b := Budget{Total: tc.total}
+		if b.Limit(true) != tc.limit || b.Limit(false) != tc.firstLimit || b.ChargedSetup(8*s) != tc.paid {
+			t.Errorf("%s: got %s, %s and %s", tc.name, b.Limit(true), b.Limit(false), b.ChargedSetup(8*s))
+		}
+	}
+}

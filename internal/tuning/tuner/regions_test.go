@@ -128,3 +128,34 @@ func TestAGeneralKernelThatIsWrongOnceGetsNoRegion(t *testing.T) {
 		}
 	})
 }
+
+func TestARunKeepsToItsBudgetWhateverTheProbesTake(t *testing.T) {
+	inBubble(t, slope(), func(f fixture) {
+		// No estimate foresees a general kernel this slow.
+		crawling := func(int64) behaviour { return behaviour{hot: 1000, cold: 1000} }
+		start := time.Now()
+		outcomes := f.runRegions(30*time.Second, crawling, job(1000, 1), job(5000, 1))
+		if took := time.Since(start); took > 37*time.Second { // One call of 5 s cannot be stopped here, as a worker can.
+			t.Errorf("a budget of 30s took %s", took)
+		}
+		if o := outcomes[0]; o.Status != gemm.Tuned || o.Winner.Bounds != nil || !strings.Contains(o.Winner.NoRegion, "--budget") {
+			t.Errorf("%s, with %+v", o.Status, o.Winner)
+		}
+	})
+}
+
+func TestARegionThatMustNarrowWaitsForTheOthers(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		var probed []int64
+		outcomes := f.runRegions(time.Minute, func(m int64) behaviour {
+			probed = append(probed, m)
+			if m > 1500 {
+				return behaviour{hot: 2, cold: 2}
+			}
+			return fast
+		}, job(1000, 1000), job(100, 1))
+		if slices.Index(probed, 100) > slices.Index(probed, 1499) || outcomes[0].Winner.Bounds.High[0] != 1500 {
+			t.Errorf("the probes were of %v, and gave %v", probed, outcomes[0].Winner.Bounds)
+		}
+	})
+}
