@@ -20,13 +20,17 @@ const formatVersion = 1
 // folder is what a work folder knows about itself.
 type folder struct {
 	Format int `json:"format"`
-	// Settings are those of the last run, with the back end settled. status judges by them.
+	// Dir is where the folder was in the last run.
+	Dir string `json:"dir,omitempty"`
+	// Settings are those of the last run, with the back end settled. status judges by them, and a run without a log uses them.
 	Settings Settings `json:"settings"`
 	// Redoing is where a --redo began that has not ended, so that the same command goes on instead of starting over.
 	Redoing string `json:"redoing,omitempty"`
 }
 
 func folderPath(work layout.Work) string { return filepath.Join(work.State(), "folder.json") }
+
+func lockPath(work layout.Work) string { return filepath.Join(work.State(), "lock") }
 
 // readFolder gives the zero value for a folder that no run has used.
 func readFolder(work layout.Work) (folder, error) {
@@ -43,11 +47,12 @@ func readFolder(work layout.Work) (folder, error) {
 	case err != nil:
 		return f, fmt.Errorf("%w; delete that file and run again, which loses no result", err)
 	}
+	f.followMove(work)
 	return f, nil
 }
 
 func (f folder) save(work layout.Work) error {
-	f.Format = formatVersion
+	f.Format, f.Dir = formatVersion, work.Path()
 	return fileio.WriteJSON(folderPath(work), f)
 }
 
@@ -56,7 +61,7 @@ func lock(work layout.Work) (*flock.Flock, error) {
 	if err := os.MkdirAll(work.State(), 0o777); err != nil {
 		return nil, fmt.Errorf("cannot use the work folder: %w", err)
 	}
-	l := flock.New(filepath.Join(work.State(), "lock"))
+	l := flock.New(lockPath(work))
 	locked, err := l.TryLock()
 	if err != nil {
 		return nil, fmt.Errorf("cannot lock the work folder: %w", err)

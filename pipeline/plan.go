@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/executor"
@@ -112,7 +111,7 @@ func Status(ctx context.Context, workDir string, stages []Stage, stdout, stderr 
 		return err
 	}
 	if f.Format == 0 {
-		return fault.Input("%s is not a work folder; make one with `gemmtune %[1]s LOG_PATH`", workDir)
+		return notAWorkFolder(workDir)
 	}
 	f.Settings.WorkDir = settings.WorkDir
 	run := &Run{Settings: f.Settings, Work: work, Backend: remoteBackend{}, Log: progress.New(stderr)}

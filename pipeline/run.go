@@ -59,6 +59,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		return dryRun(ctx, run, upTo(stages, settings.Until), stdout)
 	}
 
+	before := takeSnapshot(work, f, stages)
 	held, err := lock(work)
 	if err != nil {
 		return err
@@ -81,7 +82,7 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		f.Redoing = ""
 		err = errors.Join(err, f.save(work))
 	}
-	return err
+	return errors.Join(err, before.undoIfRefused(err))
 }
 
 // checkStages asks the back end and the stages whether each can run.
@@ -138,7 +139,11 @@ func runStage(ctx context.Context, run *Run, stage Stage, stages []Stage) (Outpu
 		run.Log.Printf("%s: up to date", stage.Name())
 		return Outputs{}, nil
 	}
-	run.Log.Printf("%s: running, since %s", stage.Name(), s.why)
+	if s.ran {
+		run.Log.Printf("%s: running, since %s", stage.Name(), s.why)
+	} else {
+		run.Log.Detailf("%s: running, since %s", stage.Name(), s.why)
+	}
 	start := time.Now()
 	if err := markPending(run.Work, stage, "its last run did not finish"); err != nil {
 		return Outputs{}, err
@@ -170,10 +175,13 @@ func runStages(ctx context.Context, run *Run, stages []Stage, stdout io.Writer) 
 		return err
 	}
 	var unfinished error
-	for _, stage := range stages {
+	for i, stage := range stages {
 		out, err := runStage(ctx, run, stage, stages)
 		if err != nil {
 			return err
+		}
+		if i == 0 {
+			printForecast(run, stages[1:])
 		}
 		unfinished = errors.Join(out.Unfinished, unfinished)
 	}

@@ -50,7 +50,7 @@ type Settings struct {
 	Devices string `json:"devices,omitempty"`
 	// Executor is where the command runs the stages. Execute itself always runs them here.
 	Executor string                `json:"executor,omitempty"`
-	Slurm    executor.SlurmOptions `json:"-"`
+	Slurm    executor.SlurmOptions `json:"slurm,omitzero"`
 
 	Tags string `json:"tags,omitempty"`
 	// Threshold is an earlier run to compare this one with, and Gate says how.
@@ -63,6 +63,8 @@ type Settings struct {
 	DryRun bool   `json:"-"`
 
 	Verbose bool `json:"-"`
+	// TryTime is no flag. It is about how long auto will measure the program after the stages, or 0.
+	TryTime time.Duration `json:"-"`
 }
 
 // Normal checks the settings, and gives them with one spelling for each word and with absolute paths.

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +43,9 @@ func newAutoCommand() *cobra.Command {
 				tables = cmd.ErrOrStderr()
 			}
 			measured, err := auto.Run{Settings: settings, Try: t.Try, Out: tables, Pipeline: func(ctx context.Context, s pipeline.Settings) error {
+				if r.Until == "" || strings.EqualFold(r.Until, auto.TryStep) {
+					s.TryTime = t.expectedTime(s.LogPath)
+				}
 				return execute(ctx, s, tables, cmd.ErrOrStderr())
 			}}.Execute(cmd.Context())
 			if err != nil || measured == nil {
@@ -51,7 +55,7 @@ func newAutoCommand() *cobra.Command {
 			return t.present(*measured, cmd.OutOrStdout())
 		},
 	}
-	t.add(cmd.Flags())
 	r.add(cmd.Flags())
+	addFlagGroup(cmd.Flags(), mainFlags, t.add)
 	return cmd
 }

@@ -9,9 +9,11 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/version"
 	"gemmtune/internal/command/program"
 )
 
@@ -30,14 +32,17 @@ func main() {
 
 func newRootCommand() *cobra.Command {
 	root := newRunCommand("gemmtune")
+	root.Long, root.Example = wayIn, ""
 	root.SilenceErrors, root.SilenceUsage = true, true
-	root.CompletionOptions.DisableDefaultCmd = true
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fault.Input("%w; see `%s --help`", err, cmd.CommandPath())
-	})
-	root.AddCommand(newAutoCommand(), newRecordCommand(), newRunCommand("run"), newTryCommand(), newExecCommand())
-	root.AddCommand(newStatusCommand(), newSizesCommand(), newLogicCommand())
-	root.AddCommand(newCompareCommand(), newBenchCommand(), newVerifyCommand(), newDevicesCommand(), newBandwidthCommand(), newTaskCommand())
+	root.Version = version.String()
+	root.SetVersionTemplate("gemmtune {{.Version}}\n")
+	root.SetFlagErrorFunc(explainFlagError)
+	useGroupedHelp(root)
+	addCommandGroup(root, "From a program to a library", newAutoCommand(), newRecordCommand(), newRunCommand("run"), newTryCommand(), newExecCommand())
+	addCommandGroup(root, "Logs and results", newStatusCommand(), newSizesCommand(), newCompareCommand(), newVerifyCommand(), newLogicCommand())
+	addCommandGroup(root, "This machine", newDevicesCommand(), newBenchCommand(), newBandwidthCommand())
+	root.AddCommand(newTaskCommand())
+	addCompletion(root)
 	return root
 }
 
@@ -45,8 +50,12 @@ func newRootCommand() *cobra.Command {
 func exactArgs(n int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) != n {
-			return fault.Input("expected %d arguments and got %d\nusage: %s\nsee `%s --help`", n, len(args), cmd.UseLine(), cmd.CommandPath())
+			return usageError(cmd, fmt.Sprintf("expected %s and got %d", english.Plural(n, "argument", ""), len(args)))
 		}
 		return nil
 	}
+}
+
+func usageError(cmd *cobra.Command, cause string) error {
+	return fault.Input("%s\nusage: %s\nsee `%s --help`", cause, cmd.UseLine(), cmd.CommandPath())
 }

@@ -11,8 +11,9 @@ import (
 	"gemmtune/pipeline"
 )
 
-// addExecutorFlags adds the flags that share the tuning among GPUs or machines.
+// addExecutorFlags adds the flags that choose a GPU, or share the tuning among GPUs or machines.
 func addExecutorFlags(f *pflag.FlagSet, s *pipeline.Settings) {
+	f.StringVar(&s.Device, "device", "", "the `GPU` to tune on: its index, or part of its name")
 	f.StringVar(&s.Devices, "devices", "", "tune on these `GPUs` at once, as in 0,1,2,3")
 	f.StringVar(&s.Executor, "executor", executor.Local, "local, or slurm to run every stage as a job")
 	f.StringVar(&s.Slurm.Partition, "slurm-partition", "", "slurm: the jobs' `partition`")

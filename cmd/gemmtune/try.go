@@ -1,9 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
+	"os/exec"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
@@ -11,8 +14,10 @@ import (
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/progress"
+	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/auto"
 	"gemmtune/internal/command/program"
+	"gemmtune/internal/format/workload"
 	"gemmtune/internal/report"
 )
 
@@ -41,6 +46,13 @@ func (t *tryFlags) prepare(cmd *cobra.Command, args []string) (err error) {
 	return err
 }
 
+// expectedTime is about how long try takes on the program that a log was recorded from, if its gain is plain to see.
+func (t *tryFlags) expectedTime(logPath string) time.Duration {
+	const runs = 20
+	expected := time.Duration(runs * workload.ReadOrigin(logPath, "").WallSeconds * float64(time.Second))
+	return min(expected, cmp.Or(t.Time, expected))
+}
+
 // present prints a result. A program that got slower fails the gate.
 func (t *tryFlags) present(p report.Program, out io.Writer) (err error) {
 	if t.json {
@@ -62,11 +74,20 @@ func folderAndCommand(cmd *cobra.Command, args []string) error {
 	if dash := cmd.ArgsLenAtDash(); len(args) < 2 || dash != 1 && dash != -1 {
 		return fault.Input("expected a work folder, then -- and a command to run\nusage: %s", cmd.UseLine())
 	}
+	if cmd.ArgsLenAtDash() == -1 && isProgram(args[0]) && !isProgram(args[1]) && !isWorkFolder(args[0]) {
+		return fault.Input("%s is a program, and a work folder comes before it, as in `%s work -- %s`", args[0], cmd.CommandPath(), shell.Join(args...))
+	}
 	return nil
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }
 
 func newTryCommand() *cobra.Command {
 	var t tryFlags
+	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "try [flags] WORKING_DIR -- COMMAND...",
 		Short: "Time a program with and without the tuned library",
@@ -79,6 +100,7 @@ func newTryCommand() *cobra.Command {
 			if err := t.prepare(cmd, args); err != nil {
 				return err
 			}
+			t.Log.SetVerbose(verbose)
 			measured, err := auto.Try(cmd.Context(), args[0], t.Try)
 			if err != nil {
 				return err
@@ -87,5 +109,6 @@ func newTryCommand() *cobra.Command {
 		},
 	}
 	t.add(cmd.Flags())
+	cmd.Flags().BoolVarP(&verbose, "verbose", "v", false, "print the time of every run")
 	return cmd
 }

@@ -23,10 +23,12 @@ const maxSlurmTasks = 1000
 
 // SlurmOptions are the flags that start with --slurm.
 type SlurmOptions struct {
-	Partition, Time, Gres string
+	Partition string `json:"partition,omitempty"`
+	Time      string `json:"time,omitempty"`
+	Gres      string `json:"gres,omitempty"`
 	// Extra are further options of sbatch, as a shell would split them.
-	Extra string
-	Tasks int
+	Extra string `json:"options,omitempty"`
+	Tasks int    `json:"tasks,omitempty"`
 }
 
 // Check refuses values that are wrong on any cluster.

@@ -31,6 +31,10 @@ func (s *screen) between(a analysis) {
 	if len(a.Between.Entries) == 0 {
 		return
 	}
+	if s.brief {
+		s.paragraph("", fmt.Sprintf("The library also serves sizes that the log does not hold: %s by geometric mean of a sample.", ratio(a.Between.Geomean)))
+		return
+	}
 	s.paragraph("", a.BetweenSentence())
 	rows := [][]string{{"problem", "sizes served", "µs before", "µs after", "speed-up", "95% interval"}}
 	for _, e := range first(a.Between.Entries, listItems) {

@@ -14,7 +14,6 @@ import (
 
 const (
 	tableWidth = 110
-	tableRows  = 30
 	// listItems bounds each list below the table, and skipExamples the problems named for one reason.
 	listItems, skipExamples = 10, 3
 	keptMark                = "*"
@@ -23,38 +22,54 @@ const (
 // WriteTable prints the run for a terminal: the program's gain, before and after for the problems that take most time,
 // what was skipped, and the GEMM figure last.
 func (r Run) WriteTable(out io.Writer) error {
+	return r.writeScreen(out, &screen{rows: 30, items: listItems})
+}
+
+// WriteBrief is WriteTable with only the top problems and the first of each list, for half a screen.
+func (r Run) WriteBrief(out io.Writer) error {
+	return r.writeScreen(out, &screen{rows: 5, items: 2, brief: true})
+}
+
+func (r Run) writeScreen(out io.Writer, s *screen) error {
 	a := analyze(r)
-	var s screen
 	for _, sentence := range a.Lead() {
 		s.paragraph("", sentence)
 	}
-	fmt.Fprintln(&s)
+	fmt.Fprintln(s)
 	for _, c := range a.Comparisons() {
 		s.comparison(c, a.Device)
 	}
 	s.between(a)
 	var skips, wrong []string
 	for _, group := range a.Skips {
-		names := examples(group.Labels)
-		skips = append(skips, fmt.Sprintf("%s (%s):\n%s", group.Reason, problems(len(group.Labels)), names))
+		skip := fmt.Sprintf("%s (%s)", group.Reason, problems(len(group.Labels)))
+		if !s.brief {
+			skip += ":\n" + examples(group.Labels)
+		}
+		skips = append(skips, skip)
 	}
 	for _, e := range a.Wrong {
 		wrong = append(wrong, strings.TrimSuffix(e.Label+": "+e.Reason, ": "))
 	}
-	s.list("Skipped:", skips)
-	s.list("Notes:", a.Notes)
-	s.list(a.Alarm(), wrong)
+	s.list("Skipped:", skips, s.items)
+	s.list("Notes:", a.Notes, s.items)
+	s.list(a.Alarm(), wrong, listItems)
 	s.paragraph("", a.Tally())
 	s.paragraph("", a.FallbackSentence())
 	s.paragraph("", a.Scope())
 	// The GEMM figure is not wrapped, so that the last line holds all of it.
-	fmt.Fprintln(&s, a.Verdict())
+	fmt.Fprintln(s, a.Verdict())
 	_, err := io.WriteString(out, s.String())
 	return err
 }
 
 // screen gathers text that fits a terminal.
-type screen struct{ strings.Builder }
+type screen struct {
+	strings.Builder
+	// rows bounds a table of problems, and items a list.
+	rows, items int
+	brief       bool
+}
 
 // paragraph wraps a text. An empty one is left out, unless it is an item of a list.
 func (s *screen) paragraph(indent, text string) {
@@ -62,19 +77,27 @@ func (s *screen) paragraph(indent, text string) {
 		return
 	}
 	lines := wrap(text, tableWidth-2*len(indent))
+	if strings.Contains(text, "`gemmtune run ") { // A command that is broken in two cannot be pasted.
+		lines = []string{text}
+	}
 	fmt.Fprintln(s, indent+strings.Join(lines, "\n"+indent+indent))
 }
 
-func (s *screen) list(title string, items []string) {
+func (s *screen) list(title string, items []string, limit int) {
 	if len(items) == 0 {
 		return
 	}
+	if len(items) == limit+1 { // Saying that there is one more would take a line too.
+		limit++
+	}
 	s.paragraph("", title)
-	for _, item := range first(items, listItems) {
+	for _, item := range first(items, limit) {
 		s.paragraph("  ", item)
 	}
-	s.more("  ", len(items)-listItems)
-	fmt.Fprintln(s)
+	s.more("  ", len(items)-limit)
+	if !s.brief {
+		fmt.Fprintln(s)
+	}
 }
 
 // more points to the page for items that were left out.
@@ -90,7 +113,7 @@ func (s *screen) comparison(c comparison, device string) {
 		{"", "", "µs", "µs", "GF/s", "GF/s", "of", "speed-", "95%", "time"},
 		{"problem", "calls", "before", "after", "before", "after", "peak", "up ", "interval", "saved"},
 	}
-	shown := first(c.Entries, tableRows)
+	shown := first(c.Entries, s.rows)
 	legend := ""
 	for _, e := range shown {
 		mark := " "

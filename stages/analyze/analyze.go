@@ -52,7 +52,8 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	r.Between = rows(tuning.Samples(), reference, tuned)
 	r.Notes = slices.Concat(problems.Notes, unserved(tuning))
 	if doubt := tuned.Doubt(); doubt != "" {
-		r.Doubts = append(r.Doubts, "The timings are in doubt: "+doubt+".")
+		r.Doubts = append(r.Doubts, fmt.Sprintf("The timings are in doubt: %s. Tune with fewer --threads, or on an idle machine run `%s`.",
+			doubt, run.Work.RunCommand("--redo=validate")))
 	}
 	r.Doubts = append(r.Doubts, run.Backend.Machine().Doubts...)
 	if o := problems.Origin; o.WallSeconds > 0 {
@@ -109,7 +110,7 @@ func (Stage) Present(run *pipeline.Run, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := r.WriteTable(out); err != nil {
+	if err := writeTable(run, r, out); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(out, "\nReports: %s (%s, %s, %s, %s)\nLibrary: %s\nUse it:  %s\n", dir,
@@ -120,4 +121,17 @@ func (Stage) Present(run *pipeline.Run, out io.Writer) error {
 		fmt.Fprintf(out, "\nCompared with %s:\n", run.Settings.Threshold)
 	}
 	return compare.Show(run.Earlier, r, run.Settings.Gate, out)
+}
+
+func writeTable(run *pipeline.Run, r report.Run, out io.Writer) error {
+	if run.Settings.Verbose {
+		return r.WriteTable(out)
+	}
+	// Provision has warned of the log's notes.
+	problems, err := fileio.ReadJSON[backend.Problems](run.Work.Problems())
+	if err != nil {
+		return err
+	}
+	r.Notes = slices.DeleteFunc(slices.Clone(r.Notes), func(note string) bool { return slices.Contains(problems.Notes, note) })
+	return r.WriteBrief(out)
 }

@@ -5,7 +5,20 @@ import (
 	"path/filepath"
 
 	"gemmtune/internal/format/workload"
+	"gemmtune/pipeline"
 )
+
+// printNotes warns of the first few notes, or under --verbose of all.
+func printNotes(run *pipeline.Run, notes []string) {
+	const briefNotes = 3
+	for i, note := range notes {
+		if i == briefNotes && len(notes) > briefNotes+1 && !run.Settings.Verbose {
+			run.Log.Warnf("the log has %d more notes, which the reports list", len(notes)-i)
+			return
+		}
+		run.Log.Warnf("%s", note)
+	}
+}
 
 // notes tells in a few lines what the log held besides the problems.
 func notes(log workload.Workload) []string {

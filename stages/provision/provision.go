@@ -60,9 +60,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	for _, note := range problems.Notes {
-		run.Log.Warnf("%s", note)
-	}
+	printNotes(run, problems.Notes)
 	run.Log.Printf("provision: %s in %s; %d that this back end cannot tune",
 		english.Plural(len(problems.Jobs)-len(problems.Refused), "problem", ""), english.Plural(len(configs), "config", ""), len(problems.Refused))
 	script := filepath.Join(run.Work.Scripts(), run.Settings.Name()+".yaml")
@@ -98,6 +96,7 @@ func (Stage) Preview(ctx context.Context, run *pipeline.Run) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	printNotes(run, problems.Notes)
 	for i, c := range configs {
 		text, err := render(c)
 		if err != nil {
@@ -117,6 +116,9 @@ func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.C
 		return backend.Problems{}, nil, err
 	}
 	problems := backend.Problems{Jobs: log.Problems, Notes: notes(log), Origin: workload.ReadOrigin(run.Settings.LogPath, run.Settings.Network)}
+	if b, ok := run.Backend.(backend.Advisor); ok {
+		problems.Notes = append(b.Advice(log.Problems), problems.Notes...)
+	}
 	var kinds []gemm.Kind
 	byKind := map[gemm.Kind][]gemm.Job{}
 	for _, j := range log.Problems {

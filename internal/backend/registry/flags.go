@@ -3,8 +3,6 @@ package registry
 import (
 	"iter"
 
-	"github.com/spf13/pflag"
-
 	"gemmtune/internal/backend"
 	"gemmtune/internal/base/fault"
 )
@@ -17,13 +15,6 @@ func Implementing[T any]() iter.Seq2[string, T] {
 				return
 			}
 		}
-	}
-}
-
-// DefineFlags adds the back ends' own flags to a set.
-func DefineFlags(set *pflag.FlagSet, flags backend.Flags) {
-	for _, owner := range Implementing[backend.FlagOwner]() {
-		owner.DefineFlags(set, flags)
 	}
 }
 

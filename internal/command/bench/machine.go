@@ -13,6 +13,7 @@ import (
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/shell"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm/blas"
 )
@@ -98,7 +99,7 @@ type workFolder struct {
 func (l *library) readFolder(work layout.Work) error {
 	f, err := fileio.ReadJSON[workFolder](filepath.Join(work.State(), "folder.json"))
 	if built, _ := layout.Files(work.Library()); err != nil || len(built) == 0 {
-		return fault.Input("--library %s is no work folder with a built library; run `gemmtune %[1]s LOG_PATH` first", l.Name)
+		return fault.Input("--library %s is no work folder with a built library; run `gemmtune run %s LOG_PATH` first", l.Name, shell.Path(l.Name))
 	}
 	l.Tuned = work.Library()
 	l.Vendor = f.Settings.Reference
