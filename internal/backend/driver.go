@@ -47,8 +47,12 @@ type VendorLoaded interface {
 	OpenLibrary(dir string) (VendorLibrary, error)
 	// CheckLibrary compares what a library was made for with this machine.
 	CheckLibrary(ctx context.Context, dir string) []LibraryWarning
-	// LogVariables, as NAME=VALUE, make the vendor library write a line for each call to a file.
+	// LogVariables, as NAME=VALUE, make the vendor library write a line for each call to a file. A bare NAME is unset.
 	LogVariables(path string) []string
+	// IsLoggedGEMM tells the lines of that file that are worth keeping.
+	IsLoggedGEMM(line string) bool
+	// CountedLog makes a log of those lines, given how often each was written.
+	CountedLog(counts map[string]int64) []string
 	// EmptyLogCause says why a program that uses the device may have logged no GEMM.
 	EmptyLogCause() string
 	EntryKeyer

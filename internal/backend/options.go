@@ -56,5 +56,8 @@ type Flags struct {
 // Flags points into o.
 func (o *Options) Flags() Flags { return Flags{Threads: &o.Threads, ISA: &o.ISA, ROCm: &o.ROCm} }
 
+// PreferQuickMethod has a back end with several methods take the quickest, unless something else names one.
+func (f Flags) PreferQuickMethod() { f.ROCm.PreferSelect = true }
+
 // SkipInstall clears the flags that install software, which only the first process of a run may do.
 func (f Flags) SkipInstall() { f.ROCm.Dependencies = false }

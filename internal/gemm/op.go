@@ -7,3 +7,6 @@ func (op Op) Real() Op {
 	}
 	return op
 }
+
+// Float8 reports whether the type is one of the 8-bit floats.
+func (t DType) Float8() bool { return t == F8 || t == BF8 }

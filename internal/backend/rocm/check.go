@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/backend/rocm/child"
 	"gemmtune/internal/backend/rocm/driver"
@@ -16,14 +17,21 @@ import (
 	"gemmtune/internal/gemm"
 )
 
+// refuseCPUOptions refuses the options that neither method has.
+func refuseCPUOptions(o backend.Options) error {
+	switch {
+	case o.Reference != "" || o.ISA != "":
+		return fault.Input("--reference and --isa belong to the cpu back end; on rocm the reference is the rocBLAS that --rocblas-bench loads")
+	case len(o.Vary) > 0:
+		return fault.Input("--vary belongs to the cpu back end; on rocm only the log's sizes are tuned, so drop the flag")
+	}
+	return nil
+}
+
 // checkOptions refuses what is wrong whatever the machine has.
 func (b *Backend) checkOptions() error {
 	o := b.ROCm
 	switch {
-	case b.Reference != "" || b.ISA != "":
-		return fault.Input("--reference and --isa belong to the cpu back end; on rocm the reference is the rocBLAS that --rocblas-bench loads")
-	case len(b.Vary) > 0:
-		return fault.Input("--vary belongs to the cpu back end; rocBLAS takes the kernel of the nearest tuned size, so drop the flag")
 	case o.RK && b.DataType != "" && b.DataType != gemm.F32:
 		return fault.Input("--rk is for sgemm only, and --data-type is %s; drop one of the two", b.DataType)
 	case o.TensileClient != "" && child.First(o.TensileClient) == "":

@@ -36,7 +36,7 @@ func (Driver) DefineFlags(set *pflag.FlagSet, f backend.Flags) { flags.Define(se
 
 // NormalizeFlags implements backend.FlagOwner.
 func (Driver) NormalizeFlags(f backend.Flags) error {
-	f.ROCm.Client = strings.ToLower(f.ROCm.Client)
+	f.ROCm.Client, f.ROCm.Method = strings.ToLower(f.ROCm.Client), strings.ToLower(f.ROCm.Method)
 	return cmp.Or(f.ROCm.Check(), fileio.MakeAbsolute(f.ROCm.Paths()...))
 }
 
@@ -48,16 +48,6 @@ func (Driver) GivenFlags(f backend.Flags) (selecting, exclusive string) {
 // LibraryVariables implements backend.VendorLoaded. On some GPUs rocBLAS would otherwise hand its GEMMs to hipBLASLt.
 func (Driver) LibraryVariables(dir string) []string {
 	return []string{"ROCBLAS_TENSILE_LIBPATH=" + dir, "ROCBLAS_USE_HIPBLASLT=0"}
-}
-
-// LogVariables implements backend.VendorLoaded.
-func (Driver) LogVariables(path string) []string {
-	return []string{"ROCBLAS_LAYER=2", "ROCBLAS_LOG_BENCH_PATH=" + path}
-}
-
-// EmptyLogCause implements backend.VendorLoaded.
-func (Driver) EmptyLogCause() string {
-	return "the program may use hipBLASLt, not rocBLAS; for PyTorch set TORCH_BLAS_PREFER_HIPBLASLT=0"
 }
 
 // EntryKey implements backend.EntryKeyer.
@@ -79,6 +69,11 @@ func (Driver) Survey(ctx context.Context, _ string) (s backend.Survey, _ error) 
 		s.Missing = append(s.Missing, detected.Err.Error())
 	} else if len(s.GPUs) == 0 {
 		s.Missing = append(s.Missing, "an AMD GPU that rocminfo lists")
+	}
+	for _, program := range []string{"rocblas-gemm-tune", "hipblaslt-bench"} { // Only --method select runs these.
+		if path := child.Find(program); path != "" {
+			s.Found = append(s.Found, backend.Fact{Name: program, Value: path})
+		}
 	}
 	var absent []string
 	for _, program := range []string{"rocminfo", "hipcc", "python3", "cmake", "rocblas-bench"} {

@@ -25,8 +25,10 @@ type background struct {
 	out bytes.Buffer
 }
 
-func (m *machine) start(flags ...string) *background {
-	b := &background{machine: m, cmd: m.command(m.given(flags...)...)}
+func (m *machine) start(flags ...string) *background { return m.startCommand(m.given(flags...)...) }
+
+func (m *machine) startCommand(args ...string) *background {
+	b := &background{machine: m, cmd: m.command(args...)}
 	b.cmd.Stdout, b.cmd.Stderr = &b.out, &b.out
 	m.must(b.cmd.Start())
 	m.Cleanup(func() { _ = b.cmd.Process.Kill() })

@@ -9,6 +9,8 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/gemm"
 )
 
 // Inputs implements backend.Dependent.
@@ -28,14 +30,7 @@ func (b *Backend) Inputs(stage string) ([]backend.Fact, error) {
 		}
 	case "tune":
 		add("--client", strings.TrimPrefix(o.Client, "new"))
-		// The configs hold only sizes. Call counts decide no more than the order of work, so they are left out.
-		problems, _ := fileio.ReadJSON[backend.Problems](b.Work.Problems())
-		var ids []string
-		for _, j := range problems.Accepted() {
-			ids = append(ids, j.ID())
-		}
-		slices.Sort(ids)
-		add("the set of problems", fileio.Key(ids...))
+		facts = append(facts, loggedProblems(b.Work, func(j gemm.Job) string { return j.ID() + string(j.Atomics) }))
 	case "merge":
 		if b.Base == "" && b.sources.rocBLAS == "" {
 			break
@@ -51,4 +46,16 @@ func (b *Backend) Inputs(stage string) ([]backend.Fact, error) {
 		add("the tables' name", b.Name)
 	}
 	return facts, nil
+}
+
+// loggedProblems stands for what the log says of its problems beyond the configs. Call counts decide no more than the
+// order of work, so describe leaves them out.
+func loggedProblems(work layout.Work, describe func(gemm.Job) string) backend.Fact {
+	problems, _ := fileio.ReadJSON[backend.Problems](work.Problems())
+	var lines []string
+	for _, j := range problems.Accepted() {
+		lines = append(lines, describe(j))
+	}
+	slices.Sort(lines)
+	return backend.Fact{Name: "the set of problems", Value: fileio.Key(lines...)}
 }

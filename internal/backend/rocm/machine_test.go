@@ -42,8 +42,8 @@ type machine struct {
 	env              []string
 }
 
-func newMachine(t *testing.T, gfx string, cus int) *machine {
-	t.Helper()
+// newHost is a machine without the repositories.
+func newHost(t *testing.T, gfx string, cus int) *machine {
 	dir := t.TempDir()
 	m := &machine{
 		T: t, dir: dir, work: filepath.Join(dir, "work"), rocBLAS: filepath.Join(dir, "rocBLAS"), tensile: filepath.Join(dir, "Tensile"),
@@ -55,11 +55,17 @@ func newMachine(t *testing.T, gfx string, cus int) *machine {
 		m.install("rocm/bin/" + name)
 	}
 	m.install("bin/python3")
+	return m
+}
+
+func newMachine(t *testing.T, gfx string, cus int) *machine {
+	t.Helper()
+	m := newHost(t, gfx, cus)
 	server, err := exec.LookPath("git-upload-pack")
 	if err != nil {
 		t.Skip("go-git needs git to clone a local repository")
 	}
-	m.must(os.Symlink(server, filepath.Join(dir, "bin", "git-upload-pack")))
+	m.must(os.Symlink(server, m.path("bin/git-upload-pack")))
 	m.addTensile("Tensile", "4.44.0")
 	m.TensileCommit = m.commit(m.tensile)
 	m.addRocBLAS("rocBLAS")

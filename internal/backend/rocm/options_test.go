@@ -133,6 +133,7 @@ func TestDependenciesAreShownAndThenInstalled(t *testing.T) {
 	m.log(2000)
 	m.Modules = []string{"msgpack"}
 	for _, name := range []string{"bin/make", "rocm/bin/amdclang++", "bin/sudo", "rocm/include/boost/program_options.hpp",
+		"rocm/include/omp.h", "rocm/include/amd_smi/amdsmi.h",
 		"rocm/include/msgpack.hpp", "rocm/include/rocm_smi/rocm_smi.h", "rocm/lib/llvm/include/llvm/Support/YAMLTraits.h"} {
 		m.install(name)
 	}

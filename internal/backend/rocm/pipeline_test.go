@@ -89,7 +89,7 @@ func TestOnlyConfirmedWinnersReachMerge(t *testing.T) {
 	m.Faults = map[int]world.Fault{
 		2004: world.Wrong, 2005: world.NotANumber, 2006: world.Crashes, 2007: world.AbovePeak, 2008: world.OtherAlpha, 2009: world.NoKernel,
 	}
-	m.run(0).has(`2002x2048x2048 stays with rocBLAS: .*slower`, `2004x2048x2048 stays with rocBLAS: .*wrong`)
+	m.run(0, "--verbose").has(`2002x2048x2048 stays with rocBLAS: .*slower`, `2004x2048x2048 stays with rocBLAS: .*wrong`)
 	m.want(2001, "tuned", "")
 	m.want(2003, "reference", "no faster")
 	m.want(2004, "reference", `relative error is 0\.0831`)
@@ -226,7 +226,7 @@ func TestAWinnerThatValidateTimesSlowerLeavesTheLibrary(t *testing.T) {
 	m.log(4096, 2048)
 	m.run(0, "--until", "merge")
 	m.Speedup = map[int]float64{4096: 0.9}
-	m.run(0).has(`4096x2048x2048 leaves the library`)
+	m.run(0).has(`building the library again without 1 entry`)
 	m.want(2048, "tuned", "")
 	if p := m.want(4096, "reference", `withdrawn.* at 0\.90x and then at 0\.90x`); p.Speedup != 1 || !p.Verified {
 		t.Errorf("a withdrawn size is %+v, want it verified and unchanged", p)

@@ -1,5 +1,6 @@
-// Package rocm is the back end for AMD's GPUs: Tensile searches, and rocBLAS is both the reference and what gets
-// the result.
+// Package rocm is the back end for AMD's GPUs. It has two methods. With generate, Tensile searches for new kernels,
+// and rocBLAS is both the reference and what gets the result. With select, rocBLAS and hipBLASLt are told which of their
+// shipped kernels to run.
 //
 // This package joins the parts to the stages. Each part is a package below it.
 package rocm
@@ -15,16 +16,18 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/child"
+	"gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/backend/rocm/prerequisites"
 	"gemmtune/internal/backend/rocm/rocblasbench"
+	"gemmtune/internal/backend/rocm/selection"
 	"gemmtune/internal/backend/rocm/space"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
 )
 
-// Backend is the ROCm back end.
+// Backend is the ROCm back end with --method generate.
 type Backend struct {
 	backend.Options
 	gpu       gpu.Choice
@@ -38,6 +41,16 @@ type Backend struct {
 
 // Open implements backend.Driver. With -d it first installs what is missing.
 func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backend, error) {
+	method, err := chooseMethod(options)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseCPUOptions(options); err != nil {
+		return nil, err
+	}
+	if method == flags.Select {
+		return openSelector(ctx, options)
+	}
 	b, o := &Backend{Options: options}, options.ROCm
 	if err := b.checkOptions(); err != nil {
 		return nil, err
@@ -50,14 +63,13 @@ func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backen
 		if _, err := rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS); err == nil || o.RocBLASBench != "" {
 			have = []string{"rocblas-bench"}
 		}
-		if err := prerequisites.Install(ctx, b.Log, b.DryRun, have...); err != nil {
+		if err := prerequisites.Install(ctx, b.Log, b.DryRun, flags.Generate, have...); err != nil {
 			return nil, err
 		}
 	}
 	var probes sync.WaitGroup
 	probes.Go(func() { b.bench, b.noBench = rocblasbench.Find(ctx, o.RocBLASBench, b.sources.rocBLAS) })
 	probes.Go(func() { b.hip = hipVersion(ctx) })
-	var err error
 	b.gpu, err = gpu.Pick(ctx, gpu.Request{Library: o.Library, Device: b.Device, CUs: o.CUCount, MHz: o.SCLK})
 	probes.Wait()
 	if err != nil {
@@ -112,31 +124,32 @@ func (b *Backend) Machine() backend.Machine {
 // DefaultBudget implements backend.Backend.
 func (*Backend) DefaultBudget() time.Duration { return 0 }
 
-// served are the types of input, output and computation that rocBLAS hands to Tensile.
-var served = [][3]gemm.DType{
-	{gemm.F32, gemm.F32, gemm.F32}, {gemm.F64, gemm.F64, gemm.F64}, {gemm.C32, gemm.C32, gemm.C32}, {gemm.C64, gemm.C64, gemm.C64},
-	{gemm.F16, gemm.F16, gemm.F16}, {gemm.F16, gemm.F16, gemm.F32}, {gemm.F16, gemm.F32, gemm.F32},
-	{gemm.BF16, gemm.BF16, gemm.F32}, {gemm.BF16, gemm.F32, gemm.F32}, {gemm.I8, gemm.I32, gemm.I32},
-	{gemm.F8, gemm.F32, gemm.F32}, {gemm.F8, gemm.F16, gemm.F32}, {gemm.F8, gemm.F8, gemm.F32},
-	{gemm.BF8, gemm.F32, gemm.F32}, {gemm.BF8, gemm.F16, gemm.F32}, {gemm.BF8, gemm.BF8, gemm.F32},
+// float8Types are the types of input and output of the _ex3 functions, which compute in f32.
+var float8Types = [][2]gemm.DType{
+	{gemm.F8, gemm.F32}, {gemm.F8, gemm.F16}, {gemm.F8, gemm.F8}, {gemm.BF8, gemm.F32}, {gemm.BF8, gemm.F16}, {gemm.BF8, gemm.BF8},
 }
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	matrixOnly := p.AType.Size() == 1 && !p.AType.Integer() || p.MathMode != ""
+	const useSelect = "; the call goes to hipBLASLt, which --method select tunes"
+	float8 := p.ComputeType == gemm.F32 && slices.Contains(float8Types, [2]gemm.DType{p.AType, p.CType})
 	switch {
-	case p.Routine != gemm.GEMM:
-		return "the ROCm back end does not tune " + p.Routine.Info().Function
+	case selection.Refuse(p) != "":
+		return selection.Refuse(p)
 	case p.Epilogue != "":
-		return "rocBLAS has no epilogues; the call goes to hipBLASLt"
+		return "rocBLAS has no epilogues" + useSelect
+	case p.Scales != "":
+		return "rocBLAS has no scale factors" + useSelect
+	case p.AType.Float8() && b.bench.Major() >= rocblasbench.MajorOfROCm7:
+		return "rocBLAS has no 8-bit floats from ROCm 7 on" + useSelect
 	case p.AType != p.BType:
-		return "A and B are of different types, which gemmtune's configs cannot state"
-	case !slices.Contains(served, [3]gemm.DType{p.AType, p.CType, p.ComputeType}):
+		return "A and B are of different types, which Tensile's configs cannot state"
+	case !float8 && !selection.IsRocBLASType(p.Kind):
 		return fmt.Sprintf("rocBLAS has no GEMM from %s to %s in %s", p.AType, p.CType, p.ComputeType)
-	case matrixOnly && (b.generator.Source || len(b.gpu.Instructions(p.Kind)) == 0):
+	case (float8 || p.MathMode != "") && (b.generator.Source || len(b.gpu.Instructions(p.Kind)) == 0):
 		return fmt.Sprintf("%s has no instructions for %s", b.generator.Library(), p.Name())
-	case min(p.M, p.N, p.K, p.Batch) < 1:
-		return "it is empty, so no kernel runs"
+	case p.Flags&gemm.FlagAltFP16 != 0 && b.gpu.GFX == "gfx90a":
+		return "the alternative f16 has logic of its own, which gemmtune does not write"
 	}
 	return ""
 }

@@ -12,12 +12,15 @@ import (
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/backend/rocm/library"
 	"gemmtune/internal/backend/rocm/rocblasbench"
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/backend/rocm/tuning"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
 )
@@ -34,11 +37,15 @@ var newClientSettings = map[string]string{"old": "0", "both": "1"}
 
 var errNoTensile = fault.Input("there is no Tensile to run; give --tensile-ref or --tensile-path")
 
-func (b *Backend) comparison() rocblasbench.Comparison {
+func newComparison(o backend.Options, bench rocblasbench.Program, g gpu.Choice) rocblasbench.Comparison {
 	return rocblasbench.Comparison{
-		Program: b.bench, Name: cmp.Or(b.Name, "problems"), Initialization: cmp.Or(b.Initialization, defaultData),
-		Device: b.gpu.Index, Limit: cmp.Or(b.ROCm.TimeLimit, defaultTimeLimit), Peak: b.gpu.Peak,
+		Program: bench, Name: cmp.Or(o.Name, "problems"), Initialization: cmp.Or(o.Initialization, defaultData),
+		Device: g.Index, Limit: cmp.Or(o.ROCm.TimeLimit, defaultTimeLimit), Peak: g.Peak,
 	}
+}
+
+func (b *Backend) comparison() rocblasbench.Comparison {
+	return newComparison(b.Options, b.bench, b.gpu)
 }
 
 func (b *Backend) tuner(part string) (*tuning.Tuner, error) {
@@ -128,15 +135,20 @@ func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return Driver{}.EntryK
 
 // Validate implements backend.Backend.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
+	d := b.comparison()
+	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
+	return validate(b.Log, outcomes, done, func(jobs []gemm.Job, each func(timing.Result) error) error { return d.Run(ctx, jobs, each) })
+}
+
+// validate has compare time the outcomes' jobs, and shows how far it is.
+func validate(log *progress.Log, outcomes []backend.Outcome, done func(backend.Timing), compare func([]gemm.Job, func(timing.Result) error) error) error {
 	jobs := make([]gemm.Job, len(outcomes))
 	for i, o := range outcomes {
 		jobs[i] = o.Job
 	}
-	d := b.comparison()
-	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
 	var timed atomic.Int64
-	defer b.Log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()
-	return d.Run(ctx, jobs, func(r rocblasbench.Result) error {
+	defer log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()
+	return compare(jobs, func(r timing.Result) error {
 		timed.Add(1)
 		done(r.Timing)
 		return nil

@@ -52,6 +52,7 @@ func (r Run) Execute(ctx context.Context) (*report.Program, error) {
 	until, redo := strings.ToLower(r.Settings.Until), strings.ToLower(r.Settings.Redo)
 	settings := PipelineSettings(r.Settings)
 	settings.LogPath = work.RecordedLog()
+	settings.BackendFlags().PreferQuickMethod()
 	why := staleRecording(work, r.Try.Command)
 	if redo == RecordStep {
 		why = "--redo asks for it"

@@ -16,7 +16,7 @@ import (
 )
 
 // blasVariable matches the settings that choose a program's BLAS, its kernels or its threads.
-var blasVariable = regexp.MustCompile(`^(OPENBLAS_|GOTO_|MKL_|BLIS_|FLEXIBLAS|OMP_NUM_THREADS=|LD_LIBRARY_PATH=)`)
+var blasVariable = regexp.MustCompile(`^(OPENBLAS_|GOTO_|MKL_|BLIS_|FLEXIBLAS|ROCBLAS_USE_HIPBLASLT=|TORCH_BLAS_PREFER_|OMP_NUM_THREADS=|LD_LIBRARY_PATH=)`)
 
 // fingerprint is what a recording depends on, as far as can be told from outside the program.
 type fingerprint struct {

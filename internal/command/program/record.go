@@ -218,6 +218,6 @@ func (r Recording) likelyCause(s observed, ended error) string {
 		return "the program did not load the recorder; " + notLoaded
 	}
 	return "the program may have its BLAS linked in statically or look it up with dlsym, use other routines (trsm, herk) or other " +
-		"libraries (oneDNN, Eigen, hipBLASLt), call LAPACK inside OpenBLAS or MKL, whose GEMMs stay in that library, " +
+		"libraries (oneDNN, Eigen, Triton), call LAPACK inside OpenBLAS or MKL, whose GEMMs stay in that library, " +
 		"or start its workers without LD_PRELOAD"
 }

@@ -5,12 +5,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"syscall"
 
+	"gemmtune/internal/backend"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
@@ -21,12 +20,13 @@ const endOfLog = "gemmtune: end of log"
 // vendorLog takes the log that a vendor library writes of its own calls. Each process would empty a file on opening
 // it, so the log is a pipe.
 type vendorLog struct {
-	pipe *os.File
+	pipe   *os.File
+	vendor backend.VendorLoaded
 	// counts gets the GEMM lines, each with its count, once the log has ended.
 	counts chan map[string]int64
 }
 
-func openVendorLog(path string) (vendorLog, error) {
+func openVendorLog(path string, vendor backend.VendorLoaded) (vendorLog, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		return vendorLog{}, fmt.Errorf("cannot make the pipe %s: %w; set TMPDIR to a local folder", path, err)
 	}
@@ -34,7 +34,7 @@ func openVendorLog(path string) (vendorLog, error) {
 	if err != nil {
 		return vendorLog{}, err
 	}
-	log := vendorLog{pipe, make(chan map[string]int64, 1)}
+	log := vendorLog{pipe, vendor, make(chan map[string]int64, 1)}
 	go log.countLines()
 	return log, nil
 }
@@ -48,7 +48,7 @@ func (l vendorLog) countLines() {
 			l.counts <- counts
 			return
 		}
-		if strings.Contains(line, "gemm") {
+		if l.vendor.IsLoggedGEMM(line) {
 			counts[strings.TrimSpace(line)]++
 		}
 	}
@@ -63,9 +63,7 @@ func (l vendorLog) finish(ctx context.Context) (lines []string, jobs []gemm.Job,
 	if len(counts) == 0 {
 		return nil, nil, nil
 	}
-	for _, line := range slices.Sorted(maps.Keys(counts)) {
-		lines = append(lines, fmt.Sprintf("%s -i %d", line, counts[line]))
-	}
+	lines = l.vendor.CountedLog(counts)
 	path := l.pipe.Name() + ".log"
 	if err := os.WriteFile(path, []byte(strings.Join(lines, "\n")+"\n"), 0o600); err != nil {
 		return nil, nil, err

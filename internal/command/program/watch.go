@@ -59,7 +59,7 @@ func (w *watch) profile() error {
 // listen turns on the log of a back end's vendor library.
 func (w *watch) listen(name string, vendor backend.VendorLoaded) error {
 	path := filepath.Join(w.dir, "log-"+name)
-	log, err := openVendorLog(path)
+	log, err := openVendorLog(path, vendor)
 	if err != nil {
 		return err
 	}

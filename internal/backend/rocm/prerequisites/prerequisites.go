@@ -1,4 +1,4 @@
-// Package prerequisites finds out what Tensile and rocblas-bench lack on this machine, and installs it.
+// Package prerequisites finds out what Tensile and AMD's benchmark programs lack on this machine, and installs it.
 package prerequisites
 
 import (
@@ -32,6 +32,7 @@ type manager struct {
 
 type prerequisite struct {
 	Program, Module, Package string
+	Method                   string
 	Headers                  []string
 	ROCm                     bool
 	Except                   map[string]string
@@ -67,9 +68,9 @@ func (p prerequisite) installed(ctx context.Context) bool {
 	})
 }
 
-// Install shows the commands that install what is missing, and runs them unless dry. It does not look for the
+// Install shows the commands that install what a method lacks, and runs them unless dry. It does not look for the
 // programs in have.
-func Install(ctx context.Context, log *progress.Log, dry bool, have ...string) error {
+func Install(ctx context.Context, log *progress.Log, dry bool, method string, have ...string) error {
 	var all table
 	if err := yaml.Unmarshal(configs.ROCmPrerequisites, &all); err != nil {
 		return err
@@ -77,7 +78,7 @@ func Install(ctx context.Context, log *progress.Log, dry bool, have ...string) e
 	notInstalled := func(list []prerequisite) []prerequisite {
 		return slices.DeleteFunc(slices.Clone(list), func(p prerequisite) bool { return slices.Contains(have, p.Program) || p.installed(ctx) })
 	}
-	missing := notInstalled(all.Prerequisites)
+	missing := notInstalled(slices.DeleteFunc(all.Prerequisites, func(p prerequisite) bool { return cmp.Or(p.Method, method) != method }))
 	if len(missing) == 0 || ctx.Err() != nil {
 		log.Printf("dependencies: all are installed")
 		return ctx.Err()
@@ -102,8 +103,8 @@ func Install(ctx context.Context, log *progress.Log, dry bool, have ...string) e
 func (m manager) install(ctx context.Context, log *progress.Log, missing []prerequisite, rocm, dry bool) error {
 	var packages []string
 	for _, p := range missing {
-		if p.ROCm == rocm {
-			packages = append(packages, cmp.Or(p.Except[m.Program], p.Package))
+		if name := cmp.Or(p.Except[m.Program], p.Package); p.ROCm == rocm && !slices.Contains(packages, name) {
+			packages = append(packages, name)
 		}
 	}
 	if len(packages) == 0 {

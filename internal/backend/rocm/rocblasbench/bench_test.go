@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
 )
@@ -22,7 +23,7 @@ func TestParseGoesByColumnNames(t *testing.T) {
 			"rocBLAS info: a, b, c, d, e, f, g, h, i, j\r\n\r\ngemm,f32_c,C,N,8,16,32,(1: 0), 2.5,1e-07",
 	} {
 		rows, job := Parse(text), testenv.Job(gemm.C32, "CN", 8, 16, 32)
-		if len(rows) != 1 || !rows[0].Is(job.Problem) || rows[0].Flaw(job, 100) != "" || rows[0].Number("us") != 2.5 || rows[0].Number("norm_error_1") != 1e-7 {
+		if len(rows) != 1 || !rows[0].Is(job.Problem) || rows[0].Flaw(name, job, 100) != "" || rows[0].Number("us") != 2.5 || rows[0].Number("norm_error_1") != 1e-7 {
 			t.Errorf("%s: got %v", name, rows)
 		}
 	}
@@ -35,10 +36,10 @@ func TestParseReadsRealOutput(t *testing.T) {
 	}
 	rows, job := Parse(string(text)), testenv.Job(gemm.C64, "NT", 8192, 8192, 8192)
 	job.Beta, job.BetaClass = 1, gemm.BetaOne
-	if len(rows) != 64 || !rows[63].Is(job.Problem) || rows[63].Flaw(job, 45000) != "" || rows[63].Number("us") != 825751 {
+	if len(rows) != 64 || !rows[63].Is(job.Problem) || rows[63].Flaw(name, job, 45000) != "" || rows[63].Number("us") != 825751 {
 		t.Fatalf("got %d rows, the last %v", len(rows), rows[len(rows)-1])
 	}
-	if flaw := rows[62].Flaw(job, 45000); !strings.Contains(flaw, "a_type f32_c") {
+	if flaw := rows[62].Flaw(name, job, 45000); !strings.Contains(flaw, "a_type f32_c") {
 		t.Errorf("a row of another type has the flaw %q", flaw)
 	}
 }
@@ -64,19 +65,19 @@ func TestFlaw(t *testing.T) {
 	job := testenv.Job(gemm.BF16, "NN", 1000, 1000, 1000) // 2 GFLOP
 	job.Alpha = 1.2
 	for _, c := range []struct {
-		row  Row
+		row  timing.Row
 		want string
 	}{
-		{Row{"us": "2000", "alpha": "1.20312"}, ""},
-		{Row{"us": "2000", "alpha": "1"}, "alpha 1, but 1.2"},
-		{Row{"us": "2000", "beta": "1"}, "beta 1, but 0"},
-		{Row{"us": "2000", "lda": "1024"}, "lda 1024, but 1000"},
-		{Row{"us": "1000"}, "2000 GFLOP/s, above the device's peak of 1500"},
-		{Row{"us": "2000", "rocblas-gflops": "inf"}, "above the device's peak"},
-		{Row{"us": "0"}, `the time "0"`},
-		{Row{"us": "nan"}, `the time "nan"`},
+		{timing.Row{"us": "2000", "alpha": "1.20312"}, ""},
+		{timing.Row{"us": "2000", "alpha": "1"}, "alpha 1, but 1.2"},
+		{timing.Row{"us": "2000", "beta": "1"}, "beta 1, but 0"},
+		{timing.Row{"us": "2000", "lda": "1024"}, "lda 1024, but 1000"},
+		{timing.Row{"us": "1000"}, "2000 GFLOP/s, above the device's peak of 1500"},
+		{timing.Row{"us": "2000", "rocblas-gflops": "inf"}, "above the device's peak"},
+		{timing.Row{"us": "0"}, `the time "0"`},
+		{timing.Row{"us": "nan"}, `the time "nan"`},
 	} {
-		if got := c.row.Flaw(job, 1500); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
+		if got := c.row.Flaw(name, job, 1500); !strings.Contains(got, c.want) || (got == "") != (c.want == "") {
 			t.Errorf("%v: got %q, want %q", c.row, got, c.want)
 		}
 	}
@@ -103,7 +104,7 @@ func TestJudge(t *testing.T) {
 	} {
 		p := testenv.Job(c.dtype, "NN", 8, 8, 1024).Problem
 		p.Batch = c.batch
-		check, got := judge(p, Row{"norm_error_1": c.reference}, Row{"norm_error_1": c.tuned}), "right"
+		check, got := timing.Judge(p, name, "rocBLAS", timing.Row{"norm_error_1": c.reference}, timing.Row{"norm_error_1": c.tuned}), "right"
 		if check.Wrong != "" {
 			got = "wrong"
 		} else if check.Invalid != "" {
@@ -113,7 +114,7 @@ func TestJudge(t *testing.T) {
 			t.Errorf("%s: %s, want %s (%+v)", c.name, got, c.want, check)
 		}
 	}
-	if judge(gemm.Problem{}, Row{}, Row{}).Invalid == "" {
+	if timing.Judge(gemm.Problem{}, name, "rocBLAS", timing.Row{}, timing.Row{}).Invalid == "" {
 		t.Error("a result that was not checked passes")
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/gemm/blas"
 	"gemmtune/internal/tuning/search"
 )
@@ -24,17 +25,17 @@ type Runner struct {
 
 	current blas.Case
 	// first is the row of the case's first call.
-	first Row
+	first timing.Row
 }
 
 // call runs the case with some more flags and variables, and gives the row that has a time.
-func (r *Runner) call(ctx context.Context, flags string, env ...string) (Row, error) {
+func (r *Runner) call(ctx context.Context, flags string, env ...string) (timing.Row, error) {
 	c := r.Program.command(r.Library, strings.Fields(fmt.Sprint(caseFlags(r.current), " ", flags, " --device ", r.Device))...)
 	c.Env = append(c.Env, env...)
 	limited, cancel := context.WithTimeout(ctx, r.Limit)
 	defer cancel()
 	output, err := c.Output(limited)
-	rows := slices.DeleteFunc(table(output, "us"), func(row Row) bool { return !row.hasTime() })
+	rows := slices.DeleteFunc(timing.Table(output, "us"), func(row timing.Row) bool { return !row.HasTime() })
 	if err == nil && len(rows) == 0 {
 		err = fmt.Errorf("%s printed no result for `%s`", name, c)
 	}
@@ -48,7 +49,7 @@ func (r *Runner) call(ctx context.Context, flags string, env ...string) (Row, er
 	}
 	row := rows[0]
 	if parseNumerics(output) == hasNaN {
-		row.markNaN()
+		markNaN(row)
 	}
 	for _, column := range []string{"m", "n", "k", "lda", "ldb", "ldc"} {
 		asked := *r.current.Number(column)
@@ -72,29 +73,29 @@ func (r *Runner) Run(ctx context.Context, c blas.Case) (_ float64, err error) {
 
 // Check judges the relative error in the Frobenius norm, which the program sums over a batch.
 func (r *Runner) Check(ctx context.Context) (float64, error) {
-	if r.first[errorColumn] == "" {
+	if r.first[timing.ErrorColumn] == "" {
 		return math.NaN(), nil // It was built without a reference BLAS.
 	}
-	if r.first.Number(errorColumn) == 0 {
+	if r.first.Number(timing.ErrorColumn) == 0 {
 		again, err := r.call(ctx, "-i 1 -j 1 -v 1", numericsCheck)
 		if err != nil {
 			return 0, err
 		}
-		r.first[errorColumn] = again[errorColumn]
+		r.first[timing.ErrorColumn] = again[timing.ErrorColumn]
 	}
 	c := r.current
 	_, _, depth := c.Extent()
 	terms := float64(depth) * float64(len(c.Products())*blas.Parts(c.Type))
-	limit := float64(c.Batch) * min(largestBound, 4*c.Type.Info().Roundoff+blas.WorstRoundoff(terms, c.Kind().ComputeType))
-	if share := math.Abs(r.first.Number(errorColumn)) / limit; share <= 1 {
+	limit := float64(c.Batch) * min(timing.LargestBound, 4*c.Type.Info().Roundoff+blas.WorstRoundoff(terms, c.Kind().ComputeType))
+	if share := math.Abs(r.first.Number(timing.ErrorColumn)) / limit; share <= 1 {
 		return share, nil
 	}
-	return 0, &search.Failure{Kind: search.Wrong, Reason: fmt.Sprintf("the relative error is %s, and the bound is %.2g", r.first[errorColumn], limit)}
+	return 0, &search.Failure{Kind: search.Wrong, Reason: fmt.Sprintf("the relative error is %s, and the bound is %.2g", r.first[timing.ErrorColumn], limit)}
 }
 
 // Sample implements backend.CaseRunner.
 func (r *Runner) Sample(ctx context.Context) (float64, error) {
-	calls := sampleCalls(r.first)
+	calls := timing.SampleCalls(r.first)
 	row, err := r.call(ctx, fmt.Sprint("-i ", calls, " -j ", max(2, calls/2)))
 	return row.Number("us") / 1e6, err
 }

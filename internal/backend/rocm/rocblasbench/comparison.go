@@ -2,7 +2,6 @@ package rocblasbench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,24 +9,13 @@ import (
 	"strconv"
 	"time"
 
-	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
 
-const (
-	// rounds gives an interval that one stray pair does not decide.
-	rounds = 10
-	// A sample is as many calls as fill sampleMicros, within these bounds.
-	sampleMicros          = 20_000
-	leastCalls, mostCalls = 2, 1000
-	// batchSize shares the seconds that the program takes to start, and keeps a pair's samples close in time.
-	batchSize = 32
-)
-
-func sampleCalls(timed Row) int {
-	return int(min(max(sampleMicros/timed.Number("us"), leastCalls), mostCalls))
-}
+// batchSize shares the seconds that the program takes to start, and keeps a pair's samples close in time.
+const batchSize = 32
 
 // Comparison compares rocBLAS's own kernels with those of a library.
 type Comparison struct {
@@ -36,6 +24,10 @@ type Comparison struct {
 	Library string
 	// Baseline is a library that stands in for rocBLAS's own, or "".
 	Baseline string
+	// AsShipped compares rocBLAS with itself under Overrides, which are variables, and leaves it free to pass calls on to
+	// hipBLASLt. Buffers then rotate, since the search that chose the overrides had them in the cache.
+	AsShipped bool
+	Overrides []string
 	// The program's output is kept in Dir, as reference/Name.N and tuned/Name.N for each round.
 	Dir, Name      string
 	Initialization string
@@ -45,19 +37,12 @@ type Comparison struct {
 	Peak func(gemm.Kind) float64
 }
 
-// Result is what was found for one job.
-type Result struct {
-	backend.Timing
-	// Unanswered marks a job that is Invalid since the program gave nothing for it, which may not happen again.
-	Unanswered bool
-}
-
 // Run checks each job's result and times it on both sides, and passes each result to done. It fails if the program
 // gives no result at all.
-func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(Result) error) error {
-	sides := [2]side{{folder: "reference", library: c.Baseline}, {folder: "tuned", library: c.Library}}
+func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(timing.Result) error) error {
+	sides := [2]side{{folder: "reference", library: c.Baseline}, {folder: "tuned", library: c.Library, overrides: c.Overrides}}
 	for _, s := range sides {
-		for round := range rounds + 1 {
+		for round := range timing.Rounds + 1 {
 			if err := os.RemoveAll(filepath.Join(c.Dir, s.folder, c.file(round))); err != nil {
 				return err
 			}
@@ -73,7 +58,7 @@ func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(Result) 
 		for _, r := range results {
 			answered = answered || !r.Unanswered
 			if r.Unanswered && noAnswer == nil {
-				noAnswer = fmt.Errorf("%s gave no result for any problem; for %s: %s", name, r.Problem, r.Invalid)
+				noAnswer = timing.NoAnswer{Err: fmt.Errorf("%s gave no result for any problem; for %s: %s", name, r.Problem, r.Invalid)}
 			}
 			if err := done(r); err != nil {
 				return err
@@ -120,7 +105,7 @@ func batches(jobs []gemm.Job) [][]gemm.Job {
 // entry is a job in a batch.
 type entry struct {
 	task
-	Result
+	timing.Result
 	last [2]answer
 }
 
@@ -128,7 +113,7 @@ func (e *entry) settled() bool { return e.Wrong != "" || e.Invalid != "" }
 
 // runBatch checks first, which also warms the GPU, and then times the jobs that passed. The check is made once,
 // since the CPU's product takes a thousand times as long as the GPU's.
-func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]Result, error) {
+func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job) ([]timing.Result, error) {
 	entries := make([]*entry, len(jobs))
 	for i, j := range jobs {
 		entries[i] = &entry{task: task{Job: j}}
@@ -145,8 +130,8 @@ func (c Comparison) runBatch(ctx context.Context, sides [2]side, jobs []gemm.Job
 			return 1, c.turn(ctx, i, sides[i], turns[i], entries) // The times go to the entries.
 		}
 	}
-	_, err := measure.Compare(ctx, timer(0), timer(1), func(p measure.Pairs, _ time.Duration) bool { return p.Len() == rounds })
-	results := make([]Result, len(entries))
+	_, err := measure.Compare(ctx, timer(0), timer(1), func(p measure.Pairs, _ time.Duration) bool { return p.Len() == timing.Rounds })
+	results := make([]timing.Result, len(entries))
 	for i, e := range entries {
 		results[i] = e.Result
 		if e.settled() {
@@ -177,9 +162,9 @@ func (c Comparison) check(ctx context.Context, sides [2]side, entries []*entry) 
 		case hidesNaN(reference, tuned):
 			e.Wrong = "wrong result: the error is 0 where untuned rocBLAS has some, which is how " + name + " prints a NaN"
 		default:
-			verdict := judge(e.Job.Problem, reference.Row, tuned.Row)
+			verdict := timing.Judge(e.Job.Problem, name, "rocBLAS", reference.Row, tuned.Row)
 			e.Wrong, e.Invalid = verdict.Wrong, verdict.Invalid
-			e.calls = sampleCalls(reference.Row)
+			e.calls = timing.SampleCalls(reference.Row)
 		}
 	}
 	return nil
@@ -203,13 +188,13 @@ func (c Comparison) turn(ctx context.Context, which int, s side, round int, entr
 			samples = &e.Tuned
 		}
 		switch {
-		case which == 1 && errors.As(a.err, new(crash)):
+		case which == 1 && timing.Crashed(a.err):
 			e.Wrong = "it runs untuned, but not on the tuned library: " + a.err.Error()
 		case a.err != nil:
 			e.Invalid, e.Unanswered = a.err.Error(), true
 		default:
 			e.last[which] = a
-			e.Invalid = a.Flaw(e.Job, e.PeakGFlops)
+			e.Invalid = a.Flaw(name, e.Job, e.PeakGFlops)
 			if round > 0 {
 				*samples = append(*samples, a.Number("us")/1e6)
 			}

@@ -17,11 +17,6 @@ import (
 
 const name = "rocblas-bench"
 
-// interferingVariables would change the kernels, or make rocBLAS write over the user's logs.
-var interferingVariables = []string{
-	"ROCBLAS_TENSILE_LIBPATH", "ROCBLAS_TENSILE_GEMM_OVERRIDE_PATH", "ROCBLAS_LAYER", "ROCBLAS_CHECK_NUMERICS", "TENSILE_DB",
-}
-
 // Program is a rocblas-bench, with the rocBLAS that it loads.
 type Program struct {
 	Path, Version string
@@ -54,7 +49,7 @@ func Find(ctx context.Context, given, checkout string) (Program, error) {
 			name, child.Roots()[0])
 	}
 	ask := func(flag string) (string, error) {
-		return child.Command{Args: []string{p.Path, flag}, Unset: interferingVariables, Limit: time.Minute}.Output(ctx)
+		return child.Command{Args: []string{p.Path, flag}, Unset: child.InterferingVariables, Limit: time.Minute}.Output(ctx)
 	}
 	commits := make(chan string, 1)
 	go func() {
@@ -72,9 +67,15 @@ func Find(ctx context.Context, given, checkout string) (Program, error) {
 	return p, nil
 }
 
+// Major is the first number of rocBLAS's version, or 0 where it is unknown. ROCm 7 has rocBLAS 5.
+func (p Program) Major() (major int) {
+	_, _ = fmt.Sscanf(p.Version, "%d", &major)
+	return major
+}
+
 // command runs the program on the tuned library in a folder, or with "" on rocBLAS's own.
 func (p Program) command(library string, flags ...string) child.Command {
-	c := child.Command{Args: append([]string{p.Path}, flags...), Env: []string{"ROCBLAS_USE_HIPBLASLT=0"}, Unset: interferingVariables}
+	c := child.Command{Args: append([]string{p.Path}, flags...), Env: []string{"ROCBLAS_USE_HIPBLASLT=0"}, Unset: child.InterferingVariables}
 	if library != "" {
 		c.Env = append(c.Env, "ROCBLAS_TENSILE_LIBPATH="+library)
 	}

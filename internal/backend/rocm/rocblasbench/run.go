@@ -5,13 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 
 	"gemmtune/internal/backend/rocm/child"
-	"gemmtune/internal/base/fault"
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
@@ -20,8 +21,11 @@ import (
 type side struct {
 	// folder keeps its output. library is empty for rocBLAS's own.
 	folder, library string
+	overrides       []string
 	// findsNaN adds numericsCheck, which spoils the times.
 	findsNaN bool
+	// logs are variables that turn logs on.
+	logs []string
 }
 
 // task is a job with the calls to time. With none, the result is checked instead.
@@ -32,7 +36,7 @@ type task struct {
 
 // answer is a task's row, or why it has none.
 type answer struct {
-	Row
+	timing.Row
 	numerics numerics
 	err      error
 }
@@ -47,24 +51,22 @@ func (c Comparison) ask(ctx context.Context, s side, file string, tasks []task) 
 		return nil, err
 	}
 	output, failure := cmd.Output(ctx)
-	if err := errors.Join(ctx.Err(), appendTo(path, output)); err != nil {
+	if err := errors.Join(ctx.Err(), timing.AppendOutput(path, output)); err != nil {
 		return nil, err
 	}
 	rows, found := Parse(output), parseNumerics(output)
 	answers := make([]answer, len(tasks))
 	for i, t := range tasks {
-		switch at := slices.IndexFunc(rows, func(r Row) bool { return r.Is(t.Problem) }); {
+		switch at := slices.IndexFunc(rows, func(r timing.Row) bool { return r.Is(t.Problem) }); {
 		case at >= 0 && found != hasNaN:
 			answers[i] = answer{Row: rows[at], numerics: found}
 		case at >= 0 && len(tasks) == 1:
-			rows[at].markNaN()
+			markNaN(rows[at])
 			answers[i] = answer{Row: rows[at], numerics: found}
 		case at < 0 && failure == nil:
 			answers[i].err = fmt.Errorf("%s printed no result for it; see %s", name, path)
-		case len(tasks) == 1 && fault.MachineFailure(output+failure.Error()) != nil:
-			answers[i].err = failure
 		case len(tasks) == 1:
-			answers[i].err = crash{failure}
+			answers[i].err = timing.Failure(failure, output)
 		default:
 			alone, err := c.ask(ctx, s, file, tasks[i:i+1])
 			if err != nil {
@@ -76,15 +78,17 @@ func (c Comparison) ask(ctx context.Context, s side, file string, tasks []task) 
 	return answers, nil
 }
 
-// crash is the failure of a run with one task.
-type crash struct{ error }
+// input is a plain name in the program's working folder, since the program hands it to a shell unquoted.
+const input = "problems.yaml"
 
 func (c Comparison) command(s side, tasks []task) (child.Command, error) {
-	// The program hands this path to a shell unquoted, so it is a plain name in the program's working folder.
-	const input = "problems.yaml"
 	cmd := c.Program.command(s.library, "--yaml", input)
+	if c.AsShipped {
+		cmd.Env = slices.Clone(s.overrides)
+	}
 	cmd.Dir = filepath.Join(c.Dir, s.folder)
 	cmd.Limit = c.Limit
+	cmd.Env = append(cmd.Env, s.logs...)
 	if s.findsNaN {
 		cmd.Env = append(cmd.Env, numericsCheck)
 	}
@@ -100,24 +104,29 @@ func (c Comparison) command(s side, tasks []task) (child.Command, error) {
 		if t.LDD != t.LDC || t.StrideD != t.StrideC {
 			e.Set("outofplace", "true") // Or else D is C.
 		}
-		e.SetInt("iters", int64(cmp.Or(t.calls, leastCalls)))
+		e.SetInt("iters", int64(cmp.Or(t.calls, timing.LeastCalls)))
 		if t.calls == 0 {
 			e.SetInt("cold_iters", 1)
 			e.SetInt("norm_check", 1)
 		} else {
 			e.SetInt("cold_iters", int64(max(2, t.calls/2)))
 		}
+		if t.calls > 0 && c.AsShipped {
+			e.Extend(t.Problem) // Only the _ex functions' testers rotate.
+			e.SetInt("flush_batch_count", int64(min(float64(t.calls), math.Ceil(timing.RotatingMiB<<20/t.Bytes()))))
+		}
 		entries = append(entries, e)
 	}
-	text := workload.EncodeBenchEntries(entries)
-	return cmd, errors.Join(os.MkdirAll(cmd.Dir, 0o777), os.WriteFile(filepath.Join(cmd.Dir, input), text, 0o666))
+	return cmd, writeInput(cmd.Dir, entries)
 }
 
-func appendTo(path, text string) error {
-	f, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = f.WriteString(text)
-	return errors.Join(err, f.Close())
+func writeInput(dir string, entries []workload.BenchEntry) error {
+	return errors.Join(os.MkdirAll(dir, 0o777), os.WriteFile(filepath.Join(dir, input), workload.EncodeBenchEntries(entries), 0o666))
+}
+
+// Parse reads the results of GEMMs in the output of any release. Whatever else it holds is passed over.
+func Parse(output string) []timing.Row {
+	return slices.DeleteFunc(timing.Table(output, "transa"), func(row timing.Row) bool {
+		return !slices.Contains([]string{"n", "t", "c"}, row["transa"]) || !(row.Number("m") >= 0)
+	})
 }

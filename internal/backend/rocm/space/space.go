@@ -84,7 +84,7 @@ func (g Generator) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) 
 // Size is as much of a problem as a size in a config holds.
 func Size(p gemm.Problem) gemm.Problem {
 	p.StrideA, p.StrideB, p.StrideC, p.StrideD = gemm.Omitted, gemm.Omitted, gemm.Omitted, gemm.Omitted
-	p.BetaClass, p.Epilogue = gemm.BetaZero, ""
+	p.BetaClass, p.Epilogue, p.Options = gemm.BetaZero, "", gemm.Options{}
 	return p.Normal()
 }
 

@@ -7,10 +7,9 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"gemmtune/internal/backend/rocm/rocblasbench"
+	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
-	"gemmtune/internal/tuning/measure"
 )
 
 // shape is the sizes with one m, n and k. A library picks a kernel by those three numbers alone, so their winners
@@ -20,17 +19,8 @@ type shape struct {
 	jobs    []gemm.Job
 	winners []*size
 	// verdicts are by problem ID. path is where they are stored.
-	verdicts map[string]verdict
+	verdicts map[string]timing.Verdict
 	path     string
-}
-
-// verdict is how a problem did on the trial library.
-type verdict struct {
-	Speedup measure.Interval `json:"speedup"`
-	Wrong   string           `json:"wrong,omitempty"`
-	// A verdict with either of these is not stored.
-	invalid    string
-	unanswered bool
 }
 
 // loadShapes gives each size its shape, and returns the shapes that have a winner, with their stored verdicts.
@@ -60,7 +50,7 @@ func (t *Tuner) loadShapes(sizes []*size) (shapes []*shape) {
 		}
 		slices.Sort(parts)
 		sh.path = t.Work.Result("trial-"+sh.winners[0].Name(), fileio.Key(parts...))
-		if stored, err := fileio.ReadJSON[map[string]verdict](sh.path); err == nil && len(stored) == len(sh.jobs) {
+		if stored, err := fileio.ReadJSON[map[string]timing.Verdict](sh.path); err == nil && len(stored) == len(sh.jobs) {
 			sh.verdicts = stored
 		}
 	}
@@ -76,7 +66,7 @@ func (t *Tuner) confirm(ctx context.Context, shapes []*shape) error {
 		if sh.verdicts != nil {
 			continue
 		}
-		sh.verdicts = map[string]verdict{}
+		sh.verdicts = map[string]timing.Verdict{}
 		winners = append(winners, sh.winners...)
 		jobs = append(jobs, sh.jobs...)
 		for _, j := range sh.jobs {
@@ -99,21 +89,17 @@ func (t *Tuner) confirm(ctx context.Context, shapes []*shape) error {
 	}
 	var done atomic.Int64
 	defer t.Log.Bar("confirm", func() float64 { return float64(done.Load()) / float64(len(jobs)) })()
-	return comparison.Run(ctx, jobs, func(r rocblasbench.Result) error {
+	return comparison.Run(ctx, jobs, func(r timing.Result) error {
 		done.Add(1)
 		return shapeOf[r.Problem].record(r)
 	})
 }
 
 // record adds a verdict, and stores them all once each problem has a valid one.
-func (sh *shape) record(r rocblasbench.Result) error {
-	v := verdict{Wrong: r.Wrong, invalid: r.Invalid, unanswered: r.Unanswered}
-	if len(r.Tuned) > 0 {
-		v.Speedup = measure.Pairs{Old: r.Reference, New: r.Tuned}.Speedup()
-	}
-	sh.verdicts[r.Problem.ID()] = v
+func (sh *shape) record(r timing.Result) error {
+	sh.verdicts[r.Problem.ID()] = r.Verdict()
 	for _, j := range sh.jobs {
-		if v, has := sh.verdicts[j.ID()]; !has || v.invalid != "" {
+		if v, has := sh.verdicts[j.ID()]; !has || v.Invalid != "" {
 			return nil
 		}
 	}
@@ -121,22 +107,12 @@ func (sh *shape) record(r rocblasbench.Result) error {
 }
 
 // objection says why a verdict keeps its shape out of the library, or gives "".
-func (v verdict) objection() string {
-	switch {
-	case v.Wrong != "":
-		return "Tensile's winner failed its trial: " + v.Wrong
-	case v.invalid != "":
-		return "its winner could not be confirmed: " + v.invalid
-	case v.Speedup.Loses():
-		return fmt.Sprintf("Tensile's winner is slower than rocBLAS (%.2fx)", v.Speedup.Median)
-	}
-	return ""
-}
+func objection(v timing.Verdict) string { return v.Objection("Tensile's winner", "rocBLAS") }
 
 // harmed is a problem whose verdict keeps the shape out of the library, or nil.
 func (sh *shape) harmed() *gemm.Job {
 	for _, j := range sh.jobs {
-		if sh.verdicts[j.ID()].objection() != "" {
+		if objection(sh.verdicts[j.ID()]) != "" {
 			return &j
 		}
 	}

@@ -17,6 +17,10 @@ func (t *Tuner) Tune(ctx context.Context, request backend.TuneRequest) (backend.
 	if err != nil {
 		return result, err
 	}
+	sizes, result.Outcomes, err = t.withoutGEMV(ctx, sizes)
+	if err != nil {
+		return result, err
+	}
 	failures, err := t.search(ctx, sizes, request.Budget)
 	if err != nil {
 		return result, err
@@ -59,11 +63,11 @@ func (t *Tuner) addOutcomes(sizes []*size, result *backend.Tuning) {
 		for _, j := range s.jobs {
 			o := s.outcome(j)
 			result.Outcomes = append(result.Outcomes, o)
-			if o.Reason == outOfBudget || s.shape.verdicts[j.ID()].unanswered {
+			if o.Reason == outOfBudget || s.shape.verdicts[j.ID()].Unanswered {
 				left++
 			}
 			if s.searched() && o.Status != gemm.Tuned {
-				t.Log.Printf("tune: %s stays with rocBLAS: %s", j.Problem, o.Reason)
+				t.Log.Detailf("tune: %s stays with rocBLAS: %s", j.Problem, o.Reason)
 			}
 		}
 	}
@@ -82,14 +86,14 @@ func (s *size) outcome(j gemm.Job) backend.Outcome {
 		o.Status, o.Reason = gemm.Skipped, s.skipReason
 	case s.chunk.winner(s) == nil:
 		o.Reason = "no kernel of the search space fits it"
-	case v.invalid != "":
-		o.Status, o.Reason = gemm.Skipped, v.objection()
-	case v.objection() != "":
-		o.Reason = v.objection()
+	case v.Invalid != "":
+		o.Status, o.Reason = gemm.Skipped, objection(v)
+	case objection(v) != "":
+		o.Reason = objection(v)
 	case !v.Speedup.Wins():
 		o.Reason = fmt.Sprintf("Tensile's winner is no faster than rocBLAS (%.2fx)", v.Speedup.Median)
 	case harmed != nil:
-		o.Reason = fmt.Sprintf("it would share its kernel with %s, where %s", harmed.Problem, s.shape.verdicts[harmed.ID()].objection())
+		o.Reason = fmt.Sprintf("it would share its kernel with %s, where %s", harmed.Problem, objection(s.shape.verdicts[harmed.ID()]))
 	default:
 		o.Status, o.Solution = gemm.Tuned, s.chunk.file.Solutions[s.chunk.winner(s).Solution].Name()
 	}

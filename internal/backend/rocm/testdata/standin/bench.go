@@ -27,10 +27,18 @@ type entry struct {
 	Check       int    `yaml:"norm_check"`
 	Alpha, Beta float64
 
-	LDA, LDB, LDC, Iters int
-	Initialization       string
-	Flags                int
-	Atomics              string `yaml:"atomics_mode"`
+	AType       string `yaml:"a_type"`
+	CType       string `yaml:"c_type"`
+	ComputeType string `yaml:"compute_type"`
+	StrideA     int    `yaml:"stride_a"`
+	StrideB     int    `yaml:"stride_b"`
+	StrideC     int    `yaml:"stride_c"`
+	Rotating    int    `yaml:"flush_batch_count"`
+
+	LDA, LDB, LDC, LDD, Iters int
+	Initialization            string
+	Flags                     int
+	Atomics                   string `yaml:"atomics_mode"`
 }
 
 func bench(args []string) {
@@ -45,7 +53,7 @@ func bench(args []string) {
 	if _, asked := flags["--rocblas_tensile_commit_hash"]; asked {
 		return
 	}
-	if len(rest) > 0 || strings.ContainsAny(flags["--yaml"], " $;") || os.Getenv("ROCBLAS_USE_HIPBLASLT") != "0" {
+	if len(rest) > 0 || strings.ContainsAny(flags["--yaml"], " $;") {
 		fail(255, "sh: 1: cannot open the input")
 	}
 	var entries []entry
@@ -59,8 +67,15 @@ func bench(args []string) {
 		}
 		side = "tuned"
 	}
+	if os.Getenv(rocBLASOverrides)+os.Getenv(hipBLASLtOverrides) != "" {
+		side = "tuned"
+	}
 	note("bench %s check=%d data=%s", side, entries[0].Check, entries[0].Initialization)
 	for _, e := range entries {
+		if e.Rotating > 1 && strings.HasSuffix(e.Function, "_ex") {
+			note("rotating %d", e.M)
+			fmt.Println("flush_memory_size = 512 MB")
+		}
 		if e.Flags != 0 || e.Atomics != "" {
 			note("options of %d: flags=%d %s", e.M, e.Flags, e.Atomics)
 		}
@@ -68,7 +83,11 @@ func bench(args []string) {
 	fmt.Println("Query device success: there are 1 devices\nwith 68.7 GB memory, max. SCLK 1700 MHz, max. MCLK 1600 MHz, compute capability 9.0")
 	// Backwards, and each once: nothing may rest on the order of the rows.
 	for _, e := range slices.Backward(slices.Compact(entries)) {
-		e.run(isTuned(library, e), !strings.Contains(dir, "trial"))
+		chosen := e.dispatch()
+		if isTuned(library, e) && !passesOn() {
+			chosen = winner(e.M)
+		}
+		e.run(chosen, !strings.Contains(dir+os.Getenv(rocBLASOverrides), "trial"))
 	}
 }
 
@@ -90,7 +109,7 @@ func isTuned(c *catalog.Catalog, e entry) bool {
 	return false
 }
 
-func (e entry) run(tuned, shipped bool) {
+func (e entry) run(solution int, shipped bool) {
 	flops := 2 * float64(e.M) * float64(e.N) * float64(e.K) * float64(cmp.Or(e.Batch, 1))
 	us, norm, hasNaN := 100+flops/1e6, "0", 0
 	if w.SlowLaunches > 0 {
@@ -99,8 +118,8 @@ func (e entry) run(tuned, shipped bool) {
 		us *= 1 + 0.3*float64(min(max(w.SlowLaunches-before-e.Cold, 0), e.Iters))/float64(e.Iters)
 		write(inWorld("launches"), []byte(strconv.Itoa(before+e.Cold+e.Iters)))
 	}
-	if tuned {
-		us /= cmp.Or(w.Speedup[e.M], 1.25)
+	us /= speedup(e.M, solution, e.LDD > e.LDC, shipped)
+	if solution == winner(e.M) {
 		switch fault := w.Faults[e.M]; {
 		case fault == world.Wrong || fault == world.WrongShipped && shipped:
 			norm = "0.0831"

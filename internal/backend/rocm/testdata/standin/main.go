@@ -32,6 +32,12 @@ func main() {
 		createLibrary(args)
 	case "rocblas-bench":
 		bench(args)
+	case "rocblas-gemm-tune":
+		gemmTune(args)
+	case "hipblaslt-bench":
+		hipBLASLtBench(args)
+	case "app":
+		app()
 	case "client":
 		time.Sleep(time.Minute)
 	case "rocminfo":

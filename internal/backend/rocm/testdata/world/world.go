@@ -21,11 +21,18 @@ type World struct {
 	SMIMHz int
 
 	Version, RocBLASCommit, TensileCommit string
+	// HipBLASLt and HipBLASLtGit are what hipblaslt-bench prints as its version.
+	HipBLASLt    int
+	HipBLASLtGit string
+	// PassesOn has rocBLAS hand its GEMMs to hipBLASLt.
+	PassesOn bool
+	// Winner is the index of the fastest shipped solution where it is not 200. Tensile's count from 0.
+	Winner map[int]int
 	// OldOutput has rocblas-bench print as ROCm 3.10 did.
 	OldOutput bool
 	// SlowLaunches is the number of first launches that take 30 % longer.
 	SlowLaunches int
-	// Speedup is that of Tensile's winner where it is not 1.25.
+	// Speedup is that of a search's winner where it is not 1.25.
 	Speedup map[int]float64
 	Faults  map[int]Fault
 	// Modules are those that Python lacks.
@@ -51,4 +58,12 @@ const (
 	Crashes      Fault = "crashes"
 	AbovePeak    Fault = "above the peak"
 	OtherAlpha   Fault = "other alpha"
+)
+
+// The faults that only a choice among shipped solutions meets.
+const (
+	SearchDies     Fault = "the search dies"
+	DefaultIsBest  Fault = "the default is the fastest"
+	SlowWithExtras Fault = "the winner is slow with a bias or a leading dimension of D"
+	SlowShipped    Fault = "slow only in the final library"
 )

@@ -1,4 +1,7 @@
-package rocblasbench
+// Package timing reads and judges what AMD's benchmark programs print, and sets how long they time a problem.
+//
+// Running each program is left to its own package.
+package timing
 
 import (
 	"cmp"
@@ -22,19 +25,12 @@ type Row map[string]string
 var (
 	// Old releases print a complex number with a comma inside.
 	complexComma = regexp.MustCompile(`\(([^(),]*),([^(),]*)\)`)
-	// synonyms are the names that old releases used.
-	synonyms = map[string]string{"norm-error": "norm_error_1", "norm_error": "norm_error_1", "batch": "batch_count"}
+	// synonyms are the names that old releases and hipblaslt-bench use.
+	synonyms = map[string]string{"norm-error": ErrorColumn, "norm_error": ErrorColumn, "batch": "batch_count"}
 )
 
-// Parse reads the results of GEMMs in the output of any release. Whatever else it holds is passed over.
-func Parse(output string) []Row {
-	return slices.DeleteFunc(table(output, "transa"), func(row Row) bool {
-		return !slices.Contains([]string{"n", "t", "c"}, row["transa"]) || !(row.Number("m") >= 0)
-	})
-}
-
-// table gives the lines that fit a header with the given column.
-func table(output, known string) []Row {
+// Table gives the lines that fit a header with the given column.
+func Table(output, known string) []Row {
 	var rows []Row
 	var header []string
 	for line := range strings.Lines(strings.TrimPrefix(output, "\ufeff")) {
@@ -60,7 +56,8 @@ func table(output, known string) []Row {
 // Number is the value of a column, or NaN.
 func (r Row) Number(column string) float64 { return number(r[column]) }
 
-func (r Row) hasTime() bool { return r.Number("us") > 0 && !math.IsInf(r.Number("us"), 0) }
+// HasTime reports whether the row has a time that can be used.
+func (r Row) HasTime() bool { return r.Number("us") > 0 && !math.IsInf(r.Number("us"), 0) }
 
 func number(text string) float64 {
 	x, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
@@ -76,23 +73,29 @@ func (r Row) Is(p gemm.Problem) bool {
 		r.Number("m") == float64(p.M) && r.Number("n") == float64(p.N) && r.Number("k") == float64(p.K)
 }
 
+// States reports whether every column that the row has agrees with a job.
+func (r Row) States(j gemm.Job) bool {
+	column, _ := r.mismatch(j)
+	return r.Is(j.Problem) && column == ""
+}
+
 // peakMargin allows for a clock that is boosted past the one that was read.
 const peakMargin = 1.05
 
-// Flaw says why the row is not a believable timing of the job, or gives "". peak is in GFLOP/s, and may be 0.
-func (r Row) Flaw(j gemm.Job, peak float64) string {
+// Flaw says why a program's row is not a believable timing of the job, or gives "". peak is in GFLOP/s, and may be 0.
+func (r Row) Flaw(program string, j gemm.Job, peak float64) string {
 	if column, asked := r.mismatch(j); column != "" {
-		return fmt.Sprintf("%s ran with %s %s, but %s was asked for", name, column, r[column], asked)
+		return fmt.Sprintf("%s ran with %s %s, but %s was asked for", program, column, r[column], asked)
 	}
-	if !r.hasTime() {
-		return fmt.Sprintf("%s gave the time %q", name, r["us"])
+	if !r.HasTime() {
+		return fmt.Sprintf("%s gave the time %q", program, r["us"])
 	}
 	rate := j.Flops() / r.Number("us") / 1e3
 	if printed := r.Number("rocblas-gflops"); printed > rate {
 		rate = printed
 	}
 	if peak > 0 && rate > peakMargin*peak {
-		return fmt.Sprintf("%s gave %.0f GFLOP/s, above the device's peak of %.0f (if that is too low, give --sclk)", name, rate, peak)
+		return fmt.Sprintf("%s gave %.0f GFLOP/s, above the device's peak of %.0f (if that is too low, give --sclk)", program, rate, peak)
 	}
 	return ""
 }
