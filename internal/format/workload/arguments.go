@@ -41,22 +41,47 @@ const (
 	argStrideC
 	argStrideD
 	argBatch
-	argMathMode
-	argEpilogue
-	argBias
-	argActivation
-	argUseE
-	argGradient
-	argGrouped
-	argBatchMode
 	argIters
 	argCallCount
+	argMathMode
+	argEpilogue
+	// Options, which a library logs only in some releases or calls.
+	argAlgo
+	argSolution
+	argFlags
+	argAtomicsMode
+	argActivation
+	argBatchMode
+	argBiasType
+	argBiasSource
+	argBiasStride
+	argComputeIn
+	// Options that are on where their flag has no value.
+	argAtomicsAllowed
+	argAtomicsNotAllowed
+	argBias
+	argScaleA
+	argScaleB
+	argScaleC
+	argScaleD
+	argGrouped
+	argUseE
+	argGradient
+	argSwizzle
+	argAmax
+	argAlphaVector
+	argQuantized
+	// argStorage is a column that says whether the matrices lie by rows.
+	argStorage
 	// The rest are read only in the lines of routineProgram.
 	argUplo
 	argIncX
 	argIncY
 	numArguments
 )
+
+func (arg argument) isOption() bool { return argAlgo <= arg && arg <= argQuantized }
+func (arg argument) isSwitch() bool { return argAtomicsAllowed <= arg && arg <= argQuantized }
 
 // spellings has the name for messages first. A YAML 1.1 tool saves the key N as false.
 var spellings = [numArguments][]string{
@@ -69,9 +94,16 @@ var spellings = [numArguments][]string{
 	argLDA:         {"lda"}, argLDB: {"ldb"}, argLDC: {"ldc"}, argLDD: {"ldd"},
 	argStrideA: {"stride_a", "bsa"}, argStrideB: {"stride_b", "bsb"}, argStrideC: {"stride_c", "bsc"},
 	argStrideD: {"stride_d"}, argBatch: {"batch_count", "batch"}, argMathMode: {"math_mode"},
-	argEpilogue: {"epilogue"}, argBias: {"bias_vector"}, argActivation: {"activation_type"}, argUseE: {"use_e"},
-	argGradient: {"gradient"}, argGrouped: {"grouped_gemm"}, argBatchMode: {"batch_mode"},
-	argIters: {"iters", "i"}, argCallCount: {"call_count"},
+	argIters: {"iters", "i"}, argCallCount: {"call_count"}, argEpilogue: {"epilogue"},
+	argAlgo: {"algo"}, argSolution: {"solution_index"}, argFlags: {"flags"}, argAtomicsMode: {"atomics_mode"},
+	argActivation: {"activation_type", "activation"}, argBatchMode: {"batch_mode"},
+	argBiasType: {"bias_type"}, argBiasSource: {"bias_source"}, argBiasStride: {"bias_stride"},
+	argComputeIn:      {"compute_input_typeA", "compute_input_typeB"},
+	argAtomicsAllowed: {"atomics_allowed"}, argAtomicsNotAllowed: {"atomics_not_allowed"}, argBias: {"bias_vector"},
+	argScaleA: {"scaleA"}, argScaleB: {"scaleB"}, argScaleC: {"scaleC"}, argScaleD: {"scaleD"},
+	argGrouped: {"grouped_gemm"}, argUseE: {"use_e"}, argGradient: {"gradient"},
+	argSwizzle: {"swizzleA", "swizzleB", "swizzle_a", "swizzle_b", "bpreshuffle"}, argAmax: {"amaxD", "amaxScaleA", "amaxScaleB"},
+	argAlphaVector: {"scaleAlpha_vector"}, argQuantized: {"scaleAB", "q_dtype_a", "q_dtype_w", "int4_encoding"},
 	argUplo: {"uplo"}, argIncX: {"incx"}, argIncY: {"incy"},
 }
 
@@ -101,10 +133,15 @@ type arguments struct {
 
 func (a *arguments) has(arg argument) bool { return a.values[arg] != "" }
 
-func (a *arguments) set(arg argument, value string) {
+func (a *arguments) set(arg argument, value string) { a.setNamed(arg, "", value) }
+
+// setNamed takes the name that the argument had, for a message, where several names stand for it.
+func (a *arguments) setNamed(arg argument, name, value string) {
 	switch {
-	case arg == argUnknown:
+	case arg == argUnknown || value == "" && arg.isOption():
 		return
+	case unserved[arg] != "" && isOn(value):
+		a.fail("%s asks for %s, and such calls are not tuned", cmp.Or(name, spellings[arg][0]), unserved[arg])
 	case value == "":
 		a.fail("%s has no value", spellings[arg][0])
 	case a.has(arg) && a.values[arg] != value && argM <= arg && arg <= argK:
@@ -162,6 +199,14 @@ func (a *arguments) scalar(arg argument, omitted gemm.Scalar) gemm.Scalar {
 		a.reject(arg, "a number")
 	}
 	return gemm.Scalar(math.NaN())
+}
+
+// splitComplex parts a scalar that is written as (re,im) or (re: im).
+func (a *arguments) splitComplex(re, im argument) {
+	pair, isPair := strings.CutPrefix(a.values[re], "(")
+	if at := strings.IndexAny(pair, ",:"); isPair && at >= 0 {
+		a.values[re], a.values[im] = pair[:at], strings.Trim(pair[at+1:], " )")
+	}
 }
 
 func (a *arguments) dtype(arg argument, omitted gemm.DType) gemm.DType {

@@ -58,7 +58,7 @@ func EncodeBenchEntries(entries []BenchEntry) []byte {
 func NewBenchEntry(j gemm.Job, initialization string) BenchEntry {
 	e := BenchEntry{yamlfile.Mapping()}
 	e.keys.Style = yaml.FlowStyle
-	if j.Routine == gemm.GEMM {
+	if j.Routine.IsGEMM() {
 		e.setGEMM(j)
 	} else {
 		e.setRoutine(j.Problem)

@@ -1,6 +1,8 @@
 package workload
 
 import (
+	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,7 +10,7 @@ import (
 
 // cuBLAS is the block that CUBLAS_LOGINFO_DBG=1 writes for a call: an "I!" line with the function, then an "i!" line for
 // each argument.
-var cuBLAS = format{newBlockReader: func(r *reader) blockReader { return &cuBLASReader{file: r} }, layer: cuBLASLayer}
+var cuBLAS = format{newBlockReader: func(r *reader) blockReader { return &cuBLASReader{file: r} }, layers: []*layer{cuBLASLayer}}
 
 var cuBLASLayer = &layer{name: "the cuBLAS log", repeats: []*layer{ltLayer}, lacksBeta: true}
 
@@ -21,7 +23,7 @@ const (
 var (
 	cuBLASFunction = regexp.MustCompile(`cublasStatus_t cublas(\w+)`)
 	cuBLASGEMM     = regexp.MustCompile(`^(?:([SDCZH])gemm(?:3m)?|Gemm)(Batched|StridedBatched)?(Ex)?(?:_v2)?(?:_64)?$`)
-	cuBLASRoutine  = regexp.MustCompile(`^([SDCZH][a-z]{3}|I[sdcz]a|Gemm)`)
+	cuBLASRoutine  = regexp.MustCompile(`^([SDCZH][a-z]{3}|I[sdcz]a)`)
 
 	cuBLASArguments = map[string]argument{
 		"transa": argTransA, "transb": argTransB, "m": argM, "n": argN, "k": argK, "lda": argLDA, "ldb": argLDB, "ldc": argLDC,
@@ -36,8 +38,8 @@ type cuBLASBlock struct {
 	// prefix is what a launcher put before its first line.
 	prefix string
 	number int
-	// last is the argument that a whole block ends with.
-	last argument
+	// needed are the arguments that a whole block has.
+	needed []argument
 }
 
 // start takes what a function's name says: its letter, which GemmEx lacks, and Batched or StridedBatched.
@@ -47,13 +49,15 @@ func (b *cuBLASBlock) start(letter, batching string) {
 	if batching == "Batched" {
 		b.values[argFunction] = anyPointers
 	}
-	switch {
-	case letter == "":
-		b.last = argComputeType
-	case batching != "":
-		b.last = argBatch
-	default:
-		b.last = argLDC
+	b.needed = []argument{argTransA, argTransB, argM, argN, argK, argLDA, argLDB, argLDC}
+	if batching == "StridedBatched" {
+		b.needed = append(b.needed, argStrideA, argStrideB, argStrideC)
+	}
+	if batching != "" {
+		b.needed = append(b.needed, argBatch)
+	}
+	if letter == "" {
+		b.needed = append(b.needed, argAType, argBType, argCType, argComputeType)
 	}
 }
 
@@ -94,6 +98,9 @@ func (r *cuBLASReader) read(l line) bool {
 		if strings.Contains(body, "TF32_TENSOR_OP_MATH") && !strings.HasSuffix(b.values[argComputeType], "PEDANTIC") {
 			b.set(argMathMode, "1")
 		}
+		if in, _ := typeNamed(cmp.Or(b.values[argAType], b.values[argPrecision])); in.Info().Real.Size() >= 4 && strings.Contains(body, "_EMULATED_") {
+			b.fail("the handle's math mode emulates the type with narrower ones, and such calls are not tuned")
+		}
 		r.close(i)
 	} else if l.end == whole {
 		_, value, _ := strings.Cut(rest, "val=")
@@ -122,6 +129,8 @@ func (r *cuBLASReader) open(prefix, head string, number int) {
 		b.start(parts[1], parts[2])
 	case strings.Contains(name, "Grouped"):
 		r.file.take(call{reason: "a grouped GEMM is not tuned"}, number)
+	case strings.Contains(strings.ToLower(name), "gemm"):
+		r.file.take(call{reason: fmt.Sprintf("cublas%.60s is a form of GEMM that is not tuned", name)}, number)
 	case cuBLASRoutine.MatchString(name) && !strings.HasPrefix(name, "Create") && !strings.HasPrefix(name, "Destroy"):
 		r.file.take(notGEMM("cublas"+name), number)
 	default:
@@ -135,8 +144,10 @@ func (r *cuBLASReader) close(i int) {
 	if !b.has(argFunction) {
 		return
 	}
-	if !b.has(b.last) {
-		b.fail("the cuBLAS call is cut off before its %s", spellings[b.last][0])
+	for _, arg := range b.needed {
+		if !b.has(arg) {
+			b.fail("the cuBLAS call is cut off, and lacks its %s", spellings[arg][0])
+		}
 	}
 	c := b.foreignCall()
 	c.layer, c.caveat = cuBLASLayer, cuBLASCaveat

@@ -4,6 +4,7 @@ import "strings"
 
 const (
 	reasonCut    = "the last line is cut off; if it is whole, end it with a line break"
+	reasonShort  = "the line stops partway through the call; if it was wrapped, join its parts"
 	reasonJoined = "the call is broken by other output; give each process its own log file"
 )
 
@@ -53,4 +54,39 @@ func (r *reader) damage(c call, l line) string {
 		return reasonCut
 	}
 	return ""
+}
+
+// waitingRecord is a call that is not counted yet. Its entry is nil where there is none.
+type waitingRecord struct {
+	*entry
+	number, width int
+	times         int64
+}
+
+// endsWaiting reports whether a line with no record of its own is the rest of the line above, as after a terminal has
+// wrapped that.
+func (r *reader) endsWaiting(l line) bool {
+	w := r.waiting
+	if w.entry == nil || l.number > w.number+1 {
+		return false
+	}
+	// Programs print bare numbers too, so the last digits of a call need another sign.
+	if text := strings.TrimSpace(l.text); !notNumber(text) && (w.extent == cutNumber || w.width == r.cutWidth) {
+		return true
+	}
+	return w.isTail(l.text)
+}
+
+// settle counts the waiting record, or lists it as cut. Its missing arguments must not be taken for omitted ones.
+func (r *reader) settle(tailFollows bool) {
+	w := r.waiting
+	if w.entry == nil {
+		return
+	}
+	r.waiting.entry = nil
+	if tailFollows || w.extent == unclosed && r.styles.sawFull || w.extent == sizesOnly && w.width == r.cutWidth {
+		w.entry = &entry{call: call{reason: reasonShort, damaged: true}}
+		r.cutWidth = w.width
+	}
+	r.enter(w.entry, w.number, w.times)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/shell"
 )
 
 // Files lists, in order, the files that Read would read. A path that is not a folder is itself the list.
@@ -55,7 +56,7 @@ func listFiles(root, network string) (files []string, leftOut int, err error) {
 		return nil, 0, fault.Input("%s: no file has %q in its name; change or drop --network", root, network)
 	case len(files) == 0:
 		return nil, 0, fault.Input("%s: the folder holds no log; to record one, run "+
-			"`gemmtune record -o %s -- COMMAND`, or set ROCBLAS_LAYER=2 on ROCm", root, filepath.Join(root, "app.log"))
+			"`gemmtune record -o %s -- COMMAND`, or set ROCBLAS_LAYER=2 on ROCm", root, shell.Path(filepath.Join(root, "app.log")))
 	}
 	slices.Sort(files)
 	return files, leftOut, nil

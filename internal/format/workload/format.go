@@ -16,8 +16,8 @@ type format struct {
 	greedy bool
 	// newBlockReader stands in for find and parse where a record is a block of lines.
 	newBlockReader func(*reader) blockReader
-	// layer is set where the calls may repeat those of another log.
-	layer *layer
+	// layers are set where the calls may repeat those of another log.
+	layers []*layer
 }
 
 // blockReader reads one file's records of several lines.
@@ -44,7 +44,7 @@ var (
 		&unrecorded,
 	}
 	// guesses are tried in order on a short line that has none of those markers.
-	guesses = []*format{&scriptedBench, &profileAlias, &fragment}
+	guesses = []*format{&scriptedBench, &profileAlias, &fragment, &otherLibrary}
 )
 
 // call is what a record says. The zero value is a record that turned out not to be a BLAS call.
@@ -65,6 +65,10 @@ type call struct {
 	extent extent
 	// style is the order of a command's flags, a byte for each.
 	style string
+	// isTail reports whether the next line is the rest of the record. It is nil where the record shows its own end.
+	isTail func(next string) bool
+	// more are the further problems of a record that has several.
+	more []call
 }
 
 // extent is what a record shows by itself about whether its end is missing.

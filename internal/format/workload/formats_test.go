@@ -89,6 +89,14 @@ func TestEveryFormatReadsBack(t *testing.T) {
 					if name == "MKL" && s.AType == gemm.BF16 {
 						continue
 					}
+					switch name {
+					case "trace":
+						s.Callers, s.Atomics = gemm.ViaRocBLAS, gemm.AtomicsAllowed
+					case "hipblaslt-bench", "hipBLASLt profile":
+						s.Callers = gemm.ViaHipBLASLt
+					case "MKL":
+						s.Routine = gemm.GemmBatchStrided
+					}
 					jobs = append(jobs, s.Job)
 					for line := range strings.SplitSeq(s.fill(template), "\n") {
 						text.WriteString(prefix + line + end)
@@ -123,7 +131,12 @@ func TestACutRecordIsNeverAnotherSize(t *testing.T) {
 func TestBenchLineReadsBack(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		j := anyJob.Draw(rt, "job")
-		j.Epilogue = rapid.SampledFrom([]string{"", gemm.EpilogueBias}).Draw(rt, "epilogue")
+		j.Epilogue = rapid.SampledFrom(gemm.Epilogues()).Draw(rt, "epilogue").Name
+		j.Scales = rapid.SampledFrom([]string{"", "ab", "bcd"}).Draw(rt, "scales")
+		j.Callers = rapid.SampledFrom([]gemm.Callers{gemm.ViaRocBLAS, gemm.ViaHipBLASLt}).Draw(rt, "callers")
+		if j.Epilogue == gemm.EpilogueBias && j.CType != gemm.F32 {
+			j.BiasType = gemm.F32
+		}
 		if w := readText(t, BenchLine(j)+"\n"); !slices.Equal(w.Problems, []gemm.Job{j}) {
 			rt.Fatalf("%s\ngot %#v\nwant %#v", BenchLine(j), w, j)
 		}
@@ -150,7 +163,7 @@ func TestParticulars(t *testing.T) {
 		{"hipBLASLt's defaults", "hipblaslt-bench -m 4 -n 3 -k 2 --bias_vector -i 7", "hhs_gemm_nn 4x3x2 ld 4 2 4 4 stride 0 0 0 0 beta 0 bias*7"},
 		{"MKL in lower case", "MKL_VERBOSE oneMKL 2024.0 Product\nMKL_VERBOSE DGEMM_64(t,n,4,3,2,0x1,0x2,2,0x3,2,0x4,0x5,4) 1us", "dgemm_tn 4x3x2 ld 2 2 4 4 stride 0 0 0 0 beta 0 *1"},
 		{"an old TunableOp row", "Validator,PT_VERSION,2.2\nGemmAndBiasTunableOp_tf32_TN,tn_4_3_2,17,0.1", "sgemm_tn_xf32 4x3x2 ld 2 2 4 4 stride 0 0 0 0 beta 0 bias*1"},
-		{"a scaled row", "ScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e5m2fnuz_Half_TN,tn_4_3_2_ld_2_2_4_rw_0_bias_None", "f8b8hs_gemm_tn 4x3x2 ld 2 2 4 4 stride 0 0 0 0 beta 0 *1"},
+		{"a scaled row", "ScaledGemmTunableOp_Float8_e4m3fnuz_Float8_e5m2fnuz_Half_TN,tn_4_3_2_ld_2_2_4_rw_0_bias_None", "f8b8hs_gemm_tn 4x3x2 ld 2 2 4 4 stride 0 0 0 0 beta 0  scales=ab*1"},
 	} {
 		w := readText(t, tc.text+"\n")
 		var got []string

@@ -4,11 +4,15 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
+	"github.com/ulikunitz/xz"
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
@@ -28,9 +32,19 @@ func profiled(m, calls int) string {
 
 func lines(texts ...string) string { return strings.Join(texts, "\n") + "\n" }
 
-func gzipped(text string) string {
+func gzipped(text string) string { return compressed("gzip", text) }
+
+func compressed(kind, text string) string {
 	var out bytes.Buffer
-	w := gzip.NewWriter(&out)
+	var w io.WriteCloser
+	switch kind {
+	case "xz":
+		w, _ = xz.WriterConfig{BlockSize: 4 << 10, DictCap: 4 << 10}.NewWriter(&out)
+	case "zstd":
+		w, _ = zstd.NewWriter(&out, zstd.WithWindowSize(4<<10))
+	default:
+		w = gzip.NewWriter(&out)
+	}
 	_, _ = w.Write([]byte(text))
 	_ = w.Close()
 	return out.String()

@@ -1,7 +1,8 @@
 package workload
 
 import (
-	"cmp"
+	"fmt"
+	"regexp"
 	"strings"
 
 	"gemmtune/internal/gemm"
@@ -9,15 +10,26 @@ import (
 
 var (
 	// hipBLASLtBench is the command that HIPBLASLT_LOG_MASK=32 writes for every call.
-	hipBLASLtBench = format{find: func(text string) (int, int) { return findCommand(text, "hipblaslt-bench") }, parse: parseHipBLASLtBench}
+	hipBLASLtBench = format{find: func(text string) (int, int) { return findCommand(text, hipBLASLtProgram) }, parse: parseHipBLASLtBench}
 	// hipBLASLtProfile is an entry of the list that HIPBLASLT_LOG_MASK=64 writes at exit.
 	hipBLASLtProfile = format{find: findMatmul, parse: parseProfile}
 )
 
 const (
-	matmul          = "matmul"
-	matmulMarker    = "function: " + matmul
-	hipBLASLtCaveat = "a tuned rocBLAS does not change calls that go to hipBLASLt; for PyTorch set TORCH_BLAS_PREFER_HIPBLASLT=0"
+	hipBLASLtProgram = "hipblaslt-bench"
+	matmul           = "matmul"
+	matmulMarker     = "function: " + matmul
+)
+
+// hipBLASLtOrder has the arguments that every release logs, in their order.
+var hipBLASLtOrder = []argument{argM, argN, argK, argLDA, argLDB, argLDC, argLDD, argStrideA, argStrideB, argStrideC, argStrideD,
+	argAlpha, argBeta, argTransA, argTransB, argBatch, argAType, argBType, argCType, argDType, argComputeType}
+
+var (
+	// startsAsLogged is how the library starts a line from ROCm 6.3 on.
+	startsAsLogged = regexp.MustCompile(`^\S+ +--api_method `)
+	// echoedIters ends a logged line. The library writes a line for each call, and these only echo its settings.
+	echoedIters = regexp.MustCompile(` --cold_iters +\d+ +--iters +\d+ *($|[^ \d-])`)
 )
 
 func findMatmul(text string) (start, markerEnd int) {
@@ -34,68 +46,66 @@ func findMatmul(text string) (start, markerEnd int) {
 }
 
 func parseHipBLASLtBench(text string) call {
-	words, ended, err := shellWords(text, "hipblaslt-bench")
+	cmd, err := readCommand(text, hipBLASLtProgram)
 	if err != nil {
 		return call{reason: reasonQuote}
 	}
-	var a arguments
-	for i, word := range words {
-		if !isFlag(word) {
-			continue
-		}
-		name, value, attached := strings.Cut(strings.TrimLeft(word, "-"), "=")
-		arg := argumentNamed(name)
-		if !attached && i+1 < len(words) && !isFlag(words[i+1]) {
-			value = words[i+1]
-		} else if !attached && arg >= argBias && arg <= argGrouped {
-			value = "true"
-		}
-		a.set(arg, value)
-	}
-	if !a.has(argM) && !a.has(argN) && a.reason == "" {
+	if !cmd.has(argM) && !cmd.has(argN) && cmd.reason == "" {
 		return call{} // such as hipblaslt-bench --yaml FILE
 	}
-	extent := short
-	switch {
-	case ended:
-		extent = closed
-	case a.has(argComputeType):
-		extent = full
-	case strings.Contains(text, "--api_method c -m "): // a logged command starts so
-		extent = unclosed
+	logged := startsAsLogged.MatchString(text)
+	if logged && cmd.has(argSolution) && echoedIters.MatchString(text) {
+		cmd.values[argIters] = ""
 	}
-	c := a.matmulCall()
-	c.extent = extent
-	if a.integer(argIters, 0) == 0 && !a.has(argCallCount) {
+	counted := cmd.on(argIters) || cmd.has(argCallCount)
+	c := cmd.matmulCall()
+	c.job.RecordedSeconds, c.job.RecordedThreads = readComments(text)
+	if !counted {
 		c.layer = benchLayer
+	}
+	if !logged && !cmd.has(argStrideA) { // People type sizes and leading dimensions in the library's order too.
+		return cmd.checkEnd(c, nil)
+	}
+	c = cmd.checkEnd(c, hipBLASLtOrder)
+	if c.extent == sizesOnly {
+		c.extent = unclosed
 	}
 	return c
 }
 
 // matmulCall is call for hipBLASLt's arguments.
 func (a *arguments) matmulCall() call {
-	on := func(arg argument) bool {
-		value := strings.ToLower(a.values[arg])
-		return value != "" && value != "false" && value != "0" && value != "none"
-	}
-	activation := ""
-	if on(argActivation) {
-		activation = strings.ToLower(a.values[argActivation])
-	}
-	epilogue, known := gemm.FindEpilogue(func(e gemm.EpilogueInfo) bool { return e.Bias == on(argBias) && e.Activation == activation })
-	a.values[argEpilogue] = cmp.Or(epilogue.Name, a.values[argEpilogue])
-	for _, arg := range []argument{argActivation, argUseE, argGradient, argGrouped} {
-		if on(arg) && (arg != argActivation || !known) {
-			a.fail("%s is %.40q, and such calls are not tuned", spellings[arg][0], a.values[arg])
-		}
-	}
 	a.values[argFunction] = anyStrided
-	if on(argBatchMode) {
-		a.values[argFunction] = anyPointers
-	}
 	a.assume(string(gemm.F16), argPrecision)
 	a.values[argComputeType] = strings.TrimPrefix(a.values[argComputeType], "c_")
+	if in, _ := typeNamed(a.values[argAType]); isFloat8(in) && !a.has(argDType) {
+		a.assume(a.values[argPrecision], argCType)
+	}
 	c := a.foreignCall()
-	c.caveat = hipBLASLtCaveat
+	c.job.Callers = gemm.ViaHipBLASLt
 	return c
+}
+
+// hipBLASLtLine is the hipblaslt-bench command for a GEMM, without its calls.
+func hipBLASLtLine(j gemm.Job) string {
+	compute := string(j.ComputeType)
+	if j.MathMode == gemm.MathXF32 {
+		compute = "xf32_r"
+	}
+	line := fmt.Sprintf("%s -m %d -n %d -k %d --lda %d --ldb %d --ldc %d --ldd %d --stride_a %d --stride_b %d --stride_c %d --stride_d %d",
+		hipBLASLtProgram, j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.LDD, j.StrideA, j.StrideB, j.StrideC, j.StrideD)
+	line += scalarFlag("alpha", j.Alpha, j.AlphaImag) + scalarFlag("beta", j.Beta, j.BetaImag)
+	line += fmt.Sprintf(" --transA %s --transB %s --batch_count %d --a_type %s --b_type %s --c_type %s --d_type %[6]s --compute_type %s",
+		j.TransA, j.TransB, j.Batch, j.AType, j.BType, j.CType, compute)
+	if j.Pointers {
+		line += " --batch_mode 1"
+	}
+	epilogue, _ := gemm.EpilogueNamed(j.Epilogue)
+	if epilogue.Bias {
+		line += " --bias_vector"
+	}
+	if epilogue.Activation != "" {
+		line += " --activation_type " + epilogue.Activation
+	}
+	return line + optionFlags(j)
 }

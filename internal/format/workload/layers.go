@@ -17,6 +17,7 @@ type layer struct {
 
 // view is as much of a problem as the layer shows.
 func (l *layer) view(p gemm.Problem) gemm.Problem {
+	p.Options = gemm.Options{} // Few layers show them all.
 	if l.lacksBeta {
 		p.BetaClass = ""
 	}

@@ -26,6 +26,7 @@ func TestRecordedLogRoundTrip(t *testing.T) {
 		}
 		job := testenv.Job(gemm.F32, "NT", 5, 6, 7)
 		job.Calls, job.RecordedSeconds, job.RecordedThreads = 2, seconds.Draw(t, "job"), rapid.IntRange(0, 4).Draw(t, "own threads")
+		job.Callers = gemm.ViaRocBLAS
 		log := origin.String() + BenchLine(job) + "\n"
 		if rapid.Bool().Draw(t, "windows") {
 			log = "\ufeff" + strings.ReplaceAll(log, "\n", "\r\n")

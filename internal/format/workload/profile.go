@@ -90,7 +90,7 @@ func parseProfile(text string) call {
 			return call{reason: a.reason}
 		}
 	}
-	c := a.call()
+	c := a.rocBLASCall()
 	c.noBeta = !a.has(argBeta)
 	if a.has(argCallCount) {
 		c.layer = profileLayer
@@ -118,7 +118,8 @@ func flatEntry(text string) (a arguments, ok bool) {
 		if !found || strings.Contains(value, ":") {
 			return a, false
 		}
-		a.set(argumentNamed(strings.Trim(key, " \t\"'")), strings.Trim(value, " \t\"'"))
+		key = strings.Trim(key, " \t\"'")
+		a.setNamed(argumentNamed(key), key, strings.Trim(value, " \t\"'"))
 	}
 	return a, true
 }
@@ -143,7 +144,7 @@ func yamlEntry(text string) (a arguments, last argument) {
 		if value.Kind != yaml.ScalarNode && (last != argUnknown || key == "<<") {
 			a.fail("%s is a list or a mapping; write an entry with plain values for each problem", key)
 		}
-		a.set(last, value.Value)
+		a.setNamed(last, key, value.Value)
 	}
 	return a, last
 }

@@ -38,6 +38,11 @@ var anyJob = rapid.Custom(func(t *rapid.T) gemm.Job {
 	} else if j.AType == gemm.F32 && rapid.Bool().Draw(t, "xf32") {
 		j.MathMode = gemm.MathXF32
 	}
+	if j.AType == gemm.F16 {
+		j.Flags = rapid.SampledFrom([]gemm.Flags{0, 2, 4, 20}).Draw(t, "flags")
+	}
+	j.Atomics = rapid.SampledFrom([]gemm.Atomics{"", gemm.AtomicsAllowed, gemm.AtomicsNotAllowed}).Draw(t, "atomics")
+	j.Callers = gemm.ViaRocBLAS
 	j.BetaClass = gemm.ClassOf(j.Beta, j.BetaImag)
 	j.Problem = j.Normal()
 	return j

@@ -17,6 +17,11 @@ type reader struct {
 	// refusal is the limit that ended the reading.
 	refusal error
 
+	// waiting is the latest record, until the next line shows whether it was cut.
+	waiting waitingRecord
+	// width is the length of the line that is being read, and cutWidth that of the latest line that was cut.
+	width, cutWidth int
+
 	// held are the lines of a shell command or a YAML entry whose last line has not come yet.
 	held        []line
 	heldBytes   int
@@ -43,6 +48,7 @@ func newReader(path string, t *tally, m *memo) *reader {
 // finish reads what is still held back at the end of the file.
 func (r *reader) finish() {
 	r.flush()
+	r.settle(false)
 	r.endSheet()
 	for _, blocks := range r.blockReaders {
 		blocks.finish()
@@ -56,7 +62,9 @@ func (r *reader) read(l line) {
 		return
 	}
 	at := locate(text)
+	r.width = len(l.text)
 	if at.format == nil {
+		r.settle(r.endsWaiting(l))
 		at = guess(text)
 	}
 	if at.format == nil || isComment(text[:at.start]) {
@@ -111,6 +119,22 @@ func (r *reader) take(c call, number int) { r.count(&entry{call: c, id: -1}, num
 
 func (r *reader) count(e *entry, number int, times int64) {
 	r.styles.add(&e.call)
+	r.settle(false)
+	if e.isTail != nil && e.reason == "" {
+		r.waiting = waitingRecord{e, number, r.width, times}
+		return
+	}
+	if e.damaged {
+		r.cutWidth = r.width
+	}
+	r.enter(e, number, times)
+	for _, c := range e.more {
+		r.enter(&entry{call: c, id: -1}, number, times)
+	}
+}
+
+// enter puts a record in the tally, or in the list of what is skipped.
+func (r *reader) enter(e *entry, number int, times int64) {
 	if e.damaged {
 		r.source.damaged = addCounts(r.source.damaged, times)
 	}

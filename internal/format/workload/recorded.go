@@ -20,11 +20,20 @@ func UnrecordedLine(reason string, calls int64) string {
 	return fmt.Sprintf("%s%s (%s)", unrecordedMarker, strings.Join(strings.Fields(reason), " "), plural(calls, "call"))
 }
 
-// BenchLine is the command for a job, with its calls as the iterations and what else was recorded as a comment.
+// BenchLine is the command for a job, with its calls as the iterations and what else was recorded as a comment. A job that
+// both of AMD's libraries get has a line for each, with half of the calls.
 func BenchLine(j gemm.Job) string {
 	line := gemmLine
-	if j.Routine != gemm.GEMM {
+	switch {
+	case j.Routine != gemm.GEMM:
 		line = routineLine
+	case j.Callers == gemm.ViaHipBLASLt:
+		line = hipBLASLtLine
+	case j.Callers == gemm.ViaHipBLASLt|gemm.ViaRocBLAS && j.Calls > 1:
+		other := j
+		other.Callers, other.Calls, other.RecordedSeconds = gemm.ViaHipBLASLt, j.Calls/2, 0
+		j.Callers, j.Calls = gemm.ViaRocBLAS, j.Calls-other.Calls
+		return BenchLine(j) + "\n" + BenchLine(other)
 	}
 	text := fmt.Sprintf("%s -i %d", line(j), j.Calls)
 	if j.RecordedSeconds > 0 {
@@ -52,18 +61,14 @@ func gemmLine(j gemm.Job) string {
 		flag(true, "ld"+letter, fmt.Sprint(ld))
 		flag(r.strided, "stride_"+letter, fmt.Sprint(stride))
 	}
-	scalar := func(name string, re, im gemm.Scalar) {
-		flag(true, name, strings.ToLower(fmt.Sprint(re)))
-		flag(im != 0, name+"i", strings.ToLower(fmt.Sprint(im)))
-	}
 	if !r.extended {
 		out.WriteString(" -r " + string(j.AType))
 	}
 	fmt.Fprintf(&out, " --transposeA %s --transposeB %s -m %d -n %d -k %d", j.TransA, j.TransB, j.M, j.N, j.K)
-	scalar("alpha", j.Alpha, j.AlphaImag)
+	out.WriteString(scalarFlag("alpha", j.Alpha, j.AlphaImag))
 	matrix("a", j.AType, j.LDA, j.StrideA)
 	matrix("b", j.BType, j.LDB, j.StrideB)
-	scalar("beta", j.Beta, j.BetaImag)
+	out.WriteString(scalarFlag("beta", j.Beta, j.BetaImag))
 	matrix("c", j.CType, j.LDC, j.StrideC)
 	if r.extended {
 		matrix("d", j.CType, j.LDD, j.StrideD)
@@ -72,7 +77,16 @@ func gemmLine(j gemm.Job) string {
 	flag(r.extended, "compute_type", string(j.ComputeType))
 	flag(j.MathMode == gemm.MathXF32, "math_mode", "1")
 	flag(j.Epilogue != "", "epilogue", j.Epilogue)
-	return out.String()
+	return out.String() + optionFlags(j)
+}
+
+// scalarFlag states alpha or beta, with its imaginary part where it has one.
+func scalarFlag(name string, re, im gemm.Scalar) string {
+	text := fmt.Sprintf(" --%s %v", name, re)
+	if im != 0 {
+		text += fmt.Sprintf(" --%si %v", name, im)
+	}
+	return strings.ToLower(text)
 }
 
 // These start the comments in which a bench line gives the time of its calls, and their threads.

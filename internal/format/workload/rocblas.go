@@ -75,14 +75,24 @@ func notGEMM(name string) call {
 	if identifier(name) != name {
 		return call{reason: fmt.Sprintf("%.40q is not the name of a function", name)}
 	}
+	if lower := strings.ToLower(name); strings.Contains(lower, "gemm") && strings.Contains(lower, "grouped") {
+		return call{reason: "a grouped GEMM is not tuned"}
+	}
 	return call{reason: fmt.Sprintf("%.60s is not a GEMM", strings.TrimPrefix(name, "rocblas_"))}
+}
+
+// rocBLASCall is call for a record in one of rocBLAS's formats, which hipBLASLt's profile shares.
+func (a *arguments) rocBLASCall() call {
+	if a.values[argFunction] == matmul {
+		return a.matmulCall()
+	}
+	c := a.call()
+	c.job.Callers = gemm.ViaRocBLAS
+	return c
 }
 
 // call builds the job that the arguments describe, or says why there is none.
 func (a *arguments) call() call {
-	if a.values[argFunction] == matmul {
-		return a.matmulCall()
-	}
 	r, ok := gemmNamed(a.values[argFunction])
 	if !a.has(argFunction) {
 		return call{reason: "the call names no function"}
@@ -95,7 +105,9 @@ func (a *arguments) call() call {
 
 // callOf adds the scalars and the count of calls to the problem that the arguments describe.
 func (a *arguments) callOf(p gemm.Problem) call {
-	j := gemm.Job{Problem: p, Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0)}
+	a.splitComplex(argAlpha, argAlphaImag)
+	a.splitComplex(argBeta, argBetaImag)
+	j := gemm.Job{Problem: p, Alpha: a.scalar(argAlpha, 1), Beta: a.scalar(argBeta, 0), Atomics: a.atomics()}
 	if j.AType.Complex() {
 		j.AlphaImag, j.BetaImag = a.scalar(argAlphaImag, 0), a.scalar(argBetaImag, 0)
 	}
@@ -129,12 +141,13 @@ func (a *arguments) problem(r routine) gemm.Problem {
 	p.StrideA, p.StrideB, p.StrideC = stride(argStrideA), stride(argStrideB), stride(argStrideC)
 	if r.extended {
 		p.LDD, p.StrideD = a.integer(argLDD, 0), stride(argStrideD)
+		p.Flags = a.flags(p.Kind)
+		a.checkPinned()
 	}
-	if name := strings.ToLower(a.values[argEpilogue]); name != "none" {
-		p.Epilogue = name
-	}
-	if _, known := gemm.EpilogueNamed(p.Epilogue); !known {
-		a.reject(argEpilogue, epilogueNames+" or none")
+	epilogue := a.epilogue()
+	p.Epilogue, p.Scales = epilogue.Name, a.scales()
+	if epilogue.Bias {
+		p.BiasType = a.biasType(p)
 	}
 	return p
 }
@@ -170,8 +183,14 @@ func (a *arguments) kind(r routine) gemm.Kind {
 	if a.dtype(argDType, k.CType) != k.CType {
 		a.fail("d_type differs from c_type, and such calls are not tuned")
 	}
-	if a.integer(argMathMode, 0) == 1 && k.AType.Info().Real == gemm.F32 {
-		k.MathMode = gemm.MathXF32
+	switch strings.TrimPrefix(strings.ToLower(a.values[argMathMode]), "rocblas_") {
+	case "", "0", "none", "default", "default_math":
+	case "1", "xf32", "tf32", "xf32_xdl_math_op":
+		if k.AType.Info().Real == gemm.F32 {
+			k.MathMode = gemm.MathXF32
+		}
+	default:
+		a.reject(argMathMode, "0, or 1 for XF32")
 	}
 	return k
 }

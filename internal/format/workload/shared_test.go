@@ -28,7 +28,7 @@ func TestSharedCases(t *testing.T) {
 		Problems     []map[string]json.RawMessage
 		SkippedLines []int `json:"skipped_lines"`
 	}
-	for _, path := range sharedFiles(t, "cases/logs/*.log") {
+	for _, path := range sharedFiles(t, "cases/*logs/*.log") {
 		want, err := fileio.ReadJSON[expectation](strings.TrimSuffix(path, "log") + "json")
 		if err != nil {
 			t.Fatal(err)

@@ -15,7 +15,10 @@ import (
 // sheet is a table of sizes as a spreadsheet saves it: a header with m, n and k, then a row for each problem.
 type sheet struct {
 	separator rune
+	names     []string
 	columns   []column
+	// writer is nil for a sheet that a person made.
+	writer *sheetWriter
 	// flaw is why no row can be read, and caveat names the columns that are not read.
 	flaw, caveat string
 	// unfinished is the start of a row with a line break inside a quoted cell.
@@ -31,7 +34,11 @@ type row struct {
 const maxWaitingRows = 10_000
 
 func namedAsSheet(path string) bool {
-	extension := filepath.Ext(strings.TrimSuffix(strings.ToLower(path), ".gz"))
+	path = strings.ToLower(path)
+	for _, c := range compressions {
+		path = strings.TrimSuffix(path, c.extension)
+	}
+	extension := filepath.Ext(path)
 	return extension == ".csv" || extension == ".tsv"
 }
 
@@ -78,12 +85,15 @@ func (r *reader) readHeader(l line) bool {
 			return true
 		}
 	}
-	if r.namedAsSheet && r.sheet.columns == nil && !r.sawRecord && looksLikeSizes(l.text) {
+	if r.sheet.columns == nil && !r.sawRecord && (r.namedAsSheet && looksLikeSizes(l.text) || vendorRow.MatchString(l.text)) {
 		r.skip(l.number, "the row has no header above it; add one that names the columns m, n and k", "")
 		return true
 	}
 	return false
 }
+
+// vendorRow is how a row of AMD's tuning files starts.
+var vendorRow = regexp.MustCompile(`^ *[NTC],[NTC](,\d+){4},`)
 
 // looksLikeSizes reports whether a line has separators and at least three whole numbers.
 func looksLikeSizes(text string) bool {
@@ -95,13 +105,20 @@ func notNumber(cell string) bool { return strings.Trim(cell, "0123456789") != ""
 
 func (r *reader) startSheet(names []string, separator rune) {
 	s := sheet{separator: separator, columns: columnsNamed(names)}
+	keys := make([]string, len(names))
+	for i, name := range names {
+		s.names, keys[i] = append(s.names, strings.Clone(name)), columnKey(name)
+	}
+	if i := slices.IndexFunc(sheetWriters, func(w sheetWriter) bool { return w.wrote(keys) }); i >= 0 {
+		s.writer = &sheetWriters[i]
+	}
 	var unknown []string
 	for i, c := range s.columns {
 		first := slices.IndexFunc(s.columns, func(other column) bool { return slices.Equal(c, other) })
 		switch {
 		case c == nil && names[i] != "":
 			unknown = append(unknown, fmt.Sprintf("%.30q", names[i]))
-		case c != nil && first < i:
+		case c != nil && first < i && unserved[c[0]] == "" && c[0] != argFunction && c[0] != argStorage:
 			s.flaw = fmt.Sprintf("the columns %.30q and %.30q mean the same; remove or rename one", names[first], names[i])
 		}
 	}
@@ -150,24 +167,40 @@ func (r *reader) readRow(l line) bool {
 	if !s.isDataRow(cells) {
 		return false
 	}
-	a := arguments{reason: s.flaw}
-	for i, cell := range cells {
-		if i < len(s.columns) {
-			s.setCell(&a, s.columns[i], cell)
-		} else if cell != "" {
-			a.fail("the row has more cells than the header; put a number with separators in quotes")
-		}
-	}
-	if l.end == broken {
-		a.fail("the row is cut off before its end")
-	}
-	c := a.foreignCall()
-	c.caveat = s.caveat
+	c := s.call(cells, l.end)
 	r.rows = append(r.rows, row{c, l.number})
 	if len(r.rows) == maxWaitingRows {
 		r.takeRows()
 	}
 	return true
+}
+
+// call reads the cells of a row.
+func (s sheet) call(cells []string, end ending) call {
+	a := arguments{reason: s.flaw}
+	// People leave out empty cells at the end of a row, and tools never do.
+	lacksCells := len(cells) < len(s.columns) && slices.ContainsFunc(s.columns[len(cells):], func(c column) bool { return c != nil })
+	if end == broken || lacksCells && s.writer != nil {
+		a.fail("the row is cut off before its end")
+	} else if lacksCells && end == endOfFile {
+		a.fail(reasonCut)
+	}
+	for i, cell := range cells {
+		if i < len(s.columns) {
+			s.setCell(&a, s.columns[i], s.names[i], cell)
+		} else if cell != "" {
+			a.fail("the row has more cells than the header; put a number with separators in quotes")
+		}
+	}
+	if s.writer != nil && s.writer.adjust != nil {
+		s.writer.adjust(&a)
+	}
+	c := a.foreignCall()
+	c.caveat = s.caveat
+	if s.writer != nil {
+		c.job.Callers = s.writer.callers
+	}
+	return c
 }
 
 // takeRows counts the rows held back. Programs print tables of sizes too, so those beside logged calls are dropped.

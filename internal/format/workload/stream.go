@@ -13,7 +13,6 @@ import (
 	"unsafe"
 
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/base/fileio"
 )
 
 // MaxLine is the length past which only the end of a line is read.
@@ -36,8 +35,8 @@ type line struct {
 	end    ending
 }
 
-// otherArchives are known by their first bytes, so that one is not reported as a log without calls.
-var otherArchives = map[string]string{"\x28\xb5\x2f\xfd": "zstd", "\xfd7zX": "xz", "BZh9": "bzip2", "PK\x03\x04": "zip"}
+// zipMagic starts an archive or a workbook, which is not reported as a log without calls.
+const zipMagic = "PK\x03\x04"
 
 func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 	f, err := os.Open(path)
@@ -55,7 +54,7 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 	case r.refusal != nil:
 		return r.refusal
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		t.note("%s: the gzip data is cut off; the lines before the cut were read", path)
+		t.note("%s: the compressed data is cut off; the lines before the cut were read", path)
 	case errors.Is(err, gzip.ErrHeader):
 		t.note("%s: what follows the gzip data is not gzip and was not read", path)
 	case err != nil:
@@ -65,9 +64,8 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 }
 
 func (r *reader) decode(ctx context.Context, raw *bufio.Reader) error {
-	magic, _ := raw.Peek(4) // a lasting error comes back with the first read
-	if name, ok := otherArchives[string(magic)]; ok {
-		r.tally.note("%s: a %s file is not read; unpack it or use gzip, and save a workbook as CSV", r.file, name)
+	if startsWith(raw, zipMagic) {
+		r.tally.note("%s: a zip file is not read; unpack it, and save a workbook as CSV", r.file)
 		return nil
 	}
 	text, err := decoded(raw)
@@ -75,19 +73,6 @@ func (r *reader) decode(ctx context.Context, raw *bufio.Reader) error {
 		return err
 	}
 	return r.scan(ctx, text)
-}
-
-// decoded undoes gzip and UTF-16.
-func decoded(raw *bufio.Reader) (io.Reader, error) {
-	var in io.Reader = raw
-	if magic, _ := raw.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		unzipped, err := gzip.NewReader(raw)
-		if err != nil {
-			return nil, err
-		}
-		in = unzipped
-	}
-	return fileio.DecodeText(in), nil
 }
 
 // scan feeds the reader line by line.

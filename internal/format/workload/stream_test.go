@@ -31,6 +31,8 @@ func TestWaysOfSaving(t *testing.T) {
 		{"UTF-16BE in gzip", gzipped(wide(unicode.BigEndian)), "64*3 !2"},
 		{"gzip members", gzipped(text[:50]) + gzipped(text[50:]), "64*3 !2"},
 		{"gzip with padding", gzipped(text) + strings.Repeat("\x00", 512), "64*3 !2"},
+		{"xz streams", compressed("xz", text[:50]) + compressed("xz", text[50:]), "64*3 !2"},
+		{"zstd frames", compressed("zstd", text[:50]) + compressed("zstd", text[50:]), "64*3 !2"},
 		{"colour", "\x1b[1;32m     3\x1b[0m " + logged(64) + "\x1b[0m\x1b[K\n", "64*3"},
 		{"a long line of output", lines(long) + text, "64*3 !3"},
 		{"a call after a long line", lines(long + logged(64)), "64*1"},
@@ -38,20 +40,22 @@ func TestWaysOfSaving(t *testing.T) {
 	})
 }
 
-func TestTruncatedGzip(t *testing.T) {
+func TestTruncatedCompressedData(t *testing.T) {
 	var text strings.Builder
 	for m := 1000; m < 1200; m++ {
 		text.WriteString(lines(logged(m)))
 	}
-	data := gzipped(text.String())
-	for n := len(data) / 2; n < len(data)/2+40; n++ {
-		w := readText(t, data[:n])
-		if len(w.Problems) < 50 || len(w.Notes) != 1 {
-			t.Fatalf("cut at %d: %d problems, notes %q", n, len(w.Problems), w.Notes)
-		}
-		for _, j := range w.Problems {
-			if j.M < 1000 || j.K != 16 {
-				t.Errorf("cut at %d: wrong problem %v", n, j)
+	for _, kind := range []string{"gzip", "xz", "zstd"} {
+		data := compressed(kind, text.String())
+		for n := 2 * len(data) / 3; n < 2*len(data)/3+40; n++ {
+			w := readText(t, data[:n])
+			if len(w.Problems) < 50 || len(w.Notes) != 1 {
+				t.Fatalf("%s cut at %d: %d problems, notes %q", kind, n, len(w.Problems), w.Notes)
+			}
+			for _, j := range w.Problems {
+				if j.M < 1000 || j.K != 16 {
+					t.Errorf("%s cut at %d: wrong problem %v", kind, n, j)
+				}
 			}
 		}
 	}

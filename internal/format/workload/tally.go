@@ -79,8 +79,8 @@ func (t *tally) finish() []gemm.Job {
 	t.layers[benchLayer], t.layers[profileLayer] = all.bench, all.profile
 	t.dropRepeatedProfiles()
 	for _, f := range formats {
-		if f.layer != nil {
-			t.dropRepeats(f.layer)
+		for _, l := range f.layers {
+			t.dropRepeats(l)
 		}
 	}
 	return slices.DeleteFunc(t.jobs, func(j gemm.Job) bool { return j.Calls == 0 })

@@ -3,7 +3,7 @@ package workload
 import "strings"
 
 // trace is the comma-separated line of ROCBLAS_LAYER=1.
-var trace = format{find: findTrace, parse: parseTrace, layer: traceLayer}
+var trace = format{find: findTrace, parse: parseTrace, layers: []*layer{traceLayer}}
 
 var traceLayer = &layer{name: "the rocBLAS trace", repeats: []*layer{benchLayer, profileLayer}}
 
@@ -44,12 +44,23 @@ func parseTrace(text string) call {
 	}
 	var a arguments
 	a.setAll(order, fields)
-	for whole, imaginary := range map[argument]argument{argAlpha: argAlphaImag, argBeta: argBetaImag} {
-		a.values[whole], a.values[imaginary], _ = strings.Cut(strings.Trim(a.values[whole], "()"), ",")
+	// Old releases end before the atomics.
+	options := []argument{argAtomicsMode}
+	if r.extended {
+		options = []argument{argAlgo, argSolution, argFlags, argAtomicsMode}
 	}
-	c := a.call()
+	given := fields[len(order):]
+	if len(given) < len(options)-1 {
+		return call{reason: "the trace line is cut off before its flags"}
+	}
+	a.setAll(options[:min(len(options), len(given))], given)
+	a.values[argAtomicsMode] = identifier(a.values[argAtomicsMode]) // Other output may follow.
+	c := a.rocBLASCall()
 	c.layer = traceLayer
-	if len(fields) == len(order) {
+	if len(given) < len(options) {
+		c.isTail = func(next string) bool { return !strings.Contains(next, " ") && strings.Contains(next, atomicsPrefix) }
+	}
+	if len(given) == 0 {
 		c.extent = full
 		if a.lastIsCut(order[len(order)-1]) {
 			c.extent = cutNumber

@@ -3,29 +3,38 @@ package workload
 import (
 	"regexp"
 	"strings"
-
-	"gemmtune/internal/gemm"
 )
 
-// tunableOp is a row of PyTorch's TunableOp files. It may end in a hipBLASLt entry for the same call.
-var tunableOp = format{find: findTunableOp, parse: parseTunableOp, greedy: true, layer: tunableOpLayer}
+var (
+	// tunableOp is a row of PyTorch's TunableOp files, or a result that PYTORCH_TUNABLEOP_VERBOSE prints.
+	tunableOp = format{find: findTunableOp, parse: parseTunableOp, greedy: true, layers: []*layer{tunableOpLayer, tunableOpSearchLayer}}
 
-var tunableOpLayer = &layer{
-	name: "the TunableOp file", lacksBeta: true, lacksLayout: true,
-	repeats: []*layer{benchLayer, profileLayer, traceLayer, ltLayer, cuBLASLayer},
-}
+	tunableOpLayer = &layer{
+		name: "the TunableOp file", lacksBeta: true, lacksLayout: true,
+		repeats: []*layer{benchLayer, profileLayer, traceLayer, ltLayer, cuBLASLayer},
+	}
+	// tunableOpSearchLayer has the messages that start a search, whose result is printed too.
+	tunableOpSearchLayer = &layer{
+		name: "TunableOp's search", lacksBeta: true, lacksLayout: true,
+		repeats: append([]*layer{tunableOpLayer}, tunableOpLayer.repeats...),
+	}
+)
 
 const (
 	tunableOpMarker = "TunableOp_"
 	tunableOpCaveat = "a TunableOp file has no call counts, strides, alpha or beta, so each row is one call with beta 0; " +
 		"`gemmtune record` sees them all"
+	blasParamsCaveat = "a TunableOp file has no call counts, so each row is one call; `gemmtune record` counts them"
+	blasParamsLabel  = "BLAS_PARAMS:"
 )
 
 var (
-	// A spreadsheet may have put quotes or another separator between the operator and the signature.
-	tunableOpRow       = regexp.MustCompile(`(?i)^([a-z]*)TunableOp_([\w:<>]+)_[ntc]{2}["' ]*[,;\t|]["' ,;\t|]*(\w*)`)
-	tunableOpSignature = regexp.MustCompile(`(?i)^([ntc])([ntc])_(\d+)_(\d+)_(\d+)(?:_B_(\d+))?(?:_ld_(\d+)_(\d+)_(\d+))?(?:_rw_\d)?(?:_bias_(\w+))?$`)
+	// A spreadsheet may have put quotes or another separator between the operator and the signature. A message has a bracket.
+	tunableOpRow       = regexp.MustCompile(`(?i)^([a-z]*)TunableOp_([\w:<>]+)_[ntc]{2}(\(|["' ]*[,;\t|]["' ,;\t|]*)(\w*)`)
+	tunableOpSignature = regexp.MustCompile(`(?i)^([ntc])([ntc])_(\d+)_(\d+)_(\d+)(?:_B_(\d+))?(?:_ld_(\d+)_(\d+)_(\d+))?(?:_rw_(\d))?(?:_bias_(\w+))?$`)
 	tunableOpType      = regexp.MustCompile(`Float8_[^_]+|[^_]+`)
+	// blasParam is a key and its value, which for a complex scalar has a separator inside.
+	blasParam = regexp.MustCompile(`(\w+): +(\([^)]*\)|[\w.+-]+)`)
 )
 
 func findTunableOp(text string) (start, markerEnd int) {
@@ -41,9 +50,20 @@ func parseTunableOp(text string) call {
 	if row == nil {
 		return call{} // PyTorch's own messages name operators too
 	}
-	operator := row[1]
+	operator, signature, rest := row[1], row[4], text[len(row[0]):]
+	layer := tunableOpLayer
+	if row[3] == "(" {
+		switch {
+		case strings.HasPrefix(rest, ") out of "):
+			layer = tunableOpSearchLayer
+		case !strings.HasPrefix(rest, ")"):
+			signature = ""
+		case !strings.HasPrefix(rest, ") ->"):
+			return call{} // a step of the search
+		}
+	}
 	types := tunableOpType.FindAllString(row[2], -1)
-	parts := tunableOpSignature.FindStringSubmatch(row[3])
+	parts := tunableOpSignature.FindStringSubmatch(signature)
 	if parts == nil || len(types) != 1 && len(types) != 3 || strings.Contains(operator, "Batched") && parts[6] == "" {
 		return call{reason: "the TunableOp signature is cut off, or of an unknown form"}
 	}
@@ -52,13 +72,53 @@ func parseTunableOp(text string) call {
 		a.values[arg] = parts[i+1]
 	}
 	a.setAll([]argument{argAType, argBType, argCType}[:len(types)], types)
-	if strings.Contains(operator, "Bias") || parts[10] != "" && parts[10] != "None" {
-		a.set(argEpilogue, gemm.EpilogueBias)
+	rowWise, biasType := parts[10], parts[11]
+	if strings.Contains(operator, "Bias") || isOn(biasType) {
+		a.values[argBias], a.values[argBiasType] = "true", biasType
 	}
+	if isOn(rowWise) {
+		a.fail("the call has a scale for each row, and such calls are not tuned")
+	} else if strings.Contains(operator, "Scaled") {
+		a.setAll([]argument{argScaleA, argScaleB}, []string{"1", "1"})
+	}
+	hasParams := a.readBLASParams(rest)
 	c := a.foreignCall()
-	c.layer, c.caveat = tunableOpLayer, tunableOpCaveat
-	if len(row[0]) == len(text) && a.has(argLDC) && a.lastIsCut(argLDC) {
-		c.extent = cutNumber
+	c.layer, c.caveat = layer, tunableOpCaveat
+	if hasParams {
+		c.caveat = blasParamsCaveat
+	}
+	if rest == "" {
+		c.isTail = func(next string) bool {
+			end := identifier(next)
+			return end != "" && !strings.Contains(next, " ") && tunableOpSignature.MatchString(signature+end)
+		}
+		if a.has(argLDC) && a.lastIsCut(argLDC) {
+			c.extent = cutNumber
+		}
 	}
 	return c
+}
+
+// readBLASParams takes what the signature lacks from the entry that PYTORCH_TUNABLEOP_BLAS_LOG=1 adds to a row, and reports
+// whether there is one. The entry's types are not taken: it calls complex ones real.
+func (a *arguments) readBLASParams(rest string) bool {
+	before, entry, opened := strings.Cut(rest, "{")
+	entry, _, closed := strings.Cut(entry, "}")
+	lastCell := before[strings.LastIndexAny(before, ",;\t")+1:]
+	if !closed && (opened || lastCell != "" && strings.HasPrefix(blasParamsLabel+" - ", lastCell)) {
+		a.fail("the row is cut off in its BLAS_PARAMS")
+	}
+	params := map[string]string{}
+	for _, pair := range blasParam.FindAllStringSubmatch(entry, -1) {
+		params[pair[1]] = pair[2]
+	}
+	for _, key := range []string{"alpha", "beta", "stride_a", "stride_b", "stride_c", "stride_d", "activation", "compute_type"} {
+		if value := params[key]; value != "" {
+			a.set(argumentNamed(key), value)
+		}
+	}
+	if params["c_type"] != params["a_type"] { // A batch may have a wider result than its operator's name says.
+		a.assume(params["c_type"], argCType)
+	}
+	return opened
 }

@@ -24,7 +24,7 @@ var epilogueNames = func() string {
 	for _, e := range gemm.Epilogues()[1:] {
 		names = append(names, e.Name)
 	}
-	return strings.Join(names, " or ")
+	return strings.Join(names, ", ")
 }()
 
 func typeNamed(word string) (gemm.DType, bool) {
@@ -35,16 +35,26 @@ func typeNamed(word string) (gemm.DType, bool) {
 	return gemm.ParseDType(word)
 }
 
+// roundedInputs are hipBLASLt's compute types that sum in f32 after rounding the inputs, in the words of its bench lines,
+// profile and trace. Some releases log them for inputs that have that type already.
+var roundedInputs = map[string]gemm.DType{
+	"f32_bf16_r": gemm.BF16, "f32_fast_bf16_r": gemm.BF16, "32f_16bf": gemm.BF16,
+	"f32_f16_r": gemm.F16, "f32_fast_f16_r": gemm.F16, "32f_16f": gemm.F16,
+}
+
 // foreignCall is call for the arguments of a library other than rocBLAS, or of a sheet. They have no function, their
 // types go by any name, and sums are kept in 32 bits unless the compute type says otherwise.
 func (a *arguments) foreignCall() call {
+	if a.on(argBatchMode) {
+		a.values[argFunction] = anyPointers
+	}
 	a.assume(anyStrided, argFunction)
 	compute := strings.TrimSuffix(strings.ToLower(a.values[argComputeType]), "_pedantic")
 	compute = strings.TrimPrefix(strings.TrimPrefix(compute, "cublas_"), "compute_")
 	a.values[argComputeType] = compute
 	for _, arg := range []argument{argPrecision, argAType, argBType, argCType, argDType, argComputeType} {
 		switch strings.ToLower(a.values[arg]) {
-		case "tf32", "xf32", "xf32_r", "32xf", "32f_fast_tf32":
+		case "tf32", "x", "xf32", "xf32_r", "32xf", "32f_fast_tf32":
 			a.values[arg] = string(gemm.F32)
 			a.values[argMathMode] = "1"
 		}
@@ -57,7 +67,13 @@ func (a *arguments) foreignCall() call {
 	if in.Integer() {
 		out = sum
 	}
-	switch {
+	switch rounded := roundedInputs[compute]; {
+	case rounded != "":
+		a.values[argComputeType] = string(gemm.F32)
+		changed := func(t gemm.DType) bool { return t != rounded && !isFloat8(t) }
+		if changed(in) || changed(a.dtype(argBType, in)) {
+			a.fail("compute_type %s rounds the inputs to %s, and such calls are not tuned", compute, rounded)
+		}
 	case in.Complex() && a.values[argComputeType] == string(in.Info().Real): // cuBLAS names the precision alone
 		a.values[argComputeType] = string(in)
 	case in.Size() == 2 && strings.HasPrefix(compute, "32f_fast_16"): // there is nothing left to round

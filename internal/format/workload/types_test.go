@@ -20,7 +20,7 @@ func TestEveryRowOfTheTablesIsRead(t *testing.T) {
 		}
 		for _, epilogue := range gemm.Epilogues() {
 			job := testenv.Job(row.Type, "NT", 4, 3, 2)
-			job.Epilogue = epilogue.Name
+			job.Epilogue, job.Callers = epilogue.Name, gemm.ViaRocBLAS
 			if w := readText(t, lines(BenchLine(job))); len(w.Problems) != 1 || w.Problems[0] != job {
 				t.Errorf("%s reads as %+v", BenchLine(job), w)
 			}
@@ -48,7 +48,7 @@ func TestANewFormat(t *testing.T) {
 	}
 	listed := formats
 	t.Cleanup(func() { formats = listed })
-	formats = append(slices.Clone(listed), &format{find: marked("MADE_UP "), parse: parse, layer: madeUp})
+	formats = append(slices.Clone(listed), &format{find: marked("MADE_UP "), parse: parse, layers: []*layer{madeUp}})
 
 	w := readText(t, lines(logged(8), "MADE_UP 8 32 16", "3: MADE_UP 4 32 16"))
 	if digest(w) != "4*1 8*1" || !strings.Contains(fmt.Sprint(w.Notes), "the made-up log repeats 1 call") {

@@ -49,7 +49,7 @@ func TestRefusals(t *testing.T) {
 		{lines("", "./rocblas-bench -f trsm"), gemm.Filter{}, "app.log:2: trsm is not a GEMM"},
 		{mixed, gemm.Filter{DataType: gemm.F16}, "--data-type f16_r left out 4 problems"},
 		{mixed, gemm.Filter{Definition: "all"}, "use gemm, batch or both"},
-		{"\xfd7zXZ\x00", gemm.Filter{}, "xz file"},
+		{"PK\x03\x04", gemm.Filter{}, "zip file"},
 		{string(corrupt), gemm.Filter{}, "checksum"},
 		{lines(logged(8), logged(1<<31)), gemm.Filter{}, "app.log:2: a size"},
 		{lines("rocblas-bench -f gemm -m 99999999999999999999 -n 1 -k 1"), gemm.Filter{}, "limit of 2147483647"},
