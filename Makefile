@@ -1,9 +1,23 @@
 LINT ?= golangci-lint
+PREFIX ?= $(HOME)/.local
+VERSION ?= $(shell packaging/version.sh)
+STAMP = -X gemmtune/internal/base/version.fromGit=$(VERSION)
 
-.PHONY: build demo test test-race test-race-more test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
+.PHONY: build install dist test-dist demo test test-race test-race-more test-slurm fuzz lint bench bench-programs bench-scale bench-cuda
 
 build:
-	CGO_ENABLED=0 go build -o bin/gemmtune ./cmd/gemmtune
+	CGO_ENABLED=0 go build -ldflags '$(STAMP)' -o bin/gemmtune ./cmd/gemmtune
+
+install: build
+	install -D bin/gemmtune '$(DESTDIR)$(PREFIX)/bin/gemmtune'
+
+dist:
+	packaging/dist.sh dist '$(VERSION)' 'amd64 arm64' -trimpath -ldflags '-s -w $(STAMP)'
+
+# For this machine alone, and without -trimpath, so that everything comes from the build cache.
+test-dist:
+	packaging/dist.sh build/dist '$(VERSION)' "$$(go env GOARCH)" -ldflags '-s -w $(STAMP)'
+	packaging/dist_test.sh build/dist '$(VERSION)' "$$(go env GOARCH)"
 
 demo: build
 	bin/gemmtune build/demo examples/demo.log --budget 60s

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// fromGit is set by the Makefile, through the linker.
+// fromGit is set by the Makefile, through the linker, to what packaging/version.sh prints.
 var fromGit string
 
 // String is the version without a leading v, as in 1.2.0 or, four commits later, 1.2.0+4.g7df30c2. A plain `go build`
