@@ -41,18 +41,18 @@ func ClassOf(re, im Scalar) BetaClass {
 // Job is a problem as a program uses it: how often, and with the scalars of its first call.
 type Job struct {
 	Problem
-	Alpha     Scalar `json:"alpha"`
-	Beta      Scalar `json:"beta"`
-	AlphaImag Scalar `json:"alpha_imag,omitempty"`
-	BetaImag  Scalar `json:"beta_imag,omitempty"`
-	Calls     int64  `json:"calls"`
+	// Atomics is the strictest mode among the calls.
+	Atomics   Atomics `json:"atomics,omitempty"`
+	Callers   Callers `json:"callers,omitempty"`
+	Alpha     Scalar  `json:"alpha"`
+	Beta      Scalar  `json:"beta"`
+	AlphaImag Scalar  `json:"alpha_imag,omitempty"`
+	BetaImag  Scalar  `json:"beta_imag,omitempty"`
+	Calls     int64   `json:"calls"`
 	// RecordedSeconds is how much of the recorded run's wall time the calls took, or 0 where the log does not say.
 	RecordedSeconds float64 `json:"recorded_seconds,omitempty"`
 	// RecordedThreads are those that the BLAS was allowed for it, or 0 where they are the whole run's.
 	RecordedThreads int `json:"recorded_threads,omitempty"`
-	// Atomics is the strictest mode among the calls.
-	Atomics Atomics `json:"atomics,omitempty"`
-	Callers Callers `json:"callers,omitempty"`
 }
 
 // Add takes in further calls of the same problem. The count stops at the largest int64.
