@@ -25,7 +25,7 @@ const name = "hipblaslt-bench"
 type Program struct {
 	Path  string
 	Build override.HipBLASLtBuild
-	// help tells which flags it has, and in which form. They change between builds of one version.
+	// help tells which flags it has, and in which form.
 	help string
 }
 
@@ -61,7 +61,6 @@ func Find(ctx context.Context, given string) (Program, error) {
 	}
 	p.help, p.Build.Git = help, git[1]
 	p.Build.Version, _ = strconv.Atoi(version[1]) // One that is too long to read counts as too old.
-	p.Build.NamesFNUZ = p.Build.Version >= override.HipBLASLtOfROCm70 || strings.Contains(help, "f8_fnuz_r")
 	return p, nil
 }
 
@@ -75,14 +74,5 @@ func (p Program) helpLine(flag string) string {
 	return ""
 }
 
-// scalarScale asks for one scale factor on a matrix. The flag has been a switch, a letter and a number.
-func (p Program) scalarScale(matrix rune) []string {
-	flag := "--scale" + strings.ToUpper(string(matrix))
-	switch line := p.helpLine(flag); {
-	case strings.Contains(line, "s = scalar"):
-		return []string{flag, "s"}
-	case strings.Contains(line, "<value>"):
-		return []string{flag, "1"}
-	}
-	return []string{flag}
-}
+// scaleFlag is the one for a matrix of gemm.Options.Scales. ROCm 6.4 has none for C and D.
+func scaleFlag(matrix rune) string { return "--scale" + strings.ToUpper(string(matrix)) }

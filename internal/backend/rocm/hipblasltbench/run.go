@@ -58,11 +58,13 @@ func (r Runner) problemFlags(j gemm.Job) []string {
 	if j.BiasType != "" {
 		flags += " --bias_type " + string(j.BiasType)
 	}
-	words := strings.Fields(flags)
 	for _, matrix := range j.Scales {
-		words = append(words, r.Program.scalarScale(matrix)...)
+		flags += " " + scaleFlag(matrix)
+		if strings.Contains(r.Program.helpLine(scaleFlag(matrix)), "<value>") {
+			flags += " 1"
+		}
 	}
-	return words
+	return strings.Fields(flags)
 }
 
 // timingFlags ask for some calls, each on other buffers than the last, after a warm-up.

@@ -11,12 +11,21 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// keptSolutions are enough to find one that suits several problems. A GPU has thousands.
-const keptSolutions = 64
+const (
+	// keptSolutions are enough to find one that suits several problems.
+	keptSolutions = 64
+	// longCallMicros is where a warm-up tells a solution's speed. That of a shorter call mostly loads the kernel.
+	longCallMicros = 1000
+)
 
 // Search times every solution that takes a job, and keeps the program's output at a path. Where the program fails, the
 // error is a timing.NoAnswer.
 func (r Runner) Search(ctx context.Context, j gemm.Job, path string) (timing.Ranking, error) {
+	for _, matrix := range j.Scales {
+		if r.Program.helpLine(scaleFlag(matrix)) == "" {
+			return timing.Ranking{Unsupported: "this " + name + " has no " + scaleFlag(matrix)}, nil
+		}
+	}
 	if err := os.RemoveAll(path); err != nil {
 		return timing.Ranking{}, err
 	}
@@ -28,7 +37,7 @@ func (r Runner) Search(ctx context.Context, j gemm.Job, path string) (timing.Ran
 	}
 	ranking := timing.Ranking{Default: &timing.Timed{Solution: first[0].Solution, Micros: first[0].Number("us")}}
 	flags := timingFlags(timing.SearchCalls(ranking.Default.Micros)) + " --algo_method all"
-	if r.Program.helpLine("--skip_slow_solution_ratio") != "" {
+	if ranking.Default.Micros > longCallMicros {
 		flags += " --skip_slow_solution_ratio 0.5" // One whose warm-up takes twice as long as the best's is not timed.
 	}
 	all, err := r.run(ctx, j, flags, nil, path)

@@ -13,14 +13,12 @@ type HipBLASLtBuild struct {
 	// Version is major × 100000 + minor × 100 + patch.
 	Version int    `json:"version"`
 	Git     string `json:"git"`
-	// NamesFNUZ is set where gfx942's 8-bit floats have names of their own. f8_r and bf8_r then mean OCP's.
-	NamesFNUZ bool `json:"names_fnuz,omitempty"`
 }
 
 // The versions of hipBLASLt in ROCm 6.4, the first with an override file, and in ROCm 7.0.
 const (
-	HipBLASLtOfROCm64 = 1200
-	HipBLASLtOfROCm70 = 100000
+	hipBLASLtOfROCm64 = 1200
+	hipBLASLtOfROCm70 = 100000
 )
 
 // String gives the build as in 0.12.1 (a1b2c3d4), or "" for none.
@@ -32,11 +30,12 @@ func (b HipBLASLtBuild) String() string {
 }
 
 // HasOverrides reports whether the build reads an override file.
-func (b HipBLASLtBuild) HasOverrides() bool { return b.Version >= HipBLASLtOfROCm64 }
+func (b HipBLASLtBuild) HasOverrides() bool { return b.Version >= hipBLASLtOfROCm64 }
 
-// HipBLASLtType is hipBLASLt's name for a type on the target.
+// HipBLASLtType is hipBLASLt's name for a type on the target. From ROCm 7.0, f8_r and bf8_r are OCP's formats, which
+// gfx942 lacks.
 func (t Target) HipBLASLtType(d gemm.DType) string {
-	if d.Float8() && strings.HasPrefix(t.GFX, "gfx94") && t.HipBLASLt.NamesFNUZ {
+	if d.Float8() && strings.HasPrefix(t.GFX, "gfx94") && t.HipBLASLt.Version >= hipBLASLtOfROCm70 {
 		return strings.Replace(string(d), "_r", "_fnuz_r", 1)
 	}
 	return string(d)
@@ -50,10 +49,11 @@ func HipBLASLtComputeType(k gemm.Kind) string {
 	return string(k.ComputeType)
 }
 
-// hipBLASLtKey holds no layout, beta or epilogue. In ROCm 6.4 it holds neither the math mode nor B's type.
+// hipBLASLtKey holds no layout, beta or epilogue, and computing in f16 counts as f32. In ROCm 6.4 it holds neither the
+// math mode nor B's type.
 func (t Target) hipBLASLtKey(p gemm.Problem) gemm.Problem {
-	kind := gemm.Kind{AType: p.AType, CType: p.CType, ComputeType: p.ComputeType, TransA: p.TransA.Real(), TransB: p.TransB.Real()}
-	if t.HipBLASLt.Version >= HipBLASLtOfROCm70 {
+	kind := gemm.Kind{AType: p.AType, CType: p.CType, ComputeType: p.ComputeType.Info().Accumulator, TransA: p.TransA.Real(), TransB: p.TransB.Real()}
+	if t.HipBLASLt.Version >= hipBLASLtOfROCm70 {
 		kind.BType, kind.MathMode = p.BType, p.MathMode
 	}
 	return gemm.Problem{Kind: kind, M: p.M, N: p.N, K: p.K, Batch: p.Batch}
@@ -71,7 +71,9 @@ func (t Target) hipBLASLtFile(entries []Entry) string {
 	for _, e := range entries {
 		var rows []string
 		for _, j := range e.Jobs {
-			rows = append(rows, hipBLASLtHeader+t.hipBLASLtRow(j.Problem, e.Solution))
+			for _, compute := range t.lookedUpComputeTypes(j.Problem) {
+				rows = append(rows, hipBLASLtHeader+t.hipBLASLtRow(j.Problem, compute, e.Solution))
+			}
 		}
 		slices.Sort(rows)
 		text = append(text, slices.Compact(rows)...)
@@ -79,10 +81,19 @@ func (t Target) hipBLASLtFile(entries []Entry) string {
 	return strings.Join(text, "")
 }
 
+// lookedUpComputeTypes are those under which a problem is looked up. In ROCm 6.4 the C++ interface, which rocBLAS
+// calls, looks under the input type.
+func (t Target) lookedUpComputeTypes(p gemm.Problem) []string {
+	names := []string{HipBLASLtComputeType(t.hipBLASLtKey(p).Kind)}
+	if t.HipBLASLt.Version < hipBLASLtOfROCm70 {
+		names = append(names, string(p.AType))
+	}
+	return names
+}
+
 // hipBLASLtRow has neutral values in the columns that no release looks a call up by.
-func (t Target) hipBLASLtRow(p gemm.Problem, s Solution) string {
+func (t Target) hipBLASLtRow(p gemm.Problem, compute string, s Solution) string {
 	p = p.Packed()
-	p.MathMode = t.hipBLASLtKey(p).MathMode
 	a, b, c := t.HipBLASLtType(p.AType), t.HipBLASLtType(p.BType), t.HipBLASLtType(p.CType)
 	kernel := s.Kernel
 	if strings.Contains(kernel, ",") {
@@ -90,5 +101,5 @@ func (t Target) hipBLASLtRow(p gemm.Problem, s Solution) string {
 	}
 	return fmt.Sprintf("%s,%s,0,%d,%d,%d,%d,1,%d,%d,0,%d,%d,%d,%d,%d,%d,", p.TransA, p.TransB, p.Batch, p.M, p.N, p.K,
 		p.LDA, p.StrideA, p.LDB, p.StrideB, p.LDC, p.StrideC, p.LDD, p.StrideD) +
-		fmt.Sprintf("%s,%s,%s,%[3]s,%s,0,0,0,0,0,none,0,%[3]s,0,0,0,%[5]s,%d,%s,%d\n", a, b, c, HipBLASLtComputeType(p.Kind), kernel, s.Index, t.GFX, t.CUs)
+		fmt.Sprintf("%s,%s,%s,%[3]s,%s,0,0,0,0,0,none,0,%[3]s,0,0,0,%[5]s,%d,%s,%d\n", a, b, c, compute, kernel, s.Index, t.GFX, t.CUs)
 }

@@ -93,17 +93,17 @@ func (c matmul) readRow(above, row []string) (key []string, index string) {
 
 // hipBLASLtFlags says whether each flag takes a value.
 func hipBLASLtFlags() map[string]bool {
-	known := map[string]bool{"--scaleC": w.HipBLASLt >= takesZero, "--scaleD": w.HipBLASLt >= takesZero}
+	known := map[string]bool{}
 	for _, flag := range strings.Fields("--help --version --verify --any_stride --bias_vector --print_kernel_info") {
 		known[flag] = false
 	}
 	for _, flag := range strings.Fields(`-m -n -k --transA --transB --lda --ldb --ldc --ldd --stride_a --stride_b --stride_c --stride_d
 		--alpha --beta --batch_count --a_type --b_type --c_type --d_type --compute_type --scaleA --scaleB --bias_type --bias_source
-		--activation_type --initialization --iters --cold_iters --rotating --workspace --device --algo_method`) {
+		--activation_type --initialization --iters --cold_iters --rotating --workspace --device --algo_method --skip_slow_solution_ratio`) {
 		known[flag] = true
 	}
-	if w.HipBLASLt >= readsByName {
-		known["--skip_slow_solution_ratio"] = true
+	if w.HipBLASLt >= takesZero {
+		known["--scaleC"], known["--scaleD"] = true, true
 	}
 	return known
 }
@@ -111,21 +111,19 @@ func hipBLASLtFlags() map[string]bool {
 func hipBLASLtBench(args []string) {
 	flags, rest := options(args, hipBLASLtFlags(), 255)
 	has := func(flag string) bool { _, given := flags[flag]; return given }
-	scalar, scales := "s", "s = scalar, v = vector."
-	if w.HipBLASLt >= readsByName {
-		scalar, scales = "1", "0 = None, 1 = scalar, 2 = vector."
-	}
 	if has("--help") {
 		for flag, valued := range hipBLASLtFlags() {
-			text := map[bool]string{true: "Apply scale for buffer. " + scales}[flag == "--scaleA" || flag == "--scaleB"]
-			fmt.Printf("%-26s %s\n", flag+map[bool]string{true: " <value>"}[valued], text)
+			if valued {
+				flag += " <value>"
+			}
+			fmt.Printf("%-26s %-82s\n", flag, "Description")
 		}
 		return
 	}
 	fmt.Printf("hipBLASLt version: %d\nhipBLASLt git version: %s\n", w.HipBLASLt, w.HipBLASLtGit)
 	if has("--version") {
 		return
-	} else if len(rest) > 0 || cmp.Or(flags["--scaleA"], scalar) != scalar {
+	} else if len(rest) > 0 || cmp.Or(flags["--scaleA"], "1") != "1" {
 		fail(255, "Invalid value")
 	}
 	number := func(flag string) int { return must(strconv.Atoi(cmp.Or(flags[flag], "1"))) }
