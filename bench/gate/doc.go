@@ -1,2 +1,2 @@
-// Package gate holds the benchmark of the gate: how often it fails a library against itself, and what it catches.
+// Package gate holds the benchmark of the gate: how often it catches a slower entry, and how often it blames a sound one.
 package gate

@@ -10,83 +10,100 @@ import (
 	"testing"
 	"time"
 
-	"gemmtune/internal/base/fault"
+	"gemmtune/internal/backend"
+	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/base/shell"
+	"gemmtune/internal/gate"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
 	"gemmtune/internal/report/compare"
 	"gemmtune/internal/testenv"
+	"gemmtune/internal/tuning/measure"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )
 
 var (
-	name    = flag.String("backend", "cpu", "cpu or cuda")
 	log     = flag.String("log", "../../examples/demo.log", "the log to tune")
 	budget  = flag.Duration("budget", time.Minute, "as on a run")
 	threads = flag.Int("threads", 0, "as on a run")
-	runs    = flag.Int("runs", 21, "how often the library is timed")
-	keep    = flag.String("keep", "", "keep the work folder and each run's summary here, and go on from them")
+	length  = flag.Duration("for", 10*time.Minute, "how long the gate is run again and again")
+	keep    = flag.String("keep", "", "keep the two work folders here, and go on from them")
 )
 
-// timed tunes once, and gives the reports of one library that was validated again and again.
-func timed(b *testing.B) (all []report.Run) {
+const margin = 0.97
+
+// side runs the pipeline in a folder, unless that has been done.
+func side(b *testing.B, dir, redo string) gate.Side {
+	r, err := compare.Load(dir)
+	if err != nil || redo != "" {
+		s := pipeline.Settings{WorkDir: dir, LogPath: *log, Backend: "cpu", Budget: *budget, Threads: *threads, NoRanges: true, Redo: redo}
+		testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
+		r, err = compare.Load(dir)
+	}
+	testenv.Must(b, err)
+	return gate.Side{Report: r, Work: layout.Work(dir)}
+}
+
+// libraries tunes once, and builds the winners twice: as they are, and so that one entry can be slowed.
+func libraries(b *testing.B) (old, next gate.Side) {
 	dir := *keep
 	if dir == "" {
 		dir = b.TempDir()
 	}
-	s := pipeline.Settings{
-		WorkDir: filepath.Join(dir, "work"), LogPath: *log, Backend: *name, Budget: *budget, Threads: *threads, NoRanges: true, Redo: "validate",
+	compiler, err := filepath.Abs(filepath.Join("testdata", "cc.sh"))
+	testenv.Must(b, err)
+	old = side(b, filepath.Join(dir, "old"), "")
+	nextDir, redo := filepath.Join(dir, "new"), ""
+	if _, err := os.Stat(nextDir); err != nil {
+		testenv.Must(b, os.CopyFS(nextDir, os.DirFS(old.Work.Path())))
+		redo = "merge"
 	}
-	for i := range *runs {
-		path := filepath.Join(dir, fmt.Sprint(i, ".json"))
-		if _, err := os.Stat(path); err != nil {
-			testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
-			testenv.Must(b, os.Rename(filepath.Join(s.WorkDir, "analysis", report.SummaryFile), path))
-		}
-		r, err := report.ReadSummary(path)
-		testenv.Must(b, err)
-		all = append(all, r)
-	}
-	return all
+	b.Setenv("CC", shell.Join("sh", compiler))
+	return old, side(b, nextDir, redo)
 }
 
-// slowed is a run in which the library took longer over the chosen problems, for nine tenths of its speed.
-func slowed(r report.Run, chosen func(int) bool) report.Run {
-	r.Rows = slices.Clone(r.Rows)
-	for i := range r.Rows {
-		if row := &r.Rows[i]; chosen(i) {
-			row.TunedUS, row.Speedup, row.SpeedupLow, row.SpeedupHigh = row.TunedUS/0.9, 0.9*row.Speedup, 0.9*row.SpeedupLow, 0.9*row.SpeedupHigh
-		}
-	}
-	return r
-}
-
-// BenchmarkGate compares the runs in every ordered pair, at a margin of 0.97.
+// BenchmarkGate slows each tuned problem in turn. A false alarm is a run of the gate that finds any other one slower.
 func BenchmarkGate(b *testing.B) {
-	all := timed(b)
-	percentFailed := func(chosen func(int) bool) (percent float64) {
-		for i, old := range all {
-			for _, next := range slices.Delete(slices.Clone(all), i, i+1) {
-				if err := compare.Show(old, slowed(next, chosen), compare.Options{Margin: 0.97}, io.Discard); fault.ExitStatus(err) == fault.ExitGate {
-					percent += 100 / float64(len(all)*(len(all)-1))
-				} else {
-					testenv.Must(b, err)
-				}
+	old, next := libraries(b)
+	run, err := pipeline.Reopen(b.Context(), next.Work.Path(), io.Discard)
+	testenv.Must(b, err)
+	defer run.Backend.Close()
+	timing := gate.Timing{Old: old, New: next, Margin: margin, Log: progress.New(io.Discard), Open: func() (backend.Backend, error) { return run.Backend, nil }}
+	tuned := slices.DeleteFunc(slices.Clone(next.Report.Rows), func(r report.Row) bool {
+		return r.Status != gemm.Tuned || !slices.ContainsFunc(old.Report.Rows, func(o report.Row) bool { return o.Problem == r.Problem && o.Status == gemm.Tuned })
+	})
+	var losses []float64
+	var caught, falseAlarms float64
+	start := time.Now()
+	for time.Since(start) < *length {
+		slowed := tuned[len(losses)%len(tuned)].Problem
+		b.Setenv("SLOWED_ENTRY", fmt.Sprint(slowed.M, slowed.N, slowed.K))
+		changes, err := timing.Changes(b.Context())
+		testenv.Must(b, err)
+		change := changes[slowed]
+		if change.Median == 0 {
+			b.Fatalf("%s was not timed", slowed)
+		}
+		losses = append(losses, change.Median)
+		if change.High < margin {
+			caught++
+		}
+		delete(changes, slowed)
+		var others []string
+		for p, other := range changes {
+			if other.High < margin {
+				others = append(others, fmt.Sprintf("%s %.3f", p, other.Median))
 			}
 		}
-		return percent
+		falseAlarms += float64(min(1, len(others)))
+		fmt.Printf("%-32s %.3f (%.3f to %.3f); false alarms: %q\n", slowed, change.Median, change.Low, change.High, others)
 	}
-	var caught []float64
-	for i, row := range all[0].Rows {
-		if row.Verified {
-			caught = append(caught, percentFailed(func(at int) bool { return at == i }))
-			fmt.Printf("%-40s %.2fx, caught in %.0f%%\n", row.Problem, row.Speedup, caught[len(caught)-1])
-		}
-	}
-	mean := 0.0
-	for _, percent := range caught {
-		mean += percent / float64(len(caught))
-	}
-	b.ReportMetric(percentFailed(func(int) bool { return false }), "%false-alarms")
-	b.ReportMetric(mean, "%caught/one-slower")
-	b.ReportMetric(percentFailed(func(int) bool { return true }), "%caught/all-slower")
+	runs := float64(len(losses))
+	b.ReportMetric(runs, "runs")
+	b.ReportMetric(time.Since(start).Seconds()/runs, "s/run")
+	b.ReportMetric(measure.Median(losses), "slowed-speed")
+	b.ReportMetric(100*caught/runs, "%caught")
+	b.ReportMetric(100*falseAlarms/runs, "%false-alarms")
 }

@@ -4,13 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
-	"gemmtune/internal/format/tensile/catalog"
 	"gemmtune/internal/gemm"
 )
 
@@ -47,7 +45,7 @@ func CheckOf(p, entry gemm.Problem) Outcome {
 	return Outcome{Job: job, Status: gemm.Tuned, Centre: &entry, CheckOnly: true}
 }
 
-// LibraryKey identifies a folder's built library. A Tensile library's catalog stands for its many files of kernels.
+// LibraryKey identifies a folder's built library.
 func LibraryKey(work layout.Work) (string, error) {
 	paths, err := layout.Files(work.Library())
 	if err != nil {
@@ -55,9 +53,6 @@ func LibraryKey(work layout.Work) (string, error) {
 	}
 	var digests []string
 	for _, path := range paths {
-		if filepath.Base(path) != layout.SharedLibrary && path != work.Manifest() && !catalog.IsMain(path) {
-			continue
-		}
 		digest, err := fileio.Digest(path)
 		if err != nil {
 			return "", err

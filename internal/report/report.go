@@ -11,6 +11,7 @@ import (
 
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 )
 
@@ -75,6 +76,8 @@ type Run struct {
 	// Recording is nil where the log does not say how long its program ran, and Program where nothing was measured.
 	Recording *Recording
 	Program   *Program
+	// Changes has a later run's speed over this one's, where their libraries were timed in turns. No report stores it.
+	Changes map[gemm.Problem]measure.Interval
 }
 
 // Write puts the four reports in dir and returns their paths. The same Run gives the same bytes.

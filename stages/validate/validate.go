@@ -65,10 +65,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	} else if len(withdrawn) == 0 {
 		return v.finish(ctx)
 	}
-	run.Log.Printf("validate: building the library again without %s", english.Plural(len(withdrawn), "entry", ""))
-	for _, w := range withdrawn {
-		run.Log.Detailf("validate: %s leaves the library: %s", w.Problem, w.Reason)
-	}
+	v.printWithdrawn(withdrawn)
 	if err := backend.Withdraw(run.Work, withdrawn); err != nil {
 		return pipeline.Outputs{}, err
 	}
@@ -79,6 +76,20 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		return v.finish(ctx)
 	}
 	return pipeline.Outputs{Rerun: "merge", Continue: afterMerge}, v.forgetWithdrawn(outcomes)
+}
+
+func (v *validation) printWithdrawn(withdrawn []backend.Withdrawal) {
+	const named = 2
+	for i, w := range withdrawn {
+		printf := v.Log.Printf
+		if i >= named {
+			printf = v.Log.Detailf
+		}
+		printf("validate: %s leaves the library: %s", w.Problem, w.Reason)
+	}
+	if len(withdrawn) > named {
+		v.Log.Printf("validate: %d entries leave the library in all", len(withdrawn))
+	}
 }
 
 // checkAndTime goes through the outcomes and the library's other entries, and gives the entries to withdraw.

@@ -2,12 +2,18 @@ package cpu
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/backend/native"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
 )
+
+// gateSample is well below the scheduler's time slice, so that some samples run undisturbed on a busy machine too.
+const gateSample = 500 * time.Microsecond
 
 // Validate implements backend.Backend. It loads libgemmtune.so, and calls it as a program would.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
@@ -36,4 +42,15 @@ func (d device) libraryBench(ctx context.Context, o backend.Outcome) (native.Lib
 		Library: b.Library(o.Status != gemm.Tuned && d.hasBLAS(o.Kind)), Reference: b.reference, Watch: b.Watch, Close: b.Close,
 		AgainstDefault: !d.hasBLAS(o.Kind), PeakGFlops: d.peakOf(o.Job),
 	}, nil
+}
+
+// OpenBaseline implements backend.BaselineTimer.
+func (b *Backend) OpenBaseline(ctx context.Context, dir string) (backend.Baseline, error) {
+	d, err := b.device(ctx, nil)
+	d.baseline = filepath.Join(dir, layout.SharedLibrary)
+	open := func(_ context.Context, o backend.Outcome) (native.LibraryBench, error) {
+		s := worker.NewSession(d.setup(o.Job), o.Job)
+		return native.LibraryBench{Library: s.Library(true), Reference: s.Baseline(), Close: s.Close}, nil
+	}
+	return native.Baseline{Sample: gateSample, Estimate: d.Estimate, Open: open}, err
 }

@@ -2,10 +2,13 @@ package cuda
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native"
+	"gemmtune/internal/backend/native/harness"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/gemm"
 )
 
@@ -30,4 +33,20 @@ func (d device) libraryBench(ctx context.Context, o backend.Outcome) (native.Lib
 		Library: d.session.Library(o.Status != gemm.Tuned), Reference: d.session.Reference(), Close: func() {},
 		PeakGFlops: peakGFlops(d.gpu, o.Kind),
 	}, d.session.Calibrate(ctx)
+}
+
+// OpenBaseline implements backend.BaselineTimer.
+func (b *Backend) OpenBaseline(ctx context.Context, dir string) (backend.Baseline, error) {
+	session, err := b.Session(ctx)
+	if err != nil {
+		return nil, err
+	}
+	session.UseBaseline(filepath.Join(dir, layout.SharedLibrary))
+	d := device{gpu: b.GPU, session: session}
+	open := func(ctx context.Context, o backend.Outcome) (native.LibraryBench, error) {
+		bench, err := d.libraryBench(ctx, o)
+		bench.Reference = session.Baseline()
+		return bench, err
+	}
+	return native.Baseline{Sample: harness.SampleLength, Estimate: d.Estimate, Open: open, Stop: session.Close}, nil
 }

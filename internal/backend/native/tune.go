@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -75,9 +76,11 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 		tasks[i].SameAlignment = c.SameAlignment
 	}
 	t := c.tuner(r)
+	start := time.Now()
 	if t.Device, err = open(problems); err != nil {
 		return backend.Tuning{}, err
 	}
+	t.Setup = time.Since(start)
 	outcomes, err := t.Run(ctx, append(tasks, c.variantTasks(tasks)...))
 	if err != nil {
 		return backend.Tuning{}, err

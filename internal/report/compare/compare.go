@@ -1,6 +1,7 @@
 // Package compare sets two runs side by side, and is the gate that CI keeps on them.
 //
-// Raw times drift from run to run, so it compares each run's paired speed-up over the same reference.
+// Raw times drift from run to run, so it compares each run's paired speed-up over the same reference. Where package gate
+// has timed the two libraries against each other, it goes by that instead.
 package compare
 
 import (
@@ -18,9 +19,6 @@ import (
 
 // defaultMargin separates slower and faster from same where no gate sets a margin.
 const defaultMargin = 0.97
-
-// falseAlarmRate bounds the chance that noise alone fails a run, even at a margin of 1.
-const falseAlarmRate = 0.05
 
 // Options are the flags of those names. They are the type of pipeline.Settings.Gate, and so part of the released API.
 type Options struct {
@@ -67,6 +65,8 @@ type pair struct {
 	verdict  verdict
 	// change is the new speed over the old, between low and high. It is 0 unless both runs timed the problem.
 	change, low, high float64
+	// direct says that the change is from timing the two libraries in turns.
+	direct bool
 }
 
 // comparison is two runs, problem by problem.
@@ -112,6 +112,9 @@ func newComparison(old, next report.Run, o Options) (comparison, error) {
 		if !o.Raw && p.bothTimed() && p.old.AgainstDefault != p.new.AgainstDefault {
 			return c, fault.Input("only one of the runs timed %s against the vendor library; --raw compares their times", p.label)
 		}
+		if s, direct := old.Changes[p.new.Problem]; direct {
+			p.change, p.low, p.high, p.direct = s.Median, s.Low, s.High, true
+		}
 		p.judge(cmp.Or(o.Margin, defaultMargin), o.Raw, bonferroni(timed))
 	}
 	slices.SortStableFunc(c.pairs, func(a, b pair) int { return cmp.Compare(a.verdict, b.verdict) })
@@ -152,7 +155,7 @@ func (p pair) bothTimed() bool { return p.old.Verified && p.new.Verified }
 
 // bonferroni is the factor that widens 95% intervals for a number of problems, each a chance of a false alarm.
 func bonferroni(problems int) float64 {
-	return max(1, math.Erfcinv(2*falseAlarmRate/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
+	return max(1, math.Erfcinv(2*measure.FalseAlarmRate/float64(max(1, problems)))/math.Erfinv(measure.Confidence))
 }
 
 // Slower reports whether the gate would find a problem slower, were it the only one.
@@ -167,7 +170,9 @@ func (p *pair) judge(margin float64, raw bool, widening float64) {
 	case !p.new.Verified && (p.new.Status == gemm.Tuned || p.new.Status == gemm.Reference):
 		p.verdict = wrong
 	case p.bothTimed():
-		p.measure(raw, widening)
+		if !p.direct {
+			p.measure(raw, widening)
+		}
 		switch {
 		case p.high < margin:
 			p.verdict = slower

@@ -74,6 +74,9 @@ func (c comparison) headline() string {
 	if overall := c.overall(); overall > 0 {
 		text += fmt.Sprintf(" Weighted by calls, the new run is %.2f× as fast as the old.", overall)
 	}
+	if len(c.old.Changes) > 0 {
+		text += " The changes are from the two libraries themselves, not from the stored figures."
+	}
 	if c.tally(func(v verdict) bool { return v == unsure }) != "" {
 		text += " What is unsure looks slower, but within the noise; time both runs on an idle machine to tell."
 	}

@@ -84,7 +84,7 @@ func (t *Tuner) openTasks(all []*taskState) (open []*taskState) {
 	for _, task := range slices.DeleteFunc(slices.Clone(all), t.isDone) {
 		task.estimate = t.Device.Estimate(task.Job)
 		if task.estimate.Refusal != "" {
-			task.skipped = task.estimate.Refusal
+			task.skipped, task.postponed = task.estimate.Refusal, task.estimate.Shortage
 			continue
 		}
 		if task.Finished > 0 {
