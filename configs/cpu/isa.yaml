@@ -1,9 +1,10 @@
 # The instruction sets that CPU kernels are built for, best first. The first that the CPU has is used.
 #
-#   needs    CPU features, as github.com/klauspost/cpuid names them
-#   checks   what a built library asks of the CPU that loads it, as __builtin_cpu_supports names it
-#   flags    for the C compiler
-#   assembly the template of outer-product tiles, where it is not the one in C
+#   needs       CPU features, as github.com/klauspost/cpuid names them
+#   checks      what a built library asks of the CPU that loads it, as __builtin_cpu_supports names it
+#   flags       for the C compiler
+#   extensions  the forms that need more features, with those; their kernels ask the CPU themselves
+#   assembly    the template of outer-product tiles, where it is not the one in C
 - name: avx512
   arch: amd64
   needs: [AVX512F, AVX512VL, AVX2, FMA3, F16C]
@@ -12,6 +13,7 @@
   vector_bits: 512
   registers: 32
   assembly: outer_x86.S
+  extensions: {dpbf16: [AVX512BW, AVX512BF16], amx: [AVX512BW, AMXTILE, AMXBF16]}
 - name: avx2
   arch: amd64
   needs: [AVX2, FMA3, F16C]

@@ -2,7 +2,7 @@
 #
 # x is the operand that is held in vectors and y the other: A and B, or B and A with Swap.
 # Values that cannot work on a machine or a problem are passed over, so one list serves all.
-- Form: [outer, dot, baked] # outer products, dot products, or outer products with the sizes as constants
+- Form: [outer, dot, baked, dpbf16, amx] # outer products, dot products, sizes as constants, and two kinds of bf16 instructions
 - Swap: [false, true] # vectors run along n
 - VectorBits: [512, 256, 128] # at most what the CPU has
 - ThreadTile: [[2, 6], [3, 4], [4, 3], [2, 5], [2, 4], [3, 3], [5, 2], [6, 2], [4, 2], [1, 8], [1, 10], [1, 12], [1, 13], [4, 1], [8, 1], [12, 1], [4, 6], [3, 8], [3, 9], [2, 12], [2, 14], [2, 8], [4, 4], [5, 5], [6, 4], [8, 3], [12, 2], [1, 16]] # vectors (dot: rows) x columns in registers

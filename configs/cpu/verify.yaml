@@ -5,3 +5,5 @@
 - {name: swapped, candidate: {Swap: "true", ThreadTile: "[1, 8]", DepthU: 64, PackX: none, PackY: none, Split: k}}
 - {name: dot, candidate: {Form: dot, ThreadTile: "[4, 2]", DepthU: 64, PackX: none, PackY: none, Split: cols}}
 - {name: baked, candidate: {Form: baked, VectorBits: 256, ThreadTile: "[1, 4]"}}
+- {name: dpbf16, candidate: {Form: dpbf16, ThreadTile: "[2, 6]", DepthU: 64, BlockRows: 32, PackY: none, Split: grid}}
+- {name: amx, candidate: {Form: amx, DepthU: 64, BlockRows: 32, PackY: none, Split: grid}}

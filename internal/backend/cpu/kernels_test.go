@@ -3,6 +3,7 @@ package cpu
 import (
 	"flag"
 	"math/rand/v2"
+	"os"
 	"runtime"
 	"slices"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"gemmtune/configs"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
+	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
@@ -63,9 +65,9 @@ func randomJob(r *rand.Rand, types []gemm.DType) gemm.Job {
 	return j
 }
 
-// randomRoutineJob is randomJob for syrk, gemv and complex GEMM.
+// randomRoutineJob is randomJob for complex GEMM and the other routines.
 func randomRoutineJob(r *rand.Rand) gemm.Job {
-	routine := pick(r, gemm.GEMM, gemm.GEMM, gemm.SyrkLower, gemm.SyrkUpper, gemm.Gemv)
+	routine := pick(r, gemm.GEMM, gemm.GEMM, gemm.SyrkLower, gemm.SyrkUpper, gemm.Gemv, gemm.Gemv, gemm.GemmBatch, gemm.GemmBatchStrided)
 	if routine == gemm.GEMM {
 		j := randomJob(r, []gemm.DType{gemm.C32, gemm.C64})
 		for _, op := range []*gemm.Op{&j.TransA, &j.TransB} {
@@ -75,12 +77,18 @@ func randomRoutineJob(r *rand.Rand) gemm.Job {
 		}
 		return j
 	}
-	j := randomJob(r, []gemm.DType{gemm.F32, gemm.F64})
+	j := randomJob(r, routine.Info().Types)
 	kind := gemm.RoutineKind(routine, j.AType, j.TransA)
-	if routine == gemm.Gemv {
+	if !routine.Triangular() {
 		kind.TransB = j.TransB
 	}
-	j.Kind, j.Batch = kind, 1
+	if routine == gemm.Gemv && j.AType.Complex() && j.TransA == gemm.Trans {
+		kind.TransA = pick(r, gemm.Trans, gemm.ConjTrans)
+	}
+	j.Kind = kind
+	if !routine.IsBatch() {
+		j.Batch = 1
+	}
 	j.Problem = j.Normal()
 	return j
 }
@@ -92,12 +100,23 @@ func checkPlans(t *testing.T, isa kernel.ISA, count int, types []gemm.DType, run
 }
 
 func checkPlansOn(t *testing.T, isa kernel.ISA, count int, nextJob func(*rand.Rand) gemm.Job, runner ...string) {
+	checkSpace(t, isa, defaultSpace(t), count, nextJob, runner...)
+}
+
+// checkForm checks one family alone, on bf16.
+func checkForm(t *testing.T, isa kernel.ISA, form kernel.Form, count int) {
+	s := defaultSpace(t)
+	s[slices.IndexFunc(s, func(a search.Axis) bool { return a.Name == "Form" })].Values = []string{string(form)}
+	checkSpace(t, isa, s, count, func(r *rand.Rand) gemm.Job { return randomJob(r, []gemm.DType{gemm.BF16}) })
+}
+
+func checkSpace(t *testing.T, isa kernel.ISA, s search.Space, count int, nextJob func(*rand.Rand) gemm.Job, runner ...string) {
 	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
 	program, err := worker.Build(t.Context(), generator.Compiler)
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, r := defaultSpace(t), rand.New(rand.NewPCG(*kernelSeed, uint64(isa.VectorBits)))
+	r := rand.New(rand.NewPCG(*kernelSeed, uint64(isa.VectorBits)))
 	for done := 0; done < count**kernelScale; {
 		job, point := nextJob(r), make(search.Point, len(s))
 		for i := range point {
@@ -113,7 +132,8 @@ func checkPlansOn(t *testing.T, isa kernel.ISA, count int, nextJob func(*rand.Ra
 		if err != nil {
 			continue
 		}
-		if done++; done%10 == 0 {
+		done++
+		if done%10 == 0 {
 			plan = kernel.Default(isa, job.Kind, threads)
 		}
 		code := generator.Generate(job.Problem, plan)
@@ -168,6 +188,41 @@ func TestKernelsOfOtherRoutines(t *testing.T) {
 	}
 	checkPlansOn(t, isa, 50, randomRoutineJob)
 	checkPlansOn(t, namedISA(t, "portable"), 8, randomRoutineJob)
+}
+
+func TestKernelsOfBF16Instructions(t *testing.T) {
+	isa, err := kernel.FindISA("")
+	testenv.Must(t, err)
+	if len(isa.Forms) == 0 {
+		t.Skip("the CPU has neither AVX-512 BF16 nor AMX")
+	}
+	for _, form := range isa.Forms {
+		checkForm(t, isa, form, 9)
+	}
+}
+
+// The tile instructions are replaced by C, and the real ones are at least assembled.
+func TestAMXKernelsUnderEmulation(t *testing.T) {
+	isa := namedISA(t, "avx512")
+	if runtime.GOARCH != "amd64" {
+		t.Skip("AMX is x86's")
+	}
+	isa.Forms = []kernel.Form{kernel.AMX}
+	problem := testenv.Job(gemm.BF16, "TN", 64, 64, 64).Problem
+	s, generator := defaultSpace(t), kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
+	guide := kernel.Guide{Machine: kernel.Machine{ISA: isa, Threads: 1}, Problem: problem}
+	plan, err := guide.Fit(s.Candidate(s.Nearest(search.Candidate{"Form": "amx", "VectorBits": "512", "DepthU": "64"})))
+	testenv.Must(t, err)
+	testenv.Must(t, generator.Loadable(t.Context(), generator.Generate(problem, plan).Units))
+	if !isa.Usable() {
+		t.Skip("packing needs AVX-512")
+	}
+	emulation, err := os.ReadFile("testdata/amx.h")
+	testenv.Must(t, err)
+	templates := kernel.Templates
+	defer func() { kernel.Templates = templates }()
+	kernel.Templates = templates.With(cc.NewTree(map[string][]byte{"amx.h": emulation}))
+	checkForm(t, isa, kernel.AMX, 19)
 }
 
 // Each type costs a driver to compile, so the lesser targets take some.

@@ -19,6 +19,7 @@ type baked struct{}
 func (baked) name() Form                     { return Baked }
 func (baked) parameters() []native.Parameter { return nil }
 func (baked) alongK() bool                   { return false }
+func (baked) takesPairs() bool               { return false }
 func (baked) fixesSizes() bool               { return true }
 func (baked) describe(Plan) string           { return "" }
 

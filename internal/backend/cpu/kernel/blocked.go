@@ -16,7 +16,11 @@ import (
 
 // blocked is what the families that run on driver.c share. The driver packs, blocks and threads; a family adds the
 // micro-kernel, which is only the inner tile.
-type blocked struct{ vectorsAlongK bool }
+type blocked struct {
+	vectorsAlongK bool
+	// inPairs says that the micro-kernel takes bf16 as it is, two steps of k at a time.
+	inPairs bool
+}
 
 const (
 	// maxWorkspace bounds the memory that a plan takes beside the operands, for each thread.
@@ -25,10 +29,16 @@ const (
 	minTaskDepth = 32
 )
 
-func (f blocked) alongK() bool          { return f.vectorsAlongK }
-func (blocked) fixesSizes() bool        { return false }
-func (f blocked) mustPackX(v View) bool { return v.Complex || v.XAlongK != f.vectorsAlongK }
+func (f blocked) alongK() bool     { return f.vectorsAlongK }
+func (f blocked) takesPairs() bool { return f.inPairs }
+func (blocked) fixesSizes() bool   { return false }
+func (f blocked) mustPackX(v View) bool {
+	return f.inPairs || v.Complex || v.XAlongK != f.vectorsAlongK
+}
 func (f blocked) mustPackY(v View) bool {
+	if f.inPairs {
+		return !v.YAlongK
+	}
 	return v.Narrow || v.gathersY || f.vectorsAlongK && !v.YAlongK
 }
 
@@ -68,7 +78,9 @@ func (f blocked) fit(g Guide, p Plan, v View, c search.Candidate) Plan {
 	p.Threads = min(threads, p.Tasks[0]*p.Tasks[1]*p.Tasks[2])
 
 	height, width, step := p.TileRows(v), p.ThreadTile[1], 4
-	if f.vectorsAlongK || number(c, "DepthU") >= 64 {
+	if f.inPairs {
+		step = pairStep
+	} else if f.vectorsAlongK || number(c, "DepthU") >= 64 {
 		step = max(16, p.lanes(v))
 	}
 	p.BlockRows = evenBlock(v.Rows, p.Tasks[0], height, number(c, "BlockRows"))
@@ -151,6 +163,10 @@ func (f blocked) check(p Plan, problem gemm.Problem, isa ISA) error {
 	if err := p.checkRegisters(isa); err != nil {
 		return err
 	}
+	return f.checkDriver(p, problem)
+}
+
+func (f blocked) checkDriver(p Plan, problem gemm.Problem) error {
 	v := ViewOf(problem, p.Swap)
 	if p.Swap && (v.Complex || v.Triangle) {
 		return errors.New("only a real GEMM or a gemv can be swapped")
@@ -220,6 +236,8 @@ func (p Plan) workspace(v View) float64 {
 	}
 	if p.PackY != InPlace {
 		each += cols * depth
+	} else if p.Form.find().takesPairs() {
+		each += cols * depth / 2 // An odd k has y packed.
 	}
 	if p.Tasks[2] > 1 {
 		shared = float64(p.Tasks[2]) * float64(v.Rows+32) * float64(v.Cols)

@@ -33,19 +33,29 @@ func (p Plan) wantedShare(v View) float64 {
 	return min(1, float64(v.Rows+p.TileRows(v)+p.ThreadTile[1])/float64(2*v.Rows))
 }
 
+// packingCycles is the time of the copies that every plan of the family makes.
+func (f blocked) packingCycles(v View) (cycles float64) {
+	x, y := v.transposeCycles(v.Rows, v.Depth), v.transposeCycles(v.Cols, v.Depth)
+	if f.mustPackX(v) {
+		cycles += x
+	}
+	if v.gathersY || (f.vectorsAlongK || f.inPairs) && !v.YAlongK {
+		cycles += y
+	} else if f.mustPackY(v) {
+		cycles += y / 2
+	}
+	if f.inPairs {
+		return cycles / 3 // Half the bytes, in wider vectors.
+	}
+	return cycles
+}
+
 // withDriver adds the driver's copies to the cycles of the micro-kernels, and divides both among the threads.
 func (f blocked) withDriver(cycles float64, p Plan, v View) float64 {
 	if v.Triangle {
 		cycles *= p.wantedShare(v)
 	}
-	if f.mustPackX(v) {
-		cycles += v.transposeCycles(v.Rows, v.Depth)
-	}
-	if v.gathersY || f.vectorsAlongK && !v.YAlongK {
-		cycles += v.transposeCycles(v.Cols, v.Depth)
-	} else if v.Narrow {
-		cycles += v.transposeCycles(v.Cols, v.Depth) / 2
-	}
+	cycles += f.packingCycles(v)
 	if p.Swap {
 		cycles += 2 * v.transposeCycles(v.Rows, v.Cols)
 	}

@@ -1,5 +1,5 @@
 // Package kernel is the CPU back end's kernel families: their parameters, which of their plans can run, which are
-// worth timing first, and the C units that they become. Only a family's own files know its name.
+// worth timing first, and the C units that they become. A family's rules are in its own files.
 package kernel
 
 import (
@@ -22,6 +22,8 @@ var families = []family{
 	baked{},
 	outer{},
 	dot{blocked{vectorsAlongK: true}},
+	dpbf16{blocked{inPairs: true}},
+	amx{blocked{inPairs: true}},
 }
 
 type family interface {
@@ -30,6 +32,8 @@ type family interface {
 	parameters() []native.Parameter
 	// alongK reports whether its vectors run along k in both operands, not along the rows of x.
 	alongK() bool
+	// takesPairs reports whether its micro-kernel multiplies bf16 in pairs.
+	takesPairs() bool
 	// fixesSizes reports whether each size needs a kernel of its own.
 	fixesSizes() bool
 	// fit completes a plan that has its tile. Parameters without effect get one value, so that equal plans are timed once.

@@ -83,18 +83,29 @@ const (
 	roles
 )
 
-// onDriver gives the driver, with a template's micro-kernel for each size of tile and each way that it will find x.
-func (g Generator) onDriver(template string, kind gemm.Kind, p Plan, v View, tiling []tiles) (code Code) {
-	t, routine := kind.AType.Info().Real, gemm.GEMM // A gemv needs no driver of its own.
+// driver gives the driver of a plan, with no micro-kernels yet.
+func (g Generator) driver(kind gemm.Kind, p Plan, v View) (code Code) {
+	routine := gemm.GEMM // Only a triangle needs a driver of its own.
 	if v.Triangle {
 		routine = kind.Routine
 	}
+	inPairs := p.Form.find().takesPairs()
+	if inPairs {
+		g.ISA.Flags = append(slices.Clone(g.ISA.Flags), "-mavx512bw")
+	}
 	// Packing gains nothing from vectors past 256 bits.
 	code.Driver = g.add(&code, "driver.c", constants{
-		"TYPE": t.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8, "ROUTINE": routine.Info().Code, "COMPLEX": bit(v.Complex),
+		"TYPE": kind.AType.Info().Real.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8, "ROUTINE": routine.Info().Code,
+		"COMPLEX": bit(v.Complex), "IN_PAIRS": bit(inPairs), "AMX": bit(p.Form == AMX),
 	})
 	code.Params = p.params(v)
 	code.Tiles = make([]string, roles*p.ThreadTile[0]*p.ThreadTile[1])
+	return code
+}
+
+// onDriver gives the driver, with a template's micro-kernel for each size of tile and each way that it will find x.
+func (g Generator) onDriver(template string, kind gemm.Kind, p Plan, v View, tiling []tiles) Code {
+	code, t, f := g.driver(kind, p, v), kind.AType.Info().Real, p.Form.find()
 	add := func(role int, tile tiles) {
 		x := t
 		if role == xPacked {
@@ -103,7 +114,8 @@ func (g Generator) onDriver(template string, kind gemm.Kind, p Plan, v View, til
 		slot := (role*p.ThreadTile[0]+tile.height-1)*p.ThreadTile[1] + tile.cols - 1
 		code.Tiles[slot] = g.add(&code, template, constants{
 			"TYPE": x.Info().Code, "VECTOR_BYTES": p.VectorBits / 8, "ROWS": tile.height, "COLS": tile.cols,
-			"X_NARROW": bit(v.Narrow && role != xPacked), "Y_ALONG_K": bit(v.YAlongK || p.Form.find().alongK()), "COPY": bit(role == xCopying),
+			"X_NARROW": bit(v.Narrow && role != xPacked), "Y_ALONG_K": bit(v.YAlongK || f.alongK() || f.takesPairs()),
+			"COPY": bit(role == xCopying), "IN_PAIRS": bit(f.takesPairs()),
 			"FETCH_X": bit(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": bit(p.PrefetchY != 0),
 		})
 	}

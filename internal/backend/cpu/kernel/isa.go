@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
@@ -21,6 +22,9 @@ type ISA struct {
 	VectorBits int      `yaml:"vector_bits"`
 	Registers  int      `yaml:"registers"`
 	Assembly   string   `yaml:"assembly"`
+	// Extensions are the further features that some forms need. FindISA lists in Forms those that this machine has.
+	Extensions map[Form][]string `yaml:"extensions"`
+	Forms      []Form            `yaml:"-"`
 }
 
 // ISAs lists the instruction sets, best first.
@@ -30,14 +34,22 @@ func ISAs() ([]ISA, error) {
 	return isas, err
 }
 
+func cpuHas(features []string) bool {
+	return !slices.ContainsFunc(features, func(name string) bool { return !cpuid.CPU.Supports(cpuid.ParseFeature(name)) })
+}
+
 // Usable reports whether this machine has the instruction set.
 func (isa ISA) Usable() bool {
-	for _, name := range isa.Needs {
-		if !cpuid.CPU.Supports(cpuid.ParseFeature(name)) {
-			return false
+	return cpuHas(isa.Needs) && (isa.Arch == "" || isa.Arch == runtime.GOARCH)
+}
+
+func (isa ISA) usableForms() (forms []Form) {
+	for form, features := range isa.Extensions {
+		if cpuHas(features) && (form != AMX || kernelGrantsAMX()) {
+			forms = append(forms, form)
 		}
 	}
-	return isa.Arch == "" || isa.Arch == runtime.GOARCH
+	return forms
 }
 
 // FindISA gives the instruction set of that name, or for no name the best that this machine has.
@@ -52,6 +64,7 @@ func FindISA(name string) (ISA, error) {
 			continue
 		}
 		if name == "" || strings.EqualFold(name, isa.Name) {
+			isa.Forms = isa.usableForms()
 			return isa, nil
 		}
 		usable = append(usable, isa.Name)

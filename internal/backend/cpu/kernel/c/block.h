@@ -4,6 +4,10 @@
 
 #include "complex.h"
 
+#if IN_PAIRS
+#include "pairs.h"
+#endif
+
 /* An operand as it lies in the caller's memory. Its lines run along k, or across it. */
 struct operand {
     const char *base;
@@ -24,9 +28,12 @@ struct product {
     const struct gt_call *complex_call;
     /* The plan's blocks, cut down to the product. */
     int64_t block_rows, block_cols, block_depth;
-    /* Reals of a thread's workspace that packed x and packed y take. */
+    /* Reals of a thread's workspace that packed x and packed y take. With a y_size of 0, y is read in place. */
     int64_t x_size, y_size;
 };
+
+/* The reals that so much of k takes in a packed line. */
+GT_INLINE int64_t packed_depth(int64_t depth) { return IN_PAIRS ? round_up(depth, 32) / 2 : depth; }
 
 /* Reals from one packed line along k to the next: an odd number of cache lines, so that lines spread over the sets. */
 GT_INLINE int64_t packed_ld(int64_t depth) { return (ceil_div(depth * sizeof(real), 64) | 1) * 64 / sizeof(real); }
@@ -75,7 +82,19 @@ static struct panels pack_across_k(real *to, struct operand o, int64_t panel, st
     return packed_across_k(to, panel, k.count);
 }
 
+#if IN_PAIRS
+static struct panels pack_in_pairs(real *to, struct operand o, int64_t panel, struct range lines, struct range k, int along_k) {
+    const int64_t depth = packed_depth(k.count);
+    const struct packed_pairs out = {to, along_k ? packed_ld(depth) : panel, panel_size(panel, depth), along_k};
+    pack_pairs(out, (const uint16_t *)corner(o, lines.first, k.first), o.ld, o.along_k, lines.count, k.count);
+    return along_k ? packed_along_k(to, panel, depth) : packed_across_k(to, panel, depth);
+}
+#endif
+
 static struct panels pack_x(real *to, const struct product *q, int64_t panel, struct range lines, struct range k) {
+#if IN_PAIRS
+    return pack_in_pairs(to, q->x, panel, lines, k, 0);
+#endif
     const int along_k = q->plan->p.dot;
     if (!COMPLEX) return along_k ? pack_along_k(to, q->x, panel, lines, k) : pack_across_k(to, q->x, panel, lines, k);
     if (along_k) expand_along_k(to, packed_ld(k.count), q->complex_call, lines, k);
@@ -84,10 +103,13 @@ static struct panels pack_x(real *to, const struct product *q, int64_t panel, st
 }
 
 /* Whether the micro-kernels read y along k. */
-GT_INLINE int reads_y_along_k(const struct product *q) { return COMPLEX || q->plan->p.dot || q->y.along_k; }
+GT_INLINE int reads_y_along_k(const struct product *q) { return COMPLEX || IN_PAIRS || q->plan->p.dot || q->y.along_k; }
 
 GT_INLINE struct panels pack_y(real *to, const struct product *q, struct range lines, struct range k) {
     const int64_t panel = q->plan->p.tile_cols;
+#if IN_PAIRS
+    return pack_in_pairs(to, q->y, panel, lines, k, 1);
+#endif
     if (COMPLEX && !q->y.along_k) {
         transpose_elements(to, packed_ld(k.count), q->complex_call, lines, k);
         return packed_along_k(to, panel, k.count);
@@ -112,7 +134,7 @@ GT_INLINE void run_tiles(const struct gt_plan *plan, struct gt_strip *s, int rol
     const int lanes = p->dot ? 1 : p->lanes, vectors = ((int)s->rows + lanes - 1) / lanes;
     gt_tile *tile = plan->tiles[(role * (p->tile_rows / lanes) + vectors - 1) * p->tile_cols + cols - 1];
     const int64_t down = p->tile_rows * sizeof(real), across = p->tile_cols * s->c_ld;
-    s->x = x.base, s->x_ld = x.ld, s->y = y.base, s->y_ld = y.ld, s->c = c;
+    s->x = x.base, s->x_ld = x.ld, s->y = y.base, s->y_ld = y.ld, s->c = c, s->cols = cols;
     s->x_ahead = p->ahead_x > 0 ? p->ahead_x * x.step : -p->ahead_x * (p->dot ? 64 : x.ld);
     /* The other columns need all of a copy, even where its own tile is not wanted. */
     const int skips = TRIANGLE && role != GT_X_COPYING;
@@ -165,7 +187,7 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
         struct panels x = in_place(q->x, panel, parts[i], k);
         if (p->pack_x == GT_PACK_YES || sliver || (role == GT_X_COPYING && cols < p->tile_cols)) {
             /* Stale values in the unused lanes could be subnormal, and slow. */
-            if (sliver) __builtin_memset(buffer, 0, p->lanes * k.count * sizeof(real));
+            if (sliver && !IN_PAIRS) __builtin_memset(buffer, 0, p->lanes * k.count * sizeof(real));
             role = GT_X_PACKED;
             x = pack_x(buffer, q, sliver ? p->lanes : panel, parts[i], k);
         }
@@ -200,9 +222,9 @@ static void multiply(const struct product *q, struct range rows, struct range co
             /* A remainder below one vector joins the block before it. */
             k.count = depth.first + depth.count - k.first;
             if (k.count >= q->block_depth + p->lanes) k.count = q->block_depth;
-            s.depth = k.count;
+            s.depth = IN_PAIRS ? (k.count + 1) / 2 : k.count;
             s.beta = k.first == depth.first ? beta : 1;
-            const struct panels y = !p->pack_y ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
+            const struct panels y = !q->y_size ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
             s.y_ahead = p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (y_along_k ? 64 : y.ld);
             for (int64_t i = first_row; i < end_row; i += q->block_rows) {
                 const struct range row_block = {rows.first + i, min64(q->block_rows, end_row - i)};

@@ -1,7 +1,7 @@
 /*
  * Runs a plan: divides the product among threads, and each part into blocks for the micro-kernels.
  * It is built once for each input type and triangle; everything else in a plan is data.
- * The generator gives NAME, ROUTINE, and COMPLEX where TYPE is that of an element's parts.
+ * The generator gives NAME, ROUTINE, COMPLEX where TYPE is that of an element's parts, and IN_PAIRS and AMX as in pairs.h.
  */
 #include "pack.h"
 
@@ -43,8 +43,7 @@ static void finish(const struct job *job, const real *sums, struct range rows, s
     else finish_block(g, sums, job->staged_ld, rows.first, cols.first, rows.count, cols.count);
 }
 
-static void compute(void *arg, int task, int thread) {
-    const struct job *job = arg;
+static void compute_part(const struct job *job, int task, int thread) {
     const struct product *q = &job->q;
     const struct gt_call *g = job->call;
     const int part = task / job->split_rows / job->split_cols;
@@ -69,6 +68,17 @@ static void compute(void *arg, int task, int thread) {
                 finish(job, sums, row_block, col_block);
             }
     }
+}
+
+static void compute(void *job, int task, int thread) {
+#if AMX
+    struct tile_config programs;
+    begin_tiles(&programs);
+    compute_part(job, task, thread);
+    end_tiles(&programs);
+#else
+    compute_part(job, task, thread);
+#endif
 }
 
 /* Adds up the parts of k, always in the same order. */
@@ -108,6 +118,9 @@ static int limit_tasks(struct job *job, int threads) {
 }
 
 int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
+#if IN_PAIRS
+    if (!can_multiply_pairs()) return 0;
+#endif
     const struct gt_call as_real = real_product(call), *g = COMPLEX ? &as_real : call;
     const struct gt_params *p = &plan->p;
     const struct operand a = {g->a, g->lda, g->trans_a}, b = {g->b, g->ldb, !g->trans_b};
@@ -121,9 +134,10 @@ int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt
     q->block_rows = min64(p->block_rows, round_up(job.rows, p->tile_rows));
     q->block_cols = min64(p->block_cols, round_up(job.cols, p->tile_cols));
     q->block_depth = min64(p->block_depth, g->k);
-    const int64_t deepest = q->block_depth + p->lanes;
+    const int64_t deepest = packed_depth(q->block_depth + p->lanes);
     q->x_size = block_size(p->pack_x ? q->block_rows : p->tile_rows, p->tile_rows, deepest);
-    q->y_size = p->pack_y ? block_size(q->block_cols, p->tile_cols, deepest) : 0;
+    /* In place, the last pair of an odd k would reach past y. */
+    q->y_size = p->pack_y || (IN_PAIRS && g->k % 2) ? block_size(q->block_cols, p->tile_cols, deepest) : 0;
     int64_t partial = 0;
     if (job.split_depth > 1) {
         job.staged_ld = packed_ld(job.rows);

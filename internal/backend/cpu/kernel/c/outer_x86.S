@@ -8,7 +8,7 @@
 
 /* A copy of struct gt_strip is at the bottom of the frame, and the tile's own variables follow it. */
 .set FRAME, 0
-.irp name, S_X, S_Y, S_C, S_COPY, S_COUNT, S_DEPTH, S_ROWS, S_X_LD, S_Y_LD, S_C_LD, S_COPY_LD, S_X_STEP, S_Y_STEP, S_C_STEP, S_COPY_STEP, S_X_AHEAD, S_Y_AHEAD, S_ALPHA, S_BETA, ROUNDS, SPAN, LAST_SPAN, SPANS_LEFT, NEXT_C, SPILL
+.irp name, S_X, S_Y, S_C, S_COPY, S_COUNT, S_DEPTH, S_ROWS, S_COLS, S_X_LD, S_Y_LD, S_C_LD, S_COPY_LD, S_X_STEP, S_Y_STEP, S_C_STEP, S_COPY_STEP, S_X_AHEAD, S_Y_AHEAD, S_ALPHA, S_BETA, ROUNDS, SPAN, LAST_SPAN, SPANS_LEFT, NEXT_C, SPILL
     .set \name, FRAME
     .set FRAME, FRAME + 8
 .endr
@@ -73,7 +73,7 @@
 .endm
 
 .macro add_folded _acc, _x, _pointer, _offset
-    PACKED(vfmadd231) \_offset(%r\_pointer)TO_ALL, V(_x), V(_acc)
+    ADD_X_TIMES_Y \_offset(%r\_pointer)TO_ALL, V(_x), V(_acc)
 .endm
 
 /* The shorter side stays in registers while the longer one passes through. */
@@ -177,7 +177,7 @@
     .elseif \_spare
         vmovups SPILL(%rsp), V(_spare)
         PACKED(vmaskmov) (%rax), V(_spare), V(_spare)
-        add_product \_acc, \_beta, \_spare
+        PACKED(vfmadd231) V(_spare), V(_beta), V(_acc)
 #endif
     .else
         PACKED(vfmadd231) (\_acc % ROWS) * VECTOR_BYTES(%rax), V(_beta), V(_acc)

@@ -11,8 +11,8 @@ struct gt_strip {
     /* Where a copying kernel leaves x packed. */
     char *copy;
     int64_t count, depth;
-    /* The rows of each tile. The last vector need not be full. */
-    int64_t rows;
+    /* The size of each tile. The last vector of rows need not be full. */
+    int64_t rows, cols;
     /* Between an operand's lines, whichever way they run, and between the columns of C. */
     int64_t x_ld, y_ld, c_ld, copy_ld;
     /* From one tile to the next. */

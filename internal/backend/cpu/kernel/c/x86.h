@@ -1,6 +1,6 @@
 /*
  * The instructions of outer_x86.S, as assembler macros that take registers by number.
- * The generator gives TYPE, VECTOR_BYTES and X_NARROW.
+ * The generator gives TYPE, VECTOR_BYTES, X_NARROW, and IN_PAIRS where each real of x and y is a pair of bf16.
  */
 #include "type.h"
 
@@ -18,6 +18,12 @@
 #else
 #define REAL 4
 #define PACKED(name) name##ps
+#endif
+
+#if IN_PAIRS
+#define ADD_X_TIMES_Y vdpbf16ps
+#else
+#define ADD_X_TIMES_Y PACKED(vfmadd231)
 #endif
 
 #if !IS_F64
@@ -75,7 +81,7 @@
 .endm
 
 .macro add_product _acc, _x, _y
-    PACKED(vfmadd231) V(_y), V(_x), V(_acc)
+    ADD_X_TIMES_Y V(_y), V(_x), V(_acc)
 .endm
 
 .macro scale _v, _by, _unused
