@@ -45,6 +45,9 @@ slurm-options:     # further options of sbatch, as in --account=lab --mem=32G
 slurm-tasks:       # the most tasks in the array; 4 where empty
 
 # The rocm back end; see docs/rocm.md
+method:            # generate or select; where empty, the work folder's, else generate (select for auto)
+workspace:         # select: the MiB that the program gives hipBLASLt; 76 where empty
+hipblaslt-bench:   # select: found in ROCm or on PATH where empty
 library:           # arcturus, vega20, mi210, gfx942, hip ...; detected where empty
 cu-count:          # detected where empty
 sclk:              # the top shader clock in MHz; detected where empty

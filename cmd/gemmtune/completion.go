@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"gemmtune/internal/backend/registry"
+	rocmflags "gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/command/auto"
 	"gemmtune/internal/executor"
@@ -18,6 +19,7 @@ func addCompletion(root *cobra.Command) {
 	for _, cmd := range append(slices.Clone(root.Commands()), root) {
 		completeValues(cmd, "backend", append([]string{registry.Auto}, registry.Names()...))
 		completeValues(cmd, "executor", executor.Names)
+		completeValues(cmd, "method", []string{rocmflags.Generate, rocmflags.Select})
 		steps := stageNames()
 		if cmd.Name() == "auto" {
 			steps = slices.Concat([]string{auto.RecordStep}, steps, []string{auto.TryStep})

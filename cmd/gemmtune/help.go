@@ -60,10 +60,12 @@ func addCommandGroup(root *cobra.Command, title string, commands ...*cobra.Comma
 func addFlagGroup(flags *pflag.FlagSet, title string, define func(*pflag.FlagSet)) {
 	group := unsortedFlags()
 	define(group)
-	group.VisitAll(func(flag *pflag.Flag) {
-		_ = group.SetAnnotation(flag.Name, groupMark, []string{title}) // It fails only for an unknown flag.
-	})
+	group.VisitAll(func(flag *pflag.Flag) { setFlagGroup(group, flag.Name, title) })
 	flags.AddFlagSet(group)
+}
+
+func setFlagGroup(flags *pflag.FlagSet, name, title string) {
+	_ = flags.SetAnnotation(name, groupMark, []string{title}) // It fails only for an unknown flag.
 }
 
 func unsortedFlags() *pflag.FlagSet {

@@ -49,6 +49,7 @@ func (r *runFlags) add(f *pflag.FlagSet) {
 	for name, owner := range registry.Implementing[backend.FlagOwner]() {
 		addFlagGroup(f, "The "+name+" back end", func(f *pflag.FlagSet) { owner.DefineFlags(f, s.BackendFlags()) })
 	}
+	setFlagGroup(f, "method", mainFlags)
 }
 
 func (r *runFlags) addMainFlags(f *pflag.FlagSet) {

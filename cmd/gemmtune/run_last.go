@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/shell"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
@@ -23,28 +24,36 @@ func (r *runFlags) inheritLastRun(cmd *cobra.Command) error {
 	if last.Settings, err = pipeline.LastSettings(r.WorkDir); err != nil {
 		return err
 	}
-	withLog := "gemmtune run " + shell.Path(r.WorkDir) + " LOG_PATH"
+	withLog := layout.Work(r.WorkDir).RunCommand("LOG_PATH")
 	if _, err := os.Stat(last.LogPath); err != nil {
 		return fault.Input("cannot read the last run's log: %w; name a log, as in `%s`", err, withLog)
 	}
-	r.LogPath = last.LogPath
 	last.Backend = "" // The folder keeps its back end anyway.
 
-	inherited := []string{r.LogPath}
+	inherited := []string{last.LogPath}
 	lastFlags.VisitAll(func(flag *pflag.Flag) {
-		value := flag.Value.String()
-		if cmd.Flags().Changed(flag.Name) || value == "" || value == flag.DefValue {
-			return
+		given, value := cmd.Flags().Lookup(flag.Name), flag.Value.String()
+		if given.Changed {
+			err = errors.Join(err, overwrite(flag.Value, given.Value.String()))
+		} else if value != "" && value != flag.DefValue {
+			inherited = append(inherited, "--"+flag.Name+"="+value)
 		}
-		err = errors.Join(err, cmd.Flags().Set(flag.Name, value))
-		inherited = append(inherited, "--"+flag.Name+"="+value)
 	})
 	if err != nil {
 		return err
 	}
+	r.Settings = last.Settings
 	fmt.Fprintln(cmd.ErrOrStderr(), "as in the last run:", shell.Join(inherited...))
 	if _, err := r.Normal(stages.All()); err != nil {
 		return fmt.Errorf("%w\nto leave the last run's settings behind, name the log, as in `%s`", err, withLog)
 	}
 	return nil
+}
+
+// overwrite sets a flag's value, where Set would add to a list.
+func overwrite(value pflag.Value, text string) error {
+	if list, ok := value.(*listValue); ok {
+		*list = ""
+	}
+	return value.Set(text)
 }

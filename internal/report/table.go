@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +19,9 @@ const (
 	listItems, skipExamples = 10, 3
 	keptMark                = "*"
 )
+
+// wholeCommand matches a command of ours that has arguments, and not the mere name of one.
+var wholeCommand = regexp.MustCompile("`gemmtune [a-z]+ ")
 
 // WriteTable prints the run for a terminal: the program's gain, before and after for the problems that take most time,
 // what was skipped, and the GEMM figure last.
@@ -77,7 +81,7 @@ func (s *screen) paragraph(indent, text string) {
 		return
 	}
 	lines := wrap(text, tableWidth-2*len(indent))
-	if strings.Contains(text, "`gemmtune run ") { // A command that is broken in two cannot be pasted.
+	if wholeCommand.MatchString(text) { // A command that is broken in two cannot be pasted.
 		lines = []string{text}
 	}
 	fmt.Fprintln(s, indent+strings.Join(lines, "\n"+indent+indent))

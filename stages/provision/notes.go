@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 
+	"gemmtune/internal/base/shell"
 	"gemmtune/internal/format/workload"
 	"gemmtune/pipeline"
 )
@@ -21,7 +22,7 @@ func printNotes(run *pipeline.Run, notes []string) {
 }
 
 // notes tells in a few lines what the log held besides the problems.
-func notes(log workload.Workload) []string {
+func notes(log workload.Workload, logPath string) []string {
 	const listed = 10
 	var firsts []workload.Skipped
 	lines := map[string]int64{}
@@ -40,7 +41,8 @@ func notes(log workload.Workload) []string {
 		notes = append(notes, note)
 	}
 	if len(firsts) > listed {
-		notes = append(notes, fmt.Sprintf("more lines are not tuned, for %d other reasons; `gemmtune sizes` lists them", len(firsts)-listed))
+		notes = append(notes, fmt.Sprintf("more lines are not tuned, for %d other reasons; `gemmtune sizes %s` lists them",
+			len(firsts)-listed, shell.Path(logPath)))
 	}
 	for _, f := range log.Filtered {
 		notes = append(notes, f.String())

@@ -115,7 +115,7 @@ func plan(ctx context.Context, run *pipeline.Run) (backend.Problems, []tensile.C
 	if err != nil {
 		return backend.Problems{}, nil, err
 	}
-	problems := backend.Problems{Jobs: log.Problems, Notes: notes(log), Origin: workload.ReadOrigin(run.Settings.LogPath, run.Settings.Network)}
+	problems := backend.Problems{Jobs: log.Problems, Notes: notes(log, run.Settings.LogPath), Origin: workload.ReadOrigin(run.Settings.LogPath, run.Settings.Network)}
 	if b, ok := run.Backend.(backend.Advisor); ok {
 		problems.Notes = append(b.Advice(log.Problems), problems.Notes...)
 	}
