@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io"
@@ -31,7 +32,7 @@ var (
 	keep       = flag.String("keep", "", "keep the work folders here, and go on from them")
 )
 
-const openBLAS = "libopenblas.so.0"
+const openBLAS, mkl = "libopenblas.so.0", "libmkl_rt.so"
 
 func must[T any](value T, err error) func(testing.TB) T {
 	return func(tb testing.TB) T {
@@ -53,9 +54,9 @@ func run(b *testing.B, jobs []gemm.Job, s pipeline.Settings) layout.Work {
 	return layout.Work(s.WorkDir)
 }
 
-// execute tunes the settings' log against OpenBLAS.
+// execute tunes the settings' log, against the system's OpenBLAS unless they name another reference.
 func execute(b *testing.B, s pipeline.Settings) {
-	s.Cache, s.Backend, s.Reference = testenv.Cache(), "cpu", openBLAS
+	s.Cache, s.Backend, s.Reference = testenv.Cache(), "cpu", cmp.Or(s.Reference, openBLAS)
 	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
 }
 
@@ -106,10 +107,8 @@ func BenchmarkCPU(b *testing.B) {
 	})
 	b.Run("OwnKernels", func(b *testing.B) { printOwn(b, readTuned(b, all(b)), large) })
 	b.Run("Peers", func(b *testing.B) {
-		if *peerPrefix == "" {
-			b.Skip("it needs -peers")
-		}
-		printPeers(b, readTuned(b, all(b)), findPeers(b, *peerPrefix))
+		peers := findPeers(b)
+		printPeers(b, readTuned(b, all(b)), peers)
 	})
 	b.Run("OneThread", func(b *testing.B) {
 		printShares(b, readRows(b, run(b, large, pipeline.Settings{WorkDir: filepath.Join(dir, "one"), Threads: 1, Budget: *budget / 4})))

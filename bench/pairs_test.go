@@ -28,7 +28,7 @@ func timePair(b *testing.B, job gemm.Job, blas string, processes int, kernels fu
 	for range processes {
 		session := worker.NewSession(worker.Setup{
 			Command: []string{must(worker.Build(b.Context(), testenv.Compiler(b)))(b)}, Kernels: testenv.Cache(), BLAS: blas,
-			Threads: runtime.GOMAXPROCS(0), Limit: time.Minute,
+			Threads: runtime.GOMAXPROCS(0), Limit: time.Minute, NarrowRoutine: worker.BLAS{Extensions: []string{"gemm_bf16bf16f32_"}}.NarrowRoutine(job.Kind),
 		}, job)
 		old, challenger := kernels(session)
 		const sample, limit = 2 * time.Millisecond, 600 * time.Millisecond

@@ -18,19 +18,32 @@ type peer struct {
 	serves func(gemm.Problem) bool
 }
 
-// findPeers takes the libraries under a prefix, and the system's LIBXSMM. The first is that prefix's OpenBLAS.
-func findPeers(b *testing.B, prefix string) []peer {
-	lib, dir := filepath.Join(prefix, "lib"), b.TempDir()
-	adapter := func(name string, flags ...string) string {
-		return compile(b, filepath.Join(dir, name+".so"), name+".c", append(flags, "-shared", "-fPIC")...)
+// peerPath is a library under -peers. Without that flag the benchmark is skipped.
+func peerPath(b *testing.B, file string) string {
+	if *peerPrefix == "" {
+		b.Skip("it needs -peers")
 	}
+	return filepath.Join(*peerPrefix, "lib", file)
+}
+
+func buildAdapter(b *testing.B, name string, flags ...string) string {
+	return compile(b, filepath.Join(b.TempDir(), name+".so"), name+".c", append(flags, "-shared", "-fPIC")...)
+}
+
+func buildOneDNN(b *testing.B) string {
+	lib := peerPath(b, "")
+	return buildAdapter(b, "onednn", "-I"+filepath.Join(*peerPrefix, "include"), "-L"+lib, "-Wl,-rpath,"+lib, "-ldnnl")
+}
+
+// findPeers takes the libraries under -peers, and the system's LIBXSMM. The first is OpenBLAS.
+func findPeers(b *testing.B) []peer {
 	return []peer{
-		{"OpenBLAS", filepath.Join(lib, openBLAS), nil},
-		{"MKL", filepath.Join(lib, "libmkl_rt.so"), nil},
-		{"BLIS", filepath.Join(lib, "libblis.so"), nil},
-		{"oneDNN", adapter("onednn", "-L"+lib, "-Wl,-rpath,"+lib, "-ldnnl"), func(p gemm.Problem) bool { return p.AType == gemm.F32 }},
+		{"OpenBLAS", peerPath(b, openBLAS), nil},
+		{"MKL", peerPath(b, mkl), nil},
+		{"BLIS", peerPath(b, "libblis.so"), nil},
+		{"oneDNN", buildOneDNN(b), func(p gemm.Problem) bool { return p.AType == gemm.F32 }},
 		// It has no transposed A, and neither blocks nor threads for a large product.
-		{"LIBXSMM", adapter("libxsmm", "-lxsmm", "-lxsmmnoblas", "-lm", "-ldl", "-pthread"), func(p gemm.Problem) bool {
+		{"LIBXSMM", buildAdapter(b, "libxsmm", "-lxsmm", "-lxsmmnoblas", "-lm", "-ldl", "-pthread"), func(p gemm.Problem) bool {
 			return p.TransA == gemm.NoTrans && p.M*p.N*p.K < 1<<26
 		}},
 	}

@@ -15,11 +15,13 @@ import (
 	"gemmtune/pipeline"
 )
 
-// routineGroups are skinny and small calls of the routines other than real GEMM.
-var routineGroups = []struct {
+type routineGroup struct {
 	name string
 	jobs []gemm.Job
-}{
+}
+
+// routineGroups are skinny and small calls of the routines other than real GEMM.
+var routineGroups = []routineGroup{
 	{"syrk", []gemm.Job{
 		testenv.RoutineJob(gemm.SyrkUpper, gemm.F64, "T", 12, 4000), testenv.RoutineJob(gemm.SyrkUpper, gemm.F64, "T", 40, 20000),
 		testenv.RoutineJob(gemm.SyrkLower, gemm.F32, "N", 32, 10000), testenv.RoutineJob(gemm.SyrkLower, gemm.F64, "N", 16, 16),
@@ -35,12 +37,36 @@ var routineGroups = []struct {
 	}},
 }
 
-// BenchmarkRoutines tunes those against OpenBLAS, and gives validate's figures. A shape that nothing wins counts too.
+func batchCall(r gemm.Routine, j gemm.Job, members int64) gemm.Job {
+	j.Routine, j.Pointers, j.Batch = r, r == gemm.GemmBatch, members
+	j.Problem = j.Packed()
+	return j
+}
+
+// batchGroup has the products of attention heads, of finite elements, and a few large members.
+var batchGroup = routineGroup{"batch", []gemm.Job{
+	batchCall(gemm.GemmBatch, testenv.Job(gemm.F32, "TN", 128, 128, 64), 96), batchCall(gemm.GemmBatch, testenv.Job(gemm.F32, "NN", 64, 128, 128), 96),
+	batchCall(gemm.GemmBatch, testenv.Job(gemm.F32, "TN", 41, 41, 64), 776), batchCall(gemm.GemmBatchStrided, testenv.Job(gemm.F64, "NN", 8, 8, 8), 4000),
+	batchCall(gemm.GemmBatchStrided, testenv.Job(gemm.C64, "CN", 12, 12, 12), 500), batchCall(gemm.GemmBatchStrided, testenv.Job(gemm.F32, "NT", 512, 512, 256), 3),
+}}
+
+// BenchmarkRoutines tunes against OpenBLAS.
 func BenchmarkRoutines(b *testing.B) {
-	s := pipeline.Settings{WorkDir: filepath.Join(cmp.Or(*keep, b.TempDir()), "routines"), Budget: *budget / 4, NoRanges: true}
+	speedups := tuneGroups(b, pipeline.Settings{Budget: *budget / 4}, routineGroups...)
+	b.ReportMetric(geomean(slices.Concat(speedups["syrk"], speedups["complex"])), "syrk+complex")
+}
+
+// BenchmarkBatchCalls tunes against MKL's batch routines.
+func BenchmarkBatchCalls(b *testing.B) {
+	tuneGroups(b, pipeline.Settings{Reference: peerPath(b, mkl), Budget: *budget / 8}, batchGroup)
+}
+
+// tuneGroups gives validate's speed-ups, by group. A shape that nothing wins counts too.
+func tuneGroups(b *testing.B, s pipeline.Settings, groups ...routineGroup) map[string][]float64 {
+	s.WorkDir, s.NoRanges = filepath.Join(cmp.Or(*keep, b.TempDir()), b.Name()), true
 	s.LogPath = s.WorkDir + ".log"
 	var log []byte
-	for _, g := range routineGroups {
+	for _, g := range groups {
 		for _, j := range g.jobs {
 			log = fmt.Appendln(log, workload.BenchLine(j))
 		}
@@ -48,7 +74,7 @@ func BenchmarkRoutines(b *testing.B) {
 	testenv.Must(b, fileio.Write(s.LogPath, log))
 	execute(b, s)
 	rows, speedups := readRows(b, layout.Work(s.WorkDir)), map[string][]float64{}
-	for _, g := range routineGroups {
+	for _, g := range groups {
 		for _, j := range g.jobs {
 			row := rows[j.Problem]
 			if !row.Verified {
@@ -59,5 +85,5 @@ func BenchmarkRoutines(b *testing.B) {
 		}
 		b.ReportMetric(geomean(speedups[g.name]), g.name)
 	}
-	b.ReportMetric(geomean(slices.Concat(speedups["syrk"], speedups["complex"])), "syrk+complex")
+	return speedups
 }

@@ -172,9 +172,9 @@ func BenchmarkPrograms(b *testing.B) {
 func BenchmarkFalseVerdicts(b *testing.B) {
 	const tries = 20
 	dir := b.TempDir()
-	work, log := filepath.Join(dir, "work"), filepath.Join(dir, "complex.log")
+	work, log := filepath.Join(dir, "work"), filepath.Join(dir, "int8.log")
 	// No kernel serves this type.
-	testenv.Must(b, os.WriteFile(log, []byte("./rocblas-bench -f gemm -r f32_c -m 8 -n 8 -k 8\n"), 0o666))
+	testenv.Must(b, os.WriteFile(log, []byte("./rocblas-bench -f gemm_ex --a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r --compute_type i32_r -m 8 -n 8 -k 8\n"), 0o666))
 	output(b, *gemmtune, work, log, "--backend", "cpu")
 	const script = "import numpy as np\nx = np.ones((300, 300))\nfor _ in range(50): x[:, :40] @ x[:40]"
 	verdicts := 0
