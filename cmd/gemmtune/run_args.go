@@ -87,7 +87,8 @@ func misplacedWord(cmd *cobra.Command, args []string) error {
 // unknownCommand finds a first word that is no folder, and was meant as a command.
 func unknownCommand(cmd *cobra.Command, args []string) error {
 	word := args[0]
-	if cmd.HasParent() || exists(word) && !(len(args) == 2 && isWorkFolder(args[1])) {
+	beforeWorkFolder := len(args) == 2 && isWorkFolder(args[1])
+	if cmd.HasParent() || exists(word) && !beforeWorkFolder {
 		return nil
 	}
 	meant := meantCommand(cmd, word)
@@ -128,18 +129,25 @@ func reportHint(folder string) string {
 func misplacedLog(args []string) error {
 	const order = "the work folder comes first, then the log"
 	first := shell.Path(args[0])
-	switch {
-	case len(args) == 1 && isFile(args[0]):
+	if len(args) == 1 && isFile(args[0]) {
 		return fault.Input("%s is a file; %s, as in `gemmtune run work %s`", args[0], order, first)
-	case len(args) != 2:
+	}
+	if len(args) != 2 {
 		return nil
+	}
+	second := shell.Path(args[1])
+	both := first + " " + second
+	logsInFolder := fmt.Sprintf("to tune the logs in %s: `gemmtune run %s`", args[1], both)
+	switch {
 	case isFile(args[0]) && isFile(args[1]):
 		return fault.Input("%s is a file; %s", args[0], order)
 	case isFile(args[0]) || exists(args[0]) && !isWorkFolder(args[0]) && isWorkFolder(args[1]):
-		return fault.Input("%s; did you mean `gemmtune run %s %s`?", order, shell.Path(args[1]), first)
-	case isWorkFolder(args[1]) && !isWorkFolder(args[0]):
-		return fault.Input("there is no command %q, and %s is a work folder, not a log; did you mean `gemmtune run %s`?\nsee `gemmtune --help`",
-			args[0], args[1], shell.Path(args[1]))
+		return fault.Input("%s; did you mean `gemmtune run %s %s`?", order, second, first)
+	case isWorkFolder(args[1]) && isWorkFolder(args[0]):
+		return fault.Input("both are work folders; did you mean `gemmtune compare %s`?\n%s", both, logsInFolder)
+	case isWorkFolder(args[1]):
+		return fault.Input("there is no command %q, and %s is a work folder, not a log; did you mean `gemmtune run %s`?\n%s",
+			args[0], args[1], second, logsInFolder)
 	}
 	return nil
 }
