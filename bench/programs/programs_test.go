@@ -51,13 +51,17 @@ func all() []program {
 		return program{name, []string{python, "-c", needs}, slices.Concat([]string{python, filepath.Join(*scripts, script)}, args), agreement}
 	}
 	const gpu = "import torch; assert torch.cuda.device_count()"
+	const mkl = "import torch; assert torch.backends.mkl.is_available()"
 	return []program{
 		inPython("sklearn-nmf", *python, "import sklearn", 1e-8, "nmf.py"),
 		inPython("sklearn-kmeans", *python, "import sklearn", 1e-6, "kmeans.py"),
 		{"r", []string{"Rscript", "--version"}, []string{"Rscript", filepath.Join(*scripts, "regression.R")}, 1e-8},
 		{"octave", []string{"octave-cli", "--version"}, []string{"octave-cli", filepath.Join(*scripts, "factorize.m")}, 1e-8},
 		inPython("numpy-mkl", *mklPython, "import numpy", 1e-8, "subspace.py"),
-		inPython("torch-mkl", cmp.Or(*mklPython, *python), "import torch; assert torch.backends.mkl.is_available()", 1e-5, "torch_models.py", "encoder"),
+		inPython("torch-mkl", cmp.Or(*mklPython, *python), mkl, 1e-5, "torch_models.py", "encoder"),
+		inPython("torch-windows", cmp.Or(*mklPython, *python), mkl, 1e-5, "torch_models.py", "windows"),
+		inPython("numpy-mixture", *python, "import numpy", 1e-8, "mixture.py"),
+		inPython("numpy-beamform", *python, "import numpy", 1e-8, "beamform.py"),
 		inPython("pyscf", *python, "import pyscf", 1e-8, "ccsd.py"),
 		inPython("torch-bert", *python, gpu, 1e-5, "torch_models.py", "bert"),
 		inPython("torch-gpt2", *python, gpu, 2e-2, "torch_models.py", "gpt2"),

@@ -1,4 +1,4 @@
-"""Runs one of three PyTorch models with random weights: torch_models.py encoder|bert|gpt2."""
+"""Runs one of four PyTorch models with random weights: torch_models.py encoder|windows|bert|gpt2."""
 
 import sys
 import time
@@ -23,6 +23,17 @@ def inference(model: nn.Module, tokens: Tensor) -> Step:
 def encoder() -> tuple[Step, int]:
     """Short requests to a six-layer encoder, on the CPU in f32."""
     return inference(transformer(384, 6, 6), torch.randn(1, 16, 384)), 200
+
+
+def windows() -> tuple[Step, int]:
+    """Attention within the 7 by 7 windows of a vision transformer, on the CPU in f32. Its products are batch calls."""
+    queries, keys, values = torch.randn(3, 192, 49, 32)
+
+    def step() -> Tensor:
+        weights = torch.bmm(queries, keys.transpose(1, 2)).softmax(-1)
+        return torch.bmm(weights, values).abs().mean()
+
+    return step, 800
 
 
 def bert() -> tuple[Step, int]:
@@ -55,7 +66,7 @@ def gpt2() -> tuple[Step, int]:
 
 def main() -> None:
     torch.manual_seed(0)
-    step, steps = {"encoder": encoder, "bert": bert, "gpt2": gpt2}[sys.argv[1]]()
+    step, steps = {"encoder": encoder, "windows": windows, "bert": bert, "gpt2": gpt2}[sys.argv[1]]()
     # Reading a value waits for the GPU.
     step().item()
     start = time.perf_counter()

@@ -99,7 +99,11 @@ func testerProblems(function string, dtype gemm.DType) (all []gemm.Problem) {
 		}
 	case "gemv":
 		for _, a := range [][2]int64{{1, 3}, {5, 3}, {4, 9}, {14, 9}} {
-			for _, j := range []gemm.Job{testenv.RoutineJob(gemm.Gemv, dtype, "N", a[0], a[1]), testenv.RoutineJob(gemm.Gemv, dtype, "T", a[1], a[0])} {
+			jobs := []gemm.Job{testenv.RoutineJob(gemm.Gemv, dtype, "N", a[0], a[1]), testenv.RoutineJob(gemm.Gemv, dtype, "T", a[1], a[0])}
+			if dtype.Complex() {
+				jobs = append(jobs, testenv.RoutineJob(gemm.Gemv, dtype, "C", a[1], a[0]))
+			}
+			for _, j := range jobs {
 				add(j)
 				add(gemm.Job{Problem: withIncX(j.Problem, 2)})
 			}
@@ -116,6 +120,7 @@ func TestNetlibTestersOnOtherRoutines(t *testing.T) {
 	}{
 		{"syrk", "3", []gemm.DType{gemm.F32, gemm.F64}},
 		{"gemv", "2", []gemm.DType{gemm.F32, gemm.F64}},
+		{"gemv", "2", []gemm.DType{gemm.C32, gemm.C64}},
 		{"gemm", "3", []gemm.DType{gemm.C32, gemm.C64}},
 	} {
 		problems := slices.Concat(testerProblems(tc.function, tc.types[0]), testerProblems(tc.function, tc.types[1]))
@@ -125,8 +130,11 @@ func TestNetlibTestersOnOtherRoutines(t *testing.T) {
 			fortran, cblas := strings.ToUpper(x+tc.function)+" PASSED THE ", "cblas_"+x+tc.function+" PASSED THE "
 			runTester(t, library, dir, "xblat"+tc.level+x, x+"blat"+tc.level+".in", len(problems)/2,
 				fortran+"TESTS OF ERROR-EXITS", fortran+"COMPUTATIONAL TESTS")
-			runTester(t, library, dir, "x"+x+"cblat"+tc.level, x+"in"+tc.level, len(problems)/2,
-				cblas+"TESTS OF ERROR-EXITS", cblas+"COLUMN-MAJOR", cblas+"ROW-MAJOR")
+			passes := []string{cblas + "TESTS OF ERROR-EXITS", cblas + "COLUMN-MAJOR", cblas + "ROW-MAJOR"}
+			if tc.level == "2" && dtype.Complex() { // These testers do not name the order.
+				passes = []string{passes[0], "CALLS) " + cblas + "COMPUTATIONAL TESTS"}
+			}
+			runTester(t, library, dir, "x"+x+"cblat"+tc.level, x+"in"+tc.level, len(problems)/2, passes...)
 		}
 	}
 }
