@@ -2,25 +2,67 @@ package rocm
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/rocm/rocblasbench"
+	"gemmtune/internal/backend/rocm/override"
 	"gemmtune/internal/backend/rocm/timing"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 )
 
+var errOtherMethod = errors.New("the old library was made with the other --method")
+
 // baseline implements backend.Baseline.
-type baseline struct{ comparison rocblasbench.Comparison }
+type baseline struct {
+	compare comparer
+	// scratch takes the programs' output.
+	scratch string
+}
 
 // OpenBaseline implements backend.BaselineTimer.
 func (b *Backend) OpenBaseline(_ context.Context, dir string) (_ backend.Baseline, err error) {
+	if _, err := override.Read(dir); err == nil {
+		return nil, errOtherMethod
+	}
 	c := b.comparison()
 	c.Baseline, c.Library = dir, b.Work.Library()
 	c.Dir, err = os.MkdirTemp("", "gemmtune-")
-	return baseline{c}, err
+	return baseline{c.Run, c.Dir}, err
+}
+
+// OpenBaseline implements backend.BaselineTimer.
+func (s *Selector) OpenBaseline(_ context.Context, dir string) (backend.Baseline, error) {
+	earlier, err := override.Read(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errOtherMethod
+	case err != nil:
+		return nil, err
+	case earlier.Target != s.target:
+		return nil, errors.New("the old override files hold for other libraries or another GPU")
+	}
+	built, errBuilt := override.Read(s.Work.Library())
+	tuning, errTuning := backend.ReadTuning(s.Work)
+	if err := errors.Join(errBuilt, errTuning); err != nil {
+		return nil, err
+	}
+	called := map[gemm.Problem]gemm.Callers{} // A config may name another library than the log.
+	for _, o := range tuning.Outcomes {
+		called[o.Problem] = o.Callers
+	}
+	overrides := timing.Overrides{Reference: earlier.Variables(dir), Tuned: built.Variables(s.Work.Library())}
+	scratch, err := os.MkdirTemp("", "gemmtune-")
+	compare := func(ctx context.Context, jobs []gemm.Job, each func(timing.Result) error) error {
+		for i, j := range jobs {
+			jobs[i].Callers = called[j.Problem]
+		}
+		return s.programs.Compare(ctx, overrides, scratch, jobs, each)
+	}
+	return baseline{compare, scratch}, err
 }
 
 // Visit makes a visit of each pair, since each sample is a run of the program.
@@ -30,7 +72,7 @@ func (b baseline) Visit(ctx context.Context, outcomes []backend.Outcome) ([]meas
 		jobs[i], index[o.Problem] = o.Job, i
 	}
 	visits := make([]measure.Visits, len(outcomes))
-	err := b.comparison.Run(ctx, jobs, func(r timing.Result) error {
+	err := b.compare(ctx, jobs, func(r timing.Result) error {
 		if r.Wrong != "" {
 			return fault.Gate("%s: %s", r.Problem, r.Wrong)
 		}
@@ -43,4 +85,4 @@ func (b baseline) Visit(ctx context.Context, outcomes []backend.Outcome) ([]meas
 	return visits, err
 }
 
-func (b baseline) Close() { _ = os.RemoveAll(b.comparison.Dir) }
+func (b baseline) Close() { _ = os.RemoveAll(b.scratch) }

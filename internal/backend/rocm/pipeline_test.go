@@ -226,7 +226,7 @@ func TestAWinnerThatValidateTimesSlowerLeavesTheLibrary(t *testing.T) {
 	m.log(4096, 2048)
 	m.run(0, "--until", "merge")
 	m.Speedup = map[int]float64{4096: 0.9}
-	m.run(0).has(`building the library again without 1 entry`)
+	m.run(0).has(`4096x2048x2048 leaves the library`)
 	m.want(2048, "tuned", "")
 	if p := m.want(4096, "reference", `withdrawn.* at 0\.90x and then at 0\.90x`); p.Speedup != 1 || !p.Verified {
 		t.Errorf("a withdrawn size is %+v, want it verified and unchanged", p)

@@ -68,8 +68,8 @@ func (s *Selector) Validate(ctx context.Context, outcomes []backend.Outcome, don
 	if err != nil {
 		return err
 	}
-	return validate(s.Log, outcomes, done, func(jobs []gemm.Job, each func(timing.Result) error) error {
-		return s.programs.Compare(ctx, set.Variables(s.Work.Library()), s.Work.Path("benchmarks"), jobs, each)
+	return validate(ctx, s.Log, outcomes, done, func(ctx context.Context, jobs []gemm.Job, each func(timing.Result) error) error {
+		return s.programs.Compare(ctx, timing.Overrides{Tuned: set.Variables(s.Work.Library())}, s.Work.Path("benchmarks"), jobs, each)
 	})
 }
 

@@ -137,18 +137,21 @@ func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return Driver{}.EntryK
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
 	d := b.comparison()
 	d.Library, d.Dir = b.Work.Library(), b.Work.Path("benchmarks")
-	return validate(b.Log, outcomes, done, func(jobs []gemm.Job, each func(timing.Result) error) error { return d.Run(ctx, jobs, each) })
+	return validate(ctx, b.Log, outcomes, done, d.Run)
 }
 
+// comparer checks and times jobs on two sides, and passes each result on.
+type comparer func(context.Context, []gemm.Job, func(timing.Result) error) error
+
 // validate has compare time the outcomes' jobs, and shows how far it is.
-func validate(log *progress.Log, outcomes []backend.Outcome, done func(backend.Timing), compare func([]gemm.Job, func(timing.Result) error) error) error {
+func validate(ctx context.Context, log *progress.Log, outcomes []backend.Outcome, done func(backend.Timing), compare comparer) error {
 	jobs := make([]gemm.Job, len(outcomes))
 	for i, o := range outcomes {
 		jobs[i] = o.Job
 	}
 	var timed atomic.Int64
 	defer log.Bar("validate", func() float64 { return float64(timed.Load()) / float64(max(1, len(jobs))) })()
-	return compare(jobs, func(r timing.Result) error {
+	return compare(ctx, jobs, func(r timing.Result) error {
 		timed.Add(1)
 		done(r.Timing)
 		return nil

@@ -12,10 +12,10 @@ import (
 	"gemmtune/internal/tuning/measure"
 )
 
-// Comparison compares hipBLASLt's default choice with the one that it makes under some variables.
+// Comparison compares the choices that hipBLASLt makes under two sets of variables.
 type Comparison struct {
 	Runner
-	Variables []string
+	Overrides timing.Overrides
 	// The program's output is kept in Dir, as reference/Name.hipblaslt and tuned/Name.hipblaslt.
 	Dir, Name string
 }
@@ -30,8 +30,8 @@ type side struct {
 // Run checks each job's result and times it on both sides, and passes each result to done.
 func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(timing.Result) error) error {
 	file := c.Name + ".hipblaslt"
-	reference := side{output: filepath.Join(c.Dir, "reference", file)}
-	tuned := side{c.Variables, filepath.Join(c.Dir, "tuned", file), true}
+	reference := side{variables: c.Overrides.Reference, output: filepath.Join(c.Dir, "reference", file)}
+	tuned := side{variables: c.Overrides.Tuned, output: filepath.Join(c.Dir, "tuned", file), tuned: true}
 	if err := errors.Join(os.RemoveAll(reference.output), os.RemoveAll(tuned.output)); err != nil {
 		return err
 	}
@@ -87,7 +87,7 @@ func (c Comparison) ask(ctx context.Context, j gemm.Job, flags string, s side, r
 	case s.tuned && timing.Crashed(err):
 		r.Wrong = "it runs untuned, but not with the override: " + err.Error()
 	case errors.As(err, new(timing.NoAnswer)):
-		r.Invalid, r.Unanswered = err.Error(), true
+		r.Invalid, r.Postponed = err.Error(), true
 	case err != nil:
 		return result{}, err
 	default:

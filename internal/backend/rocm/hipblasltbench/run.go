@@ -13,6 +13,7 @@ import (
 	"gemmtune/internal/backend/rocm/child"
 	"gemmtune/internal/backend/rocm/override"
 	"gemmtune/internal/backend/rocm/timing"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
 )
@@ -92,7 +93,9 @@ func (r Runner) run(ctx context.Context, j gemm.Job, flags string, variables []s
 		return nil, err
 	}
 	results := slices.DeleteFunc(parse(output), func(res result) bool { return !res.Is(j.Problem) })
-	switch {
+	switch shortage := fault.MachineFailure(output); {
+	case shortage != nil: // Solutions may have been left out for it.
+		return nil, timing.NoAnswer{Err: fmt.Errorf("%s: %w", name, shortage)}
 	case strings.Contains(output, "NO solution found"):
 		return nil, timing.NoAnswer{Err: errNoSolution}
 	case failure != nil:

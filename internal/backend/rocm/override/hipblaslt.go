@@ -46,7 +46,7 @@ func HipBLASLtComputeType(k gemm.Kind) string {
 	if k.MathMode == gemm.MathXF32 {
 		return "xf32_r"
 	}
-	return string(k.ComputeType)
+	return string(k.ComputeType.Info().Accumulator) // It computes f16 in f32.
 }
 
 // hipBLASLtKey holds no layout, beta or epilogue, and computing in f16 counts as f32. In ROCm 6.4 it holds neither the

@@ -24,10 +24,10 @@ type Comparison struct {
 	Library string
 	// Baseline is a library that stands in for rocBLAS's own, or "".
 	Baseline string
-	// AsShipped compares rocBLAS with itself under Overrides, which are variables, and leaves it free to pass calls on to
+	// AsShipped compares rocBLAS with itself under Overrides, and leaves it free to pass calls on to
 	// hipBLASLt. Buffers then rotate, since the search that chose the overrides had them in the cache.
 	AsShipped bool
-	Overrides []string
+	Overrides timing.Overrides
 	// The program's output is kept in Dir, as reference/Name.N and tuned/Name.N for each round.
 	Dir, Name      string
 	Initialization string
@@ -40,7 +40,10 @@ type Comparison struct {
 // Run checks each job's result and times it on both sides, and passes each result to done. It fails if the program
 // gives no result at all.
 func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(timing.Result) error) error {
-	sides := [2]side{{folder: "reference", library: c.Baseline}, {folder: "tuned", library: c.Library, overrides: c.Overrides}}
+	sides := [2]side{
+		{folder: "reference", library: c.Baseline, overrides: c.Overrides.Reference},
+		{folder: "tuned", library: c.Library, overrides: c.Overrides.Tuned},
+	}
 	for _, s := range sides {
 		for round := range timing.Rounds + 1 {
 			if err := os.RemoveAll(filepath.Join(c.Dir, s.folder, c.file(round))); err != nil {
@@ -56,8 +59,8 @@ func (c Comparison) Run(ctx context.Context, jobs []gemm.Job, done func(timing.R
 			return err
 		}
 		for _, r := range results {
-			answered = answered || !r.Unanswered
-			if r.Unanswered && noAnswer == nil {
+			answered = answered || !r.Postponed
+			if r.Postponed && noAnswer == nil {
 				noAnswer = timing.NoAnswer{Err: fmt.Errorf("%s gave no result for any problem; for %s: %s", name, r.Problem, r.Invalid)}
 			}
 			if err := done(r); err != nil {
@@ -191,7 +194,7 @@ func (c Comparison) turn(ctx context.Context, which int, s side, round int, entr
 		case which == 1 && timing.Crashed(a.err):
 			e.Wrong = "it runs untuned, but not on the tuned library: " + a.err.Error()
 		case a.err != nil:
-			e.Invalid, e.Unanswered = a.err.Error(), true
+			e.Invalid, e.Postponed = a.err.Error(), true
 		default:
 			e.last[which] = a
 			e.Invalid = a.Flaw(name, e.Job, e.PeakGFlops)

@@ -48,6 +48,7 @@ func (c Comparison) GemmTune(ctx context.Context, program string, tasks []TuneTa
 	if err := errors.Join(ctx.Err(), timing.AppendOutput(path, fmt.Sprintf("$ %s\n%s", cmd, output))); err != nil {
 		return err
 	}
+	failure = cmp.Or(failure, fault.MachineFailure(output)) // It goes on after a solution fails.
 	rows := timing.Table(output, "solution_index")
 	for i, t := range tasks {
 		switch {

@@ -86,7 +86,8 @@ func (t *Tuner) confirm(ctx context.Context, groups []*group) error {
 		if _, err := set.Write(dir); err != nil {
 			return err
 		}
-		err := t.Programs.Compare(ctx, set.Variables(dir), dir, jobs, func(r timing.Result) error { return t.record(onTrial[r.Problem], r) })
+		overrides := timing.Overrides{Tuned: set.Variables(dir)}
+		err := t.Programs.Compare(ctx, overrides, dir, jobs, func(r timing.Result) error { return t.record(onTrial[r.Problem], r) })
 		if err != nil {
 			return err
 		}
@@ -105,7 +106,7 @@ func (t *Tuner) record(on *groupOnTrial, r timing.Result) error {
 	tr.Verdicts[r.Problem.ID()] = r.Verdict()
 	if r.Invalid != "" {
 		g.unfinished = fmt.Sprintf("solution %d could not be confirmed on %s: %s", tr.Index, r.Problem, r.Invalid)
-		g.retry = g.retry || r.Unanswered
+		g.retry = g.retry || r.Postponed
 	}
 	if g.unfinished != "" || len(tr.Verdicts) < len(g.supported()) {
 		return nil

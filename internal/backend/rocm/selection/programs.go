@@ -36,17 +36,17 @@ func (p Programs) cannotSearch(l override.Library) error {
 	return p.NoHipBLASLtBench
 }
 
-// Compare checks and times jobs with and without some variables, each through the library that it calls. The
+// Compare checks and times jobs under two sets of variables, each through the library that it calls. The
 // programs' output is kept in dir.
-func (p Programs) Compare(ctx context.Context, variables []string, dir string, jobs []gemm.Job, done func(timing.Result) error) error {
+func (p Programs) Compare(ctx context.Context, overrides timing.Overrides, dir string, jobs []gemm.Job, done func(timing.Result) error) error {
 	calling := func(called gemm.Callers) []gemm.Job {
 		return slices.DeleteFunc(slices.Clone(jobs), func(j gemm.Job) bool { return caller(j) != called })
 	}
 	rocBLAS := p.RocBLAS
-	rocBLAS.Overrides, rocBLAS.Dir = variables, dir
+	rocBLAS.Overrides, rocBLAS.Dir = overrides, dir
 	if err := rocBLAS.Run(ctx, calling(gemm.ViaRocBLAS), done); err != nil {
 		return err
 	}
-	hipBLASLt := hipblasltbench.Comparison{Runner: p.HipBLASLt, Variables: variables, Dir: dir, Name: rocBLAS.Name}
+	hipBLASLt := hipblasltbench.Comparison{Runner: p.HipBLASLt, Overrides: overrides, Dir: dir, Name: rocBLAS.Name}
 	return hipBLASLt.Run(ctx, calling(gemm.ViaHipBLASLt), done)
 }

@@ -12,11 +12,12 @@ import (
 	"gemmtune/internal/tuning/measure"
 )
 
+// Overrides are the variables, as NAME=VALUE, that each side of a comparison runs under.
+type Overrides struct{ Reference, Tuned []string }
+
 // Result is what a comparison found for one job.
 type Result struct {
 	backend.Timing
-	// Unanswered marks a job that is Invalid since the program gave nothing for it, which may not happen again.
-	Unanswered bool
 	// Ran is the index of the solution that ran on the tuned side, where the program tells.
 	Ran *int32
 }
@@ -27,13 +28,13 @@ type Verdict struct {
 	Wrong   string           `json:"wrong,omitempty"`
 	Ran     *int32           `json:"ran,omitempty"`
 	// A verdict with either of these is not stored.
-	Invalid    string `json:"-"`
-	Unanswered bool   `json:"-"`
+	Invalid   string `json:"-"`
+	Postponed bool   `json:"-"`
 }
 
 // Verdict sums the result up.
 func (r Result) Verdict() Verdict {
-	v := Verdict{Wrong: r.Wrong, Ran: r.Ran, Invalid: r.Invalid, Unanswered: r.Unanswered}
+	v := Verdict{Wrong: r.Wrong, Ran: r.Ran, Invalid: r.Invalid, Postponed: r.Postponed}
 	if len(r.Tuned) > 0 {
 		v.Speedup = measure.Pairs{Old: r.Reference, New: r.Tuned}.Speedup()
 	}

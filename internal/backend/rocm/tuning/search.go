@@ -1,10 +1,12 @@
 package tuning
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -13,6 +15,7 @@ import (
 	"time"
 
 	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/toolerror"
 	"gemmtune/internal/format/tensile"
@@ -100,6 +103,11 @@ func (t *Tuner) runChunk(ctx context.Context, sizes []*size) error {
 	}
 	result, err := t.Tensile.Search(ctx, run)
 	if err != nil {
+		return err
+	}
+	// Tensile drops the kernels that fail to build or run, so a result is whole only if the machine did not fail.
+	log, err := os.ReadFile(run.Log)
+	if err := cmp.Or(err, fault.MachineFailure(string(log))); err != nil {
 		return err
 	}
 	c := &chunk{Space: space.key, Tools: t.Tools, Logic: string(result.Logic), path: t.Work.Result(chunkPrefix+space.group.Kind.Name(), key)}

@@ -63,7 +63,7 @@ func (t *Tuner) addOutcomes(sizes []*size, result *backend.Tuning) {
 		for _, j := range s.jobs {
 			o := s.outcome(j)
 			result.Outcomes = append(result.Outcomes, o)
-			if o.Reason == outOfBudget || s.shape.verdicts[j.ID()].Unanswered {
+			if o.Reason == outOfBudget || s.shape.verdicts[j.ID()].Postponed {
 				left++
 			}
 			if s.searched() && o.Status != gemm.Tuned {
