@@ -52,7 +52,7 @@ func libraries(b *testing.B) (old, next gate.Side) {
 	if dir == "" {
 		dir = b.TempDir()
 	}
-	compiler, err := filepath.Abs(filepath.Join("testdata", "cc.sh"))
+	compiler, err := filepath.Abs("../../internal/testenv/testdata/faulty/cc.sh")
 	testenv.Must(b, err)
 	old = side(b, filepath.Join(dir, "old"), "")
 	nextDir, redo := filepath.Join(dir, "new"), ""
@@ -79,7 +79,7 @@ func BenchmarkGate(b *testing.B) {
 	start := time.Now()
 	for time.Since(start) < *length {
 		slowed := tuned[len(losses)%len(tuned)].Problem
-		b.Setenv("SLOWED_ENTRY", fmt.Sprint(slowed.M, slowed.N, slowed.K))
+		b.Setenv("FAULT", fmt.Sprint("slow ", slowed.M, slowed.N, slowed.K))
 		changes, err := timing.Changes(b.Context())
 		testenv.Must(b, err)
 		change := changes[slowed]

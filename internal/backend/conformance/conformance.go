@@ -59,7 +59,7 @@ func (s Suite) Run(t *testing.T) {
 	}
 	tuning := s.tune(t, b, work, request)
 	s.build(t, b, work, tuning)
-	s.validate(t, b, tuning)
+	s.validate(t, b, work, tuning)
 }
 
 // refuseUnknown makes sure that a type, epilogue or routine that the back end has never heard of is not run as another.
@@ -145,7 +145,7 @@ func (s Suite) build(t *testing.T, b backend.Backend, work layout.Work, tuning b
 	}
 }
 
-func (s Suite) validate(t *testing.T, b backend.Backend, tuning backend.Tuning) {
+func (s Suite) validate(t *testing.T, b backend.Backend, work layout.Work, tuning backend.Tuning) {
 	outcomes := slices.DeleteFunc(tuning.Outcomes, func(o backend.Outcome) bool { return o.Status == gemm.Skipped })
 	timed := map[gemm.Problem]bool{}
 	must(t, b.Validate(t.Context(), outcomes, func(timing backend.Timing) {
@@ -160,5 +160,22 @@ func (s Suite) validate(t *testing.T, b backend.Backend, tuning backend.Tuning) 
 		if !timed[o.Problem] {
 			t.Errorf("%s was not validated", o.Problem)
 		}
+	}
+	if timer, ok := b.(backend.BaselineTimer); ok {
+		timeAgainstCopy(t, timer, work, outcomes[:1])
+	}
+}
+
+// timeAgainstCopy has the built library stand for an earlier one too.
+func timeAgainstCopy(t *testing.T, b backend.BaselineTimer, work layout.Work, outcomes []backend.Outcome) {
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS(work.Library())))
+	baseline, err := b.OpenBaseline(t.Context(), dir)
+	must(t, err)
+	defer baseline.Close()
+	visits, err := baseline.Visit(t.Context(), outcomes)
+	must(t, err)
+	if pairs, _ := visits[0].Join(); pairs.Len() == 0 || slices.Min(slices.Concat(pairs.Old, pairs.New)) <= 0 {
+		t.Errorf("%s: the baseline's samples are no pairs of times: %v", outcomes[0].Problem, pairs)
 	}
 }

@@ -1,7 +1,0 @@
-# A C compiler that puts slow.h into a library's table.
-for argument; do
-  case $argument in
-  */table.c) exec cc -include "$(dirname "$0")/slow.h" -I"$(dirname "$argument")" "$@" ;;
-  esac
-done
-exec cc "$@"
