@@ -41,6 +41,8 @@ type Selector struct {
 	hip      string
 	target   override.Target
 	programs selection.Programs
+	// entryOf gives each problem in the library that was last validated the first problem of its entry.
+	entryOf map[gemm.Problem]gemm.Problem
 }
 
 func openSelector(ctx context.Context, options backend.Options) (backend.Backend, error) {

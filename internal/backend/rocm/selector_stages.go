@@ -3,7 +3,6 @@ package rocm
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -54,19 +53,19 @@ func (s *Selector) Build(_ context.Context, request backend.BuildRequest) ([]str
 }
 
 // EntryKey implements backend.EntryKeyer.
-func (s *Selector) EntryKey(p gemm.Problem) gemm.Problem {
-	set, _ := override.Read(s.Work.Library()) // Validate has read it before this is asked.
-	if at := slices.IndexFunc(set.Entries, func(e override.Entry) bool { return e.Has(p) }); at >= 0 {
-		return set.Entries[at].Jobs[0].Problem
-	}
-	return p
-}
+func (s *Selector) EntryKey(p gemm.Problem) gemm.Problem { return cmp.Or(s.entryOf[p], p) }
 
 // Validate implements backend.Backend.
 func (s *Selector) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {
 	set, err := override.Read(s.Work.Library())
 	if err != nil {
 		return err
+	}
+	s.entryOf = map[gemm.Problem]gemm.Problem{}
+	for _, e := range set.Entries {
+		for _, j := range e.Jobs {
+			s.entryOf[j.Problem] = e.Jobs[0].Problem
+		}
 	}
 	return validate(ctx, s.Log, outcomes, done, func(ctx context.Context, jobs []gemm.Job, each func(timing.Result) error) error {
 		return s.programs.Compare(ctx, timing.Overrides{Tuned: set.Variables(s.Work.Library())}, s.Work.Path("benchmarks"), jobs, each)

@@ -149,7 +149,7 @@ func (s Set) Overridden() []Library {
 	return slices.DeleteFunc(slices.Clone(Libraries), func(l Library) bool { return len(s.entriesOf(l)) == 0 })
 }
 
-// Variables, as NAME=VALUE, make a program use the set's files in a folder.
+// Variables gives those, as NAME=VALUE, that make a program use the set's files in a folder.
 func (s Set) Variables(dir string) (variables []string) {
 	for _, l := range s.Overridden() {
 		variables = append(variables, l.Variable()+"="+filepath.Join(dir, l.File()))

@@ -90,7 +90,7 @@ func difference(p, other gemm.Problem) string {
 	note(p.BetaClass != other.BetaClass, "beta %s", other.BetaClass)
 	note(p.Epilogue != other.Epilogue && other.Epilogue == "", "no epilogue")
 	note(p.Epilogue != other.Epilogue && other.Epilogue != "", "the epilogue %s", other.Epilogue)
-	note(p.Options != other.Options, "the options [%s]", other.Options.Words())
+	note(p.Options != other.Options, "the options [%s]", other.Words())
 	note(p.A() != other.A() || p.B() != other.B() || p.C() != other.C() || p.D() != other.D(),
 		"the leading dimensions %d %d %d %d and strides %d %d %d %d",
 		other.LDA, other.LDB, other.LDC, other.LDD, other.StrideA, other.StrideB, other.StrideC, other.StrideD)

@@ -148,8 +148,8 @@ func (t *Tuner) Preview(request backend.TuneRequest) ([]string, error) {
 	for _, c := range request.Configs {
 		left := map[gemm.Callers]int{}
 		for _, p := range problems {
-			searched := slices.ContainsFunc(override.Libraries, func(l override.Library) bool { return t.storedRanking(p, l) != nil })
-			if p.config == c.Path && !searched {
+			searchedIn := func(l override.Library) bool { return t.storedRanking(p, l) != nil }
+			if p.config == c.Path && !slices.ContainsFunc(override.Libraries, searchedIn) {
 				left[p.Callers]++
 			}
 		}
