@@ -27,6 +27,14 @@ const (
 	ConjTrans Op = "C"
 )
 
+// Real is the transposition without its conjugation.
+func (op Op) Real() Op {
+	if op == ConjTrans {
+		return Trans
+	}
+	return op
+}
+
 // BetaClass tells apart the values of beta that change the work.
 type BetaClass string
 

@@ -145,3 +145,6 @@ func (t DType) Complex() bool { return t.row().Real != t.row().Type }
 
 // Integer reports whether the type holds whole numbers, whose sums are exact.
 func (t DType) Integer() bool { return t.Size() > 0 && t.row().Roundoff == 0 }
+
+// Float8 reports whether the type is one of the 8-bit floats.
+func (t DType) Float8() bool { return t == F8 || t == BF8 }

@@ -45,7 +45,7 @@ func near(centre *taskState, tasks []*taskState) (held []*taskState) {
 }
 
 // chooseLeaders sets the leader of each task that has many others near it and weighs less than heavy, and gives the
-// tasks to search, in their order. A leader's region must hold the group's heaviest task at growth times its sizes too.
+// tasks to search, in their order. A leader's region must hold the group's first task at growth times its sizes too.
 func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 	for _, task := range tasks {
 		task.leader, task.membersWeight = nil, 0
@@ -54,9 +54,13 @@ func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 	slices.SortStableFunc(free, func(a, b *taskState) int { return cmp.Compare(b.logWeight(), a.logWeight()) })
 	for len(free) > 0 {
 		first := free[0]
+		if growth > 1 {
+			// Recorded times are noisy, and a growing program leaves a region at the group's largest problem.
+			first = slices.MaxFunc(near(first, free), func(a, b *taskState) int { return cmp.Compare(a.Flops(), b.Flops()) })
+		}
 		leader, group := bestLeader(first, free, growth)
 		if len(group) < minGroup {
-			free = free[1:]
+			free = slices.DeleteFunc(free, func(task *taskState) bool { return task == first })
 			continue
 		}
 		for _, task := range group {

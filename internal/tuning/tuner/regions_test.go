@@ -3,6 +3,7 @@ package tuner
 import (
 	"context"
 	"io"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -158,4 +159,18 @@ func TestARegionThatMustNarrowWaitsForTheOthers(t *testing.T) {
 			t.Errorf("the probes were of %v, and gave %v", probed, outcomes[0].Winner.Bounds)
 		}
 	})
+}
+
+func TestAGroupLeavesRoomToGrowWhicheverMemberWasSlowest(t *testing.T) {
+	var tasks []*taskState
+	for m := int64(32); m < 1000; m += 32 {
+		tasks = append(tasks, &taskState{Task: Task{Job: job(m, 1)}})
+		tasks[len(tasks)-1].RecordedSeconds = float64(m)
+	}
+	tasks[16].RecordedSeconds *= 2
+	leaders := chooseLeaders(tasks, math.Inf(1), headroom)
+	grown := job(1400, 1).Problem
+	if !slices.ContainsFunc(leaders, func(task *taskState) bool { return len(leaders) < 8 && task.DefaultRegion().Holds(grown) }) {
+		t.Errorf("none of %d leaders reaches m = 1400", len(leaders))
+	}
 }
