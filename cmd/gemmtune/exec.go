@@ -15,18 +15,18 @@ func newExecCommand() *cobra.Command {
 	var printOnly bool
 	cmd := &cobra.Command{
 		Use:                   "exec [flags] WORKING_DIR -- COMMAND...",
-		Short:                 "Run a program on the tuned library",
+		Short:                 "Run a program on the tuned library of a work folder or a bundle",
 		Example:               "  gemmtune exec --stats work -- python3 app.py\n  eval \"$(gemmtune exec --print work)\"",
 		DisableFlagsInUseLine: true,
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if printOnly && (len(args) != 1 || e.Stats || e.Misses != "") {
-				return fault.Input("--print takes a work folder and nothing else\nusage: %s --print WORKING_DIR", cmd.CommandPath())
+				return fault.Input("--print takes a work folder or a bundle, and nothing else\nusage: %s --print WORKING_DIR", cmd.CommandPath())
 			}
 			if err := folderAndCommand(cmd, args); err != nil && !printOnly {
 				return err
 			}
 			e.Command, e.Log = args[1:], progress.New(cmd.ErrOrStderr())
-			if e.Library, err = program.OpenLibrary(args[0]); err != nil {
+			if e.Library, err = program.OpenLibrary(cmd.Context(), args[0], e.Log); err != nil {
 				return err
 			}
 			if printOnly {

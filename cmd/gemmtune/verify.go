@@ -10,8 +10,8 @@ import (
 func newVerifyCommand() *cobra.Command {
 	var o verify.Options
 	cmd := &cobra.Command{
-		Use:     "verify [WORKING_DIR]",
-		Short:   "Check a back end's kernels, or a work folder's library, on a grid of problems",
+		Use:     "verify [WORKING_DIR | BUNDLE]",
+		Short:   "Check a back end's kernels, or a tuned library, on a grid of problems",
 		Example: "  gemmtune verify --fast-random 10\n  gemmtune verify work",
 		Args: func(cmd *cobra.Command, args []string) error {
 			return exactArgs(min(len(args), 1))(cmd, args)

@@ -2,30 +2,102 @@ package backend
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
+	"gemmtune/internal/base/version"
 	"gemmtune/internal/format/tensile/catalog"
 )
 
 const manifestFormat = 1
 
-// Manifest says what kind of library a folder holds.
+// Manifest says what kind of library a work folder holds. Earlier releases wrote only its first two fields, or no file.
 type Manifest struct {
+	// Format is 0 where there is no file.
 	Format int `json:"format"`
 	// Backend is the name of the one that built it.
-	Backend string `json:"backend"`
+	Backend string    `json:"backend"`
+	BuiltBy Builder   `json:"built_by,omitzero"`
+	Files   Checksums `json:"files,omitempty"`
 }
 
-// WriteManifest marks a work folder's library as built by a back end.
-func WriteManifest(work layout.Work, backend string) error {
-	return fileio.WriteJSON(work.Manifest(), Manifest{Format: manifestFormat, Backend: backend})
+// Builder is the gemmtune that built a library.
+type Builder struct {
+	Version string `json:"version"`
+	// Architecture is as Go names it.
+	Architecture string `json:"architecture"`
+	// Sources is the digest of a SourceDigester.
+	Sources string `json:"sources,omitempty"`
 }
+
+// ThisBuilder describes the running gemmtune, for a back end's libraries.
+func ThisBuilder(d Driver) Builder {
+	b := Builder{Version: version.String(), Architecture: runtime.GOARCH}
+	if digester, ok := d.(SourceDigester); ok {
+		b.Sources = digester.SourceDigest()
+	}
+	return b
+}
+
+// WriteManifest marks a work folder's library as built by a back end. Of the written files, it lists the library's.
+func WriteManifest(work layout.Work, d Driver, written []string) (err error) {
+	m := Manifest{Format: manifestFormat, Backend: d.Name(), BuiltBy: ThisBuilder(d), Files: Checksums{}}
+	for _, path := range written {
+		if filepath.Dir(path) != work.Library() || path == work.Manifest() {
+			continue
+		}
+		if m.Files[filepath.Base(path)], err = FileChecksum(path); err != nil {
+			return err
+		}
+	}
+	return fileio.WriteJSON(work.Manifest(), m)
+}
+
+// CheckIntact refuses a work folder's library that is not as merge left it.
+func (m Manifest) CheckIntact(work layout.Work) error {
+	err := m.Files.CheckQuickly(work.Library())
+	if m.Files == nil {
+		err = checkOldLibrary(work)
+	}
+	return Damaged(work, err)
+}
+
+// Damaged is the refusal of a work folder's library for a cause, or nil for none.
+func Damaged(work layout.Work, cause error) error {
+	if cause == nil {
+		return nil
+	}
+	return fault.Input("the library of %s is damaged: %w; `%s` builds it again from the stored results", work, cause, work.RunCommand())
+}
+
+// checkOldLibrary is for the releases that kept a library's digest only in the record of the merge stage.
+func checkOldLibrary(work layout.Work) error {
+	type mergeRecord struct {
+		Outputs map[string]string `json:"outputs"`
+	}
+	record, _ := fileio.ReadJSON[mergeRecord](filepath.Join(work.State(), "merge.json"))
+	files, _ := layout.Files(work.Library())
+	for _, path := range files {
+		written := record.Outputs[work.Rel(path)]
+		if written == "" || filepath.Base(path) != layout.SharedLibrary && !catalog.IsMain(path) {
+			continue
+		}
+		if digest, _ := fileio.Digest(path); digest != written {
+			return fmt.Errorf("%s was altered", filepath.Base(path))
+		}
+	}
+	return nil
+}
+
+// HasUnsafeThreads reports whether the library is the first release's for the CPU.
+func (m Manifest) HasUnsafeThreads() bool { return m.Format == 0 && m.Backend == "cpu" }
 
 // ReadManifest reads the manifest of a work folder's library. Where the folder has no library, Backend is "".
 func ReadManifest(work layout.Work) (Manifest, error) {
@@ -34,7 +106,7 @@ func ReadManifest(work layout.Work) (Manifest, error) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return Manifest{Backend: backendOfOldLibrary(work)}, nil
 	case err != nil:
-		return m, fault.Input("%w; run the pipeline again, which writes it anew", err)
+		return m, fault.Input("%w; `%s` writes it anew", err, work.RunCommand())
 	case m.Format > manifestFormat:
 		return m, fault.Input("%s has format version %d, and this release reads up to %d; upgrade gemmtune", work.Manifest(), m.Format, manifestFormat)
 	}

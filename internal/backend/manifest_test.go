@@ -22,7 +22,7 @@ func TestReadManifest(t *testing.T) {
 		{"an old Tensile library", files{"TensileLibrary.dat": ""}, "rocm", ""},
 		{"an old CPU library that lost its code", files{"gemmtune.h": "", "TensileLibrary.dat": ""}, "", ""},
 		{"no library", nil, "", ""},
-		{"a damaged manifest", files{"manifest.json": "{"}, "", "run the pipeline again"},
+		{"a damaged manifest", files{"manifest.json": "{"}, "", "writes it anew"},
 		{"a later format", files{"manifest.json": `{"format":2}`}, "", "upgrade gemmtune"},
 	} {
 		t.Run(tc.name, func(t *testing.T) {

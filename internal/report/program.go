@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -35,6 +36,8 @@ type Program struct {
 	// EntriesOff are the entries that made the program slower. The figures are without them, and SpeedupBefore with them.
 	EntriesOff    []string `json:"entries_off,omitempty"`
 	SpeedupBefore float64  `json:"speedup_with_all_entries,omitempty"`
+	// OnBundle says that nothing keeps the result, so exec does not act on it.
+	OnBundle bool `json:"-"`
 }
 
 // Recording is the run that a log was recorded from.
@@ -80,8 +83,14 @@ func (p Program) Sentence() string {
 // Advice says whether to deploy the library.
 func (p Program) Advice() string {
 	advice := verdictWords[p.Verdict].advice
-	if len(p.EntriesOff) == 0 {
+	switch {
+	case p.OnBundle && p.Verdict == Slower:
+		return "Do not run this program on the bundle."
+	case len(p.EntriesOff) == 0:
 		return advice
+	case p.OnBundle:
+		return fmt.Sprintf("%s With every entry on, the program ran at %s, so run it with GEMMTUNE_OFF=%s",
+			advice, ratio(&p.SpeedupBefore), strings.Join(p.EntriesOff, ","))
 	}
 	return fmt.Sprintf("%s With every entry on, the program ran at %s, so `gemmtune exec` turns off %s; a bare LD_PRELOAD does not.",
 		advice, ratio(&p.SpeedupBefore), oneLine(examples(p.EntriesOff)))

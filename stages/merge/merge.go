@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"gemmtune/internal/backend"
+	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
@@ -28,6 +29,11 @@ func (Stage) Check(_ context.Context, run *pipeline.Run) error {
 // Inputs implements pipeline.Stage.
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Machine()
+	if driver, err := registry.Find(run.Settings.Backend); err == nil {
+		builder := backend.ThisBuilder(driver)
+		f.Value("gemmtune's version", builder.Version)
+		f.Value("gemmtune's sources for the library", builder.Sources)
+	}
 	f.Files(run.Work.Tuning(), run.Work.Withdrawn())
 	if tuning, err := fileio.ReadJSON[backend.Tuning](run.Work.Tuning()); err == nil {
 		for _, name := range tuning.Logic {
@@ -43,7 +49,7 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
-	tuning, err := backend.ReadTuning(run.Work)
+	tuning, err := backend.ReadServed(run.Work, run.Backend)
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
@@ -51,11 +57,15 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
+	driver, err := registry.Find(run.Settings.Backend)
+	if err != nil {
+		return pipeline.Outputs{}, err
+	}
 	files, err := run.Backend.Build(ctx, backend.BuildRequest{Tuning: tuning, Base: dir})
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	return pipeline.Outputs{Files: append(files, run.Work.Manifest())}, backend.WriteManifest(run.Work, run.Settings.Backend)
+	return pipeline.Outputs{Files: append(files, run.Work.Manifest())}, backend.WriteManifest(run.Work, driver, files)
 }
 
 // base finds the logic that --base names: a folder of it, or another work folder.

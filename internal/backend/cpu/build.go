@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/klauspost/cpuid/v2"
+
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/library"
@@ -14,7 +16,9 @@ import (
 
 // Build implements backend.Backend.
 func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, error) {
-	builder := library.Builder{Generator: b.generator, Threads: b.Threads, HasBLAS: b.hasBLAS}
+	builder := library.Builder{Generator: b.generator, Threads: b.Threads, CPUModel: cpuid.CPU.Family<<16 | cpuid.CPU.Model}
+	// gemmtune_gemm passes no 16-bit call to the BLAS.
+	builder.HasBLAS = func(k gemm.Kind) bool { return b.hasBLAS(k) && k.AType.Size() >= 4 }
 	// Another reference leaves the version zero, and the library then takes no notice of it.
 	_, _ = fmt.Sscanf(b.blas.Description, "OpenBLAS %d.%d.%d", &builder.OpenBLAS[0], &builder.OpenBLAS[1], &builder.OpenBLAS[2])
 	return b.Merge(r, func(t native.Table[kernel.Plan]) (map[string][]byte, error) { return builder.Build(ctx, t) })
@@ -33,3 +37,6 @@ func (b *Backend) Admit(p gemm.Problem, region *gemm.Bounds, plan kernel.Plan) e
 
 // EntryKey implements backend.EntryKeyer.
 func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return library.Call(p) }
+
+// SharedEntry implements backend.EntrySharer.
+func (b *Backend) SharedEntry(p gemm.Problem) gemm.Problem { return library.Call(p) }

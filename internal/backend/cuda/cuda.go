@@ -15,7 +15,6 @@ import (
 	"gemmtune/internal/backend/cuda/library"
 	"gemmtune/internal/backend/cuda/worker"
 	"gemmtune/internal/backend/native"
-	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/gemm"
@@ -160,8 +159,7 @@ func (b *Backend) Build(ctx context.Context, r backend.BuildRequest) ([]string, 
 		return nil, err
 	}
 	return b.Merge(r, func(t library.Table) (map[string][]byte, error) {
-		built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(ctx, t)
-		return map[string][]byte{shim.LibraryFile: built}, err
+		return library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(ctx, t)
 	})
 }
 

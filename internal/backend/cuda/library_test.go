@@ -84,7 +84,7 @@ func buildTable(t *testing.T, b *Backend, logic library.Table) string {
 	built, err := library.Builder{Compiler: b.compiler, Generator: g, CuBLAS: b.system.CuBLAS.Version}.Build(t.Context(), logic)
 	must(t, err)
 	path := filepath.Join(t.TempDir(), shim.LibraryFile)
-	must(t, os.WriteFile(path, built, 0o700))
+	must(t, os.WriteFile(path, built[shim.LibraryFile], 0o700))
 	return path
 }
 

@@ -13,7 +13,7 @@ import (
 type Table[P Plan] struct {
 	// Exact has the winners, with their regions. Between has a plan for each size of the ranges.
 	Exact, Between Logic[P]
-	// Excluded are the problems that regions must leave to the reference.
+	// Excluded are the problems that keep the reference. No region may serve them, nor in a bundle a less fitting entry.
 	Excluded []gemm.Problem
 }
 
@@ -44,9 +44,11 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 			return nil, err
 		}
 	}
+	var excluded []gemm.Problem
 	for _, o := range r.Tuning.Outcomes {
 		if o.Status == gemm.Reference {
 			delete(merged[o.Kind], o.Problem)
+			excluded = append(excluded, o.Problem)
 		}
 	}
 	c.dropRanges(merged, r.Tuning.Outcomes)
@@ -56,6 +58,9 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 	}
 	c.dropRegions(exact, r.Tuning.WithdrawnRegions)
 	merged.Add(exact)
+	if sharer, ok := c.Hardware.(backend.EntrySharer); ok {
+		merged.shareEntries(r.Tuning.Outcomes, sharer.SharedEntry)
+	}
 	c.dropRegions(merged, nil)
 
 	exactFiles, err := exact.Write(c.Work.Exact(), c.Hardware.Target())
@@ -70,7 +75,7 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 	if err != nil {
 		return nil, err
 	}
-	files, err := build(Table[P]{merged.Exact(), between, merged.excluded(r.Tuning.Outcomes)})
+	files, err := build(Table[P]{merged.Exact(), between, excluded})
 	if err != nil {
 		return nil, err
 	}
@@ -100,4 +105,23 @@ func (c *Core[P]) addLogic(to Logic[P], path string) error {
 		}
 	}
 	return nil
+}
+
+// shareEntries makes the winners that share an entry with one of the outcomes agree with it, those of earlier logs too.
+// They go where it keeps the reference. Else they take the plan that the report names.
+func (l Logic[P]) shareEntries(outcomes []backend.Outcome, key func(gemm.Problem) gemm.Problem) {
+	deciders := backend.Deciders(outcomes, key)
+	for _, winners := range l {
+		for p, w := range winners {
+			decider, shared := deciders[key(p)]
+			deciding, hasPlan := l[decider.Kind][decider.Problem]
+			switch {
+			case shared && decider.Status == gemm.Reference:
+				delete(winners, p)
+			case shared && hasPlan:
+				w.Plan = deciding.Plan
+				winners[p] = w
+			}
+		}
+	}
 }

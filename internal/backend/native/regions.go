@@ -115,19 +115,3 @@ func (c *Core[P]) dropRegions(l Logic[P], withdrawn []gemm.Problem) {
 		}
 	}
 }
-
-// excluded are the problems that a region holds, although tuning or validate left them to the reference.
-func (l Logic[P]) excluded(outcomes []backend.Outcome) (problems []gemm.Problem) {
-	for _, o := range outcomes {
-		if o.Status != gemm.Reference {
-			continue
-		}
-		for centre, w := range l[o.Kind] {
-			if w.Region != nil && w.Region.Contains(o.Sizes()) && centre.BetaClass == o.BetaClass {
-				problems = append(problems, o.Problem)
-				break
-			}
-		}
-	}
-	return problems
-}

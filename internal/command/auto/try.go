@@ -12,15 +12,15 @@ import (
 	"gemmtune/stages/analyze"
 )
 
-// Try runs a try on a work folder's library, and puts the result at the head of the folder's reports.
-func Try(ctx context.Context, workDir string, t program.Try) (measured report.Program, err error) {
-	if t.Library, err = program.OpenLibrary(workDir); err != nil {
+// Try runs a try on a bundle or on a work folder's library. It puts the result at the head of a work folder's reports.
+func Try(ctx context.Context, dir string, t program.Try) (measured report.Program, err error) {
+	if t.Library, err = program.OpenLibrary(ctx, dir, t.Log); err != nil {
 		return measured, err
 	}
 	measured, err = t.Run(ctx)
 	if err != nil && ctx.Err() != nil {
 		return measured, fmt.Errorf("interrupted; the same command measures the program from the start: %w", ctx.Err())
-	} else if err != nil {
+	} else if err != nil || t.WorkDir() == "" {
 		return measured, err
 	}
 	work := layout.Work(t.WorkDir())

@@ -23,11 +23,11 @@ type Variable struct {
 // Environment is the changes that a program is run with.
 type Environment []Variable
 
-// assignments reads NAME=VALUE pairs.
+// assignments reads NAME=VALUE pairs. A bare NAME takes the variable out.
 func assignments(pairs []string) (env Environment) {
 	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		env = append(env, Variable{Name: name, Value: value})
+		name, value, assigned := strings.Cut(pair, "=")
+		env = append(env, Variable{Name: name, Value: value, Unset: !assigned})
 	}
 	return env
 }

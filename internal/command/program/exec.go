@@ -26,6 +26,9 @@ func (e Execution) counts() bool { return e.Stats || e.Misses != "" }
 
 // Environment makes a program use the library, less what the last try found to slow a program down.
 func (e Execution) Environment() Environment {
+	if e.work == "" {
+		return e.env
+	}
 	last := tried.Read(e.work)
 	if last == nil {
 		return e.env
@@ -63,8 +66,9 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	}
 	defer w.close()
 	if l.vendor != nil {
-		err = w.listen(l.backend, l.vendor)
-	} else {
+		err = w.listen(l.vendor.backend, l.vendor.driver)
+	}
+	if err == nil && l.preloaded {
 		err = w.count(shim.StatsVariable)
 	}
 	if err != nil {
@@ -73,7 +77,7 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	return run(command, slices.Concat(env, w.env), streams, func(wall time.Duration, _ error) error {
 		s, err := w.finish(ctx)
 		if err == nil && l.vendor != nil {
-			err = l.findHits(&s)
+			err = l.vendor.findHits(&s)
 		}
 		if err != nil {
 			return err
@@ -82,12 +86,14 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	})
 }
 
+func (l Library) wasNotLoaded(s observed) bool { return l.preloaded && l.vendor == nil && s.Processes == 0 }
+
 func (e Execution) printCounts(s observed) error {
 	name := s.busiest()
-	if s.Processes == 0 && e.vendor == nil {
+	if e.wasNotLoaded(s) {
 		e.Log.Warnf("the program did not load the library; %s", notLoaded)
 	} else if e.Stats {
-		e.Log.Printf("%s", statistics(s.Entries, s.Calls[name]))
+		e.Log.Printf("%s", statistics(s.Entries, s.allMisses()))
 		s.printUntunable(e.Log, name)
 	}
 	if e.Misses == "" {

@@ -1,6 +1,9 @@
 package program
 
 import (
+	"context"
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,64 +15,120 @@ import (
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
-	"gemmtune/internal/format/tensile/catalog"
+	"gemmtune/internal/base/progress"
+	"gemmtune/internal/base/shell"
+	"gemmtune/internal/command/bundle"
 	"gemmtune/internal/format/workload"
+	"gemmtune/internal/gemm"
 )
 
-// Library is the built library of a work folder.
+// Library is the built library of a work folder, or as much of a bundle as suits this machine.
 type Library struct {
 	// env makes a program use every entry.
-	env     Environment
-	work    layout.Work
-	backend string
-	// vendor is nil for a library that is preloaded.
-	vendor backend.VendorLoaded
+	env Environment
+	// work is "" for a bundle.
+	work layout.Work
+	// preloaded says that env has a libgemmtune.so. A bundle may have a vendor's library beside it.
+	preloaded bool
+	vendor    *vendorLibrary
+	// stale says that a file is left out of env.
+	stale bool
 }
 
-// OpenLibrary goes by the library's manifest, so it needs no device, and works on a folder that was copied.
-func OpenLibrary(dir string) (Library, error) {
+// vendorLibrary is one that a vendor's library loads.
+type vendorLibrary struct {
+	backend.VendorLibrary
+	backend string
+	driver  backend.VendorLoaded
+	// tunedJobs gives those that it has entries for.
+	tunedJobs func() ([]gemm.Job, error)
+}
+
+// OpenLibrary takes a work folder or a bundle. It goes by their manifests, so it needs no device and works on a copy.
+func OpenLibrary(ctx context.Context, dir string, log *progress.Log) (Library, error) {
+	if bundle.Is(dir) {
+		return openBundle(ctx, dir, log)
+	}
 	path, err := filepath.Abs(dir)
 	if err != nil {
 		return Library{}, err
 	}
-	work := layout.Work(path)
-	manifest, err := backend.ReadManifest(work)
+	l := Library{work: layout.Work(path)}
+	manifest, err := backend.ReadManifest(l.work)
 	if err != nil {
-		return Library{}, err
+		return l, err
 	}
-	notBuilt := fault.Input("%s holds no built library; make one with `gemmtune %[1]s LOG_PATH`", dir)
+	notBuilt := fault.Input("%s holds no built library; make one with `gemmtune run %s LOG_PATH`", dir, shell.Path(dir))
 	if manifest.Backend == "" {
-		return Library{}, notBuilt
+		return l, notBuilt
 	}
 	driver, err := registry.Find(manifest.Backend)
 	if err != nil {
-		return Library{}, err
+		return l, err
 	}
-	l := Library{work: work, backend: manifest.Backend}
-	l.vendor, _ = driver.(backend.VendorLoaded)
-	files, _ := layout.Files(work.Library())
-	shared := filepath.Join(work.Library(), shim.LibraryFile)
-	switch {
-	case l.vendor != nil && slices.ContainsFunc(files, catalog.IsMain):
-		l.env = assignments(l.vendor.LibraryVariables(work.Library()))
-	case l.vendor == nil && slices.Contains(files, shared):
-		if l.env, err = preload(shared); err != nil {
-			return l, err
-		}
-	default:
+	if err := manifest.CheckIntact(l.work); err != nil {
+		return l, err
+	}
+	if _, ok := driver.(backend.VendorLoaded); ok {
+		err = l.addVendor(ctx, driver, l.work.Library(), func() ([]gemm.Job, error) { return backend.TunedJobs(l.work) }, log)
+	} else {
+		err = l.addPreloaded(l.work.Library())
+	}
+	if errors.Is(err, fs.ErrNotExist) {
 		return l, notBuilt
+	} else if err != nil {
+		return l, err
 	}
-	return l, l.checkResults()
+	return l, l.checkResults(manifest, log)
 }
 
-// WorkDir is the absolute path of the library's work folder.
-func (l Library) WorkDir() string { return l.work.Path() }
+// checkResults refuses a library that validate found wrong, and warns of one that is in doubt.
+func (l Library) checkResults(manifest backend.Manifest, log *progress.Log) error {
+	checked, err := backend.LibraryVerdict(l.work)
+	switch {
+	case err != nil:
+		return err
+	case manifest.HasUnsafeThreads():
+		log.Warnf("this library was built by gemmtune 44dbd11, whose threads can give wrong results; `%s` rebuilds it, and repeats no search",
+			l.work.RunCommand())
+	case !checked:
+		log.Warnf("the library has not been validated; `%s` does that", l.work.RunCommand())
+	}
+	return nil
+}
 
-// checkResults refuses a library that validate found wrong.
-func (l Library) checkResults() error {
-	_, err := backend.LibraryVerdict(l.work)
+func (l *Library) addPreloaded(dir string) error {
+	path := filepath.Join(dir, shim.LibraryFile)
+	if _, err := os.Stat(path); err != nil {
+		return err
+	}
+	env, err := preload(path)
+	l.env, l.preloaded = append(l.env, env...), true
 	return err
 }
+
+// addVendor leaves out the files that are stale on this machine.
+func (l *Library) addVendor(ctx context.Context, driver backend.Driver, dir string, tunedJobs func() ([]gemm.Job, error), log *progress.Log) error {
+	vendor := driver.(backend.VendorLoaded)
+	opened, err := vendor.OpenLibrary(dir)
+	if err != nil {
+		return err
+	}
+	env := assignments(opened.Variables)
+	for _, warning := range vendor.CheckLibrary(ctx, dir) {
+		log.Warnf("%s", warning.Text)
+		if warning.Variable != "" {
+			env = slices.DeleteFunc(env, func(v Variable) bool { return v.Name == warning.Variable })
+			l.stale = true
+		}
+	}
+	l.env = append(l.env, env...)
+	l.vendor = &vendorLibrary{VendorLibrary: opened, backend: driver.Name(), driver: vendor, tunedJobs: tunedJobs}
+	return nil
+}
+
+// WorkDir is the absolute path of the library's work folder, or "" for a bundle.
+func (l Library) WorkDir() string { return string(l.work) }
 
 // without makes a program use the library, less the entries with some names.
 func (l Library) without(off []string) Environment {
@@ -79,21 +138,33 @@ func (l Library) without(off []string) Environment {
 	return append(slices.Clone(l.env), Variable{Name: shim.OffVariable, Value: strings.Join(off, ","), Prepend: true})
 }
 
-// untuned takes away a tuned library that our own environment has, as after `exec --print`.
+// untuned takes away a tuned library that our own environment has, as after `exec --print` or a bundle's env.sh.
 func (l Library) untuned() Environment {
 	preloads := strings.FieldsFunc(os.Getenv("LD_PRELOAD"), func(r rune) bool { return r == ' ' || r == ':' })
 	preloads = slices.DeleteFunc(preloads, func(path string) bool { return filepath.Base(path) == shim.LibraryFile })
 	env := Environment{{Name: "LD_PRELOAD", Value: strings.Join(preloads, ":"), Unset: len(preloads) == 0}, {Name: shim.OffVariable, Unset: true}}
-	if l.vendor != nil && os.Getenv(l.env[0].Name) == l.env[0].Value {
-		for _, v := range l.env {
+	if l.vendor == nil {
+		return env
+	}
+	// Without a path into our folder, a setting is the user's own.
+	ours := assignments(l.vendor.Variables)
+	isSet := func(v Variable) bool { return os.Getenv(v.Name) == v.Value }
+	if !slices.ContainsFunc(ours, func(v Variable) bool { return filepath.IsAbs(v.Value) && isSet(v) }) {
+		return env
+	}
+	for _, v := range ours {
+		if isSet(v) {
 			env = append(env, Variable{Name: v.Name, Unset: true})
 		}
 	}
 	return env
 }
 
-// origin is what the folder's log said of its program.
+// origin is what the folder's log said of its program. A bundle does not keep that.
 func (l Library) origin() workload.Origin {
+	if l.work == "" {
+		return workload.Origin{}
+	}
 	problems, _ := fileio.ReadJSON[backend.Problems](l.work.Problems())
 	return problems.Origin
 }

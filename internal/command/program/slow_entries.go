@@ -71,7 +71,7 @@ func (t Try) gainsWithout(ctx context.Context, off, more []string, deadline time
 		return false, err
 	}
 	gain := pairs.MeanSpeedup(measure.Confidence)
-	t.Log.Printf("try: without %s from %s on: %.2fx", count(int64(len(more)), "entry"), more[0], gain.Median)
+	t.Log.Detailf("try: without %s from %s on: %.2fx", count(int64(len(more)), "entry"), more[0], gain.Median)
 	return gain.Wins(), nil
 }
 

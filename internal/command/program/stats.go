@@ -7,37 +7,50 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/tally"
 	"gemmtune/internal/gemm"
 )
 
 // findHits moves the logged calls of tuned sizes from the misses to the entries. A vendor's log does not say what it picked.
-func (l Library) findHits(s *observed) error {
-	tuning, err := backend.ReadTuning(l.work)
+func (v vendorLibrary) findHits(s *observed) error {
+	tuned, err := v.tunedJobs()
 	if err != nil {
 		return fmt.Errorf("cannot tell hits from misses: %w", err)
 	}
-	key := l.vendor.EntryKey
 	entries := map[gemm.Problem]int{}
-	for _, o := range tuning.Outcomes {
-		if _, known := entries[key(o.Problem)]; !known && o.Status == gemm.Tuned {
-			entries[key(o.Problem)] = len(s.Entries)
-			s.Entries = append(s.Entries, gemm.Job{Problem: o.Problem})
+	for _, j := range tuned {
+		// The zero key stands for calls that the library never gets.
+		key := v.EntryKey(j)
+		if _, known := entries[key]; !known && key != (gemm.Problem{}) {
+			entries[key] = len(s.Entries)
+			s.Entries = append(s.Entries, gemm.Job{Problem: j.Problem})
 		}
 	}
 	var misses tally.Calls
-	delete(s.vendorLines, l.backend)
-	for _, j := range s.Calls[l.backend].Jobs {
-		if i, hit := entries[key(j.Problem)]; hit {
+	delete(s.vendorLines, v.backend)
+	for _, j := range s.Calls[v.backend].Jobs {
+		if i, hit := entries[v.EntryKey(j)]; hit {
 			s.Entries[i].Calls += j.Calls
 		} else {
 			misses.Jobs = append(misses.Jobs, j)
 		}
 	}
-	s.Calls[l.backend] = misses
+	s.Calls[v.backend] = misses
 	s.Entries = gemm.Sum(s.Entries)
 	return nil
+}
+
+// allMisses joins those of every back end, since a bundle may serve several.
+func (s observed) allMisses() tally.Calls {
+	all := tally.Calls{Others: map[string]int64{}}
+	for _, calls := range s.Calls {
+		all.Jobs = append(all.Jobs, calls.Jobs...)
+		for reason, n := range calls.Others {
+			all.Others[reason] += n
+		}
+	}
+	slices.SortStableFunc(all.Jobs, gemm.HeavierFirst)
+	return all
 }
 
 func totalMisses(misses tally.Calls) (calls int64, flops float64) {

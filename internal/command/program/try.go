@@ -13,6 +13,7 @@ import (
 
 	"github.com/aclements/go-moremath/stats"
 
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/report"
@@ -43,22 +44,40 @@ type Try struct {
 }
 
 // Run measures the program with and without the library, and keeps the result in the work folder for exec and the reports.
-// It starts with every entry on, and turns off those that make the program slower.
-func (t Try) Run(ctx context.Context) (p report.Program, err error) {
+// A bundle stays as it is, since other machines use it too.
+func (t Try) Run(ctx context.Context) (report.Program, error) {
+	if t.stale {
+		return report.Program{}, fault.Input("there is nothing to measure while a file of the library is stale")
+	}
+	if t.work == "" {
+		p, err := t.run(ctx)
+		p.OnBundle = true
+		return p, err
+	}
+	if err := checkWritable(t.work.Tried()); err != nil {
+		return report.Program{}, err
+	}
+	digest := tried.LibraryDigest(t.work)
+	p, err := t.run(ctx)
+	if err != nil {
+		return p, err
+	}
+	p.GEMMShare = t.gemmShare()
+	return p, tried.Write(t.work, digest, p)
+}
+
+// run starts with every entry on, and turns off those that make the program slower.
+func (t Try) run(ctx context.Context) (p report.Program, err error) {
 	if t.metricPattern, err = ParseMetric(t.Metric); err != nil {
 		return p, err
 	}
 	if _, err := find(t.Command[0]); err != nil {
 		return p, err
 	}
-	if err := checkWritable(t.work.Tried()); err != nil {
-		return p, err
-	}
 	if t.output, err = scratchFile(); err != nil {
 		return p, err
 	}
 	defer t.output.Close()
-	digest := tried.LibraryDigest(t.work)
 
 	t.Log.Printf("try: running `%s` several times, with and without the library", shell.Join(t.Command...))
 	counts, wall, err := t.count(ctx, nil)
@@ -71,12 +90,9 @@ func (t Try) Run(ctx context.Context) (p report.Program, err error) {
 		return p, err
 	}
 	if p.Verdict == report.Slower {
-		if p, err = t.withoutSlowEntries(ctx, p, counts); err != nil {
-			return p, err
-		}
+		return t.withoutSlowEntries(ctx, p, counts)
 	}
-	p.GEMMShare = t.gemmShare()
-	return p, tried.Write(t.work, digest, p)
+	return p, nil
 }
 
 // scratchFile has no name, so nothing is left of it however we end.
@@ -117,7 +133,7 @@ func (t Try) count(ctx context.Context, off []string) (counts observed, wall tim
 	if err := t.explain(ctx, err, withLibrary); err != nil {
 		return counts, 0, err
 	}
-	if counts.Processes == 0 && t.vendor == nil {
+	if t.wasNotLoaded(counts) {
 		t.Log.Warnf("the program did not load the library; %s", notLoaded)
 	} else if hits, _ := total(counts.Entries); hits == 0 && off == nil {
 		t.Log.Warnf("no call of the program hit an entry; `gemmtune exec --stats` shows what it calls")
@@ -133,7 +149,7 @@ func (t Try) measure(ctx context.Context, off []string, counts observed) (report
 	enough := measure.UntilClear(t.Time)
 	pairs, err := measure.Compare(ctx, t.timer(t.untuned(), withoutLibrary), t.timer(t.tuned(off), withLibrary),
 		func(p measure.Pairs, elapsed time.Duration) bool {
-			t.Log.Printf("try: pair %d: %.4g s without, %.4g s with", p.Len(), p.Old[p.Len()-1], p.New[p.Len()-1])
+			t.Log.Stepf("try: pair %d: %.4g s without, %.4g s with", p.Len(), p.Old[p.Len()-1], p.New[p.Len()-1])
 			return enough(p, elapsed)
 		})
 	if err != nil {
@@ -146,7 +162,7 @@ func (t Try) measure(ctx context.Context, off []string, counts observed) (report
 		p.SpeedupLow, p.SpeedupHigh = &speedup.Low, &speedup.High
 	}
 	p.Hits, _ = total(counts.Entries)
-	p.Misses, _ = totalMisses(counts.Calls[counts.busiest()])
+	p.Misses, _ = totalMisses(counts.allMisses())
 	p.Verdict = verdict(speedup)
 	// Loading any library takes some tenths of a millisecond, which only a trivial command would notice.
 	if t.metricPattern == nil && math.Abs(p.TunedSeconds-p.PlainSeconds) < time.Millisecond.Seconds() {

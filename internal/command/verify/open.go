@@ -15,10 +15,8 @@ import (
 	"github.com/shirou/gopsutil/v4/mem"
 
 	"gemmtune/internal/backend"
-	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/fault"
-	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/gemm"
@@ -26,7 +24,7 @@ import (
 
 // Options are the command's flags.
 type Options struct {
-	// WorkDir holds the library to verify, or is "" for the back end's kernels.
+	// WorkDir is the work folder or the bundle to verify, or is "" for the back end's kernels.
 	WorkDir                                string
 	Backend, Device, Reference, ISA, Cache string
 	Types                                  []string
@@ -50,21 +48,25 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 	}
 	defer os.RemoveAll(scratch)
 	options := backend.Options{Work: layout.Work(scratch), Log: s.log, Device: o.Device, Reference: o.Reference, ISA: o.ISA}
-	kept := ""
+	var l library
 	if s.WorkDir != "" {
-		if options.Work, kept, s.libraryDigest, err = library(o.WorkDir); err != nil {
+		if l, err = openLibrary(ctx, o.WorkDir, strings.ToLower(o.Backend), options.Work, s.log); err != nil {
 			return err
 		}
+		options.Work, s.libraryDigest = l.work, l.digest
 	}
 	if options.Cache, err = filepath.Abs(cmp.Or(o.Cache, scratch)); err != nil {
 		return err
 	}
-	name, reason, err := registry.Choose(ctx, strings.ToLower(o.Backend), kept, backend.Options{})
+	name, reason, err := registry.Choose(ctx, strings.ToLower(o.Backend), l.backend, backend.Options{})
 	if err != nil {
 		return err
 	}
 	if err := checkVerifiable(name); err != nil {
 		return err
+	}
+	if l.targets != nil {
+		reason = "the bundle has entries for it"
 	}
 	s.log.Printf("back end: %s (%s)", name, reason)
 	b, err := registry.Open(ctx, name, options)
@@ -77,6 +79,9 @@ func Run(ctx context.Context, o Options, out, stderr io.Writer) error {
 		return fault.Input("verify cannot check the %s back end; choose another with --backend", name)
 	}
 	s.verifier = verifier
+	if l.targets != nil {
+		s.verifier = bundleVerifier{verifier, l.targets}
+	}
 	s.machine = b.Machine()
 	s.Backend = name
 	return s.run(ctx, out)
@@ -132,20 +137,6 @@ func (o Options) newSuite(ctx context.Context) (s suite, err error) {
 	return s, nil
 }
 
-// library finds a work folder's library, with its back end and its digest.
-func library(dir string) (work layout.Work, name, digest string, err error) {
-	path, err := filepath.Abs(dir)
-	if err != nil {
-		return "", "", "", err
-	}
-	work = layout.Work(path)
-	if digest, err = fileio.Digest(filepath.Join(work.Library(), shim.LibraryFile)); err != nil {
-		return "", "", "", fault.Input("%s holds no %s; make one with `gemmtune %[1]s LOG_PATH` on a back end that builds one", dir, shim.LibraryFile)
-	}
-	manifest, err := backend.ReadManifest(work)
-	return work, manifest.Backend, digest, err
-}
-
 // command repeats this run's choice of machine and library, for a failure's --case to follow.
 func (o Options) command() []string {
 	command := []string{"gemmtune", "verify", "--backend", o.Backend}
@@ -155,7 +146,7 @@ func (o Options) command() []string {
 		}
 	}
 	if o.WorkDir != "" {
-		path, _ := filepath.Abs(o.WorkDir) // library has done the same.
+		path, _ := filepath.Abs(o.WorkDir) // openLibrary has done the same.
 		command = append(command, path)
 	}
 	return command

@@ -29,6 +29,8 @@ func Architecture(isa kernel.ISA) string {
 type Builder struct {
 	kernel.Generator
 	Threads int
+	// CPUModel is as in shim.Table.
+	CPUModel int
 	// OpenBLAS is the version that the winners beat, or zeros.
 	OpenBLAS [3]int
 	// HasBLAS reports whether a BLAS takes the calls of a kind that have no entry. Other kinds get the default solution.
@@ -38,9 +40,10 @@ type Builder struct {
 // Build gives the library's files, by name.
 func (b Builder) Build(ctx context.Context, plans native.Table[kernel.Plan]) (map[string][]byte, error) {
 	table, units := b.table(plans)
-	sorted := make([]cc.Unit, 0, len(units))
-	for _, symbol := range slices.Sorted(maps.Keys(units)) {
-		sorted = append(sorted, units[symbol])
+	symbols := slices.Sorted(maps.Keys(units))
+	sorted := make([]cc.Unit, len(symbols))
+	for i, symbol := range symbols {
+		sorted[i] = units[symbol]
 	}
 	objects, err := b.Compiler.Objects(ctx, sorted)
 	if err != nil {
@@ -51,6 +54,9 @@ func (b Builder) Build(ctx context.Context, plans native.Table[kernel.Plan]) (ma
 		return nil, err
 	}
 	files := map[string][]byte{shim.HeaderFile: shim.Sources.File(shim.HeaderFile)}
+	if files[shim.KernelsFile], err = encodeKernels(table, symbols, objects); err != nil {
+		return nil, err
+	}
 	files[shim.LibraryFile], err = os.ReadFile(built)
 	return files, err
 }
@@ -68,11 +74,12 @@ func Call(p gemm.Problem) gemm.Problem {
 }
 
 func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]cc.Unit) {
-	table, units := shim.Table{Features: b.ISA.Checks, OpenBLAS: b.OpenBLAS}, map[string]cc.Unit{}
+	table := shim.Table{InstructionSet: b.ISA.Name, Features: b.ISA.Checks, CPUModel: b.CPUModel, Threads: b.Threads, OpenBLAS: b.OpenBLAS}
+	units := map[string]cc.Unit{}
 	served := map[gemm.Problem]bool{}
 	add := func(l Logic) {
 		for _, kind := range l.Kinds() {
-			// Problems that differ only in their batch are one call to the library. The smallest batch comes first, and wins.
+			// Problems that differ only in their batch are one call to the library. Merge has given them one plan.
 			for _, p := range l.Problems(kind) {
 				if !served[Call(p)] {
 					served[Call(p)] = true
@@ -89,7 +96,7 @@ func (b Builder) table(plans native.Table[kernel.Plan]) (shim.Table, map[string]
 	for _, p := range plans.Excluded {
 		if !served[Call(p)] {
 			served[Call(p)] = true
-			table.Entries = append(table.Entries, shim.Entry{Problem: p})
+			table.Entries = append(table.Entries, shim.Entry{Problem: p, BLASThreads: b.Threads})
 		}
 	}
 	add(plans.Between)

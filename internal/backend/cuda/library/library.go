@@ -5,11 +5,11 @@ import (
 	"cmp"
 	"context"
 	"embed"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"runtime"
-	"slices"
-	"text/template"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +26,9 @@ var embedded embed.FS
 
 var sources = launch.Sources.With(cc.Embedded(embedded))
 
+// SourceDigest changes with the sources of the run time and of the kernels.
+func SourceDigest() string { return cc.Unit{Tree: sources}.Key() }
+
 // Table is the plans of a library.
 type Table = native.Table[kernel.Plan]
 
@@ -35,43 +38,6 @@ func hooks(more ...string) []cc.Unit {
 
 // RecorderHooks are the recorder's units for cuBLAS and cuBLASLt.
 func RecorderHooks() []cc.Unit { return hooks("recorder.c") }
-
-// table is what table.c.tmpl is filled with. The first image is the kernel that pads.
-type table struct {
-	// The first Exact of the entries are neither from ranges nor excluded.
-	Entries []entry
-	Exact   int
-	Regions []region
-	Cells   []gemm.CellRegion
-	Images  []string
-	Device  string
-	CuBLAS  int
-}
-
-type entry struct {
-	Job shim.Job
-	// Plan is nil for a problem that regions must leave to cuBLAS.
-	Plan []int
-	// Image is the index of its kernel, or 0 where it has none.
-	Image int
-}
-
-type region struct {
-	gemm.Bounds
-	Entry entry
-}
-
-// betaOf gives a beta of each class.
-var betaOf = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne: 1, gemm.BetaOther: 0.5}
-
-// literal spells any bytes as a C string.
-func literal(text string) string {
-	out := []byte{'"'}
-	for _, b := range []byte(text) {
-		out = append(out, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
-	}
-	return string(append(out, '"'))
-}
 
 // Builder turns logic into a library.
 type Builder struct {
@@ -92,12 +58,11 @@ type lister struct {
 
 // entry gives an excluded one where there is no plan.
 func (l *lister) entry(p gemm.Problem, plan *kernel.Plan) entry {
-	e := entry{Job: shim.JobOf("cuda", p)}
-	if _, err := e.Job.Problem(); err != nil {
+	e := entry{Problem: p}
+	if _, err := e.Job().Problem(); err != nil {
 		l.err = cmp.Or(l.err, fmt.Errorf("%s: %w", p, err))
 		return e
 	}
-	e.Job.Beta[0] = betaOf[p.BetaClass]
 	if plan == nil {
 		return e
 	}
@@ -117,16 +82,15 @@ func (l *lister) entry(p gemm.Problem, plan *kernel.Plan) entry {
 func (b Builder) list(plans Table) (table, []cc.Unit, error) {
 	t := table{Device: b.Generator.GPU.Name, CuBLAS: b.CuBLAS}
 	l := lister{generator: b.Generator, units: []cc.Unit{b.Generator.Pad()}, indexes: map[string]int{}}
-	var regions []gemm.Region
 	for _, logic := range []native.Logic[kernel.Plan]{plans.Exact, plans.Between} {
-		t.Exact = len(t.Entries) // In the last round, the entries so far are the exact ones.
 		for _, kind := range logic.Kinds() {
 			for _, p := range logic.Problems(kind) {
 				w := logic[kind][p]
-				t.Entries = append(t.Entries, l.entry(p, &w.Plan))
+				e := l.entry(p, &w.Plan)
+				_, e.Listed = plans.Exact[kind][p]
+				t.Entries = append(t.Entries, e)
 				if w.Region != nil {
 					t.Regions = append(t.Regions, region{w.Region.Bounds, l.entry(p, &w.Region.Plan)})
-					regions = append(regions, gemm.Region{Centre: p, Bounds: w.Region.Bounds})
 				}
 			}
 		}
@@ -134,7 +98,6 @@ func (b Builder) list(plans Table) (table, []cc.Unit, error) {
 	for _, p := range plans.Excluded {
 		t.Entries = append(t.Entries, l.entry(p, nil))
 	}
-	t.Cells = gemm.CellRegions(regions)
 	return t, l.units, l.err
 }
 
@@ -143,7 +106,7 @@ func (b Builder) table(ctx context.Context, plans Table) (table, error) {
 	if err != nil {
 		return t, err
 	}
-	t.Images = make([]string, len(units))
+	t.Images = make([][]byte, len(units))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, u := range units {
@@ -152,33 +115,28 @@ func (b Builder) table(ctx context.Context, plans Table) (table, error) {
 			if err != nil {
 				return err
 			}
-			image, err := os.ReadFile(path)
-			t.Images[i] = string(image)
+			t.Images[i], err = os.ReadFile(path)
 			return err
 		})
 	}
 	return t, group.Wait()
 }
 
-// render gives the sources with table.c among them.
-func (t table) render() (*cc.Tree, error) {
-	return shim.Render(sources, "table.c", template.FuncMap{"literal": literal, "slots": shim.Slots}, t)
-}
-
-// Build gives the content of libgemmtune.so.
-func (b Builder) Build(ctx context.Context, plans Table) ([]byte, error) {
+// Build gives the library's files, by name.
+func (b Builder) Build(ctx context.Context, plans Table) (map[string][]byte, error) {
 	t, err := b.table(ctx, plans)
 	if err != nil {
 		return nil, err
 	}
-	tree, err := t.render()
+	objects, err := join(t).compile(ctx, b.Compiler)
 	if err != nil {
 		return nil, err
 	}
-	units := slices.Concat(launch.Units(tree, "table.c"), shim.CommonUnits(), hooks("launch.c", "serve.c", "region_index.c", "resize.c", "handles.c"))
-	path, err := b.Compiler.Program(ctx, "library", units, append([]string{"-shared", "-Wl,-soname," + shim.LibraryFile}, shim.LinkFlags...)...)
+	path, err := shim.Link(ctx, b.Compiler, objects)
 	if err != nil {
 		return nil, err
 	}
-	return os.ReadFile(path)
+	library, errLibrary := os.ReadFile(path)
+	kernels, errKernels := json.Marshal(t)
+	return map[string][]byte{shim.LibraryFile: library, shim.KernelsFile: kernels}, errors.Join(errLibrary, errKernels)
 }

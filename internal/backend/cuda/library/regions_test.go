@@ -76,8 +76,8 @@ func randomCall(r *rand.Rand, region gemm.Region) gemm.Problem {
 func lookUp(tb testing.TB, plans Table, calls []gemm.Problem, env ...string) ([]string, float64) {
 	listed, _, err := Builder{}.list(plans)
 	testenv.Must(tb, err)
-	listed.Images = []string{""}
-	tree, err := listed.render()
+	listed.Images = [][]byte{nil}
+	tree, err := join(listed).render()
 	testenv.Must(tb, err)
 	tree = tree.With(cc.NewTree(map[string][]byte{"lookup.c": lookupSource}))
 	program, err := testenv.Compiler(tb).Program(tb.Context(), "lookup", launch.Units(tree, "lookup.c", "region_index.c", "table.c"))

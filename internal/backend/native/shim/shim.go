@@ -4,11 +4,7 @@ package shim
 
 import (
 	"bytes"
-	"context"
 	"embed"
-	"fmt"
-	"slices"
-	"strings"
 	"text/template"
 
 	"gemmtune/internal/base/cc"
@@ -28,19 +24,13 @@ const (
 	HeaderFile  = "gemmtune.h"
 )
 
+// KernelsFile lies beside a work folder's library, with its table and its compiled kernels. Export links those again.
+const KernelsFile = "kernels.json"
+
 // MaxThreads is GT_MAX_THREADS, the most threads that one call runs on.
 const MaxThreads = 512
 
-// OffVariable lists the entries that a library is not to use, by their OffName and with commas between them.
-const OffVariable = "GEMMTUNE_OFF"
-
-// OffName is the name that turns off the entries with a problem's routine, transpositions and sizes.
-func OffName(p gemm.Problem) string {
-	name := fmt.Sprintf("%s_%s%s_%dx%dx%d", p.Routine, p.TransA, p.TransB, p.M, p.N, p.K)
-	return strings.ToLower(strings.TrimPrefix(name, "_"))
-}
-
-// LinkFlags are what the run time needs from the system. Binding lazily would take kilobytes of a caller's stack.
+// LinkFlags are what the run time needs in a program that stays on this machine. Binding lazily would take kilobytes of a caller's stack.
 var LinkFlags = []string{"-pthread", "-ldl", "-Wl,-z,now"}
 
 func unit(file string, flags ...string) cc.Unit {
@@ -51,47 +41,13 @@ func unit(file string, flags ...string) cc.Unit {
 func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")} }
 
 // Units are the CPU's run time without a table. They use no special instructions, so they run on any CPU.
-func Units() []cc.Unit {
-	units := CommonUnits()
-	for _, file := range []string{"dispatch.c", "batch.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
+func Units() []cc.Unit { return append(CommonUnits(), cpuUnits()...) }
+
+func cpuUnits() (units []cc.Unit) {
+	for _, file := range []string{"dispatch.c", "batch.c", "lookup.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
 		units = append(units, unit(file))
 	}
 	return units
-}
-
-// Plan is a struct gt_plan.
-type Plan struct {
-	// Driver and Tiles are symbols. A tile that the plan never runs is "".
-	Driver string
-	Tiles  []string
-	Params []int
-}
-
-// Entry gives the calls of one problem to a plan. With a zero plan, it keeps them from the regions.
-type Entry struct {
-	gemm.Problem
-	Plan Plan
-	// BLASThreads are those that the BLAS had when the plan beat it, or 0.
-	BLASThreads int
-}
-
-// Default gives the calls that nothing else takes, of one input type and transposition of B, to a plan.
-type Default struct {
-	gemm.Kind
-	Plan Plan
-}
-
-// Table is what a library serves.
-type Table struct {
-	// The first Exact of the entries are for logged problems. The rest are for ranges, and are not reported if unused.
-	Entries  []Entry
-	Exact    int
-	Regions  []Region
-	Defaults []Default
-	// Features are what the CPU must have, as __builtin_cpu_supports names it.
-	Features []string
-	// OpenBLAS is the version that the entries were timed against, or zeros.
-	OpenBLAS [3]int
 }
 
 // TypeCode is the gemmtune_type of a type, or -1.
@@ -118,28 +74,11 @@ func Render(tree *cc.Tree, file string, functions template.FuncMap, data any) (*
 	return tree.With(cc.NewTree(map[string][]byte{file: text.Bytes()})), err
 }
 
-// Build links the run time, a table and the objects that hold its symbols. It returns the library's path in the cache.
-func Build(ctx context.Context, compiler cc.Compiler, table Table, objects []string) (string, error) {
-	for _, e := range table.Entries {
-		if TypeCode(e.AType.Info().Real) < 0 || TypeCode(e.CType.Info().Real) < 0 || e.Epilogue != "" {
-			return "", fmt.Errorf("%s has a type or an epilogue that no entry point of the CPU's library takes", e.Problem)
-		}
+// Literal spells any bytes as a C string.
+func Literal(text string) string {
+	out := []byte{'"'}
+	for _, b := range []byte(text) {
+		out = append(out, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
 	}
-	tree, err := Render(Sources, "table.c", template.FuncMap{"slots": Slots, "cells": cellRegions}, table)
-	if err != nil {
-		return "", err
-	}
-	generated := cc.Unit{Tree: tree, File: "table.c", Flags: []string{"-fvisibility=hidden"}}
-	runtime, err := compiler.Objects(ctx, append(Units(), generated))
-	if err != nil {
-		return "", err
-	}
-	exports, err := compiler.Path(tree, "exports.map")
-	if err != nil {
-		return "", err
-	}
-	objects = slices.Concat(runtime, objects)
-	// nodelete: the pool's threads outlive a dlclose.
-	flags := append([]string{"-shared", "-Wl,-soname," + LibraryFile, "-Wl,-z,nodelete", "-Xlinker", "--version-script=" + exports}, LinkFlags...)
-	return compiler.Link(ctx, "library-"+compiler.Key(objects...)+".so", objects, flags...)
+	return string(append(out, '"'))
 }

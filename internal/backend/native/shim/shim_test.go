@@ -122,8 +122,8 @@ func TestAwkwardPrograms(t *testing.T) {
 			t.Skip("only x86-64 has instructions to ask for")
 		}
 		// No CPU has both.
-		out, counts := counted(t, build(t, shim.Table{Features: []string{"xop", "avx512f"}}, stressProblem), program, "once", blas)
-		if !strings.HasPrefix(out, "called: cblas_sgemm,") || counts.Entries[0].Calls != 0 {
+		out, counts := counted(t, build(t, shim.Table{InstructionSet: "xop", Features: []string{"xop", "avx512f"}}, stressProblem), program, "once", blas)
+		if !strings.HasPrefix(out, "libgemmtune: the entries need xop, ") || !strings.Contains(out, "\ncalled: cblas_sgemm,") || len(counts.Entries) != 0 {
 			t.Errorf("the program said %q, with %v", out, counts.Entries)
 		}
 	})

@@ -26,10 +26,10 @@ static any_routine *const own_routines[GT_ROUTINE_COUNT][GT_TYPE_COUNT] = {
     },
 };
 
-static int any_cpu(void) { return 1; }
+static struct gt_target this_machine;
 static struct gt_entry entry;
 static const struct gt_entry *slots[2];
-struct gt_library gt_library = {.entries = &entry, .slots = slots, .slot_count = 2, .cpu_fits = any_cpu};
+struct gt_library gt_library = {.entries = &entry, .slots = slots, .slot_count = 2, .targets = &this_machine, .target_count = 1};
 
 static void *blas;
 static const char *routine_name;

@@ -3,13 +3,27 @@
 
 enum { GT_MAX_DEVICES = 16 };
 
+/* The GPU and the cuBLAS that one work folder was tuned on. A bundle's library has several. */
+struct gt_cuda_target {
+    const char *device;
+    size_t cublas;
+    const char *pad_image;
+    /* By device, once that has been examined. */
+    char fits[GT_MAX_DEVICES];
+};
+
 struct gt_cuda_entry {
+    const struct gt_cuda_target *target;
+    /* A later target's entry for the same calls. It is set at load. */
+    struct gt_cuda_entry *other;
     /* Of the scalars, only the class of beta counts. */
     struct gt_job job;
     struct gt_cuda_plan plan;
     const char *image;
-    /* It has no plan, and keeps its problem from the regions. */
+    /* It has no plan, and leaves its problem to cuBLAS. */
     int excluded;
+    /* It is reported even if it is unused. */
+    int listed;
     /* Each device's solution is made at its first call. */
     _Atomic(struct gt_solution *) solutions[GT_MAX_DEVICES];
 };
@@ -35,17 +49,15 @@ struct gt_cuda_cell {
 
 extern struct gt_cuda_table {
     struct gt_cuda_entry *entries, **slots;
-    /* slot_count is a power of two, well above count. The entries after the exact ones are those of ranges, or excluded. */
-    unsigned count, exact, slot_count;
+    /* slot_count is a power of two, well above count. */
+    unsigned count, slot_count;
     struct gt_cuda_region *regions;
     /* Of the regions in one cell, the nearest comes first. bucket_count is a power of two. */
     struct gt_cuda_cell *cells;
     const struct gt_cuda_cell **buckets;
     unsigned region_count, cell_count, bucket_count;
-    const char *pad_image;
-    /* The GPU and the cuBLAS that the entries were tuned on. */
-    const char *device;
-    size_t cublas;
+    struct gt_cuda_target *targets;
+    unsigned target_count;
 } gt_cuda_table;
 
 /* The codes and sizes of a job lie together, with no gaps, before its scalars. */

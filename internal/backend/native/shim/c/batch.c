@@ -13,8 +13,15 @@ enum { TASKS_PER_THREAD = 4 };
 struct shared_batch {
     const struct gt_batch *batch;
     const struct gt_blas *blas;
+    /* Those that the BLAS allows the caller, where there are several targets. Every thread must choose the same entries. */
+    int callers_threads;
     int tasks;
 };
+
+static const struct gt_entry *entry_of(const struct shared_batch *s, const struct gt_call *g) {
+    const struct gt_entry *found = gt_find_entry(g);
+    return found ? gt_nearest_in_threads(found, g, s->blas, s->callers_threads) : NULL;
+}
 
 static void *matrix_of(const struct gt_batch *b, const void *matrices, int64_t stride, int64_t member) {
     if (b->routine == GT_GEMM_BATCH) return ((void *const *)matrices)[member];
@@ -44,7 +51,7 @@ static void run_share(void *arg, int task, int thread) {
     (void)thread;
     for (int64_t group = 0, first = 0; group < s->batch->groups; group++) {
         struct gt_call g = gt_group_call(s->batch, group);
-        const struct gt_plan *plan = gt_find_entry(&g)->plan;
+        const struct gt_plan *plan = entry_of(s, &g)->plan;
         const int64_t part = (task + first) % s->tasks;
         if (plan->p.threads == 1) run_members(s, plan, &g, first + g.batch * part / s->tasks, first + g.batch * (part + 1) / s->tasks);
         first += g.batch;
@@ -57,18 +64,19 @@ static int are_results_apart(const struct gt_batch *b, const struct gt_call *g) 
 }
 
 /* NULL where the group is the BLAS's. With alpha 0, A and B must not be read. */
-static const struct gt_plan *plan_of(const struct gt_batch *b, const struct gt_call *g, const struct gt_blas *blas) {
-    const struct gt_entry *e = g->alpha == 0 && g->alpha_imag == 0 ? NULL : gt_find_entry(g);
-    return e && e->plan && are_results_apart(b, g) && meets_conditions(e, g, blas) ? e->plan : NULL;
+static const struct gt_plan *plan_of(const struct shared_batch *s, const struct gt_call *g) {
+    const struct gt_entry *e = g->alpha == 0 && g->alpha_imag == 0 ? NULL : entry_of(s, g);
+    return e && are_results_apart(s->batch, g) && gt_meets_conditions(e, g, s->blas) ? e->plan : NULL;
 }
 
 /* Returns 0, with nothing done, where the call is the BLAS's. */
 static int run_tuned(const struct gt_batch *b, const struct gt_blas *blas) {
+    struct shared_batch s = {.batch = b, .blas = blas, .callers_threads = gt_library.target_count > 1 ? gt_allowed_threads(blas) : 0};
     double shared_work = 0;
     int64_t shared_members = 0;
     for (int64_t group = 0; group < b->groups; group++) {
         const struct gt_call g = gt_group_call(b, group);
-        const struct gt_plan *plan = plan_of(b, &g, blas);
+        const struct gt_plan *plan = plan_of(&s, &g);
         if (!plan) return 0;
         if (plan->p.threads > 1) continue;
         const double multiply_adds = (double)g.m * g.n * g.k * (gt_types[b->type].is_complex ? 4 : 1);
@@ -79,12 +87,12 @@ static int run_tuned(const struct gt_batch *b, const struct gt_blas *blas) {
     if (shared_work < (double)threads * THREAD_WORK) threads = (int)(shared_work / THREAD_WORK) ?: 1;
     if (b->groups < 1 || (threads > 1 && blas->openblas_pool && gt_stack_room() == GT_STACK_UNKNOWN)) return 0;
 
-    struct shared_batch s = {b, blas, shared_work < (double)threads * GT_BRIEF_WORK ? threads : TASKS_PER_THREAD * threads};
+    s.tasks = shared_work < (double)threads * GT_BRIEF_WORK ? threads : TASKS_PER_THREAD * threads;
     if (s.tasks > shared_members) s.tasks = shared_members;
     if (s.tasks) gt_parallel(blas, threads, s.tasks, shared_work, run_share, &s);
     for (int64_t group = 0, first = 0; group < b->groups; group++) {
         struct gt_call g = gt_group_call(b, group);
-        const struct gt_plan *plan = gt_find_entry(&g)->plan;
+        const struct gt_plan *plan = entry_of(&s, &g)->plan;
         if (plan->p.threads > 1) run_members(&s, plan, &g, first, first + g.batch);
         if (gt_counting()) gt_count_call_hits(&g, 1);
         first += g.batch;
@@ -107,6 +115,7 @@ static void run_as_plain_calls(const char *name, const struct gt_batch *b, const
 /* Gives the routine that takes the call, or NULL where it has run. While counting, call gt_unmute after the BLAS has returned. */
 static void *route_miss(const struct gt_batch *b, struct gt_routes *routes, const void *caller) {
     const struct gt_route *route = gt_route_to_blas(routes, caller);
+    if (gt_no_target_fits) gt_warn_of_instructions();
     for (int64_t group = 0; gt_counting() && group < b->groups; group++) {
         const struct gt_call g = gt_group_call(b, group);
         gt_count_group(b, &g, 0);

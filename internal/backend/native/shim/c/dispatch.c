@@ -9,10 +9,9 @@
 #include "dispatch.h"
 #include "element.h"
 #include "lookup.h"
-#include "off.h"
 #include "route.h"
 
-static int cpu_fits, indexed;
+static int indexed;
 
 __attribute__((noinline)) void gt_count_call_hits(const struct gt_call *g, int hits) {
     const struct gt_job job = gt_job_of(g);
@@ -36,20 +35,12 @@ __attribute__((cold, noinline)) static void begin_miss(const struct gt_call *g) 
 
 /* Until this has run, and on a CPU that lacks the instructions, every call is a miss. */
 __attribute__((constructor)) void gt_index(void) {
-    memset(gt_library.slots, 0, gt_library.slot_count * sizeof *gt_library.slots);
-    gt_read_conditions();
-    indexed = 1;
-    for (int i = 0; gt_counting() && i < gt_library.exact; i++) list_entry(&gt_library.entries[i]);
-    cpu_fits = gt_library.cpu_fits();
-    if (!cpu_fits) return;
+    gt_choose_targets();
     gt_index_regions();
-    for (const struct gt_entry *e = gt_library.entries; e < gt_library.entries + gt_library.count; e++) {
-        if (gt_is_routine_off(e->routine, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) continue;
-        hit_filter[filter_index(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
-        uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
-        while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
-        gt_library.slots[i & (gt_library.slot_count - 1)] = e;
-    }
+    gt_index_entries();
+    indexed = 1;
+    for (const struct gt_entry *e = gt_library.entries; gt_counting() && e < gt_library.entries + gt_library.exact; e++)
+        if (gt_library.targets[e->target].fits) list_entry(e);
 }
 
 /* A real type has no conjugate. */
@@ -112,14 +103,14 @@ GT_INLINE int run_plan(const struct gt_plan *plan, const struct gt_call *g, cons
 static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
     const void *caller = (const void *)route->start;
     if (run_fortran(g, caller)) return;
-    const struct gt_plan *plan = cpu_fits && g->m && g->n && g->k && g->alpha != 0 ? gt_library.defaults[g->ab_type][g->trans_b] : NULL;
+    const struct gt_plan *plan = g->m && g->n && g->k && g->alpha != 0 ? gt_default_plan(g) : NULL;
     if (plan && run_plan(plan, g, route)) return;
     if (!has_blas_routine(g->ab_type) || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
 }
 
 GT_INLINE const struct gt_entry *find_entry(const struct gt_call *g) {
-    const struct gt_entry *e = lookup(g);
-    return !e && gt_near_region(g->m, g->n, g->k) ? gt_find_region(g) : e;
+    const struct gt_entry *e = lookup(g, GT_ANY_TARGET);
+    return !e && gt_near_region(g->m, g->n, g->k) ? gt_find_region(g, GT_ANY_TARGET) : e;
 }
 
 const struct gt_entry *gt_find_entry(const struct gt_call *g) { return find_entry(g); }
@@ -133,7 +124,8 @@ GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
         return 1;
     }
     const struct gt_entry *e = find_entry(g);
-    if (__builtin_expect(!e || !e->plan || !meets_conditions(e, g, &route->blas) || !run_plan(e->plan, g, route), 0)) return 0;
+    if (e) e = entry_to_run(e, g, &route->blas);
+    if (__builtin_expect(!e || !run_plan(e->plan, g, route), 0)) return 0;
     if (gt_counting()) gt_count_call_hits(g, 1);
     return 1;
 }
@@ -144,7 +136,7 @@ __attribute__((noinline)) void gt_run_without_routine(const char *name, const st
     else gt_plain(g);
 }
 
-/* Only real GEMM has kernels that are over in the time of a function call. The other routines' names share this copy. */
+/* Only sgemm and dgemm have kernels that are over in the time of a function call. The other routines' names share this copy. */
 __attribute__((noinline)) static int run_tuned_apart(const struct gt_call *g, const struct gt_route *route) { return run_tuned(g, route); }
 
 /*
@@ -153,6 +145,7 @@ __attribute__((noinline)) static int run_tuned_apart(const struct gt_call *g, co
  */
 __attribute__((noinline)) static void *route_miss(const struct gt_call *g, const struct gt_route *route, struct gt_routes *routes,
                                                   const struct gt_route **last, const void *caller) {
+    if (gt_no_target_fits) gt_warn_of_instructions();
     if (!route->targets[0]) route = gt_route_to_blas(routes, caller);
     /* A program that names us before its BLAS may have been linked without that. Real GEMM has fallbacks of its own. */
     if (!route->targets[0] && !is_real_gemm(g->routine, g->ab_type) && load_system_blas()) route = gt_route_to_blas(routes, caller);
@@ -192,7 +185,7 @@ __attribute__((noinline)) static void *route_miss(const struct gt_call *g, const
     const int ilp64 = route->blas.ilp64;                                                                                \
     struct gt_call g = described;                                                                                       \
     gt_set_scalars(&g, c_type, alpha, beta);                                                                            \
-    if (is_real_gemm(g.routine, type) ? run_tuned(&g, route) : run_tuned_apart(&g, route)) return;                      \
+    if (g.routine == GT_GEMM && has_blas_routine(type) ? run_tuned(&g, route) : run_tuned_apart(&g, route)) return;     \
     void *real = route_miss(&g, route, &name##_routes, &name##_last, __builtin_return_address(0));                      \
     if (real) forward;                                                                                                  \
     if (gt_counting()) gt_unmute();

@@ -1,10 +1,13 @@
 /* Finds the entry for a call. It is inline because a tiny product takes little longer than this does. */
+#ifndef GT_LOOKUP_H
+#define GT_LOOKUP_H
+
 #include <stdatomic.h>
 
 #include "regions.h"
 
 /* 1 at the index of every call that an entry serves, so that most misses are known by one byte. */
-static uint8_t hit_filter[1 << 18];
+extern uint8_t gt_hit_filter[1 << 18] __attribute__((visibility("hidden")));
 
 /* Symmetric in m and n, which a row-major call exchanges. */
 GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
@@ -12,7 +15,7 @@ GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zer
 }
 
 GT_INLINE int may_hit(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
-    return hit_filter[filter_index(m, n, k, beta_zero)] | gt_near_region(m, n, k);
+    return gt_hit_filter[filter_index(m, n, k, beta_zero)] | gt_near_region(m, n, k);
 }
 
 /* Entries are hashed by their lower bounds, which are the size that was tuned. */
@@ -29,9 +32,14 @@ GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
 }
 
 /* An entry's arguments are legal, so a call that matches one needs no other check. */
-GT_INLINE const struct gt_entry *lookup(const struct gt_call *g) {
+GT_INLINE const struct gt_entry *lookup(const struct gt_call *g, int target) {
     for (uint32_t i = hash(g->m, g->n, g->k, g->lda, g->ldc);; i++) {
         const struct gt_entry *e = gt_library.slots[i & (gt_library.slot_count - 1)];
-        if (!e || serves(e, g)) return e;
+        if (!e || (serves(e, g) && gt_is_of_target(e, target))) return e;
     }
 }
+
+/* Fills the hash table and the filter with the entries of the targets that fit. */
+void gt_index_entries(void);
+
+#endif

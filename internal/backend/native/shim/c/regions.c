@@ -45,11 +45,14 @@ void gt_index_regions(void) {
     if (!gt_library.region_count) return;
     read_off_names();
     for (int i = 0; i < gt_library.cell_region_count; i++) {
+        struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
+        r->off |= !gt_library.targets[r->entry.target].fits;
+        if (r->off) continue;
         const uint8_t *octaves = gt_library.cell_regions[i].octaves;
         const uint32_t cell = gt_cell(octaves[0], octaves[1], octaves[2]);
         if (!cells[cell].count) cells[cell].first = i;
         cells[cell].count = i + 1 - cells[cell].first;
-        const struct gt_entry *e = &gt_library.regions[gt_library.cell_regions[i].region].entry;
+        const struct gt_entry *e = &r->entry;
         cells[cell].kinds |= kind_bit(e->routine, e->ab_type, e->trans_a, e->trans_b, e->beta);
         gt_region_filter[cell] = 1;
         gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] = 1;
@@ -58,7 +61,7 @@ void gt_index_regions(void) {
 
 static int allows_ld(const struct gt_region *r, int64_t ld, int64_t tuned) { return !r->no_aligned_ld || ld % GT_ALIGNED_LD || ld == tuned; }
 
-const struct gt_entry *gt_find_region(const struct gt_call *g) {
+const struct gt_entry *gt_find_region(const struct gt_call *g, int target) {
     const uint32_t cell = gt_cell_of(g->m, g->n, g->k);
     /* The BLAS reports an illegal leading dimension. */
     if (g->lda < (g->trans_a ? g->k : g->m) || g->ldb < (g->trans_b ? g->n : g->k) || g->ldc < g->m) return NULL;
@@ -68,6 +71,7 @@ const struct gt_entry *gt_find_region(const struct gt_call *g) {
         const struct gt_region *r = &gt_library.regions[gt_library.cell_regions[i].region];
         const struct gt_entry *e = &r->entry;
         if (e->beta != beta || e->ab_type != g->ab_type || e->c_type != g->c_type || !within_bounds(e, g) || r->off) continue;
+        if (!gt_is_of_target(e, target)) continue;
         if (2 * g->batch < e->batch || g->batch > 2 * e->batch) continue;
         if (allows_ld(r, g->lda, e->lda) && allows_ld(r, g->ldb, e->ldb) && allows_ld(r, g->ldc, e->ldc)) return e;
     }

@@ -25,6 +25,6 @@ GT_INLINE int gt_near_region(uint32_t m, uint32_t n, uint32_t k) { return gt_reg
 void gt_index_regions(void);
 
 /* NULL where no region serves the call. One that does has checked its arguments. */
-const struct gt_entry *gt_find_region(const struct gt_call *call);
+const struct gt_entry *gt_find_region(const struct gt_call *call, int target);
 
 #endif

@@ -70,7 +70,24 @@ struct gt_plan {
     struct gt_params p;
 };
 
-/* The calls that one plan serves. low and high bound m, n and k. Without a plan, it keeps its calls from the regions. */
+/* The machine that one work folder was tuned on. A bundle's library has several. */
+struct gt_target {
+    /* NULL where the kernels run on any CPU. */
+    int (*has_instructions)(void);
+    const char *instruction_set;
+    /* The CPU's family, shifted left by 16, with its model. */
+    int cpu_model;
+    /* The OpenBLAS that the entries beat, or zeros. */
+    int openblas[3];
+    /* By input type and trans_b: plans for any size, where no BLAS takes the call. May be NULL. */
+    const struct gt_plan *defaults[GT_TYPE_COUNT][2];
+    /* Set at load: its entries are used on this CPU. */
+    int fits;
+};
+
+enum { GT_ANY_TARGET = -1 };
+
+/* The calls that one plan serves. low and high bound m, n and k. Without a plan, it leaves its calls to the BLAS. */
 struct gt_entry {
     int32_t routine, ab_type, c_type, trans_a, trans_b, beta;
     int32_t low[3], high[3], lda, ldb, ldc;
@@ -79,14 +96,18 @@ struct gt_entry {
     int32_t blas_threads;
     /* As in struct gt_call. */
     int32_t batch;
+    /* An index into the library's targets. */
+    int32_t target;
 };
+
+GT_INLINE int gt_is_of_target(const struct gt_entry *e, int target) { return target == GT_ANY_TARGET || e->target == target; }
 
 /* An entry for any leading dimensions. Its own are those that it was tuned with. */
 struct gt_region {
     struct gt_entry entry;
     /* Leaves out other leading dimensions that are multiples of GT_ALIGNED_LD. */
     int32_t no_aligned_ld;
-    /* Set from GEMMTUNE_OFF. */
+    /* Set at load, by GEMMTUNE_OFF or where its target does not fit. */
     int32_t off;
 };
 
@@ -100,7 +121,7 @@ struct gt_cell_region {
 
 struct gt_library {
     const struct gt_entry *entries;
-    /* The entries after the exact ones are those of ranges. */
+    /* The entries after the exact ones are those of ranges, or have no plan. */
     int32_t count, exact;
     /* Room for a hash table: a power of two above count. */
     const struct gt_entry **slots;
@@ -109,11 +130,11 @@ struct gt_library {
     /* Sorted by cell, and in each cell the nearest region first. */
     const struct gt_cell_region *cell_regions;
     int32_t region_count, cell_region_count;
-    /* By input type and trans_b: plans for any size, where no BLAS takes the call. May be NULL. */
-    const struct gt_plan *defaults[GT_TYPE_COUNT][2];
-    /* The OpenBLAS that the entries beat, or zeros. */
-    int openblas[3];
-    int (*cpu_fits)(void);
+    /* Where two suit a call equally, the earlier one gets it. */
+    struct gt_target *targets;
+    int32_t target_count;
+    /* A bundle runs far from where it was tuned, so it also says when the BLAS's threads keep a call from its entry. */
+    int32_t is_bundle;
 };
 
 extern struct gt_library gt_library __attribute__((visibility("hidden")));

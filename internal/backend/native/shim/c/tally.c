@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* The recorder has a variable of its own, so that one program can run under both. */
@@ -63,9 +62,9 @@ void *gt_map_shared(const char *variable, size_t bytes, uint32_t magic) {
     const char *path = secure_getenv(variable);
     int fd = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
     if (fd < 0) return NULL;
-    struct stat file;
     uint32_t *start = MAP_FAILED;
-    if (!fstat(fd, &file) && (size_t)file.st_size == bytes) start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    /* Not fstat, which glibc has only from 2.33. */
+    if (lseek(fd, 0, SEEK_END) == (off_t)bytes) start = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
     return start != MAP_FAILED && *start == magic ? start : NULL;
 }
