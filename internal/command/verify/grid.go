@@ -51,8 +51,8 @@ func routineKinds() (all []gemm.Kind) {
 			for _, op := range []gemm.Op{gemm.NoTrans, gemm.Trans} {
 				kind := gemm.RoutineKind(r.Routine, t, op)
 				all = append(all, kind)
-				if r.Routine == gemm.Gemv {
-					kind.TransB = gemm.Trans // x has gaps.
+				if !r.Routine.Triangular() {
+					kind.TransB = gemm.Trans // For gemv, x then has gaps.
 					all = append(all, kind)
 				}
 			}
@@ -87,7 +87,7 @@ var (
 func gridJob(p gemm.Problem, place int) gemm.Job {
 	gap := gaps[place%len(gaps)]
 	p.Batch = batches[place%len(batches)]
-	if p.Routine != gemm.GEMM {
+	if !p.Routine.IsGEMM() {
 		p.Batch = 1
 	}
 	p = p.Packed()
