@@ -1,8 +1,11 @@
 /* Runs tasks on the threads that the program already has. They spin between calls, so a second pool would compete for the cores. */
 #define _GNU_SOURCE
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "tasks.h"
 
@@ -61,10 +64,10 @@ static __thread struct {
     int (*pause)(int kind);
 } own_team;
 
-/* The folder's link count is the number of threads plus two. */
+/* The folder's link count is the number of threads plus two. glibc has stat only from 2.33. */
 static int count_threads(void) {
     struct stat threads;
-    return stat("/proc/self/task", &threads) ? 0 : threads.st_nlink - 2;
+    return syscall(SYS_newfstatat, AT_FDCWD, "/proc/self/task", &threads, 0) ? 0 : threads.st_nlink - 2;
 }
 
 /* team is the size that the BLAS uses, since GNU's run time ends the threads that a smaller team leaves out. */
