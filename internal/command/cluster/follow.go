@@ -34,7 +34,7 @@ func (s *submitter) follow(ctx context.Context, job slurm.Job) ([]slurm.Task, er
 	start := time.Now()
 	lastAnswer, lastRunning := start, start
 	for {
-		tasks, err := slurm.Tasks(ctx, job.Name)
+		tasks, err := job.Tasks(ctx)
 		status := describe(tasks)
 		switch {
 		case err == nil:

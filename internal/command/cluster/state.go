@@ -49,6 +49,8 @@ type state struct {
 	// ID tells this run's jobs from all others.
 	ID   string
 	Step step
+	// Clusters are where the jobs go, or "" for the local cluster.
+	Clusters string
 	// Submitted says that Slurm has taken the step's job.
 	Submitted bool
 	// Redone says that --redo has had its effect in a run that nobody saw to its end.
@@ -64,7 +66,7 @@ func (s state) job(tasks int) slurm.Job {
 	work := layout.Work(s.Settings.WorkDir)
 	f := folderOf(work)
 	return slurm.Job{
-		Options: s.Settings.Slurm, Name: s.name(), Array: tasks, Logs: work.Path("logs", "slurm", s.ID, string(s.Step)+"-"),
+		Options: s.Settings.Slurm, Clusters: s.Clusters, Name: s.name(), Array: tasks, Logs: work.Path("logs", "slurm", s.ID, string(s.Step)+"-"),
 		Command: []string{f.program(), Command, string(f), string(s.Step)},
 	}
 }

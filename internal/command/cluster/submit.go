@@ -44,12 +44,12 @@ func Execute(ctx context.Context, settings pipeline.Settings, stdout, stderr io.
 	}
 	work := layout.Work(settings.WorkDir)
 	s := &submitter{folder: folderOf(work), log: progress.New(stderr), stderr: stderr}
-	s.state = state{Settings: settings, ID: strings.ToLower(rand.Text()[:10]), Step: prepare}
+	s.state = state{Settings: settings, ID: strings.ToLower(rand.Text()[:10]), Step: prepare, Clusters: slurm.Clusters(settings.Slurm)}
 	if settings.DryRun {
 		_, err := fmt.Fprintf(stdout, "would submit three jobs, the second as an array, each like this:\n%s\n", shell.Join(s.job(0).Sbatch()...))
 		return err
 	}
-	if _, err := slurm.Tasks(ctx, s.name()); err != nil {
+	if _, err := s.job(0).Tasks(ctx); err != nil {
 		return err
 	}
 	if err := os.MkdirAll(work.State(), 0o777); err != nil {
@@ -93,15 +93,17 @@ func (r report) err() error {
 // attach takes over the run that is under way, or begins one.
 func (s *submitter) attach(ctx context.Context) error {
 	old, err := load[state](s.folder.state())
+	old.Settings.Verbose = s.Settings.Verbose // It changes no result.
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
 	case old.Settings != s.Settings:
-		if tasks, err := slurm.Tasks(ctx, old.name()); err != nil {
+		if tasks, err := old.job(0).Tasks(ctx); err != nil {
 			return err
 		} else if !allEnded(tasks) {
-			return fmt.Errorf("the job %s of a run with other settings has not ended; repeat that run's command, or run `scancel --name=%[1]s`", old.name())
+			return fmt.Errorf("the job %s of a run with other settings has not ended; repeat that run's command, or run `%s`",
+				old.name(), shell.Join(old.job(0).Scancel()...))
 		}
 	case s.succeeded(old): // That may be long ago, and the log may have changed since.
 		s.Redone = true
@@ -169,7 +171,7 @@ func (s *submitter) submit(ctx context.Context, job slurm.Job) error {
 	if s.Submitted {
 		return nil
 	}
-	known, err := slurm.Tasks(ctx, job.Name)
+	known, err := job.Tasks(ctx)
 	if err != nil {
 		return err
 	}
@@ -191,11 +193,11 @@ func (s *submitter) submit(ctx context.Context, job slurm.Job) error {
 func (s *submitter) cancel(interrupted context.Context) error {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(interrupted), time.Minute)
 	defer stop()
-	if err := slurm.Cancel(ctx, s.name()); err != nil {
+	if err := s.job(0).Cancel(ctx); err != nil {
 		return fmt.Errorf("%w, but %s may still run: %w", interrupted.Err(), s.name(), err)
 	}
 	for ; ctx.Err() == nil; time.Sleep(firstPause) {
-		if tasks, err := slurm.Tasks(ctx, s.name()); err != nil || allEnded(tasks) {
+		if tasks, err := s.job(0).Tasks(ctx); err != nil || allEnded(tasks) {
 			break
 		}
 	}

@@ -42,7 +42,9 @@ func Task(ctx context.Context, dir, name string, index int, stderr io.Writer) er
 	}
 	var r report
 	if step(name) == tuning {
-		r.Tuning, err = f.tunePart(ctx, index, progress.New(stderr))
+		log := progress.New(stderr)
+		log.SetVerbose(true) // It goes to a file.
+		r.Tuning, err = f.tunePart(ctx, index, log)
 		if r.Tuning.Failed != nil {
 			r.Failed, r.Tuning.Failed = r.Tuning.Failed.Error(), nil
 		}

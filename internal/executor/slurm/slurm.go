@@ -6,9 +6,11 @@ package slurm
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -23,6 +25,8 @@ import (
 type Job struct {
 	Options executor.SlurmOptions
 	Name    string
+	// Clusters is what the function of that name gave when the run began.
+	Clusters string
 	// Command is run on a node, with its task's index as a last argument.
 	Command []string
 	// Array is the number of tasks, or 0 for a single job.
@@ -50,6 +54,9 @@ func (j Job) Sbatch() []string {
 	if j.Array > 0 {
 		args = append(args, fmt.Sprintf("--array=0-%d", j.Array-1))
 		index = "%a"
+	}
+	if j.Clusters != "" { // The variable that named them may be gone when the run is taken over.
+		args = append(args, "--clusters="+j.Clusters)
 	}
 	// These come last, so that they hold whatever the user's options say.
 	log := strings.ReplaceAll(j.Logs, "%", "%%") + index + ".log"
@@ -84,9 +91,9 @@ func (t Task) Ended() bool {
 	}, t.State)
 }
 
-// Tasks lists the tasks of the job with a name. Slurm forgets them some minutes after their end.
-func Tasks(ctx context.Context, name string) ([]Task, error) {
-	out, err := runCommand(ctx, "", "squeue", "--noheader", "--all", "--array", "--states=all", "--name="+name, "--format=%K|%T|%R")
+// Tasks lists the job's tasks. Slurm forgets them some minutes after their end.
+func (j Job) Tasks(ctx context.Context) ([]Task, error) {
+	out, err := runCommand(ctx, "", j.command("squeue", "--noheader", "--all", "--array", "--states=all", "--format=%K|%T|%R")...)
 	var tasks []Task
 	for line := range strings.Lines(out) {
 		if fields := strings.SplitN(strings.TrimSpace(line), "|", 3); len(fields) == 3 {
@@ -97,10 +104,41 @@ func Tasks(ctx context.Context, name string) ([]Task, error) {
 	return tasks, err
 }
 
-// Cancel ends every task of the job with a name.
-func Cancel(ctx context.Context, name string) error {
-	_, err := runCommand(ctx, "", "scancel", "--name="+name)
+// Scancel is the command that ends every task of the job.
+func (j Job) Scancel() []string { return j.command("scancel") }
+
+// Cancel runs Scancel.
+func (j Job) Cancel(ctx context.Context) error {
+	_, err := runCommand(ctx, "", j.Scancel()...)
 	return err
+}
+
+// command adds the options that find the job. Without --clusters, squeue and scancel see only the local cluster.
+func (j Job) command(words ...string) []string {
+	if j.Clusters != "" {
+		words = append(words, "--clusters="+j.Clusters)
+	}
+	return append(words, "--name="+j.Name)
+}
+
+// Clusters are those that sbatch would choose among with these options, or "" for the local one.
+func Clusters(o executor.SlurmOptions) string {
+	clusters := cmp.Or(os.Getenv("SLURM_CLUSTERS"), os.Getenv("SBATCH_CLUSTERS"))
+	words, _ := shell.Split(o.Extra) // Check has seen them.
+	for i, word := range words {
+		option, value, attached := strings.Cut(word, "=")
+		if after, isShort := strings.CutPrefix(word, "-M"); isShort {
+			option, value, attached = "--clusters", after, after != ""
+		}
+		if option != "--clusters" && option != "--cluster" {
+			continue
+		}
+		if !attached && i+1 < len(words) {
+			value = words[i+1]
+		}
+		clusters = value
+	}
+	return clusters
 }
 
 func runCommand(ctx context.Context, input string, args ...string) (string, error) {
