@@ -1,12 +1,13 @@
 # AMD's GPUs, one entry for each architecture.
 #
-# library       the name in rocBLAS's logic files, and for -l
-# products      further names for -l, with their compute units (0 where the name does not tell)
-# typical_cus   sorts sizes into classes where the real count is unknown; it enters no figure
-# own_logic     counts of compute units for which rocBLAS has logic of their own
-# vector        flops for each compute unit and clock, by input type
-# packed        the same, where a second issue slot raises the vector rate
-# matrix        the same on matrix instructions, with the instructions [M, N, K, blocks] worth a search
+# library         the name in rocBLAS's logic files, and for -l
+# former_library  the name before ROCm 7.1, where that was another
+# products        further names for -l, with their compute units (0 where the name does not tell)
+# typical_cus     sorts sizes into classes where the real count is unknown; it enters no figure
+# own_logic       counts of compute units for which rocBLAS has logic of their own
+# vector          flops for each compute unit and clock, by input type
+# packed          the same, where a second issue slot raises the vector rate
+# matrix          the same on matrix instructions, with the instructions [M, N, K, blocks] worth a search
 #
 # Complex types go by their real type. The rates of gfx803, gfx900 f64 and the navis are derived from
 # published peaks. An architecture with no rates is tuned all the same, but has no efficiency figures.
@@ -105,6 +106,7 @@
 - {<<: *rdna2, gfx: gfx1032, library: navi23, device_ids: [], typical_cus: 32}
 - {<<: *rdna2, gfx: gfx1034, library: navi24, device_ids: [], typical_cus: 16}
 - {<<: *rdna2, gfx: gfx1035, library: rembrandt, device_ids: [], typical_cus: 12}
+- {<<: *rdna2, gfx: gfx1036, library: raphael, device_ids: [], typical_cus: 2}
 
 - &rdna3
   gfx: gfx1100
@@ -119,7 +121,11 @@
     i8_r: *wmma
 - {<<: *rdna3, gfx: gfx1101, library: navi32, device_ids: ["73f0"], typical_cus: 60}
 - {<<: *rdna3, gfx: gfx1102, library: navi33, device_ids: ["73f0"], typical_cus: 32}
-- {<<: *rdna3, gfx: gfx1151, library: gfx1151, device_ids: [], typical_cus: 40}
+- {<<: *rdna3, gfx: gfx1103, library: gfx1103, device_ids: [], typical_cus: 12}
+- {<<: *rdna3, gfx: gfx1150, library: strixpoint, device_ids: [], typical_cus: 16}
+- {<<: *rdna3, gfx: gfx1151, library: strixhalo, former_library: gfx1151, device_ids: [], typical_cus: 40}
+- {<<: *rdna3, gfx: gfx1152, library: gfx1152, device_ids: [], typical_cus: 8}
+- {<<: *rdna3, gfx: gfx1153, library: gfx1153, device_ids: [], typical_cus: 4}
 
 - {gfx: gfx1200, library: gfx1200, wave32: true, typical_cus: 32}
 - {gfx: gfx1201, library: gfx1201, wave32: true, typical_cus: 64}

@@ -1,6 +1,7 @@
 package rocm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
@@ -131,7 +132,7 @@ func (b *Backend) announce() {
 			b.Log.Warnf("%s is no longer supported since Tensile %s, so these configs need an older one", f.Flag, f.Since())
 		}
 	}
-	for _, c := range [][3]string{{"rocBLAS", s.rocBLASCommit, b.bench.RocBLASCommit}, {"Tensile", s.tensileCommit, b.bench.TensileCommit}} {
+	for _, c := range [][3]string{{"rocBLAS", s.rocBLASCommit, b.bench.BuildCommit()}, {"Tensile", s.tensileCommit, b.bench.TensileCommit}} {
 		if c[1] != "" && !strings.HasPrefix(c[1], c[2]) && (c[0] != "Tensile" || !s.bundled) {
 			b.Log.Warnf("%s is at %.12s, but rocblas-bench was built from %.12s; a library from other versions may not load", c[0], c[1], c[2])
 		}
@@ -152,5 +153,6 @@ func (b *Backend) base() (library.Base, error) {
 	if rel, err := filepath.Rel(b.Work.Path("library"), dir); err == nil && filepath.IsLocal(rel) {
 		return library.Base{}, fault.Input("--base names this run's own library, which merge replaces; copy it elsewhere first")
 	}
-	return library.FindBase(dir, b.gpu.GPU)
+	base, err := library.FindBase(dir, b.gpu.GPU)
+	return base, cmp.Or(err, base.Need(b.generator.Library()))
 }

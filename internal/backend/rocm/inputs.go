@@ -21,7 +21,7 @@ func (b *Backend) Inputs(stage string) ([]backend.Fact, error) {
 	switch stage {
 	case "provision":
 		add("the library", b.generator.Library())
-		add("the rocBLAS to use", cmp.Or(o.RocBLASPath, strings.TrimSpace(checkout.RedactURL(o.RocBLASURL)+" "+cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit))))
+		add("the rocBLAS to use", cmp.Or(o.RocBLASPath, strings.TrimSpace(checkout.RedactURL(o.RocBLASURL)+" "+cmp.Or(o.RocBLASRef, b.bench.BuildCommit()))))
 		add("the Tensile to use", cmp.Or(o.TensilePath, strings.TrimSpace(checkout.RedactURL(o.TensileURL)+" "+cmp.Or(o.TensileRef, b.bench.TensileCommit))))
 		add("whether rocblas-bench is installed", strconv.FormatBool(b.noBench == nil))
 		add("whether --base is given", strconv.FormatBool(b.Base != ""))

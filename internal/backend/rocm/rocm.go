@@ -75,6 +75,9 @@ func (Driver) Open(ctx context.Context, options backend.Options) (backend.Backen
 	if err != nil {
 		return nil, err
 	}
+	if err := b.followInstalled(); err != nil {
+		return nil, err
+	}
 	b.generator = space.Generator{GPU: b.gpu.GPU, Source: strings.EqualFold(o.Library, gpu.Source), Replacement: o.RK, TileAware: o.TileAware}
 	return b, ctx.Err()
 }

@@ -12,7 +12,9 @@ import (
 
 	"gemmtune/internal/backend/rocm/checkout"
 	"gemmtune/internal/backend/rocm/driver"
+	"gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/backend/rocm/library"
+	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/fileio"
 )
 
@@ -41,7 +43,7 @@ func (b *Backend) locate() error {
 		return err
 	}
 	dir := cmp.Or(o.TensilePath, b.Work.Tensile())
-	if top, mono := strings.CutSuffix(s.rocBLAS, "/"+library.MonorepoFolder); mono && o.TensilePath+o.TensileURL+o.TensileRef == "" {
+	if top, mono := strings.CutSuffix(s.rocBLAS, "/"+library.MonorepoFolder); mono && o.TensilePath+o.TensileURL+o.TensileRef == "" && !b.builtWithPinnedTensile(s.rocBLAS) {
 		if _, err := os.Stat(filepath.Join(top, driver.MonorepoFolder)); err == nil {
 			dir, s.bundled = top, true
 		}
@@ -61,10 +63,11 @@ func (b *Backend) locate() error {
 // wantRocBLAS is the rocBLAS to clone, or nil where there is no need or nothing tells which.
 func (b *Backend) wantRocBLAS() *checkout.Version {
 	o := b.ROCm
-	want := &checkout.Version{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.RocBLASCommit)}
-	var major, minor int
-	_, _ = fmt.Sscanf(b.bench.Version, "%d.%d", &major, &minor) // An unknown version stays 0.0.
-	if slices.Compare([]int{major, minor}, []int{5, 1}) >= 0 {
+	want := &checkout.Version{URLs: []string{rocBLASURL, monorepoURL}, Ref: cmp.Or(o.RocBLASRef, b.bench.BuildCommit())}
+	if o.RocBLASRef == "" && want.Ref != b.bench.RocBLASCommit {
+		want.Nearby = b.bench.RocBLASCommit
+	}
+	if b.bench.FromMonorepo() {
 		slices.Reverse(want.URLs)
 	}
 	switch {
@@ -81,8 +84,7 @@ func (b *Backend) wantTensile() *checkout.Version {
 	o := b.ROCm
 	tag := ""
 	if b.sources.rocBLAS != "" && (b.noBench == nil || o.RocBLASPath == "" || o.TensileURL != "") {
-		text, _ := os.ReadFile(filepath.Join(b.sources.rocBLAS, "tensile_tag.txt"))
-		tag = strings.TrimSpace(string(text))
+		tag = pinnedTensile(b.sources.rocBLAS)
 	}
 	want := &checkout.Version{URLs: []string{cmp.Or(o.TensileURL, tensileURL)}, Ref: cmp.Or(o.TensileRef, b.bench.TensileCommit, tag)}
 	if o.TensilePath != "" || b.sources.bundled || want.Ref+o.TensileURL == "" {
@@ -99,6 +101,9 @@ type origin struct {
 
 // Provision implements backend.Provisioner.
 func (b *Backend) Provision(ctx context.Context) ([]string, error) {
+	if err := adoptMethod(b.Work, flags.Generate); err != nil {
+		return nil, err
+	}
 	record := b.Work.Path("sources.json")
 	paths := []string{record}
 	for _, clone := range []struct {
@@ -120,6 +125,9 @@ func (b *Backend) Provision(ctx context.Context) ([]string, error) {
 			return nil, err
 		}
 		paths = append(paths, clone.dir)
+	}
+	if name := b.libraryName(); name != b.gpu.Library && !b.generator.Source {
+		return nil, fault.Input("this rocBLAS calls the GPU %s, not %s; its clone is kept, so run the same command again", name, b.gpu.Library)
 	}
 	if err := b.checkSources(true); err != nil {
 		return nil, err

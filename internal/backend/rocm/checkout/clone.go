@@ -23,6 +23,8 @@ type Version struct {
 	URLs []string
 	// Ref is a branch, a tag or a commit. Empty is the default branch.
 	Ref string
+	// Nearby is a commit to make do with where no URL has Ref, or "".
+	Nearby string
 }
 
 // Record says what one of our clones was made from.
@@ -79,29 +81,40 @@ func Ensure(ctx context.Context, dir string, want Version, log *progress.Log) er
 	}
 	partial := filepath.Join(filepath.Dir(dir), ".cloning")
 	defer os.RemoveAll(partial)
-	var failures error
-	for _, u := range want.URLs {
-		log.Printf("provision: cloning %s at %s", RedactURL(u), cmp.Or(want.Ref, "its default branch"))
-		commit, err := clone(ctx, partial, u, want.Ref, log)
-		if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		if err != nil {
-			failures = errors.Join(failures, fmt.Errorf("cannot clone %s: %w", RedactURL(u), err))
-			continue
-		}
-		if err := fileio.WriteJSON(recordPath(partial), Record{RedactURL(u), want.Ref, commit}); err != nil {
+	record, err := cloneAny(ctx, partial, want.URLs, want.Ref, log)
+	if err != nil && want.Nearby != "" && ctx.Err() == nil {
+		log.Warnf("%s was not found, so %.12s is taken; its Tensile may be older than the installed one, so give a release's tag if you can",
+			want.Ref, want.Nearby)
+		record, err = cloneAny(ctx, partial, want.URLs, want.Nearby, log)
+	}
+	if err != nil {
+		return err
+	}
+	record.Ref = want.Ref
+	if err := fileio.WriteJSON(recordPath(partial), record); err != nil {
+		return err
+	}
+	if ours {
+		if err := moveAside(dir, old, log); err != nil {
 			return err
 		}
-		if ours {
-			if err := moveAside(dir, old, log); err != nil {
-				return err
-			}
-		}
-		_ = os.Remove(dir) // It is absent, or empty.
-		return os.Rename(partial, dir)
 	}
-	return failures
+	_ = os.Remove(dir) // It is absent, or empty.
+	return os.Rename(partial, dir)
+}
+
+// cloneAny clones from the first URL that has ref.
+func cloneAny(ctx context.Context, dir string, urls []string, ref string, log *progress.Log) (Record, error) {
+	var failures error
+	for _, u := range urls {
+		log.Printf("provision: cloning %s at %s", RedactURL(u), cmp.Or(ref, "its default branch"))
+		commit, err := clone(ctx, dir, u, ref, log)
+		if err == nil || ctx.Err() != nil {
+			return Record{RedactURL(u), ref, commit}, ctx.Err()
+		}
+		failures = errors.Join(failures, fmt.Errorf("cannot clone %s: %w", RedactURL(u), err))
+	}
+	return Record{}, failures
 }
 
 func moveAside(dir string, old Record, log *progress.Log) error {

@@ -53,7 +53,7 @@ func clone(ctx context.Context, dir, url, ref string, log *progress.Log) (string
 
 // fetch gets one commit where the server lets it, since rocBLAS's history takes gigabytes, and else all of them.
 func fetch(ctx context.Context, remote *git.Remote, ref string, w *progressWriter) (plumbing.Revision, error) {
-	offered, err := remote.ListContext(ctx, &git.ListOptions{})
+	offered, err := remote.ListContext(ctx, &git.ListOptions{PeelingOption: git.AppendPeeled})
 	if err != nil {
 		return "", err
 	}
@@ -71,9 +71,19 @@ func fetch(ctx context.Context, remote *git.Remote, ref string, w *progressWrite
 		return "", fault.Input("it has no branch or tag %q", cmp.Or(ref, "HEAD"))
 	}
 	ref = strings.ToLower(ref)
-	if plumbing.IsHash(ref) && fetchOnly(ref) == nil {
+	if name := refAt(offered, ref); name != "" {
+		return baseRef, fetchOnly(name)
+	}
+	whole := ref
+	if !plumbing.IsHash(ref) {
+		if whole, err = expand(ctx, remote.Config().URLs[0], ref); err != nil {
+			return "", err
+		}
+	}
+	if whole != "" && fetchOnly(whole) == nil {
 		return baseRef, nil
 	}
+	w.log.Printf("provision: the server cannot send %s alone, so all of its history is fetched; a tag is quicker", ref)
 	return plumbing.Revision(ref), remote.FetchContext(ctx, &git.FetchOptions{Tags: git.AllTags, Progress: w})
 }
 

@@ -17,16 +17,17 @@ import (
 
 // Architecture is an entry of configs/rocm/devices.yaml, which explains the fields.
 type Architecture struct {
-	GFX        string
-	Library    string
-	Products   map[string]int
-	DeviceIDs  []string `yaml:"device_ids"`
-	TypicalCUs int      `yaml:"typical_cus"`
-	OwnLogic   []int    `yaml:"own_logic"`
-	Wave32     bool
-	Vector     map[string]float64
-	Packed     map[string]float64
-	Matrix     map[string]MatrixUnit
+	GFX           string
+	Library       string
+	FormerLibrary string `yaml:"former_library"`
+	Products      map[string]int
+	DeviceIDs     []string `yaml:"device_ids"`
+	TypicalCUs    int      `yaml:"typical_cus"`
+	OwnLogic      []int    `yaml:"own_logic"`
+	Wave32        bool
+	Vector        map[string]float64
+	Packed        map[string]float64
+	Matrix        map[string]MatrixUnit
 }
 
 // MatrixUnit is what the matrix instructions of an architecture do for one input type.

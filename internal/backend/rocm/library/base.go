@@ -45,15 +45,31 @@ func FindBase(dir string, g gpu.GPU) (Base, error) {
 	b := Base{Dir: dir}
 	for _, path := range paths {
 		name, _ := filepath.Rel(dir, path)
-		file := filepath.Base(name)
-		if !strings.Contains("/"+name, "/experimental/") && (strings.Contains(file, g.Library) || strings.Contains(file, gpu.Source)) {
+		if isLogicOf(name, g.Library) || isLogicOf(name, gpu.Source) {
 			b.Names = append(b.Names, name)
 		}
 	}
-	if err == nil && len(b.Names) == 0 {
-		return b, fault.Input("%s has no logic for %s (%s); use the rocBLAS that is installed for this GPU", dir, g.GFX, g.Library)
-	}
 	return b, err
+}
+
+// Need fails unless the base has files of a library. The source kernels, which every rocBLAS has, do not count for another.
+func (b Base) Need(library string) error {
+	if slices.ContainsFunc(b.Names, func(name string) bool { return isLogicOf(name, library) }) {
+		return nil
+	}
+	return fault.Input("%s has no logic for %s; use the rocBLAS that is installed for this GPU or, if that runs it on source kernels, -l %s",
+		b.Dir, library, gpu.Source)
+}
+
+// HasLogic reports whether a tree has files of a library.
+func HasLogic(dir, library string) bool {
+	paths, _ := logic.Find(dir) // A tree that cannot be read has none.
+	return slices.ContainsFunc(paths, func(path string) bool { return isLogicOf(strings.TrimPrefix(path, dir), library) })
+}
+
+// isLogicOf goes by a file's name, as TensileCreateLibrary does.
+func isLogicOf(name, library string) bool {
+	return !strings.Contains("/"+name, "/experimental/") && strings.Contains(filepath.Base(name), library)
 }
 
 // Digest identifies the base's content.
