@@ -108,7 +108,7 @@ func (f *File) readRows() error {
 		switch {
 		case !ok:
 			return src.Errorf(n, "a row must be [[M, N, batch, K, ...], [solution, speed]] with numbers in each place; correct or delete it")
-		case math.IsNaN(row.Speed) || math.IsInf(row.Speed, 0):
+		case math.IsNaN(row.Speed) || math.IsInf(row.Speed, -1):
 			return src.Errorf(n, "the speed of %v is not finite; delete the row or tune it again", row.Size)
 		case row.Solution < 0 || row.Solution >= len(f.Solutions):
 			return src.Errorf(n, "the row for %v names solution %d, but the file has %s, numbered from 0; correct or delete the row",

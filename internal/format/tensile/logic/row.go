@@ -2,6 +2,7 @@ package logic
 
 import (
 	"cmp"
+	"math"
 	"strconv"
 	"strings"
 
@@ -74,9 +75,17 @@ func parseRow(n *yaml.Node) (Row, bool) {
 	}
 	winner := items(parts[1])
 	solution, ok := integer(winner[0])
-	speed, err := strconv.ParseFloat(text(winner[1]), 64)
+	speed, err := parseSpeed(text(winner[1]))
 	row.Solution, row.Speed = int(solution), speed
 	return row, ok && err == nil
+}
+
+// measuredSpeed is 0 where the speed is infinite, and so says nothing about its unit.
+func (r Row) measuredSpeed() float64 {
+	if math.IsInf(r.Speed, 1) {
+		return 0
+	}
+	return r.Speed
 }
 
 func (r Row) trimmed() Row {
@@ -129,4 +138,19 @@ func appendOneLine(texts []string, nodes []*yaml.Node) ([]string, error) {
 	return texts, nil
 }
 
-func formatSpeed(speed float64) string { return yamlfile.Float(speed, 'f') }
+// infinite is the speed of a size whose time Tensile measured as 0. rocBLAS ships such rows.
+const infinite = ".inf"
+
+func parseSpeed(text string) (float64, error) {
+	if strings.EqualFold(strings.TrimPrefix(text, "+"), infinite) {
+		return math.Inf(1), nil
+	}
+	return strconv.ParseFloat(text, 64)
+}
+
+func formatSpeed(speed float64) string {
+	if math.IsInf(speed, 1) {
+		return infinite
+	}
+	return yamlfile.Float(speed, 'f')
+}

@@ -33,8 +33,8 @@ func (f *File) Unit() Unit {
 	top := 0.0
 	large := false
 	for _, row := range f.Rows {
-		top = max(top, row.Speed)
-		if s := row.Size; len(s) >= 4 && row.Speed > 0 {
+		top = max(top, row.measuredSpeed())
+		if s := row.Size; len(s) >= 4 && row.measuredSpeed() > 0 {
 			large = large || float64(s[0])*float64(s[1])*float64(s[2]) >= largeResults && s[3] >= largeDepth
 		}
 	}
@@ -54,14 +54,14 @@ func (f *File) unitComparedTo(other *File) Unit {
 	}
 	speeds := map[string]float64{}
 	for _, row := range f.Rows {
-		if row.Speed > maxEfficiency {
+		if row.measuredSpeed() > maxEfficiency {
 			return UnknownUnit
 		}
 		key := row.trimmed().key()
-		speeds[key] = max(speeds[key], row.Speed)
+		speeds[key] = max(speeds[key], row.measuredSpeed())
 	}
 	for _, row := range other.Rows {
-		if speed := speeds[row.trimmed().key()]; speed > 0 && row.Speed > max(minGFlops, unitGap*speed) {
+		if speed := speeds[row.trimmed().key()]; speed > 0 && row.measuredSpeed() > max(minGFlops, unitGap*speed) {
 			return Efficiency
 		}
 	}
@@ -76,7 +76,7 @@ func asEfficiency(f *File, peak float64) ([]Row, error) {
 	rows := make([]Row, len(f.Rows))
 	for i, row := range f.Rows {
 		row.Speed = math.Round(row.Speed/peak*100_000) / 1000
-		if row.Speed > minGFlops {
+		if row.measuredSpeed() > minGFlops {
 			return nil, fault.Input("%s: %v ran at %g %% of a peak of %g GFLOP/s, so that peak is too low; check the device's clock and compute units",
 				f.Path, row.Size, row.Speed, peak)
 		}
