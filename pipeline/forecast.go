@@ -44,7 +44,7 @@ func printForecast(run *Run, stages []Stage) {
 
 func unknownTime(budget time.Duration) string {
 	if budget == 0 {
-		return "the search has no limit, so the whole run can take hours; --budget sets one"
+		return "the search has no limit, and takes hours where it builds new kernels; --budget sets one"
 	}
 	return fmt.Sprintf("the whole run will take up to about %s for the search, and what the vendor's tools need to build and time", roughly(budget))
 }

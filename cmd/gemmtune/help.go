@@ -15,6 +15,7 @@ const wayIn = `gemmtune makes a program's matrix multiplications (GEMMs) faster,
 
   gemmtune auto work --budget 3m -- python3 app.py   record the program, tune its GEMMs and measure its gain
   gemmtune exec work -- python3 app.py               run it on the tuned library
+  gemmtune export work -o bundle                     take the library to other machines
   gemmtune run work app.log --budget 3m              tune a log that you have; the word run may be left out
   gemmtune run work                                  go on with the log and the settings of the last run`
 

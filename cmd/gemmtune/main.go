@@ -38,7 +38,8 @@ func newRootCommand() *cobra.Command {
 	root.SetVersionTemplate("gemmtune {{.Version}}\n")
 	root.SetFlagErrorFunc(explainFlagError)
 	useGroupedHelp(root)
-	addCommandGroup(root, "From a program to a library", newAutoCommand(), newRecordCommand(), newRunCommand("run"), newTryCommand(), newExecCommand())
+	addCommandGroup(root, "From a program to a library", newAutoCommand(), newRecordCommand(), newRunCommand("run"),
+		newTryCommand(), newExecCommand(), newExportCommand())
 	addCommandGroup(root, "Logs and results", newStatusCommand(), newSizesCommand(), newCompareCommand(), newVerifyCommand(), newLogicCommand())
 	addCommandGroup(root, "This machine", newDevicesCommand(), newBenchCommand(), newBandwidthCommand())
 	root.AddCommand(newTaskCommand())

@@ -15,6 +15,7 @@ import (
 	"gemmtune/internal/base/fault"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/shell"
+	"gemmtune/internal/command/bundle"
 	"gemmtune/internal/report"
 )
 
@@ -26,6 +27,8 @@ func runArgs(cmd *cobra.Command, args []string) error {
 		return fault.Input("expected a command or a work folder\n\n%s\n\nusage: %s\nsee `gemmtune --help`", wayIn, cmd.UseLine())
 	case len(args) == 0:
 		return usageError(cmd, "expected a work folder")
+	case bundle.Is(args[0]):
+		return notForBundle(args[0])
 	case len(args) == 1 && isWorkFolder(args[0]):
 		return nil
 	case len(args) == 2 && exists(args[1]) && !isFile(args[0]) && !isOtherWorkFolder(args[1], args[0]):
@@ -40,6 +43,10 @@ func runArgs(cmd *cobra.Command, args []string) error {
 		return usageError(cmd, fmt.Sprintf("expected 2 arguments at most, a work folder and a log, and got %d; for several logs, name their folder", len(args)))
 	}
 	return nil // The run says what is missing.
+}
+
+func notForBundle(dir string) error {
+	return fault.Input("%s is a bundle, not a work folder; exec, try and verify take one, as in `gemmtune exec %s -- your-program`", dir, shell.Path(dir))
 }
 
 // refuseMistypedCommand looks at a new work folder and a log that exists. That is a sound run unless the folder's name

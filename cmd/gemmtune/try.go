@@ -90,7 +90,7 @@ func newTryCommand() *cobra.Command {
 	var verbose bool
 	cmd := &cobra.Command{
 		Use:   "try [flags] WORKING_DIR -- COMMAND...",
-		Short: "Time a program with and without the tuned library",
+		Short: "Time a program with and without the library of a work folder or a bundle",
 		Long: "Time a program with and without the tuned library. The program runs several times, in alternating order, until\n" +
 			"the answer is clear or the time is up. Entries that make it slower are turned off for exec.",
 		Example:               "  gemmtune try work -- python3 app.py\n  gemmtune try work --metric 'in ([0-9.]+) s' -- python3 app.py",

@@ -41,7 +41,7 @@ func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 // Run implements pipeline.Stage.
 func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, error) {
 	problems, errProblems := fileio.ReadJSON[backend.Problems](run.Work.Problems())
-	tuning, errTuning := backend.ReadTuning(run.Work)
+	tuning, errTuning := backend.ReadServed(run.Work, run.Backend)
 	reference, errReference := fileio.ReadJSON[backend.Timings](run.Work.ReferenceTimings())
 	tuned, errTuned := fileio.ReadJSON[backend.Timings](run.Work.TunedTimings())
 	if err := errors.Join(errProblems, errTuning, errReference, errTuned); err != nil {
