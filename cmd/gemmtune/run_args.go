@@ -27,7 +27,7 @@ func runArgs(cmd *cobra.Command, args []string) error {
 		return fault.Input("expected a command or a work folder\n\n%s\n\nusage: %s\nsee `gemmtune --help`", wayIn, cmd.UseLine())
 	case len(args) == 0:
 		return usageError(cmd, "expected a work folder")
-	case bundle.Is(args[0]):
+	case isBundle(args[0]):
 		return notForBundle(args[0])
 	case len(args) == 1 && isWorkFolder(args[0]):
 		return nil
@@ -176,6 +176,11 @@ func isEmpty(path string) bool {
 }
 
 func isWorkFolder(path string) bool { return exists(layout.Work(path).State()) }
+
+// isBundle wants the script too, since any project's folder may have a manifest.json.
+func isBundle(path string) bool {
+	return bundle.Is(path) && exists(filepath.Join(path, bundle.ScriptFile))
+}
 
 // isOtherWorkFolder reports whether path is a work folder, and not the same one as other.
 func isOtherWorkFolder(path, other string) bool {

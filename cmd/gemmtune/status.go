@@ -3,7 +3,6 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"gemmtune/internal/command/bundle"
 	"gemmtune/pipeline"
 	"gemmtune/stages"
 )
@@ -14,7 +13,7 @@ func newStatusCommand() *cobra.Command {
 		Short: "Say whether each stage is done, stale (and why) or to do",
 		Args:  exactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if bundle.Is(args[0]) {
+			if isBundle(args[0]) {
 				return notForBundle(args[0])
 			}
 			return pipeline.Status(cmd.Context(), args[0], stages.All(), cmd.OutOrStdout(), cmd.ErrOrStderr())
