@@ -26,5 +26,6 @@ func newExportCommand() *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVarP(&e.Output, "output", "o", "", "the `folder` to write: a new one, or a bundle to replace")
+	cmd.Flags().StringVar(&e.Cache, "cache", "", "keep compiled code in this `folder` (default: a work folder's own)")
 	return cmd
 }

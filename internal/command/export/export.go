@@ -27,7 +27,9 @@ import (
 type Export struct {
 	WorkDirs []string
 	Output   string
-	Log      *progress.Log
+	// Cache is the flag of that name.
+	Cache string
+	Log   *progress.Log
 }
 
 // draft is a bundle before it is written.
@@ -53,7 +55,7 @@ func (e Export) Run(ctx context.Context, out io.Writer) error {
 	if err != nil {
 		return err
 	}
-	if err := d.addSharedLibrary(ctx, sources, e.Log); err != nil {
+	if err := e.addSharedLibrary(ctx, &d, sources); err != nil {
 		return err
 	}
 	for _, s := range sources {

@@ -2,11 +2,11 @@ package export
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"debug/elf"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 
@@ -16,14 +16,13 @@ import (
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/backend/registry"
 	"gemmtune/internal/base/cc"
-	"gemmtune/internal/base/progress"
 )
 
 // oldestGlibc is the minor version of the oldest glibc 2 that the library is tested under.
 const oldestGlibc = 28
 
 // addSharedLibrary links one libgemmtune.so for all the sources that have one, and notes what each adds to it.
-func (d *draft) addSharedLibrary(ctx context.Context, sources []*source, log *progress.Log) error {
+func (e Export) addSharedLibrary(ctx context.Context, d *draft, sources []*source) error {
 	if !slices.ContainsFunc(sources, func(s *source) bool { return s.files[shim.LibraryFile].Bytes > 0 }) {
 		return nil
 	}
@@ -32,7 +31,7 @@ func (d *draft) addSharedLibrary(ctx context.Context, sources []*source, log *pr
 		return err
 	}
 	defer os.RemoveAll(scratch)
-	compiler, err := cc.Find(ctx, cacheOr(scratch))
+	compiler, err := cc.Find(ctx, cmp.Or(e.Cache, workCache(sources), scratch))
 	if err != nil {
 		return err
 	}
@@ -56,19 +55,19 @@ func (d *draft) addSharedLibrary(ctx context.Context, sources []*source, log *pr
 	minor, err := neededGlibc(library)
 	d.Architecture, d.Glibc = runtime.GOARCH, fmt.Sprint("2.", minor)
 	if minor > oldestGlibc {
-		log.Warnf("this machine's compiler makes the library need glibc %s; for older machines, tune and export with another in the variable CC", d.Glibc)
+		e.Log.Warnf("this machine's compiler makes the library need glibc %s; for older machines, tune and export with another in the variable CC", d.Glibc)
 	}
 	return err
 }
 
-// cacheOr gives the user's cache, which spares compiling the run time again, or a scratch folder where there is no home.
-func cacheOr(scratch string) string {
-	cache, err := os.UserCacheDir()
-	cache = filepath.Join(cache, "gemmtune")
-	if err != nil || os.MkdirAll(cache, 0o777) != nil || unix.Access(cache, unix.W_OK) != nil {
-		return scratch
+// workCache gives a work folder's cache, where the run time is compiled already, or "" where none can be written.
+func workCache(sources []*source) string {
+	for _, s := range sources {
+		if unix.Access(s.work.Cache(), unix.W_OK) == nil {
+			return s.work.Cache()
+		}
 	}
-	return cache
+	return ""
 }
 
 // relink gives the objects for one back end's sources.
