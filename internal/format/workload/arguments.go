@@ -90,7 +90,7 @@ var spellings = [numArguments][]string{
 	argM: {"m", "M", "sizem"}, argN: {"n", "N", "sizen", "false"}, argK: {"k", "K", "sizek"},
 	argAlpha: {"alpha"}, argAlphaImag: {"alphai"}, argBeta: {"beta"}, argBetaImag: {"betai"},
 	argAType: {"a_type"}, argBType: {"b_type"}, argCType: {"c_type"}, argDType: {"d_type"},
-	argComputeType: {"compute_type", "composite_compute_type"},
+	argComputeType: {"compute_type", "composite_compute_type", "compute_type_gemm"},
 	argLDA:         {"lda"}, argLDB: {"ldb"}, argLDC: {"ldc"}, argLDD: {"ldd"},
 	argStrideA: {"stride_a", "bsa"}, argStrideB: {"stride_b", "bsb"}, argStrideC: {"stride_c", "bsc"},
 	argStrideD: {"stride_d"}, argBatch: {"batch_count", "batch"}, argMathMode: {"math_mode"},

@@ -27,7 +27,7 @@ var compressions = []compression{
 	{"\xfd7zXZ\x00", ".xz", func(in io.Reader) (io.Reader, error) { return xz.NewReader(in) }},
 	{"\x28\xb5\x2f\xfd", ".zst", openZstd},
 	{"\x50\x2a\x4d\x18", ".zstd", openZstd}, // pzstd starts with a frame that is skipped
-	{"BZh91AY&SY", ".bz2", func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }},
+	{"BZh", ".bz2", func(in io.Reader) (io.Reader, error) { return bzip2.NewReader(in), nil }},
 }
 
 // openZstd decodes on the caller's goroutine, so there is nothing to close.

@@ -188,6 +188,7 @@ func TestSheets(t *testing.T) {
 		{"a missing size", lines("m,n,k", "4,,2"), "!2"},
 		{"a note over two lines", lines("note,m,n,k", `"first`, `second",4,3,2`, `5" wide,8,3,2`), "4*1 8*1"},
 		{"blanks and remarks", lines("# M  N  K", "4  3  2", "M (rows)\tN\tK", "8\t3\t2"), "4*1 8*1"},
+		{"an error in the first cell", lines("m,n,k", "#REF!,3,2", "# 4,3,2"), "!2"},
 		{"no header", lines("4,3,2"), "!1"},
 		{"a column twice", lines("m,n,k,M", "4,3,2,8"), "!2"},
 	} {

@@ -125,6 +125,10 @@ func (r *reader) startSheet(names []string, separator rune) {
 	if len(unknown) > 0 && len(r.tally.notes) < maxListedRepeats {
 		s.caveat = fmt.Sprintf("%s: these columns are not read: %s", r.file, strings.Join(unknown, ", "))
 	}
+	if s.writer == nil && aiterFileName.MatchString(r.file) {
+		r.tally.noteOnce("a file is named as aiter's are, but has none of its columns, so it is read as a plain sheet in f32; " +
+			"for linear layers, add the columns bias, dtype and outdtype")
+	}
 	r.sheet = s
 }
 
@@ -140,6 +144,9 @@ func (s sheet) isDataRow(cells []string) bool {
 	return false
 }
 
+// errorCell is a spreadsheet's error, such as #REF! or #N/A, at the start of a row. It is no comment.
+var errorCell = regexp.MustCompile(`^#[A-Z/0]+[!?]?[,;\t|]`)
+
 // readRow reads a line as a row of the current sheet, and reports whether it is one.
 func (r *reader) readRow(l line) bool {
 	s := &r.sheet
@@ -149,7 +156,7 @@ func (r *reader) readRow(l line) bool {
 	case s.unfinished.text != "":
 		l = line{s.unfinished.text + "\n" + l.text, s.unfinished.number, l.end}
 		s.unfinished = line{}
-	case strings.HasPrefix(strings.TrimSpace(l.text), "#"):
+	case strings.HasPrefix(strings.TrimSpace(l.text), "#") && !errorCell.MatchString(l.text):
 		return false
 	case !r.namedAsSheet && (locate(l.text).format != nil || guess(l.text).format != nil):
 		s.columns = nil // A logged call ends the sheet.

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/klauspost/compress/zstd"
+
 	"gemmtune/internal/base/fault"
 )
 
@@ -57,6 +59,8 @@ func readFile(ctx context.Context, path string, t *tally, m *memo) error {
 		t.note("%s: the compressed data is cut off; the lines before the cut were read", path)
 	case errors.Is(err, gzip.ErrHeader):
 		t.note("%s: what follows the gzip data is not gzip and was not read", path)
+	case errors.Is(err, zstd.ErrWindowSizeExceeded):
+		return fault.Input("%s: its zstd window is past the limit of %d MiB; unpack it with `zstd -d --long=31`", path, maxZstdWindow>>20)
 	case err != nil:
 		return fault.Input("cannot read %s: %w; copy or record the log again", path, err)
 	}

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"regexp"
 	"slices"
 
 	"gemmtune/internal/gemm"
@@ -29,6 +30,8 @@ func hasColumns(wanted ...string) func([]string) bool {
 		return !slices.ContainsFunc(wanted, func(key string) bool { return !slices.Contains(keys, key) })
 	}
 }
+
+var aiterFileName = regexp.MustCompile(`_untuned_(batched_)?gemm[^/]*$`)
 
 // isAiterHeader knows the files of shapes that aiter and gradlib tune. Those with only M, N and K look like any sheet.
 func isAiterHeader(keys []string) bool {
