@@ -40,8 +40,6 @@ type Preloaded interface {
 
 // VendorLoaded is a Driver whose vendor library loads the tuned library itself, and logs its own calls.
 type VendorLoaded interface {
-	// LibraryVariables, as NAME=VALUE, make a program use the library in a folder. The first names the folder.
-	LibraryVariables(dir string) []string
 	// OpenLibrary reads a library's folder, or a copy of it, and needs no device. The error is fs.ErrNotExist where
 	// the folder holds no library.
 	OpenLibrary(dir string) (VendorLibrary, error)
@@ -55,7 +53,6 @@ type VendorLoaded interface {
 	CountedLog(counts map[string]int64) []string
 	// EmptyLogCause says why a program that uses the device may have logged no GEMM.
 	EmptyLogCause() string
-	EntryKeyer
 }
 
 // VendorLibrary is a built library that the vendor's library loads.
@@ -73,7 +70,7 @@ type LibraryWarning struct {
 	Variable string
 }
 
-// EntryKeyer is a Backend or Driver whose library tells fewer problems apart than a log does. Problems with the same
+// EntryKeyer is a Backend whose library tells fewer problems apart than a log does. Problems with the same
 // key share an entry.
 type EntryKeyer interface {
 	EntryKey(gemm.Problem) gemm.Problem

@@ -12,8 +12,6 @@ import (
 	"gemmtune/internal/backend/rocm/flags"
 	"gemmtune/internal/backend/rocm/gpu"
 	"gemmtune/internal/base/fileio"
-	"gemmtune/internal/format/tensile"
-	"gemmtune/internal/gemm"
 )
 
 // Driver is the back end's entry in the registry.
@@ -44,14 +42,6 @@ func (Driver) NormalizeFlags(f backend.Flags) error {
 func (Driver) GivenFlags(f backend.Flags) (selecting, exclusive string) {
 	return f.ROCm.Selector(), f.ROCm.Exclusive()
 }
-
-// LibraryVariables implements backend.VendorLoaded. On some GPUs rocBLAS would otherwise hand its GEMMs to hipBLASLt.
-func (Driver) LibraryVariables(dir string) []string {
-	return []string{"ROCBLAS_TENSILE_LIBPATH=" + dir, "ROCBLAS_USE_HIPBLASLT=0"}
-}
-
-// EntryKey implements backend.EntryKeyer.
-func (Driver) EntryKey(p gemm.Problem) gemm.Problem { return tensile.SelectionKey(p) }
 
 // BandwidthProgram gives AMD's program that `gemmtune bandwidth` runs. Its path is "" where it is not installed.
 func (Driver) BandwidthProgram() (name, path string) {

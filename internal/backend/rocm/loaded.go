@@ -19,8 +19,14 @@ import (
 	"gemmtune/internal/gemm"
 )
 
+// tensileVariables make a program use the Tensile library in a folder. On some GPUs rocBLAS would otherwise hand its
+// GEMMs to hipBLASLt.
+func tensileVariables(dir string) []string {
+	return []string{"ROCBLAS_TENSILE_LIBPATH=" + dir, "ROCBLAS_USE_HIPBLASLT=0"}
+}
+
 // OpenLibrary implements backend.VendorLoaded.
-func (d Driver) OpenLibrary(dir string) (backend.VendorLibrary, error) {
+func (Driver) OpenLibrary(dir string) (backend.VendorLibrary, error) {
 	if set, err := override.Read(dir); !errors.Is(err, fs.ErrNotExist) {
 		return backend.VendorLibrary{Variables: set.Variables(dir), EntryKey: set.EntryKey()}, err
 	}
@@ -33,7 +39,7 @@ func (d Driver) OpenLibrary(dir string) (backend.VendorLibrary, error) {
 		}
 		return tensile.SelectionKey(j.Problem)
 	}
-	return backend.VendorLibrary{Variables: d.LibraryVariables(dir), EntryKey: key}, nil
+	return backend.VendorLibrary{Variables: tensileVariables(dir), EntryKey: key}, nil
 }
 
 // CheckLibrary implements backend.VendorLoaded. Only override files go stale: a Tensile library brings its own kernels.

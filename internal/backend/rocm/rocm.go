@@ -167,7 +167,7 @@ func (b *Backend) Config(k gemm.Kind, jobs []gemm.Job) (tensile.Config, error) {
 
 // Usage implements backend.Backend.
 func (b *Backend) Usage() string {
-	return strings.Join(Driver{}.LibraryVariables(shell.Join(b.Work.Library())), " ") + " COMMAND"
+	return strings.Join(tensileVariables(shell.Join(b.Work.Library())), " ") + " COMMAND"
 }
 
 // Close implements backend.Backend. No program outlives the call that started it.

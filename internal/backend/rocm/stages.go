@@ -131,7 +131,7 @@ func (b *Backend) Build(ctx context.Context, request backend.BuildRequest) ([]st
 }
 
 // EntryKey implements backend.EntryKeyer.
-func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return Driver{}.EntryKey(p) }
+func (b *Backend) EntryKey(p gemm.Problem) gemm.Problem { return tensile.SelectionKey(p) }
 
 // Validate implements backend.Backend.
 func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done func(backend.Timing)) error {

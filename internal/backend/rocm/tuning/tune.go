@@ -90,6 +90,8 @@ func (s *size) outcome(j gemm.Job) backend.Outcome {
 		o.Status, o.Reason = gemm.Skipped, objection(v)
 	case objection(v) != "":
 		o.Reason = objection(v)
+	case !v.Speedup.Wins() && harmed == nil && s.shape.gains():
+		o.Reason = fmt.Sprintf("the library gives it the winner of another problem of its size, which is as fast as rocBLAS here (%.2fx)", v.Speedup.Median)
 	case !v.Speedup.Wins():
 		o.Reason = fmt.Sprintf("Tensile's winner is no faster than rocBLAS (%.2fx)", v.Speedup.Median)
 	case harmed != nil:
