@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"testing"
 )
 
@@ -12,8 +11,8 @@ import (
 func (m *machine) source(bundle string) output {
 	m.Helper()
 	m.save()
-	cmd := exec.CommandContext(m.Context(), "/bin/sh", "-euc", `. "$0/env.sh"; env`, m.path(bundle))
-	cmd.Env = append(slices.Clone(m.env), "PATH=/usr/bin:/bin")
+	cmd := exec.CommandContext(m.Context(), "/bin/sh", "-euc", `. "$0/env.sh"; /usr/bin/env`, m.path(bundle))
+	cmd.Env = m.env
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		m.Fatalf("env.sh: %v\n%s", err, out)

@@ -10,7 +10,6 @@ import (
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/bundle"
-	"gemmtune/internal/report"
 	"gemmtune/internal/report/tried"
 )
 
@@ -56,11 +55,11 @@ func openSource(dir string) (s source, err error) {
 	s.files = manifest.Files
 	s.target = bundle.Target{Name: filepath.Base(path), Backend: manifest.Backend, Machine: timings.Machine}
 	s.target.Doubts = nil // They name files of the tuning machine.
-	if last := tried.Read(s.work); last != nil && last.Verdict == report.Slower {
+	off, whole := tried.TurnedOff(s.work)
+	if whole {
 		return s, fault.Gate("the library of %s made the program of the last `gemmtune try` slower; try again, or delete %s", s.work, s.work.Tried())
-	} else if last != nil {
-		s.target.EntriesOff = last.EntriesOff
 	}
+	s.target.EntriesOff = off
 	return s, nil
 }
 

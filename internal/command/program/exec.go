@@ -8,7 +8,6 @@ import (
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/progress"
 	"gemmtune/internal/format/workload"
-	"gemmtune/internal/report"
 	"gemmtune/internal/report/tried"
 )
 
@@ -29,12 +28,9 @@ func (e Execution) Environment() Environment {
 	if e.work == "" {
 		return e.env
 	}
-	last := tried.Read(e.work)
-	if last == nil {
-		return e.env
-	}
-	if last.Verdict != report.Slower {
-		return e.without(last.EntriesOff)
+	off, whole := tried.TurnedOff(e.work)
+	if !whole {
+		return e.without(off)
 	}
 	if e.counts() {
 		e.Log.Warnf("the library made the program of the last `gemmtune try` slower, and is used only to count its hits")

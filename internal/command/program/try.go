@@ -57,13 +57,13 @@ func (t Try) Run(ctx context.Context) (report.Program, error) {
 	if err := checkWritable(t.work.Tried()); err != nil {
 		return report.Program{}, err
 	}
-	digest := tried.LibraryDigest(t.work)
+	build := tried.BuildOf(t.work)
 	p, err := t.run(ctx)
 	if err != nil {
 		return p, err
 	}
 	p.GEMMShare = t.gemmShare()
-	return p, tried.Write(t.work, digest, p)
+	return p, tried.Write(t.work, build, p)
 }
 
 // run starts with every entry on, and turns off those that make the program slower.

@@ -3,6 +3,7 @@ package tried
 
 import (
 	"path/filepath"
+	"slices"
 
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
@@ -10,35 +11,62 @@ import (
 	"gemmtune/internal/report"
 )
 
-// record holds for one build of the library.
-type record struct {
-	LibraryDigest string         `json:"library"`
-	Program       report.Program `json:"program"`
+// Build identifies a library. Both digests are quick even for Tensile's thousands of files.
+type Build struct {
+	// Library changes with its code or its entries, and Entries only with those.
+	Library string `json:"library"`
+	Entries string `json:"entries,omitempty"`
 }
 
-// LibraryDigest identifies a build by its code and its catalog, which is quick even for Tensile's thousands of files.
-func LibraryDigest(work layout.Work) string {
-	var digests []string
+type record struct {
+	Build
+	Program report.Program `json:"program"`
+}
+
+// BuildOf describes a folder's library as it is now.
+func BuildOf(work layout.Work) Build {
 	files, _ := layout.Files(work.Library())
+	// Override files have no catalog, and are themselves the list of entries.
+	hasCatalog := slices.ContainsFunc(files, catalog.IsMain)
+	var all, entries []string
 	for _, path := range files {
-		if filepath.Base(path) == layout.SharedLibrary || catalog.IsMain(path) {
-			digest, _ := fileio.Digest(path)
-			digests = append(digests, digest)
+		isCode := filepath.Base(path) == layout.SharedLibrary
+		listsEntries := catalog.IsMain(path) || !hasCatalog && path != work.Manifest()
+		if !isCode && !listsEntries {
+			continue
+		}
+		digest, _ := fileio.Digest(path)
+		all = append(all, digest)
+		if !isCode {
+			entries = append(entries, digest)
 		}
 	}
-	return fileio.Key(digests...)
+	return Build{Library: fileio.Key(all...), Entries: fileio.Key(entries...)}
 }
 
 // Read gives the result for the library as it is now, or nil.
 func Read(work layout.Work) *report.Program {
 	r, err := fileio.ReadJSON[record](work.Tried())
-	if err != nil || r.LibraryDigest != LibraryDigest(work) {
+	if err != nil || r.Library != BuildOf(work).Library {
 		return nil
 	}
 	return &r.Program
 }
 
-// Write keeps a result for the library that had a digest when it was measured.
-func Write(work layout.Work, libraryDigest string, p report.Program) error {
-	return fileio.WriteJSON(work.Tried(), record{libraryDigest, p})
+// TurnedOff gives the entries that made the program slower, or says that the whole library did. That outlasts a rebuild
+// of the same entries, as after an upgrade, although the figures do not.
+func TurnedOff(work layout.Work) (entries []string, whole bool) {
+	r, err := fileio.ReadJSON[record](work.Tried())
+	if err != nil {
+		return nil, false
+	}
+	if now := BuildOf(work); r.Library != now.Library && r.Entries != now.Entries {
+		return nil, false
+	}
+	return r.Program.EntriesOff, r.Program.Verdict == report.Slower
+}
+
+// Write keeps a result for the build that it was measured on.
+func Write(work layout.Work, measured Build, p report.Program) error {
+	return fileio.WriteJSON(work.Tried(), record{measured, p})
 }

@@ -1,7 +1,8 @@
 /*
  * Under _GNU_SOURCE, the headers of glibc 2.38 and later rename these routines to ones that an older glibc lacks. Those
- * only add binary numbers. This file leaves _GNU_SOURCE undefined, and so reaches the old routines.
+ * only add binary numbers. Without _GNU_SOURCE, this file reaches the old routines.
  */
+#undef _GNU_SOURCE
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
