@@ -127,7 +127,7 @@ func (v *validation) forgetWithdrawn(before []backend.Outcome) error {
 
 // outcomes are the problems to time.
 func (v *validation) outcomes() ([]backend.Outcome, error) {
-	tuning, err := backend.ReadTuning(v.Work)
+	tuning, err := backend.ReadServed(v.Work, v.Backend)
 	all := slices.Concat(tuning.Outcomes, tuning.Samples())
 	return slices.DeleteFunc(all, func(o backend.Outcome) bool { return o.Status == gemm.Skipped }), err
 }

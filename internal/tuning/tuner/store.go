@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -99,16 +100,29 @@ func (t *Tuner) read(task Task, conditions []string) *taskState {
 	}
 	state := &taskState{Task: task, Result: Result{Of: task.Problem}, key: fileio.Key(parts...)}
 	stored, err := fileio.ReadJSON[Result](t.resultPath(state))
-	outsideSpace := func(trial search.Trial) bool { return !task.Space.Holds(trial.Point) }
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		t.Log.Warnf("%v; that problem is tuned again", err)
-	case stored.Of != task.Problem || stored.Seconds <= 0 || slices.ContainsFunc(stored.Trials, outsideSpace):
+	case !stored.fits(task):
 		t.Log.Warnf("%s does not fit its problem; that problem is tuned again", t.resultPath(state))
 	default:
 		state.Result = stored
 		state.forgetMachineFailures()
 	}
 	return state
+}
+
+// fits finds the damage that leaves a file readable.
+func (r *Result) fits(task Task) bool {
+	outsideSpace := func(trial search.Trial) bool { return !task.Space.Holds(trial.Point) }
+	if r.Of != task.Problem || r.Seconds <= 0 || slices.ContainsFunc(r.Trials, outsideSpace) {
+		return false
+	}
+	if r.Winner == nil {
+		return true
+	}
+	return slices.ContainsFunc(r.Trials, func(trial search.Trial) bool {
+		return maps.Equal(task.Space.Candidate(trial.Point), r.Winner.Candidate)
+	})
 }
