@@ -1,4 +1,4 @@
-/* Built as a library, a BLAS that any kernel beats. With -DPROGRAM, a program that fails if its sgemm is wrong. */
+/* Built as a library, a plain BLAS. With -DPROGRAM, a program that fails if its sgemm is wrong. */
 #ifdef PROGRAM
 void sgemm_();
 
@@ -24,6 +24,4 @@ void sgemm_(char *trans_a, char *trans_b, int *m, int *n, int *k, float *alpha, 
             c[i + j * *ldc] = *alpha * sum + (*beta ? *beta * c[i + j * *ldc] : 0);
         }
 }
-
-void dgemm_(void) {}
 #endif
