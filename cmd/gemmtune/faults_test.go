@@ -76,10 +76,14 @@ func (f *faultyFolder) fail(output, format string, args ...any) {
 	f.Fatalf("%s\nafter:\n  %s\noutput:\n%s", fmt.Sprintf(format, args...), strings.Join(f.history, "\n  "), output)
 }
 
+// mark is in the environment of every process that a run starts.
+func (f *faultyFolder) mark() string { return "GEMMTUNE_TEST_MARK=" + f.work.Path() }
+
 // run runs up to a stage, and calls act at a random moment of it.
 func (f *faultyFolder) run(stage string, act func(*os.Process)) watchedRun {
 	f.Helper()
 	cmd := exec.CommandContext(f.Context(), "gemmtune", append(slices.Clip(f.args), "--until", stage)...)
+	cmd.Env = append(cmd.Environ(), f.mark())
 	delay := time.Duration(f.random.Float64() * float64(f.stageTimes[stage]))
 	r := runAndAct(f.T, cmd, stage, delay, func() { act(cmd.Process) })
 	if strings.Contains(r.output, "goroutine ") {
@@ -268,6 +272,7 @@ func TestRandomFaults(t *testing.T) {
 		f.checkComplete()
 		t.Logf("%d faults", f.rounds)
 	}
+	wantNoProcess(t, f.mark())
 	for _, kind := range slices.Sorted(maps.Keys(f.counts)) {
 		t.Logf("%4d %s", f.counts[kind], kind)
 	}

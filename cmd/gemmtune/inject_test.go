@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"io/fs"
 	"math/rand/v2"
 	"os"
@@ -144,4 +145,23 @@ func damage(t *testing.T, random *rand.Rand, path string) string {
 	}
 	testenv.Must(t, os.WriteFile(path, data, 0o666))
 	return []string{1: "cut", 2: "zeroed", 3: "flipped"}[kind] + " at " + strconv.Itoa(at)
+}
+
+// wantNoProcess waits until nothing runs that has the mark in its environment.
+func wantNoProcess(t *testing.T, mark string) {
+	t.Helper()
+	for end := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
+		left := ""
+		paths, _ := filepath.Glob("/proc/[0-9]*/environ")
+		for _, path := range paths {
+			if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(mark)) {
+				left = path
+			}
+		}
+		if left == "" {
+			return
+		} else if time.Now().After(end) {
+			t.Fatalf("%s outlives gemmtune", filepath.Dir(left))
+		}
+	}
 }

@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/report"
@@ -93,58 +91,6 @@ func (n night) finished() map[string]string {
 	return all
 }
 
-// wantNoProcess waits until nothing runs that has the mark in its environment.
-func (n night) wantNoProcess(mark string) {
-	n.Helper()
-	for end := time.Now().Add(20 * time.Second); ; time.Sleep(10 * time.Millisecond) {
-		left := ""
-		paths, _ := filepath.Glob("/proc/[0-9]*/environ")
-		for _, path := range paths {
-			if text, _ := os.ReadFile(path); bytes.Contains(text, []byte(mark)) {
-				left = path
-			}
-		}
-		if left == "" {
-			return
-		} else if time.Now().After(end) {
-			n.Fatalf("%s outlives gemmtune", filepath.Dir(left))
-		}
-	}
-}
-
-func TestKillsInEveryStageLoseNothing(t *testing.T) {
-	n, random := newNight(t, filepath.Join(t.TempDir(), "work")), rand.New(rand.NewPCG(6, 9))
-	t.Setenv("GEMMTUNE_TEST_MARK", n.work)
-	n.must(os.Remove(filepath.Join(n.work, ".gemmtune", "provision.json")))
-	known := map[string]string{}
-	for _, stage := range []struct {
-		name   string
-		length time.Duration
-	}{{"provision", 5 * time.Millisecond}, {"tune", 600 * time.Millisecond}, {"merge", 100 * time.Millisecond},
-		{"validate", 400 * time.Millisecond}, {"analyze", 40 * time.Millisecond}} {
-		for range 6 {
-			// A stage that the last kill came too late for is made to run again.
-			n.must(os.RemoveAll(filepath.Join(n.work, ".gemmtune", stage.name+".json")))
-			cmd := until(t, append(upTo(stage.name), n.args...), stage.name+": running")
-			time.Sleep(time.Duration(random.Int64N(int64(stage.length))))
-			_, _ = cmd.Process.Kill(), cmd.Wait()
-			now := n.finished()
-			for path, text := range known {
-				if now[path] != text {
-					t.Fatalf("after a kill in %s, %s was lost or tuned again", stage.name, path)
-				}
-			}
-			known = now
-		}
-		n.run(0, upTo(stage.name)...)
-	}
-	if n.finish(); len(known) != 3 || !maps.Equal(known, n.finished()) {
-		t.Errorf("the last run changed some of the %d finished problems", len(known))
-	}
-	n.must(os.Unsetenv("GEMMTUNE_TEST_MARK"))
-	n.wantNoProcess("GEMMTUNE_TEST_MARK=" + n.work)
-}
-
 func TestDamagedFilesAndAVanishedCompiler(t *testing.T) {
 	t.Parallel()
 	n := newNight(t, filepath.Join(t.TempDir(), "work"))
@@ -192,18 +138,14 @@ func wantPhrases(t *testing.T, text string, phrases ...string) {
 
 func TestAFullOrReadOnlyDisk(t *testing.T) {
 	t.Parallel()
-	disk := t.TempDir()
-	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=4m"); err != nil {
+	disk, err := smallDisk(t, "4m")
+	if err != nil {
 		t.Skip("it needs the right to mount a small disk:", err)
 	}
-	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
 	n, filler := newNight(t, filepath.Join(disk, "work")), filepath.Join(disk, "filler")
 	for _, stage := range []string{"tune", "merge", "validate", "analyze"} {
 		// One page is left, so that the run gets as far as the stage's own files.
-		_ = os.WriteFile(filler, make([]byte, 4<<20), 0o666)
-		info, err := os.Stat(filler)
-		n.must(err)
-		n.must(os.Truncate(filler, info.Size()-int64(os.Getpagesize())))
+		fillDisk(filler, 1)
 		wantPhrases(t, strings.ToLower(n.run(1, upTo(stage)...)), "gemmtune: "+stage+": ", "no space left on device")
 		n.must(os.Remove(filler))
 		n.run(0, upTo(stage)...)

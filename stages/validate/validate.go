@@ -1,7 +1,7 @@
 // Package validate checks the built library's results, and times it against the reference afresh. A winner that proves
 // slower leaves the library.
 //
-// Its verdict decides whether the library is served. It keeps the raw samples, and leaves the figures to the analyze stage.
+// Its verdict decides whether the library is served. It keeps the raw samples, and leaves the figures to analyze.
 package validate
 
 import (
@@ -70,9 +70,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 		return pipeline.Outputs{}, err
 	}
 	afterMerge := func(ctx context.Context) (pipeline.Outputs, error) {
-		v.verdict.Forget(func(wrong backend.WrongResult) bool {
-			return slices.ContainsFunc(withdrawn, func(w backend.Withdrawal) bool { return w.Wrong && w.Problem == wrong.Entry })
-		})
+		v.forgetWrongEntries(withdrawn)
 		return v.finish(ctx)
 	}
 	return pipeline.Outputs{Rerun: "merge", Continue: afterMerge}, v.forgetWithdrawn(outcomes)

@@ -117,6 +117,20 @@ func (v *validation) findWrongEntries(ctx context.Context, checks []backend.Outc
 	return withdrawn, nil
 }
 
+// forgetWrongEntries clears the wrong results of entries that have left the library. Where the log has such a problem,
+// it is checked and timed anew.
+func (v *validation) forgetWrongEntries(withdrawn []backend.Withdrawal) {
+	isGone := func(wrong backend.WrongResult) bool {
+		return slices.ContainsFunc(withdrawn, func(w backend.Withdrawal) bool { return w.Wrong && w.Problem == wrong.Entry })
+	}
+	for _, wrong := range v.verdict.Wrong {
+		if isGone(wrong) {
+			delete(v.timings, wrong.Problem)
+		}
+	}
+	v.verdict.Forget(isGone)
+}
+
 // closeVerdict saves the verdict on the library as it now is, and gives the error that the run is to end with.
 // complete says that the machine let every check be made.
 func (v *validation) closeVerdict(complete bool) (unfinished, err error) {

@@ -29,8 +29,10 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 
 func (d device) libraryBench(ctx context.Context, o backend.Outcome) (native.LibraryBench, error) {
 	d.session.Use(o.Job)
+	// cuBLASLt may refuse a size of a region that was never tried, and the library then hands the call on.
+	mayForward := o.Status != gemm.Tuned || o.CheckOnly
 	return native.LibraryBench{
-		Library: d.session.Library(o.Status != gemm.Tuned), Reference: d.session.Reference(), Close: func() {},
+		Library: d.session.Library(mayForward), Reference: d.session.Reference(), Close: func() {},
 		PeakGFlops: peakGFlops(d.gpu, o.Kind),
 	}, d.session.Calibrate(ctx)
 }

@@ -29,8 +29,12 @@ func (c *Core[P]) EntryChecks() (checks []backend.Outcome, err error) {
 	for _, kind := range l.Kinds() {
 		for _, p := range l.Problems(kind) {
 			checks = append(checks, backend.CheckOf(p, p))
-			if region := l[kind][p].Region; region != nil {
-				checks = append(checks, backend.CheckOf(sampleOf(gemm.Region{Centre: p, Bounds: region.Bounds}), p))
+			if l[kind][p].Region == nil {
+				continue
+			}
+			region := gemm.Region{Centre: p, Bounds: l[kind][p].Region.Bounds}
+			if sample := sampleOf(region); region.Holds(sample) {
+				checks = append(checks, backend.CheckOf(sample, p))
 			}
 		}
 	}
