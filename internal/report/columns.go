@@ -99,7 +99,7 @@ var columns = []column{
 	keyColumn("math_mode", func(e *entry) cell { return text(e.MathMode) }),
 	keyColumn("epilogue", func(e *entry) cell { return text(e.Epilogue) }),
 	keyColumn("routine", func(e *entry) cell { return text(e.Routine) }),
-	keyColumn("options", func(e *entry) cell { return text(e.Options.Words()) }),
+	keyColumn("options", func(e *entry) cell { return text(e.Words()) }),
 	{"solution", "Solution", 70, asIs, func(e *entry) cell { return text(e.Solution) }},
 }
 

@@ -22,7 +22,7 @@ func details(p gemm.Problem) []string {
 	return []string{
 		fmt.Sprint("lda=", p.LDA), fmt.Sprint("ldb=", p.LDB), fmt.Sprint("ldc=", p.LDC), ldd,
 		fmt.Sprint("stride_a=", p.StrideA), fmt.Sprint("stride_b=", p.StrideB), fmt.Sprint("stride_c=", p.StrideC), strideD,
-		"beta=" + string(p.BetaClass), "epilogue=" + cmp.Or(p.Epilogue, "none"), p.Options.Words(),
+		"beta=" + string(p.BetaClass), "epilogue=" + cmp.Or(p.Epilogue, "none"), p.Words(),
 	}
 }
 

@@ -68,7 +68,7 @@ func (c *Core[P]) Usage() string {
 // Uncheckable gives the reason why a problem's result cannot be checked, or "".
 func Uncheckable(p gemm.Problem) string {
 	if p.Options != (gemm.Options{}) {
-		return "the call has " + p.Options.Words() + ", which only the ROCm back end runs and checks"
+		return "the call has " + p.Words() + ", which only the ROCm back end runs and checks"
 	}
 	for _, x := range []gemm.Matrix{p.C(), p.D()} {
 		apart := x.Batch == 1 || x.Stride >= (x.Cols-1)*x.LD+x.Rows

@@ -73,7 +73,7 @@ const (
 	argQuantized
 	// argStorage is a column that says whether the matrices lie by rows.
 	argStorage
-	// The rest are read only in the lines of routineProgram.
+	// The rest matter only in the lines of routineProgram.
 	argUplo
 	argIncX
 	argIncY
@@ -109,7 +109,7 @@ var spellings = [numArguments][]string{
 
 var argumentsByName = func() map[string]argument {
 	byName := map[string]argument{}
-	for arg, names := range spellings[:argUplo] {
+	for arg, names := range spellings {
 		for _, name := range names {
 			byName[name], byName[strings.ToLower(name)] = argument(arg), argument(arg)
 		}

@@ -36,7 +36,7 @@ func describe(w Workload) string {
 		if j.BetaClass != gemm.BetaZero {
 			beta = "beta=" + string(j.BetaClass)
 		}
-		all = append(all, fmt.Sprint(j.Problem, " ", beta, " ", j.Epilogue, " ", j.Options.Words(), " ", j.Atomics, " *", j.Calls))
+		all = append(all, fmt.Sprint(j.Problem, " ", beta, " ", j.Epilogue, " ", j.Words(), " ", j.Atomics, " *", j.Calls))
 	}
 	return strings.Join(strings.Fields(strings.Join(all, " ")), " ")
 }
@@ -157,6 +157,7 @@ func TestAWrappedLineIsNeverAnotherCall(t *testing.T) {
 		"rocblas_sgemm,N,N,8,4,2,1,0x1,8,0x2,2,1,0x3,800,atomics_allowed",
 		ltLine("epilogue=EPILOGUE_BIAS"),
 		"MKL_VERBOSE SGEMM(N,N,8,4,2,0x1,(nil),8,0x3,2,0x4,0x5,800) 1us",
+		"cpu-blas -f syrk -r f64_r --uplo U --transposeA T -n 12 -k 400 --lda 500 --ldc 12 --alpha 1 --beta 1 -i 50",
 		"GemmTunableOp_float_NN,nn_8_4_200_ld_80_200_80",
 	} {
 		want := readText(t, lines(record)).Problems[0].Problem
@@ -172,7 +173,7 @@ func TestLinesThatWereCutShort(t *testing.T) {
 	const typed = "./rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 8 -n 8 -k 8"
 	beforeBeta, _, _ := strings.Cut(logged(8), " --beta")
 	checkTexts(t, []textCase{
-		{"before its types", lines(halfEx[:strings.Index(halfEx, " --beta")]), "!1"},
+		{"before its types", lines(strings.Split(halfEx, " --beta")[0]), "!1"},
 		{"beside whole lines", lines(beforeBeta, logged(64), beforeBeta), "64*1 !1 !3"},
 		{"alone, it may be typed", lines(beforeBeta), "8*1"},
 		{"inside a flag", lines(typed + " --al"), "!1"},

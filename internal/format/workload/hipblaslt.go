@@ -94,7 +94,7 @@ func hipBLASLtLine(j gemm.Job) string {
 	}
 	line := fmt.Sprintf("%s -m %d -n %d -k %d --lda %d --ldb %d --ldc %d --ldd %d --stride_a %d --stride_b %d --stride_c %d --stride_d %d",
 		hipBLASLtProgram, j.M, j.N, j.K, j.LDA, j.LDB, j.LDC, j.LDD, j.StrideA, j.StrideB, j.StrideC, j.StrideD)
-	line += scalarFlag("alpha", j.Alpha, j.AlphaImag) + scalarFlag("beta", j.Beta, j.BetaImag)
+	line += scalarFlags(j)
 	line += fmt.Sprintf(" --transA %s --transB %s --batch_count %d --a_type %s --b_type %s --c_type %s --d_type %[6]s --compute_type %s",
 		j.TransA, j.TransB, j.Batch, j.AType, j.BType, j.CType, compute)
 	if j.Pointers {

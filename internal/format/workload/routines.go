@@ -44,11 +44,7 @@ func routineLine(j gemm.Job) string {
 }
 
 func scalarFlags(j gemm.Job) string {
-	text := fmt.Sprintf(" --alpha %v --beta %v", j.Alpha, j.Beta)
-	if j.AType.Complex() {
-		text += fmt.Sprintf(" --alphai %v --betai %v", j.AlphaImag, j.BetaImag)
-	}
-	return strings.ToLower(text)
+	return scalarFlag("alpha", j.Alpha, j.AlphaImag) + scalarFlag("beta", j.Beta, j.BetaImag)
 }
 
 // rocBLASNames are rocBLAS's routines with the arguments of the batch routines.
@@ -74,20 +70,9 @@ func (a *arguments) batchCall(r gemm.Routine) call {
 }
 
 func parseRoutineLine(text string) call {
-	words, _, err := shellWords(text, routineProgram)
+	a, err := readCommand(text, routineProgram)
 	if err != nil {
 		return call{reason: reasonQuote}
-	}
-	var a arguments
-	for i := 1; i < len(words); i++ {
-		if !isFlag(words[i]) {
-			continue
-		}
-		name, value, attached := strings.Cut(strings.TrimLeft(words[i], "-"), "=")
-		if !attached && i+1 < len(words) && !isFlag(words[i+1]) {
-			value = words[i+1]
-		}
-		a.set(routineArgumentNamed(name), value)
 	}
 	var c call
 	if r := gemm.Routine(strings.ToLower(a.values[argFunction])); r.IsBatch() {
@@ -96,17 +81,7 @@ func parseRoutineLine(text string) call {
 		c = a.callOf(a.routineProblem())
 	}
 	c.job.RecordedSeconds, c.job.RecordedThreads = readComments(text)
-	return c
-}
-
-// routineArgumentNamed also knows the arguments that no GEMM has.
-func routineArgumentNamed(name string) argument {
-	for arg := argUplo; arg < numArguments; arg++ {
-		if strings.EqualFold(name, spellings[arg][0]) {
-			return arg
-		}
-	}
-	return argumentNamed(name)
+	return a.checkEnd(c, nil)
 }
 
 func (a *arguments) routineProblem() gemm.Problem {

@@ -17,7 +17,7 @@ func TestRoutineLinesReadBack(t *testing.T) {
 		{"cpu-blas -f syrk -r f32_r --uplo L --transposeA N -n 3 -k 10 --lda 3 --ldc 3 --alpha 1 --beta 0 -i 1 # seconds: 0.5 # threads: 2", "ssyrk_ln 3x3x10", 120},
 		{"cpu-blas -f gemv -r f64_r --transposeA N -m 5 -n 2 --lda 8 --incx 1 --incy 1 --alpha 1 --beta 0.5 -i 1", "dgemv_n 5x1x2", 20},
 		{"cpu-blas -f gemv -r f32_r --transposeA T -m 5 -n 2 --lda 5 --incx 9 --incy 1 --alpha 1 --beta 0 -i 1", "sgemv_t_incx 2x1x5", 20},
-		{"cpu-blas -f gemv -r f32_c --transposeA C -m 5 -n 2 --lda 5 --incx 1 --incy 1 --alpha 1 --beta 0 --alphai 2 --betai -1 -i 1", "cgemv_c 2x1x5", 80},
+		{"cpu-blas -f gemv -r f32_c --transposeA C -m 5 -n 2 --lda 5 --incx 1 --incy 1 --alpha 1 --alphai 2 --beta 0 --betai -1 -i 1", "cgemv_c 2x1x5", 80},
 		{
 			"cpu-blas -f gemm_batch -r f32_r --transposeA T --transposeB N -m 2 -n 3 -k 4 --lda 5 --ldb 4 --ldc 2 --batch_count 5 --alpha 1 --beta 0 -i 2",
 			"sgemm_batch_tn 2x3x4 batch 5", 240,

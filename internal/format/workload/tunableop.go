@@ -25,7 +25,7 @@ const (
 	tunableOpCaveat = "a TunableOp file has no call counts, strides, alpha or beta, so each row is one call with beta 0; " +
 		"`gemmtune record` sees them all"
 	blasParamsCaveat = "a TunableOp file has no call counts, so each row is one call; `gemmtune record` counts them"
-	blasParamsLabel  = "BLAS_PARAMS:"
+	blasParamsLabel  = "BLAS_PARAMS: - "
 )
 
 var (
@@ -105,7 +105,8 @@ func (a *arguments) readBLASParams(rest string) bool {
 	before, entry, opened := strings.Cut(rest, "{")
 	entry, _, closed := strings.Cut(entry, "}")
 	lastCell := before[strings.LastIndexAny(before, ",;\t")+1:]
-	if !closed && (opened || lastCell != "" && strings.HasPrefix(blasParamsLabel+" - ", lastCell)) {
+	inLabel := lastCell != "" && strings.Index(blasParamsLabel, lastCell) == 0
+	if !closed && (opened || inLabel) {
 		a.fail("the row is cut off in its BLAS_PARAMS")
 	}
 	params := map[string]string{}
