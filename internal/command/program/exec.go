@@ -82,7 +82,9 @@ func (l Library) runCounted(ctx context.Context, command []string, env Environme
 	})
 }
 
-func (l Library) wasNotLoaded(s observed) bool { return l.preloaded && l.vendor == nil && s.Processes == 0 }
+func (l Library) wasNotLoaded(s observed) bool {
+	return l.preloaded && l.vendor == nil && s.Processes == 0
+}
 
 func (e Execution) printCounts(s observed) error {
 	name := s.busiest()

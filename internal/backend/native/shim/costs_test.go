@@ -35,9 +35,17 @@ func BenchmarkDispatch(b *testing.B) {
 	library, err := shim.Build(b.Context(), compiler, table, []string{idle})
 	must(b, err)
 	program, blas := compile(b, "costs.c", "-DSIZE=1"), compile(b, "blas.c", "-shared", "-fPIC")
-	for _, tc := range []struct{ name, k, beta string }{{"miss", "8", "0"}, {"miss-by-beta", "16", "1"}, {"hit", "16", "0"}} {
+	// In the bundle, three work folders have each entry, and all fit.
+	objects, err := shim.BundleObjects(b.Context(), compiler, []shim.Table{table, table, table})
+	must(b, err)
+	bundle, err := shim.Link(b.Context(), compiler, append(objects, idle))
+	must(b, err)
+	for _, tc := range []struct{ name, library, k, beta string }{
+		{"miss", library, "8", "0"}, {"miss-by-beta", library, "16", "1"}, {"hit", library, "16", "0"},
+		{"bundle-miss", bundle, "8", "0"}, {"bundle-hit", bundle, "16", "0"},
+	} {
 		b.Run(tc.name, func(b *testing.B) {
-			direct, through := medians(b, run(b, nil, program, library, blas, tc.k, tc.beta))
+			direct, through := medians(b, run(b, nil, program, tc.library, blas, tc.k, tc.beta))
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(direct, "direct-ns")
 			b.ReportMetric(through-direct, "added-ns")

@@ -74,7 +74,7 @@ func (t Table) Without(off Off) Table {
 			others = append(others, e)
 		}
 	}
-	t.Entries, t.Exact = append(exact, others...), len(exact)
+	t.Entries, t.Exact = slices.Concat(exact, others), len(exact)
 	t.Regions = slices.DeleteFunc(slices.Clone(t.Regions), func(r Region) bool { return off.HasRegion(r.Area()) })
 	return t
 }
