@@ -18,7 +18,7 @@
     FORTRAN(scipy_##name##_64_, int64_t, r, __VA_ARGS__)
 
 /*
- * Every name, with the type of A and B, that of C and the scalars, and how CBLAS takes a scalar: a real one by value, and
+ * Each name comes with the type of A and B, that of C and the scalars, and how CBLAS takes a scalar: a real one by value, and
  * a complex one by its address.
  */
 #define GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, r)                                                                       \
@@ -27,9 +27,14 @@
     GT_BLAS_NAMES(CBLAS, FORTRAN, c##r, r, GT_C32, GT_C32, const void *, )                                              \
     GT_BLAS_NAMES(CBLAS, FORTRAN, z##r, r, GT_C64, GT_C64, const void *, )
 
+#define GT_REAL_GEMM_NAMES(CBLAS, FORTRAN)                                                                              \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, sgemm, gemm, GT_F32, GT_F32, float, &)                                                \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, dgemm, gemm, GT_F64, GT_F64, double, &)
+
 /* sbgemm and bgemm are OpenBLAS's. MKL has gemm_bf16bf16f32 alone, and declares it for C without an underscore. */
-#define GT_ALL_NAMES(CBLAS, FORTRAN)                                                                                    \
-    GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, gemm)                                                                        \
+#define GT_OTHER_NAMES(CBLAS, FORTRAN)                                                                                  \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, cgemm, gemm, GT_C32, GT_C32, const void *, )                                          \
+    GT_BLAS_NAMES(CBLAS, FORTRAN, zgemm, gemm, GT_C64, GT_C64, const void *, )                                          \
     GT_NAMES_IN_FOUR_TYPES(CBLAS, FORTRAN, gemv)                                                                        \
     GT_BLAS_NAMES(CBLAS, FORTRAN, ssyrk, syrk, GT_F32, GT_F32, float, &)                                                \
     GT_BLAS_NAMES(CBLAS, FORTRAN, dsyrk, syrk, GT_F64, GT_F64, double, &)                                               \

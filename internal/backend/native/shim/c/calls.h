@@ -6,6 +6,13 @@
 #include "element.h"
 #include "tally.h"
 
+/* Reading a call inline saves nanoseconds, and costs seconds to compile where a file has a hundred names. */
+#ifdef GT_SHARED_READERS
+#define GT_READER static __attribute__((noinline, unused))
+#else
+#define GT_READER GT_INLINE
+#endif
+
 /* A real type has no conjugate. */
 GT_INLINE int gt_op_for(int type, int op) { return op == GT_OP_C && !gt_types[type].is_complex ? GT_OP_T : op; }
 
@@ -22,7 +29,7 @@ GT_INLINE int gt_column_major_op(int type, int order, int op) {
 }
 
 /* A row-major product is the column-major one with its operands exchanged. */
-GT_INLINE struct gt_call gt_gemm_call(int type, int order, int ta, int tb, int64_t m, int64_t n, int64_t k, const void *a, int64_t lda,
+GT_READER struct gt_call gt_gemm_call(int type, int order, int ta, int tb, int64_t m, int64_t n, int64_t k, const void *a, int64_t lda,
                                       const void *b, int64_t ldb, void *c, int64_t ldc) {
     const int row = order == CblasRowMajor;
     const int op_a = row || order == CblasColMajor ? gt_op_for(type, ta) : -1, op_b = gt_op_for(type, tb);
@@ -33,7 +40,7 @@ GT_INLINE struct gt_call gt_gemm_call(int type, int order, int ta, int tb, int64
     };
 }
 
-GT_INLINE struct gt_call gt_syrk_call(int type, int order, int uplo, int trans, int64_t n, int64_t k, const void *a, int64_t lda, void *c,
+GT_READER struct gt_call gt_syrk_call(int type, int order, int uplo, int trans, int64_t n, int64_t k, const void *a, int64_t lda, void *c,
                                       int64_t ldc) {
     const int op = uplo == CblasUpper || uplo == CblasLower ? gt_column_major_op(type, order, trans) : -1;
     const int upper = (uplo == CblasUpper) != (order == CblasRowMajor);
@@ -44,7 +51,7 @@ GT_INLINE struct gt_call gt_syrk_call(int type, int order, int uplo, int trans, 
 }
 
 /* An x with gaps is one row of a matrix whose leading dimension is incx. */
-GT_INLINE struct gt_call gt_gemv_call(int type, int order, int trans, int64_t m, int64_t n, const void *a, int64_t lda, const void *x,
+GT_READER struct gt_call gt_gemv_call(int type, int order, int trans, int64_t m, int64_t n, const void *a, int64_t lda, const void *x,
                                       int64_t incx, void *y, int64_t incy) {
     const int64_t y_length = trans == GT_OP_N ? m : n, x_length = trans == GT_OP_N ? n : m;
     return (struct gt_call){
@@ -61,7 +68,7 @@ GT_INLINE double gt_scalar_part(int type, const void *scalar, int part) {
 }
 
 /* The scalars have the type of C. */
-GT_INLINE void gt_set_scalars(struct gt_call *g, int type, const void *alpha, const void *beta) {
+GT_READER void gt_set_scalars(struct gt_call *g, int type, const void *alpha, const void *beta) {
     g->c_type = type;
     g->alpha = gt_scalar_part(type, alpha, 0);
     g->alpha_imag = gt_scalar_part(type, alpha, 1);

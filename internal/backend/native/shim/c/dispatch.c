@@ -1,4 +1,4 @@
-/* The exported entry points: a tuned call runs its plan, and any other goes to the program's own BLAS. */
+/* A tuned call runs its plan, and any other goes to the program's own BLAS. sgemm and dgemm enter here, with the look-up inline. */
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
@@ -8,6 +8,7 @@
 #include "conditions.h"
 #include "dispatch.h"
 #include "element.h"
+#include "entry_points.h"
 #include "lookup.h"
 #include "route.h"
 
@@ -64,8 +65,6 @@ static int is_legal(const struct gt_call *g) {
     return legal_steps && g->trans_a >= 0 && g->m >= 0 && g->k >= 0 && g->lda >= 1 && g->lda >= (g->trans_a ? g->k : g->m);
 }
 
-GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
-
 GT_INLINE int has_blas_routine(int type) { return type == GT_F32 || type == GT_F64; }
 
 /* The Fortran names, for calls that have no routine of their own name to go to. */
@@ -115,7 +114,6 @@ GT_INLINE const struct gt_entry *find_entry(const struct gt_call *g) {
 
 const struct gt_entry *gt_find_entry(const struct gt_call *g) { return find_entry(g); }
 
-/* Returns 0, with C untouched, where the call is the BLAS's. */
 GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
     if (__builtin_expect(g->alpha == 0 && g->alpha_imag == 0, 0)) {
@@ -136,15 +134,10 @@ __attribute__((noinline)) void gt_run_without_routine(const char *name, const st
     else gt_plain(g);
 }
 
-/* Only sgemm and dgemm have kernels that are over in the time of a function call. The other routines' names share this copy. */
-__attribute__((noinline)) static int run_tuned_apart(const struct gt_call *g, const struct gt_route *route) { return run_tuned(g, route); }
+int gt_run_tuned(const struct gt_call *g, const struct gt_route *route) { return run_tuned(g, route); }
 
-/*
- * Counts a miss, and gives the routine that takes it. Where there is none, it runs the call and gives NULL.
- * last is the route of the name's fast path. While counting, call gt_unmute after the BLAS has returned.
- */
-__attribute__((noinline)) static void *route_miss(const struct gt_call *g, const struct gt_route *route, struct gt_routes *routes,
-                                                  const struct gt_route **last, const void *caller) {
+__attribute__((noinline)) void *gt_route_miss(const struct gt_call *g, const struct gt_route *route, struct gt_routes *routes,
+                                              const struct gt_route **last, const void *caller) {
     if (gt_no_target_fits) gt_warn_of_instructions();
     if (!route->targets[0]) route = gt_route_to_blas(routes, caller);
     /* A program that names us before its BLAS may have been linked without that. Real GEMM has fallbacks of its own. */
@@ -156,66 +149,8 @@ __attribute__((noinline)) static void *route_miss(const struct gt_call *g, const
     return real;
 }
 
-/* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */
-#ifdef __SANITIZE_THREAD__
-#define DEPENDENCY_ORDER __ATOMIC_ACQUIRE
-#else
-#define DEPENDENCY_ORDER __ATOMIC_RELAXED
-#endif
-
-/*
- * Each name is a fast path that jumps to the BLAS on the route of the last miss, unless the call may be a hit or comes from
- * another object. It has no branch, since gcc then leaves the arguments on the stack alone. The slow path reads the
- * arguments and looks the call up.
- */
-#define FAST_PATH(name, parameters, arguments, may_be_hit)                                                              \
-    static void name##_slow(parameters);                                                                                \
-    static struct gt_routes name##_routes = {#name, name##_slow};                                                       \
-    static const struct gt_route name##_unknown = {.targets = {name##_slow, name##_slow}};                              \
-    static const struct gt_route *name##_last = &name##_unknown;                                                        \
-    GT_EXPORT void name(parameters) {                                                                                   \
-        const struct gt_route *last = __atomic_load_n(&name##_last, DEPENDENCY_ORDER);                                  \
-        const int slow = (may_be_hit) | gt_is_outside(last, __builtin_return_address(0));                               \
-        ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
-    }
-
-#define SLOW_PATH(name, int_t, type, c_type, described, alpha, beta, forward)                                           \
-    typedef int_t own_int __attribute__((unused));                                                                      \
-    const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                            \
-    const int ilp64 = route->blas.ilp64;                                                                                \
-    struct gt_call g = described;                                                                                       \
-    gt_set_scalars(&g, c_type, alpha, beta);                                                                            \
-    if (g.routine == GT_GEMM && has_blas_routine(type) ? run_tuned(&g, route) : run_tuned_apart(&g, route)) return;     \
-    void *real = route_miss(&g, route, &name##_routes, &name##_last, __builtin_return_address(0));                      \
-    if (real) forward;                                                                                                  \
-    if (gt_counting()) gt_unmute();
-
-GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(type, scalar, 0) == 0) & (gt_scalar_part(type, scalar, 1) == 0); }
-
-/* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
-#define MAY_HIT_gemm(type, I, alpha, beta)                                                                              \
-    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(I m, I n, I k, is_zero(type, beta))
-#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(I n, I n, I k, is_zero(type, beta))
-#define MAY_HIT_gemv(type, I, alpha, beta) may_hit(I m, 1, I n, is_zero(type, beta)) | may_hit(I n, 1, I m, is_zero(type, beta))
-
-#define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
-    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(c_type, , address alpha, address beta)) \
-    static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
-        SLOW_PATH(name, int_t, type, c_type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,         \
-                  GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
-    }
-
-/* The fast path passes on the lengths of the letters, whether or not the caller gave them. */
-#define WITH_LENGTHS(r, type, ...) __VA_ARGS__, GT_LENGTHS_##r(type length_a, type length_b)
-
-#define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
-    FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
-              MAY_HIT_##r(c_type, *, alpha, beta))                                                                      \
-    static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
-        SLOW_PATH(name, int_t, type, c_type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
-    }
-
-GT_ALL_NAMES(CBLAS, FORTRAN)
+#define RUN_TUNED run_tuned
+GT_REAL_GEMM_NAMES(CBLAS, FORTRAN)
 
 GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char trans_a, char trans_b, int64_t m, int64_t n,
                             int64_t k, double alpha, const void *a, int64_t lda, int64_t stride_a, const void *b, int64_t ldb,

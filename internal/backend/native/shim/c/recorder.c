@@ -1,4 +1,5 @@
 /* The recorder's BLAS routines: each counts its call, passes it on and times it. */
+#define GT_SHARED_READERS
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -101,7 +102,8 @@ static void end_batch(const struct call *call, const struct gt_batch *b) {
         end(&call);                                                                                                     \
     }
 
-GT_ALL_NAMES(CBLAS, FORTRAN)
+GT_REAL_GEMM_NAMES(CBLAS, FORTRAN)
+GT_OTHER_NAMES(CBLAS, FORTRAN)
 
 #define CBLAS_BATCH(name, int_t, r, type, c_type, scalar_t, address)                                                    \
     GT_EXPORT void name(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                            \

@@ -1,0 +1,70 @@
+/* CBLAS and FORTRAN define one exported name. The including file defines RUN_TUNED, as gt_run_tuned or an inline copy. */
+#ifndef GT_ENTRY_POINTS_H
+#define GT_ENTRY_POINTS_H
+
+#include "calls.h"
+#include "dispatch.h"
+#include "lookup.h"
+
+GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
+
+/* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */
+#ifdef __SANITIZE_THREAD__
+#define DEPENDENCY_ORDER __ATOMIC_ACQUIRE
+#else
+#define DEPENDENCY_ORDER __ATOMIC_RELAXED
+#endif
+
+/*
+ * Each name is a fast path that jumps to the BLAS on the route of the last miss, unless the call may be a hit or comes from
+ * another object. It has no branch, since gcc then leaves the arguments on the stack alone. The slow path reads the
+ * arguments and looks the call up.
+ */
+#define FAST_PATH(name, parameters, arguments, may_be_hit)                                                              \
+    static void name##_slow(parameters);                                                                                \
+    static struct gt_routes name##_routes = {#name, name##_slow};                                                       \
+    static const struct gt_route name##_unknown = {.targets = {name##_slow, name##_slow}};                              \
+    static const struct gt_route *name##_last = &name##_unknown;                                                        \
+    GT_EXPORT void name(parameters) {                                                                                   \
+        const struct gt_route *last = __atomic_load_n(&name##_last, DEPENDENCY_ORDER);                                  \
+        const int slow = (may_be_hit) | gt_is_outside(last, __builtin_return_address(0));                               \
+        ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
+    }
+
+#define SLOW_PATH(name, int_t, type, c_type, described, alpha, beta, forward)                                           \
+    typedef int_t own_int __attribute__((unused));                                                                      \
+    const struct gt_route *route = gt_route_of(&name##_routes, __builtin_return_address(0));                            \
+    const int ilp64 = route->blas.ilp64;                                                                                \
+    struct gt_call g = described;                                                                                       \
+    gt_set_scalars(&g, c_type, alpha, beta);                                                                            \
+    if (RUN_TUNED(&g, route)) return;                                                                                   \
+    void *real = gt_route_miss(&g, route, &name##_routes, &name##_last, __builtin_return_address(0));                   \
+    if (real) forward;                                                                                                  \
+    if (gt_counting()) gt_unmute();
+
+GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(type, scalar, 0) == 0) & (gt_scalar_part(type, scalar, 1) == 0); }
+
+/* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
+#define MAY_HIT_gemm(type, I, alpha, beta)                                                                              \
+    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(I m, I n, I k, is_zero(type, beta))
+#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(I n, I n, I k, is_zero(type, beta))
+#define MAY_HIT_gemv(type, I, alpha, beta) may_hit(I m, 1, I n, is_zero(type, beta)) | may_hit(I n, 1, I m, is_zero(type, beta))
+
+#define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
+    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(c_type, , address alpha, address beta)) \
+    static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
+        SLOW_PATH(name, int_t, type, c_type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,         \
+                  GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
+    }
+
+/* The fast path passes on the lengths of the letters, whether or not the caller gave them. */
+#define WITH_LENGTHS(r, type, ...) __VA_ARGS__, GT_LENGTHS_##r(type length_a, type length_b)
+
+#define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
+    FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
+              MAY_HIT_##r(c_type, *, alpha, beta))                                                                      \
+    static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
+        SLOW_PATH(name, int_t, type, c_type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
+    }
+
+#endif
