@@ -230,7 +230,7 @@ func (p Problem) ID() string {
 	id := fmt.Sprintf("%s ld %d %d %d %d stride %d %d %d %d beta %s %s", p, p.LDA, p.LDB, p.LDC, p.LDD,
 		p.StrideA, p.StrideB, p.StrideC, p.StrideD, p.BetaClass, p.Epilogue)
 	if p.Options != (Options{}) {
-		id += " " + p.Options.Words()
+		id += " " + p.Words()
 	}
 	return id
 }
