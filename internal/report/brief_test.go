@@ -30,3 +30,10 @@ func TestTheBriefFormFitsHalfAScreenAndHidesNoWrongResult(t *testing.T) {
 		}
 	}
 }
+
+func TestAnIntervalOfTwentyDigitsIsNotPrinted(t *testing.T) {
+	p := Program{Command: []string{"app"}, Verdict: Unclear, Speedup: 0.93, SpeedupLow: new(0.0), SpeedupHigh: new(4e25), Pairs: 2}
+	if got := p.Sentence(); !strings.Contains(got, "0.93× (too few runs to bound it),") {
+		t.Errorf("got %q", got)
+	}
+}

@@ -65,11 +65,16 @@ var verdictWords = map[string]struct{ outcome, advice string }{
 	Unclear: {"shows no clear change", "There is no measured reason to deploy the library."},
 }
 
+// widestShown is how far above the speed-up its interval may end. That of two noisy pairs can have 20 digits.
+const widestShown = 100
+
 // Sentence says how much faster the program is.
 func (p Program) Sentence() string {
 	outcome := verdictWords[p.Verdict].outcome
 	figure := ratio(&p.Speedup)
-	if p.SpeedupLow != nil && p.SpeedupHigh != nil {
+	if p.SpeedupHigh != nil && *p.SpeedupHigh > widestShown*p.Speedup {
+		figure += " (too few runs to bound it)"
+	} else if p.SpeedupLow != nil && p.SpeedupHigh != nil {
 		figure += fmt.Sprintf(" (%.2f to %.2f)", *p.SpeedupLow, *p.SpeedupHigh)
 	}
 	clock := "from start to exit"
