@@ -63,7 +63,7 @@ type waitingRecord struct {
 	times         int64
 }
 
-// endsWaiting reports whether a line with no record of its own is the rest of the line above, as after a terminal has
+// endsWaiting reports whether a line is the rest of the line above, as after a terminal has
 // wrapped that.
 func (r *reader) endsWaiting(l line) bool {
 	w := r.waiting

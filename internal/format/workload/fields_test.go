@@ -2,10 +2,12 @@ package workload
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/testenv"
 )
 
 const (
@@ -149,6 +151,7 @@ func TestWhatNoProblemStatesIsSkipped(t *testing.T) {
 }
 
 func TestAWrappedLineIsNeverAnotherCall(t *testing.T) {
+	path := logFile(t, "")
 	for _, record := range []string{
 		"./rocblas-bench -f gemm -r f64_r --transposeA T --transposeB N -m 120 -n 340 -k 560 --alpha 1 --lda 600 --ldb 600 --beta 1 --ldc 128",
 		halfEx + " --algo 0 --solution_index 0 --flags 4 --atomics_not_allowed",
@@ -158,11 +161,14 @@ func TestAWrappedLineIsNeverAnotherCall(t *testing.T) {
 		ltLine("epilogue=EPILOGUE_BIAS"),
 		"MKL_VERBOSE SGEMM(N,N,8,4,2,0x1,(nil),8,0x3,2,0x4,0x5,800) 1us",
 		"cpu-blas -f syrk -r f64_r --uplo U --transposeA T -n 12 -k 400 --lda 500 --ldc 12 --alpha 1 --beta 1 -i 50",
+		"GemmAndBiasTunableOp_Half_NN,nn_8_4_200,Default,0.1,BLAS_PARAMS: - { function: matmul, M: 8, N: 4, K: 200, activation: GELU }",
 		"GemmTunableOp_float_NN,nn_8_4_200_ld_80_200_80",
 	} {
 		want := readText(t, lines(record)).Problems[0].Problem
 		for at := range len(record) {
-			if w := readText(t, lines(record[:at], record[at:])); len(w.Problems) > 0 && w.Problems[0].Problem != want {
+			testenv.Must(t, os.WriteFile(path, []byte(lines(record[:at], record[at:])), 0o666))
+			w, _ := Read(t.Context(), path, gemm.Filter{}) // It fails where both parts are skipped.
+			if len(w.Problems) > 1 || len(w.Problems) == 1 && w.Problems[0].Problem != want {
 				t.Errorf("%s\n%s\ngave %s", record[:at], record[at:], w.Problems[0].ID())
 			}
 		}

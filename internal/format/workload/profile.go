@@ -90,6 +90,9 @@ func parseProfile(text string) call {
 			return call{reason: a.reason}
 		}
 	}
+	if a.values[argFunction] == matmul {
+		a.addPyTorchBias(text)
+	}
 	c := a.rocBLASCall()
 	c.noBeta = !a.has(argBeta)
 	if a.has(argCallCount) {

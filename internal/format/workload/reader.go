@@ -63,8 +63,10 @@ func (r *reader) read(l line) {
 	}
 	at := locate(text)
 	r.width = len(l.text)
-	if at.format == nil {
+	if at.format == nil || at.format == &hipBLASLtProfile { // A TunableOp row ends in such an entry.
 		r.settle(r.endsWaiting(l))
+	}
+	if at.format == nil {
 		at = guess(text)
 	}
 	if at.format == nil || isComment(text[:at.start]) {

@@ -1,7 +1,9 @@
 package workload
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -37,6 +39,8 @@ var (
 	blasParam = regexp.MustCompile(`(\w+): +(\([^)]*\)|[\w.+-]+)`)
 )
 
+var tunableOperators = []string{"gemm", "gemmandbias", "gemmstridedbatched", "scaledgemm"}
+
 func findTunableOp(text string) (start, markerEnd int) {
 	start, markerEnd = marked(tunableOpMarker)(text)
 	for start > 0 && isLetter(text[start-1]) {
@@ -50,7 +54,10 @@ func parseTunableOp(text string) call {
 	if row == nil {
 		return call{} // PyTorch's own messages name operators too
 	}
-	operator, signature, rest := row[1], row[4], text[len(row[0]):]
+	operator, signature, rest := strings.ToLower(row[1]), row[4], text[len(row[0]):]
+	if !slices.Contains(tunableOperators, operator) {
+		return call{reason: fmt.Sprintf("the TunableOp operator %.40q is cut off, or is not tuned", row[1])}
+	}
 	layer := tunableOpLayer
 	if row[3] == "(" {
 		switch {
@@ -64,7 +71,7 @@ func parseTunableOp(text string) call {
 	}
 	types := tunableOpType.FindAllString(row[2], -1)
 	parts := tunableOpSignature.FindStringSubmatch(signature)
-	if parts == nil || len(types) != 1 && len(types) != 3 || strings.Contains(operator, "Batched") && parts[6] == "" {
+	if parts == nil || len(types) != 1 && len(types) != 3 || operator == "gemmstridedbatched" && parts[6] == "" {
 		return call{reason: "the TunableOp signature is cut off, or of an unknown form"}
 	}
 	var a arguments
@@ -73,12 +80,12 @@ func parseTunableOp(text string) call {
 	}
 	a.setAll([]argument{argAType, argBType, argCType}[:len(types)], types)
 	rowWise, biasType := parts[10], parts[11]
-	if strings.Contains(operator, "Bias") || isOn(biasType) {
+	if operator == "gemmandbias" || isOn(biasType) {
 		a.values[argBias], a.values[argBiasType] = "true", biasType
 	}
 	if isOn(rowWise) {
 		a.fail("the call has a scale for each row, and such calls are not tuned")
-	} else if strings.Contains(operator, "Scaled") {
+	} else if operator == "scaledgemm" {
 		a.setAll([]argument{argScaleA, argScaleB}, []string{"1", "1"})
 	}
 	hasParams := a.readBLASParams(rest)
@@ -87,16 +94,30 @@ func parseTunableOp(text string) call {
 	if hasParams {
 		c.caveat = blasParamsCaveat
 	}
-	if rest == "" {
-		c.isTail = func(next string) bool {
-			end := identifier(next)
-			return end != "" && !strings.Contains(next, " ") && tunableOpSignature.MatchString(signature+end)
-		}
-		if a.has(argLDC) && a.lastIsCut(argLDC) {
-			c.extent = cutNumber
-		}
+	if !hasParams {
+		c.isTail = func(next string) bool { return continuesTunableOp(signature, rest, next) }
+	}
+	if rest == "" && a.has(argLDC) && a.lastIsCut(argLDC) {
+		c.extent = cutNumber
 	}
 	return c
+}
+
+// continuesTunableOp reports whether a line has the end of a row's signature, or the BLAS_PARAMS that the row lacks.
+func continuesTunableOp(signature, rest, next string) bool {
+	if strings.Contains(next, blasParamsLabel) {
+		return true
+	}
+	end, _, _ := strings.Cut(next, ",")
+	return rest == "" && end != "" && tunableOpSignature.MatchString(signature+end)
+}
+
+// addPyTorchBias turns on the bias of an entry that was taken out of a TunableOp row. PyTorch has no key for it, but only a
+// call with one has an activation, or scales and a bias type.
+func (a *arguments) addPyTorchBias(entry string) {
+	if strings.Contains(entry, " activation: ") || a.values[argScaleA] == "f32_r" && a.has(argBiasType) {
+		a.assume("true", argBias)
+	}
 }
 
 // readBLASParams takes what the signature lacks from the entry that PYTORCH_TUNABLEOP_BLAS_LOG=1 adds to a row, and reports
