@@ -26,11 +26,13 @@ var plain = job(gemm.F32, "TN", 48, 24, 96)
 
 const rounds = 5
 
-func biased() gemm.Job {
+func withEpilogue(name string) gemm.Job {
 	j := plain
-	j.Epilogue = gemm.EpilogueBias
+	j.Epilogue = name
 	return j
 }
+
+func biased() gemm.Job { return withEpilogue(gemm.EpilogueBias) }
 
 // play runs a scene of program.c under a library that counts in the file that a variable names.
 func play(t *testing.T, b *Backend, preload, variable, scene string, env ...string) (tally.Tally, string) {
@@ -108,10 +110,11 @@ func TestLibraryInAProgram(t *testing.T) {
 		{"lt", "bare", rounds},
 		{"ours", "cramped", rounds}, {"lt", "cramped", 0},
 		{"ours", "misaligned", 0}, {"ours", "tf32", 0}, {"ours", "pedantic", 0}, {"ours", "relu", 0}, {"ours", "nothing", 0},
+		{"ours", "sm_count", 0}, {"ours", "lt_sm_count", 0}, {"ours", "scale", 0},
 	} {
 		t.Run(tc.library+" "+tc.scene, func(t *testing.T) {
-			if t.Parallel(); tc.scene == "relu" && !hardware {
-				t.Skip("the stand-in has no such epilogue")
+			if t.Parallel(); tc.scene == "scale" && hardware {
+				t.Skip("cuBLASLt has no scale factors for f32")
 			}
 			if seen, _ := play(t, b, libraries[tc.library], shim.StatsVariable, tc.scene); hits(seen) != tc.hits || len(seen.Entries) != 2 {
 				t.Errorf("want %d hits on 2 entries, got %+v", tc.hits, seen)
@@ -127,13 +130,15 @@ func TestLibraryInAProgram(t *testing.T) {
 }
 
 func TestRecorderDescribesCalls(t *testing.T) {
-	cudatest.Any(t)
+	hardware := cudatest.Any(t)
 	b := open(t)
 	recorder, err := shim.BuildRecorder(t.Context(), b.compiler, library.RecorderHooks())
 	must(t, err)
 	tf32 := plain
 	tf32.MathMode = gemm.MathXF32
-	for scene, want := range map[string]gemm.Job{"plain": plain, "rows": plain, "bias": biased(), "tf32": tf32} {
+	for scene, want := range map[string]gemm.Job{
+		"plain": plain, "rows": plain, "bias": biased(), "tf32": tf32, "relu": withEpilogue("relu_bias"), "gelu": withEpilogue("gelu_bias"),
+	} {
 		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)
 		want.Alpha, want.Calls = 2, rounds
 		jobs := seen.Calls["cuda"].Jobs
@@ -147,7 +152,16 @@ func TestRecorderDescribesCalls(t *testing.T) {
 	if seen, _ := play(t, b, recorder, shim.RecordVariable, "graph"); seen.Calls["cuda"].Jobs[0].RecordedSeconds != 0 {
 		t.Errorf("a captured call must not be timed: %+v", seen)
 	}
-	if seen, _ := play(t, b, recorder, shim.RecordVariable, "pedantic"); len(seen.Calls["cuda"].Others) != 1 || len(seen.Calls["cuda"].Jobs) != 0 {
-		t.Errorf("a pedantic call must be noted, not logged: %+v", seen)
+	reasons := map[string]string{
+		"pedantic": "a pedantic, emulated or down-converting math mode", "sm_count": "an SM count target", "lt_sm_count": "an SM count target",
+	}
+	if !hardware {
+		reasons["scale"] = "a scale factor for A"
+	}
+	for scene, reason := range reasons {
+		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)
+		if calls := seen.Calls["cuda"]; calls.Others[reason] != rounds || len(calls.Jobs) != 0 {
+			t.Errorf("%s: want its calls noted with %q, and not logged: %+v", scene, reason, seen)
+		}
 	}
 }

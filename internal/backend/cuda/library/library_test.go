@@ -27,6 +27,27 @@ served: type 8, epilogue 1
 passed on: a data type that a log has no name for
 passed on: an epilogue that is not tuned
 passed on: a pedantic, emulated or down-converting compute type
+passed on: a grouped batch, or one that mixes strides and pointers
+2 passed on: alpha and beta in device memory
+5 passed on: a transposed C
+15 passed on: an SM count target
+17 passed on: a scale factor for A
+18 passed on: a scale factor for B
+19 passed on: a scale factor for C
+20 passed on: a scale factor for D
+21 passed on: an output of D's largest magnitude (amax)
+25 passed on: fast accumulation
+29 passed on: atomic synchronization with another kernel
+30 passed on: atomic synchronization with another kernel
+31 passed on: scale factors for the rows or blocks of A
+32 passed on: scale factors for the columns or blocks of B
+33 passed on: scale factors for the blocks of C
+34 passed on: scale factors for the blocks of D
+36 passed on: an output of D's scale factors
+37 passed on: an output of D's scale factors
+38 passed on: settings for floating-point emulation
+39 passed on: an alpha or beta for each member of a batch
+40 passed on: an alpha or beta for each member of a batch
 described: 1 0 0
 unknown: -1 0 -1
 `

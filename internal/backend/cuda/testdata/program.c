@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum { WORKSPACE = 1 << 20, ROUNDS = 5 };
+enum { NO_EPILOGUE = 1, RELU = 2, BIAS = 4, GELU = 32 };
 
 static int M = 48, N = 24, K = 96;
 static void *cublas, *driver, *context;
@@ -28,6 +29,13 @@ static void *find(const char *name) { return dlsym(RTLD_DEFAULT, name) ?: dlsym(
 
 static int is(const char *name) { return !strcmp(scene, name); }
 
+/* The cublasLtEpilogue_t of a scene, or 0 where it makes classic calls. */
+static int epilogue(void) {
+    if (is("relu") || is("gelu")) return is("relu") ? RELU | BIAS : GELU | BIAS;
+    if (is("bias") || is("cramped") || is("lt_sm_count") || is("scale")) return BIAS;
+    return is("rows") ? NO_EPILOGUE : 0;
+}
+
 static float *upload(const float *host, size_t count, int shift, void *stream) {
     float *device;
     DO(cuMemAlloc_v2, &device, 4 * count + 16);
@@ -38,7 +46,7 @@ static float *upload(const float *host, size_t count, int shift, void *stream) {
 /* By rows, the same memory is D' = B' A. */
 static void matmul(void *handle, float alpha, float *a, float *b, float *c, float *bias, void *workspace, void *stream) {
     uint64_t description[64], layouts[3][16];
-    int by_rows = is("rows"), one = 1, with_bias = is("relu") ? 6 : 4;
+    int by_rows = is("rows"), one = 1, with_bias = epilogue(), sm_count = 16;
     float zero = 0;
     DO(cublasLtMatmulDescInit_internal, description, sizeof description, 68, 0);
     DO(cublasLtMatmulDescSetAttribute, description, by_rows ? 4 : 3, &one, sizeof one);
@@ -46,6 +54,8 @@ static void matmul(void *handle, float alpha, float *a, float *b, float *c, floa
         DO(cublasLtMatmulDescSetAttribute, description, 7, &with_bias, sizeof with_bias);
         DO(cublasLtMatmulDescSetAttribute, description, 8, &bias, sizeof bias);
     }
+    if (is("lt_sm_count")) DO(cublasLtMatmulDescSetAttribute, description, 15, &sm_count, sizeof sm_count);
+    if (is("scale")) DO(cublasLtMatmulDescSetAttribute, description, 17, &bias, sizeof bias);
     int64_t shapes[2][3][3] = {{{K, M, K}, {K, N, K}, {M, N, M}}, {{N, K, K}, {M, K, K}, {N, M, M}}};
     for (int i = 0; i < 3; i++) {
         DO(cublasLtMatrixLayoutInit_internal, layouts[i], sizeof layouts[i], 0, shapes[by_rows][i][0], shapes[by_rows][i][1], shapes[by_rows][i][2]);
@@ -57,10 +67,11 @@ static void matmul(void *handle, float alpha, float *a, float *b, float *c, floa
 
 static void *work(void *seed) {
     float a[M * K], b[K * N], c[M * N], bias[M], alpha = is("nothing") ? 0 : 2, zero = 0;
-    int lt = is("rows") || is("bias") || is("cramped") || is("relu"), biased = lt && !is("rows");
+    const int has_activation = epilogue() & (RELU | GELU);
     for (int i = 0; i < M * K; i++) a[i] = (i * 7 + (long)seed) % 11;
     for (int i = 0; i < K * N; i++) b[i] = (i * 5 + (long)seed) % 13;
-    for (int i = 0; i < M; i++) bias[i] = biased * i;
+    /* Every other row lies far below 0, so that ReLU and GELU both give whole numbers. */
+    for (int i = 0; i < M; i++) bias[i] = has_activation && i % 2 ? -30000 : epilogue() & BIAS ? i : 0;
     memset(c, 0xff, sizeof c);
     void *handle, *stream, *workspace, *graph, *runnable;
     DO(cuCtxSetCurrent, context);
@@ -70,12 +81,13 @@ static void *work(void *seed) {
     DO(cublasSetStream_v2, handle, stream);
     if (!is("bare")) DO(cublasSetWorkspace_v2, handle, workspace, (size_t)WORKSPACE);
     if (is("tf32") || is("pedantic")) DO(cublasSetMathMode, handle, is("tf32") ? 3 : 2);
+    if (is("sm_count")) DO(cublasSetSmCountTarget, handle, 16);
     float *da = upload(a, M * K, is("misaligned"), stream), *db = upload(b, K * N, 0, stream);
     float *dc = upload(c, M * N, 0, stream), *dbias = upload(bias, M, 0, stream);
     /* The strictest capture, and the first call of all lies inside it. */
     if (is("graph")) DO(cuStreamBeginCapture_v2, stream, 0);
     for (int round = 0; round < ROUNDS; round++)
-        if (lt) matmul(handle, alpha, da, db, dc, dbias, workspace, stream);
+        if (epilogue()) matmul(handle, alpha, da, db, dc, dbias, workspace, stream);
         else DO(cublasSgemm_v2, handle, 1, 0, M, N, K, &alpha, da, K, db, K, &zero, dc, M);
     if (is("graph")) {
         DO(cuStreamEndCapture, stream, &graph);
@@ -88,6 +100,7 @@ static void *work(void *seed) {
     for (int at = 0; at < M * N; at++) {
         float want = bias[at % M];
         for (int k = 0; k < K; k++) want += alpha * a[at % M * K + k] * b[at / M * K + k];
+        if (has_activation && want < 0) want = 0;
         /* Small whole numbers are exact in every mode. */
         if (c[at] != want) fprintf(stderr, "element %d is %g, not %g\n", at, c[at], want), exit(1);
     }

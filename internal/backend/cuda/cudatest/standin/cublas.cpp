@@ -9,13 +9,14 @@
 
 namespace {
 using Value = std::complex<double>;
-enum { NOT_SUPPORTED = 15, ALGORITHM = 21, SPLIT_WORKSPACE = 4096 };
+enum { INVALID_VALUE = 7, NOT_SUPPORTED = 15, ALGORITHM = 21, SPLIT_WORKSPACE = 4096 };
+enum { RELU = 2, BIAS = 4, GELU = 32 };
 
 struct Layout { int64_t type, order, rows, cols, ld, batch, stride, plane, mode; };
-struct Description { int64_t compute, scale, pointer_mode, trans_a, trans_b, trans_c, fill, epilogue, bias, rest[23]; };
+struct Description { int64_t compute, scale, pointer_mode, trans_a, trans_b, trans_c, fill, epilogue, bias, rest[32]; };
 struct Algorithm { int id, tile, split, reduction, swizzle, custom, stages, inner, cluster, unused[7]; };
 struct Choice { Algorithm algorithm; size_t workspace; int status; float waves; int reserved[4]; };
-struct Handle { void *stream; int math; };
+struct Handle { void *stream; int math, sm_count; };
 struct Call { Description d; Layout a, b, c, out; const void *pa, *pb, *pc; void *pd; Value alpha, beta; };
 
 Value get(const void *p, int type, int64_t at) {
@@ -59,7 +60,9 @@ void multiply(void *argument) {
                 for (int64_t k = 0; k < (g.d.trans_a ? g.a.rows : g.a.cols) && g.alpha != 0.0; k++)
                     sum += g.alpha * element(g.pa, g.a, g.d.trans_a, member, i, k) * element(g.pb, g.b, g.d.trans_b, member, k, j);
                 if (g.beta != 0.0) sum += g.beta * element(g.pc, g.c, 0, member, i, j);
-                if (g.d.epilogue == 4) sum += get((void *)g.d.bias, g.out.type, i);
+                if (g.d.epilogue & BIAS) sum += get((void *)g.d.bias, g.out.type, i);
+                if (g.d.epilogue & RELU) sum = std::max(sum.real(), 0.0);
+                if (g.d.epilogue & GELU) sum *= (1 + tanh(sqrt(2 / M_PI) * (sum.real() + 0.044715 * pow(sum.real(), 3)))) / 2;
                 put(g.pd, g.out.type, place(g.out, member, i, j), sum);
             }
 }
@@ -73,7 +76,13 @@ void spin(double microseconds) {
 }
 
 int set_word(void *words, int attribute, const void *value, size_t size) {
-    return ((int64_t *)words)[attribute] = size == 8 ? *(int64_t *)value : *(int *)value, 0;
+    return ((int64_t *)words)[attribute] = size == 8 ? *(int64_t *)value : size == 4 ? *(int *)value : *(int8_t *)value, 0;
+}
+
+// The bytes of each attribute of a description, in any version from 12.0 to 13.3. cuBLASLt refuses every other size.
+bool has_size(int attribute, size_t size) {
+    static const char sizes[] = "44444444808888844888884881444884444484888";
+    return attribute < sizeof sizes - 1 && sizes[attribute] - '0' == size;
 }
 } // namespace
 
@@ -86,6 +95,8 @@ int cublasGetStream_v2(Handle *handle, void **stream) { return *stream = handle-
 int cublasSetWorkspace_v2(Handle *, void *, size_t) { return 0; }
 int cublasSetMathMode(Handle *handle, int mode) { return handle->math = mode, 0; }
 int cublasGetMathMode(Handle *handle, int *mode) { return *mode = handle->math, 0; }
+int cublasSetSmCountTarget(Handle *handle, int count) { return handle->sm_count = count, 0; }
+int cublasGetSmCountTarget(Handle *handle, int *count) { return *count = handle->sm_count, 0; }
 int cublasGetPointerMode_v2(Handle *, int *mode) { return *mode = 0; }
 
 int cublasGemmStridedBatchedEx(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, long long sa,
@@ -116,9 +127,15 @@ int cublasLtMatmulDescInit_internal(Description *d, size_t, int compute, int sca
 }
 
 int cublasLtMatrixLayoutInit_internal(Layout *l, size_t, int type, int64_t rows, int64_t cols, int64_t ld) { return *l = {type, 0, rows, cols, ld, 1}, 0; }
-int cublasLtMatmulDescSetAttribute(void *d, int attribute, const void *value, size_t size) { return set_word(d, attribute, value, size); }
+int cublasLtMatmulDescSetAttribute(void *d, int attribute, const void *value, size_t size) {
+    return has_size(attribute, size) ? set_word(d, attribute, value, size) : INVALID_VALUE;
+}
+
 int cublasLtMatrixLayoutSetAttribute(void *l, int attribute, const void *value, size_t size) { return set_word(l, attribute, value, size); }
-int cublasLtMatmulDescGetAttribute(int64_t *d, int attribute, void *value, size_t size) { return memcpy(value, d + attribute, size), 0; }
+int cublasLtMatmulDescGetAttribute(int64_t *d, int attribute, void *value, size_t size) {
+    return has_size(attribute, size) ? memcpy(value, d + attribute, size), 0 : INVALID_VALUE;
+}
+
 int cublasLtMatrixLayoutGetAttribute(int64_t *l, int attribute, void *value, size_t size) { return memcpy(value, l + attribute, size), 0; }
 int cublasLtMatmulPreferenceInit_internal() { return 0; }
 int cublasLtMatmulPreferenceSetAttribute() { return 0; }

@@ -81,6 +81,7 @@ int cublasGetStream_v2(void *handle, void **stream);
 int cublasSetWorkspace_v2(void *handle, void *workspace, size_t bytes);
 int cublasGetMathMode(void *handle, int *mode);
 int cublasGetPointerMode_v2(void *handle, int *mode);
+int cublasGetSmCountTarget(void *handle, int *count);
 int cublasGemmEx(void *handle, int trans_a, int trans_b, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda,
                  const void *b, int b_type, int ldb, const void *beta, void *c, int c_type, int ldc, int compute, int algorithm);
 int cublasGemmStridedBatchedEx(void *handle, int trans_a, int trans_b, int m, int n, int k, const void *alpha, const void *a,
@@ -89,10 +90,15 @@ int cublasGemmStridedBatchedEx(void *handle, int trans_a, int trans_b, int m, in
 
 enum {
     DESC_COMPUTE = 0, DESC_SCALE = 1, DESC_POINTER_MODE = 2, DESC_TRANS_A = 3, DESC_TRANS_B = 4, DESC_TRANS_C = 5, DESC_FILL = 6,
-    DESC_EPILOGUE = 7, DESC_BIAS = 8, DESC_BIAS_STRIDE = 10, DESC_PROCESSORS = 15, DESC_BIAS_TYPE = 26,
+    DESC_EPILOGUE = 7, DESC_BIAS = 8, DESC_BIAS_STRIDE = 10, DESC_SM_COUNT = 15,
+    DESC_A_SCALE = 17, DESC_B_SCALE = 18, DESC_C_SCALE = 19, DESC_D_SCALE = 20, DESC_AMAX = 21, DESC_FAST_ACCUMULATION = 25,
+    DESC_BIAS_TYPE = 26, DESC_IN_COUNTERS = 29, DESC_OUT_COUNTERS = 30,
+    DESC_A_SCALE_MODE = 31, DESC_B_SCALE_MODE = 32, DESC_C_SCALE_MODE = 33, DESC_D_SCALE_MODE = 34,
+    DESC_D_OUT_SCALE = 36, DESC_D_OUT_SCALE_MODE = 37, DESC_EMULATION = 38, DESC_ALPHA_STRIDE = 39, DESC_BETA_STRIDE = 40,
 };
 enum { LAYOUT_TYPE, LAYOUT_ORDER, LAYOUT_ROWS, LAYOUT_COLS, LAYOUT_LD, LAYOUT_BATCH, LAYOUT_STRIDE, LAYOUT_PLANE, LAYOUT_BATCH_MODE };
 enum { ORDER_COLUMNS = 0, ORDER_ROWS = 1, FILL_FULL = 2 };
+enum { BATCH_STRIDED = 0, BATCH_POINTERS = 1 };
 enum { CONFIG_ID, CONFIG_TILE, CONFIG_SPLIT_K, CONFIG_REDUCTION, CONFIG_SWIZZLE, CONFIG_CUSTOM, CONFIG_STAGES, CONFIG_INNER, CONFIG_CLUSTER, CONFIG_COUNT };
 enum { CAP_TILES = 6, CAP_CUSTOM_MAX = 7, CAP_STAGES = 13, CAP_ALIGNMENT_A = 16 };
 enum { PREFERENCE_WORKSPACE = 1, PREFERENCE_REDUCTIONS = 3 };

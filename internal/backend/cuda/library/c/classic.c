@@ -5,7 +5,7 @@
 enum { TYPED = -2 };
 
 static int intercept(struct gt_job j, struct gt_operands o, struct gt_sample **sample, int a_type, int b_type, int c_type, int compute, int algorithm) {
-    int math, on_device;
+    int math, on_device, sm_count = 0;
     if (REAL(cublasGetMathMode)(o.handle, &math) || REAL(cublasGetPointerMode_v2)(o.handle, &on_device)) return 0;
     /* No entry reduces in a narrower type, so this flag makes no difference. */
     math &= ~MATH_FULL_REDUCTION;
@@ -14,6 +14,8 @@ static int intercept(struct gt_job j, struct gt_operands o, struct gt_sample **s
     if (math != MATH_DEFAULT && math != MATH_TF32 && (math != MATH_TENSOR_OP || single)) reason = "a pedantic, emulated or down-converting math mode";
     if (algorithm != TYPED && algorithm != GEMM_DEFAULT && algorithm != GEMM_DEFAULT_TENSOR_OP) reason = "a call that names its own algorithm";
     if (on_device) reason = "alpha and beta in device memory";
+    REAL(cublasGetSmCountTarget)(o.handle, &sm_count);
+    if (sm_count) reason = "an SM count target";
     return gt_intercept(reason, &j, &o, 1, sample);
 }
 

@@ -34,19 +34,57 @@ static int epilogue_of(int lt_number) {
 
 static int is_plain(const struct matrix *x) { return (x->order == ORDER_COLUMNS || x->order == ORDER_ROWS) && !x->plane; }
 
+/*
+ * The settings that are 0 by default, and that no entry follows. cuBLASLt gives one only to a buffer of its exact size.
+ * Those of the auxiliary matrix are not here, since they count only with epilogues that we pass on anyway.
+ */
+static const struct setting {
+    int attribute, bytes;
+    const char *reason;
+} unserved_settings[] = {
+    {DESC_POINTER_MODE, 4, "alpha and beta in device memory"},
+    {DESC_TRANS_C, 4, "a transposed C"},
+    {DESC_SM_COUNT, 4, "an SM count target"},
+    {DESC_A_SCALE, 8, "a scale factor for A"},
+    {DESC_B_SCALE, 8, "a scale factor for B"},
+    {DESC_C_SCALE, 8, "a scale factor for C"},
+    {DESC_D_SCALE, 8, "a scale factor for D"},
+    {DESC_A_SCALE_MODE, 4, "scale factors for the rows or blocks of A"},
+    {DESC_B_SCALE_MODE, 4, "scale factors for the columns or blocks of B"},
+    {DESC_C_SCALE_MODE, 4, "scale factors for the blocks of C"},
+    {DESC_D_SCALE_MODE, 4, "scale factors for the blocks of D"},
+    {DESC_D_OUT_SCALE, 8, "an output of D's scale factors"},
+    {DESC_D_OUT_SCALE_MODE, 4, "an output of D's scale factors"},
+    {DESC_AMAX, 8, "an output of D's largest magnitude (amax)"},
+    {DESC_FAST_ACCUMULATION, 1, "fast accumulation"},
+    {DESC_IN_COUNTERS, 8, "atomic synchronization with another kernel"},
+    {DESC_OUT_COUNTERS, 8, "atomic synchronization with another kernel"},
+    {DESC_EMULATION, 8, "settings for floating-point emulation"},
+    {DESC_ALPHA_STRIDE, 8, "an alpha or beta for each member of a batch"},
+    {DESC_BETA_STRIDE, 8, "an alpha or beta for each member of a batch"},
+};
+
+static const char *unserved_setting(const struct lt_description *d) {
+    __typeof__(cublasLtMatmulDescGetAttribute) *get = REAL(cublasLtMatmulDescGetAttribute);
+    for (size_t i = 0; i < sizeof unserved_settings / sizeof *unserved_settings; i++) {
+        const struct setting *s = &unserved_settings[i];
+        uint64_t value = 0;
+        get(d, s->attribute, &value, s->bytes, &(size_t){0});
+        if (value) return s->reason;
+    }
+    return NULL;
+}
+
 static const char *read_description(struct gt_job *j, struct gt_operands *o, const struct lt_description *d, int a_type, int b_type, int d_type) {
     __typeof__(cublasLtMatmulDescGetAttribute) *get = REAL(cublasLtMatmulDescGetAttribute);
-    int compute = 0, scale = -1, pointer_mode = 0, trans_c = 0, fill = FILL_FULL, epilogue = 0, processors = 0, bias_type = -1;
+    int compute = 0, scale = -1, fill = FILL_FULL, epilogue = 0, bias_type = -1;
     int64_t bias_stride = 0;
     READ(d, DESC_COMPUTE, compute);
     READ(d, DESC_SCALE, scale);
-    READ(d, DESC_POINTER_MODE, pointer_mode);
     READ(d, DESC_TRANS_A, j->trans_a);
     READ(d, DESC_TRANS_B, j->trans_b);
-    READ(d, DESC_TRANS_C, trans_c);
     READ(d, DESC_FILL, fill);
     READ(d, DESC_EPILOGUE, epilogue);
-    READ(d, DESC_PROCESSORS, processors);
     j->epilogue = epilogue_of(epilogue);
     if (j->epilogue < 0) return "an epilogue that is not tuned";
     if (gt_epilogues[j->epilogue].has_bias) {
@@ -55,9 +93,8 @@ static const char *read_description(struct gt_job *j, struct gt_operands *o, con
         READ(d, DESC_BIAS_STRIDE, bias_stride);
         if (!o->bias || bias_stride || (bias_type != -1 && bias_type != d_type)) return "a bias with its own type or stride";
     }
-    if (pointer_mode) return "alpha and beta in device memory";
-    if (trans_c || fill != FILL_FULL || processors) return "a transposed or triangular C, or a limit on processors";
-    const char *reason = gt_set_types(j, a_type, b_type, d_type, compute);
+    if (fill != FILL_FULL) return "a triangular C";
+    const char *reason = unserved_setting(d) ?: gt_set_types(j, a_type, b_type, d_type, compute);
     if (reason) return reason;
     return scale != gt_scale_type(j) ? "scalars of a type other than the compute type" : NULL;
 }
@@ -68,13 +105,16 @@ static const char *read_call(struct gt_job *j, struct gt_operands *o, const stru
     struct matrix c = layouts[2] == layouts[3] ? d : read_matrix(layouts[2]);
     const char *reason = read_description(j, o, description, a.type, b.type, d.type);
     if (reason) return reason;
+    if (a.batch_mode != d.batch_mode || b.batch_mode != d.batch_mode || c.batch_mode != d.batch_mode ||
+        (d.batch_mode != BATCH_STRIDED && d.batch_mode != BATCH_POINTERS))
+        return "a grouped batch, or one that mixes strides and pointers";
+    j->batch_kind = d.batch_mode == BATCH_POINTERS ? GT_POINTERS : GT_STRIDED;
     if (!is_plain(&a) || !is_plain(&b) || !is_plain(&c) || !is_plain(&d) || c.order != d.order || c.type != d.type)
         return "a tiled or planar layout, or C and D that differ in type or order";
     j->m = d.rows, j->n = d.cols, j->k = j->trans_a ? a.rows : a.cols, j->batch = d.batch;
     if ((j->trans_a ? a.cols : a.rows) != j->m || (j->trans_b ? b.rows : b.cols) != j->n || (j->trans_b ? b.cols : b.rows) != j->k ||
         c.rows != j->m || c.cols != j->n || a.batch != d.batch || b.batch != d.batch || c.batch != d.batch)
         return "matrices whose sizes do not agree";
-    if (a.batch_mode || b.batch_mode || c.batch_mode || d.batch_mode) j->batch_kind = GT_POINTERS;
     /* Stored by rows, a matrix is its transpose stored by columns; and the transpose of A B is B' A'. */
     int flip_a = a.order != d.order, flip_b = b.order != d.order;
     if ((flip_a && j->trans_a == GT_OP_C) || (flip_b && j->trans_b == GT_OP_C) || (d.order == ORDER_ROWS && gt_epilogues[j->epilogue].has_bias))

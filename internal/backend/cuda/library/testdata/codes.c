@@ -4,11 +4,13 @@
 
 #include "hooks.h"
 
-static int type, compute, epilogue;
+static int type, compute, epilogue, batch_mode;
+/* An attribute of the description that is 1, and its size in cublasLt.h. */
+static struct setting { int attribute; size_t bytes; } setting = {-1};
 static const char *outcome;
 
 static int get_layout(const void *layout, int attribute, void *value, size_t size, size_t *written) {
-    const int64_t number = attribute == LAYOUT_TYPE ? type : attribute >= LAYOUT_ROWS && attribute <= LAYOUT_BATCH;
+    const int64_t number = attribute == LAYOUT_TYPE ? type : attribute == LAYOUT_BATCH_MODE ? batch_mode : attribute >= LAYOUT_ROWS && attribute <= LAYOUT_BATCH;
     memcpy(value, &number, size);
     return 0;
 }
@@ -18,6 +20,7 @@ static int get_description(const void *description, int attribute, void *value, 
     if (attribute == DESC_SCALE) *(int *)value = GT_R32;
     if (attribute == DESC_EPILOGUE) *(int *)value = epilogue;
     if (attribute == DESC_BIAS) *(void **)value = value;
+    if (attribute == setting.attribute && size == setting.bytes) *(char *)value = 1;
     return 0;
 }
 
@@ -63,6 +66,19 @@ int main(void) {
     call(999, COMPUTE_32F, 1);
     call(GT_R32, COMPUTE_32F, 999);
     call(GT_R32, 0, 1);
+    batch_mode = 2;
+    call(GT_R32, COMPUTE_32F, 1);
+    batch_mode = 0;
+
+    static const struct setting settings[] = {
+        {2, 4}, {5, 4}, {15, 4}, {17, 8}, {18, 8}, {19, 8}, {20, 8}, {21, 8}, {25, 1}, {29, 8}, {30, 8},
+        {31, 4}, {32, 4}, {33, 4}, {34, 4}, {36, 8}, {37, 4}, {38, 8}, {39, 8}, {40, 8},
+    };
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        setting = settings[i];
+        printf("%d ", setting.attribute);
+        call(28, COMPUTE_32F, 1);
+    }
 
     struct lt_description d;
     printf("described: %d %d %d\n", !gt_describe(&d, &(struct gt_job){.epilogue = GT_BIAS}, NULL),
