@@ -25,6 +25,8 @@ var (
 	kernelSeed  = flag.Uint64("kernels.seed", 1, "the seed of those plans")
 )
 
+var activations = []string{"relu", "relu_bias", "gelu", "gelu_bias"}
+
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 // randomJob has sizes around the edges of tiles, and gaps that spoil each alignment in turn.
@@ -42,7 +44,7 @@ func randomJob(r *rand.Rand, types []gemm.DType, scale int64) gemm.Job {
 	j.StrideA, j.StrideB = j.LDA*j.A().Cols+gap(), pick(r, 0, j.LDB*j.B().Cols+gap())
 	j.StrideC, j.StrideD = j.LDC*j.N, j.LDD*j.N
 	j.Alpha, j.Beta = pick[gemm.Scalar](r, 1, -1.5), pick[gemm.Scalar](r, 0, 1, -0.5)
-	j.BetaClass, j.Epilogue = gemm.ClassOf(j.Beta, 0), pick(r, "", "", gemm.EpilogueBias)
+	j.BetaClass, j.Epilogue = gemm.ClassOf(j.Beta, 0), pick(r, "", "", "", gemm.EpilogueBias, pick(r, activations...), pick(r, activations...))
 	j.Problem = j.Normal()
 	return j
 }

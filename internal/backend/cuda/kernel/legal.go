@@ -19,11 +19,12 @@ var (
 		{gemm.BF16, gemm.BF16, gemm.F32}, {gemm.BF16, gemm.F32, gemm.F32},
 		{gemm.C32, gemm.C32, gemm.C32}, {gemm.C64, gemm.C64, gemm.C64}, {gemm.I8, gemm.I32, gemm.I32},
 	}
-	servedEpilogues = []string{"", gemm.EpilogueBias}
+	servedEpilogues = []string{"", gemm.EpilogueBias, "relu", "relu_bias", "gelu", "gelu_bias"}
 )
 
 // Refuse gives the reason why no plan can serve a problem, or "".
 func Refuse(p gemm.Problem) string {
+	epilogue, _ := gemm.EpilogueNamed(p.Epilogue)
 	switch {
 	case p.Routine != gemm.GEMM:
 		return "the CUDA back end does not tune " + p.Routine.Info().Function
@@ -33,6 +34,8 @@ func Refuse(p gemm.Problem) string {
 		return "a batch of pointers lies in device memory, where its alignment cannot be seen, so it stays with cuBLAS"
 	case !slices.Contains(servedEpilogues, p.Epilogue):
 		return "the CUDA back end does not tune the epilogue " + p.Epilogue
+	case epilogue.Activation != "" && (p.AType.Complex() || p.AType.Integer()):
+		return fmt.Sprintf("the CUDA back end tunes %s only on real floating types", epilogue.Activation)
 	}
 	return ""
 }
@@ -59,7 +62,7 @@ const (
 // Clusters reports whether a GPU can split k among blocks, and overlap launches.
 func Clusters(g gpu.GPU) bool { return g.Capability >= hopper }
 
-// Workspace is the most that a plan may need: what PyTorch gives cuBLASLt for a bias, and otherwise cuBLAS's own size.
+// Workspace is the most that a plan may need: what PyTorch gives cuBLASLt for an epilogue, and otherwise cuBLAS's own size.
 func Workspace(p gemm.Problem) int64 {
 	if p.Epilogue != "" {
 		return 1 << 20

@@ -29,9 +29,9 @@ type core interface {
 // worker is the threads that share a register tile of m by n. Each step takes k.
 type worker struct{ m, n, k, threads, registers int }
 
-// tiledOffers agrees with GT_KERNEL_TYPE and GT_KERNEL_EPILOGUE of arguments.h.
+// tiledOffers agrees with GT_KERNEL_TYPE of arguments.h. The kernels have every epilogue that is served.
 func tiledOffers(p gemm.Problem) bool {
-	return slices.Contains([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, p.AType) && (p.Epilogue == "" || p.Epilogue == gemm.EpilogueBias)
+	return slices.Contains([]gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, p.AType)
 }
 
 // Overlap says when the next kernel of the stream may start.

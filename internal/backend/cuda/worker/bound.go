@@ -37,5 +37,22 @@ func bound(p harness.Problem, vendor bool) harness.Bound {
 	}
 	// The last term is for beta, the bias, and an f16 result that is too small to be normal.
 	floor := cmplx.Abs(p.Checked.Alpha)*product + 4*(cmplx.Abs(p.Checked.Beta)+1)*computing
+	if epilogue, _ := gemm.EpilogueNamed(p.Epilogue); epilogue.Activation == "gelu" {
+		return harness.Bound{Storing: 2 * storing, Floor: geluSlope * floor, Activating: geluError(p.Kind, vendor)}
+	}
 	return harness.Bound{Storing: 2 * storing, Floor: floor}
+}
+
+// geluSlope is the most by which GELU enlarges an error of its argument.
+const geluSlope = 1.13
+
+// geluError is how far GELU itself may be off, as a share of its argument. The GPU's tanh instruction has 11 good bits.
+// cuBLAS may use it on any type, and a plan only where the result or the math mode has no more.
+func geluError(k gemm.Kind, vendor bool) float64 {
+	const tanhInstruction = 0x1p-10
+	exact := 8 * k.ComputeType.Info().Roundoff
+	if vendor || k.CType.Size() == 2 || k.MathMode == gemm.MathXF32 {
+		return exact + tanhInstruction
+	}
+	return exact
 }

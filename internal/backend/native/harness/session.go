@@ -167,9 +167,9 @@ func (s *Session) Number(ctx context.Context, limit time.Duration, command strin
 }
 
 // Bound is how far an element of a result may be off: Summing times the sum of its terms' magnitudes, plus Storing
-// times its own magnitude, plus Floor.
+// times its own magnitude, plus Activating times its magnitude before an activation, plus Floor.
 type Bound struct {
-	Summing, Storing, Floor float64
+	Summing, Storing, Activating, Floor float64
 }
 
 // Check runs a kernel once on fresh data, within a limit, and tells how near the result came to failing.
@@ -193,7 +193,7 @@ func (s *Session) expect(ctx context.Context, terms float64) error {
 }
 
 func (s *Session) compare(ctx context.Context, b Bound) (share, bound float64, err error) {
-	command := fmt.Sprintf("check summing=%g storing=%g floor=%g largest=%g", b.Summing, b.Storing, b.Floor, s.problem.largest)
+	command := fmt.Sprintf("check summing=%g storing=%g activating=%g floor=%g largest=%g", b.Summing, b.Storing, b.Activating, b.Floor, s.problem.largest)
 	numbers, err := s.Ask(ctx, s.SetupLimit, command)
 	if err != nil {
 		return 0, 0, err

@@ -12,6 +12,9 @@
 #define gridDim me.grid
 #define sin __builtin_sin
 #define cos __builtin_cos
+#define exp __builtin_exp
+#define tanh __builtin_tanh
+#define tanhf __builtin_tanhf
 #define log __builtin_log
 #define sqrt __builtin_sqrt
 #define fabs __builtin_fabs

@@ -1,7 +1,7 @@
 // Adds up the partial sums of a tile, which lie in the shared memory of a cluster's blocks, and writes D.
 // The order of the additions is fixed, so equal inputs give equal bits.
 #pragma once
-#include "element.cuh"
+#include "activation.cuh"
 
 template <class Out, class Real> struct Finish {
     // D is written v elements at a time. Sums are added w at a time, whatever the alignment of D.
@@ -58,8 +58,8 @@ template <class Out, class Real> struct Finish {
                 UNROLL for (int e = 0; e < v; e++) {
                     Real x = alpha * sum.at[e];
                     if (beta != 0) x += beta * (Real)old[u].at[e];
-                    if (EPILOGUE == EPILOGUE_BIAS) x += (Real)((const Out *)g.bias)[row + i + e];
-                    result.at[e] = x;
+                    if (EPILOGUE & EPILOGUE_BIAS) x += (Real)((const Out *)g.bias)[row + i + e];
+                    result.at[e] = activate(x);
                 }
                 *(Vector<Out, v> *)(d + j * g.ldd + i) = result;
             }

@@ -1,5 +1,5 @@
-// D = alpha op(A) op(B) + beta C + bias. A block computes BLOCK_M x BLOCK_N of it, BLOCK_K at a time, while the next
-// tiles arrive. Its workers may divide k among them, and so may the blocks of a cluster.
+// D = activate(alpha op(A) op(B) + beta C + bias). A block computes BLOCK_M x BLOCK_N of it, BLOCK_K at a time, while
+// the next tiles arrive. Its workers may divide k among them, and so may the blocks of a cluster.
 //
 // The generator defines the words in capitals. Sizes are arguments, so one build serves many problems.
 #include "finish.cuh"

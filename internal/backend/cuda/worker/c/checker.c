@@ -49,6 +49,8 @@ void expect(void) {
 
 void check(void) {
     struct compare_arguments g = {expected, {problem.operands[problem.result], PLAIN}, problem.solves, read_bound(), gpu.verdict};
+    g.activation = GT_ACTIVATION(gt_epilogues[problem.job.epilogue].lt_number);
+    g.activation_error = number("activating");
     if (problem.solves) add_products();
     launch_loop(gpu.compare, numbers(), &g);
     const struct verdict v = take_verdict();

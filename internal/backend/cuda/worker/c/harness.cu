@@ -98,13 +98,20 @@ template <bool COMPENSATED> INLINE void product(const product_arguments &g) {
 extern "C" __global__ void __launch_bounds__(HARNESS_THREADS) gemmtune_product(const product_arguments g) { product<false>(g); }
 extern "C" __global__ void __launch_bounds__(HARNESS_THREADS) gemmtune_exact_product(const product_arguments g) { product<true>(g); }
 
+// GELU's tanh form, written with the logistic function.
+INLINE double activated(int activation, double x) {
+    if (activation == EPILOGUE_GELU) return x / (1 + exp(-sqrt(8 / 3.14159265358979323846) * x * (1 + 0.044715 * x * x)));
+    return activation == EPILOGUE_RELU && x < 0 ? 0 : x;
+}
+
 extern "C" __global__ void gemmtune_compare(const compare_arguments g) {
     verdict *v = g.verdict;
     EACH(index, g.with.rows * g.with.cols * g.with.batch) {
         const Position p = position(index, g.with.rows, g.with.cols);
-        const double got = g.solves ? 0 : right_element(&g.result, p.member, p.row, p.col), want = g.with.sums[index];
+        const double got = g.solves ? 0 : right_element(&g.result, p.member, p.row, p.col), sum = g.with.sums[index];
+        const double want = activated(g.activation, sum), activation_bound = g.activation ? g.activation_error * fabs(sum) : 0;
         const double size = !g.with.sizes ? 0 : g.with.sizes[index] + (g.result.x.parts == 2 ? g.with.sizes[index ^ 1] : 0);
-        const double error = fabs(got - want), bound = g.bound.summing * size + g.bound.storing * fabs(want) + g.bound.floor;
+        const double error = fabs(got - want), bound = g.bound.summing * size + g.bound.storing * fabs(want) + g.bound.floor + activation_bound;
         // A result beyond the type's range rightly overflows.
         if (fabs(got) > g.bound.largest && fabs(want) + bound >= g.bound.largest) continue;
         const unsigned long long share = bound > 0 ? __float_as_uint(error / bound) : 0, both = share << 32 | __float_as_uint(bound);

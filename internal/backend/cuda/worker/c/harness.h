@@ -48,6 +48,9 @@ struct compare_arguments {
     int solves;
     struct bound bound;
     struct verdict *verdict;
+    /* The sums are from before the activation, whose own error may be so much of its argument. */
+    int activation;
+    double activation_error;
 };
 
 struct scan_arguments {

@@ -59,7 +59,7 @@ static void read_job(int (*can_check)(int part_type)) {
     const int types[] = {j->a_type, j->b_type, j->c_type, j->compute_type};
     for (int i = 0; i < 4; i++)
         if (!gt_is_type(types[i]) || !can_check(gt_types[types[i]].real)) refuse("the worker has no code for one of the types");
-    if (!gt_is_epilogue(j->epilogue) || gt_epilogues[j->epilogue].has_activation) refuse("the worker has no code for the epilogue");
+    if (!gt_is_epilogue(j->epilogue)) refuse("the worker has no code for the epilogue");
     if (j->math_mode < 0) refuse("the worker has no code for the math mode");
 }
 
