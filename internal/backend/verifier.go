@@ -38,6 +38,9 @@ type TestKernel struct {
 	Tile [3]int64
 	// Serves reports whether it can run a problem.
 	Serves func(gemm.Problem) bool
+	// Epilogues lists those that it has code for, and Pointers says that it has code of its own for a batch of pointers.
+	Epilogues []string
+	Pointers  bool
 }
 
 // ResultChecker runs a kernel once on a job, with the job's own scalars. A wrong result, a crash or a hang is a *search.Failure.

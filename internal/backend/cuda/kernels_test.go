@@ -45,6 +45,7 @@ func randomJob(r *rand.Rand, types []gemm.DType, scale int64) gemm.Job {
 	j.StrideC, j.StrideD = j.LDC*j.N, j.LDD*j.N
 	j.Alpha, j.Beta = pick[gemm.Scalar](r, 1, -1.5), pick[gemm.Scalar](r, 0, 1, -0.5)
 	j.BetaClass, j.Epilogue = gemm.ClassOf(j.Beta, 0), pick(r, "", "", "", gemm.EpilogueBias, pick(r, activations...), pick(r, activations...))
+	j.Pointers = j.Epilogue == "" && r.IntN(2) == 0
 	j.Problem = j.Normal()
 	return j
 }

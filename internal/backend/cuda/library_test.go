@@ -138,6 +138,7 @@ func TestRecorderDescribesCalls(t *testing.T) {
 	tf32.MathMode = gemm.MathXF32
 	for scene, want := range map[string]gemm.Job{
 		"plain": plain, "rows": plain, "bias": biased(), "tf32": tf32, "relu": withEpilogue("relu_bias"), "gelu": withEpilogue("gelu_bias"),
+		"pointers": pointerBatch(plain, 2),
 	} {
 		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)
 		want.Alpha, want.Calls = 2, rounds

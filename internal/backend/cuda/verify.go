@@ -12,10 +12,14 @@ import (
 
 // TestKernels implements backend.Verifier.
 func (b *Backend) TestKernels(kind gemm.Kind) ([]backend.TestKernel, error) {
-	return b.TestKernelsOf(configs.CUDATestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
+	kernels, err := b.TestKernelsOf(configs.CUDATestKernels, kind, func(p gemm.Problem, plan kernel.Plan) [3]int64 {
 		l := plan.Layout(p)
 		return [3]int64{int64(l.BlockM), int64(l.BlockN), int64(l.BlockK * l.SplitK)}
 	})
+	for i := range kernels {
+		kernels[i].Epilogues, kernels[i].Pointers = kernel.ServedEpilogues, true
+	}
+	return kernels, err
 }
 
 // CheckerBytes implements backend.Verifier.

@@ -147,16 +147,48 @@ func kernelGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gro
 			return nil, err
 		}
 		for _, s := range kernels {
-			var g group
-			for place, size := range gridSizes(kind.Routine, s.Tile) {
-				if job := gridJob(gemm.Problem{Kind: kind, M: size[0], N: size[1], K: size[2]}, place); s.Serves(job.Problem) {
-					g.add(kind.Name(), s.Name, place, job)
-				}
+			groups = append(groups, gridGroup(s, gemm.Problem{Kind: kind}, 1))
+			for _, form := range otherForms(s, kind) {
+				groups = append(groups, gridGroup(s, form, otherFormStep))
 			}
-			groups = append(groups, g)
 		}
 	}
 	return groups, nil
+}
+
+// otherFormStep thins out the grid of the other forms, each of which needs builds of its own. It is a prime above the
+// lengths of the lists, so that all their values still appear.
+const otherFormStep = 13
+
+// otherForms are a kind with a batch of pointers, and with each epilogue, as far as a kernel has code for them.
+func otherForms(s backend.TestKernel, kind gemm.Kind) (forms []gemm.Problem) {
+	if s.Pointers {
+		batch := gemm.Problem{Kind: kind}
+		batch.Pointers = true
+		forms = append(forms, batch)
+	}
+	// An epilogue sees only the sums, so one transposition is enough.
+	if kind.TransA == gemm.Trans && kind.TransB == gemm.NoTrans {
+		for _, epilogue := range s.Epilogues {
+			forms = append(forms, gemm.Problem{Kind: kind, Epilogue: epilogue})
+		}
+	}
+	return forms
+}
+
+// gridGroup gives a problem without sizes every step-th size of a kernel's grid.
+func gridGroup(s backend.TestKernel, p gemm.Problem, step int) (g group) {
+	name := p.Name()
+	if p.Epilogue != "" {
+		name += "_" + p.Epilogue
+	}
+	for place, size := range gridSizes(p.Routine, s.Tile) {
+		p.M, p.N, p.K = size[0], size[1], size[2]
+		if job := gridJob(p, place); place%step == 0 && s.Serves(job.Problem) {
+			g.add(name, s.Name, place, job)
+		}
+	}
+	return g
 }
 
 var betaOfClass = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne: 1, gemm.BetaOther: -2}

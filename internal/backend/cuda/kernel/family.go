@@ -41,7 +41,7 @@ type family interface {
 	describe(p Plan) (code, launch string)
 	// template is the file that defines gemmtune_kernel, or "" if nothing is built.
 	template() string
-	// defines are the template's flags, besides the types and the epilogue.
+	// defines are the template's flags, besides the types, the epilogue and the kind of batch.
 	defines(p Plan, l Layout) []string
 }
 

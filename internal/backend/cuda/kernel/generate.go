@@ -10,6 +10,7 @@ import (
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/base/fileio"
+	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/gemm"
 )
 
@@ -45,7 +46,10 @@ func (g Generator) Pad() cc.Unit { return cc.Unit{Tree: g.Sources, File: "pad.cu
 func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
 	f := plan.Family.find()
 	epilogue, _ := gemm.EpilogueNamed(p.Epilogue)
-	flags := defines(map[string]int{"IN_TYPE": p.AType.Info().CUDAType, "OUT_TYPE": p.CType.Info().CUDAType, "EPILOGUE": epilogue.LtNumber})
+	flags := defines(map[string]int{
+		"IN_TYPE": p.AType.Info().CUDAType, "OUT_TYPE": p.CType.Info().CUDAType,
+		"EPILOGUE": epilogue.LtNumber, "POINTERS": intmath.BoolToInt(p.Pointers),
+	})
 	flags = append(flags, f.defines(plan, plan.Layout(p))...)
 	slices.Sort(flags)
 	return cc.Unit{Tree: g.Sources, File: f.template(), Flags: flags}

@@ -156,7 +156,9 @@ func TestNVRTCBuildsForEachGeneration(t *testing.T) {
 		if _, err := generator.Build(t.Context(), generator.Pad()); err != nil && os.Getenv("GEMMTUNE_TEST_NVRTC") == "" {
 			t.Skipf("this needs NVRTC: %v", err)
 		}
-		for _, p := range []gemm.Problem{problem(gemm.F32, "NT", 33, 8, 512), problem(gemm.BF16, "TN", 64, 4, 147)} {
+		gelu, pointers := problem(gemm.F32, "NT", 33, 8, 512), problem(gemm.BF16, "TN", 64, 4, 148)
+		gelu.Epilogue, pointers.Pointers = "gelu_bias", true
+		for _, p := range []gemm.Problem{gelu, pointers, problem(gemm.BF16, "TN", 64, 4, 147)} {
 			guide := Guide{g, p}
 			plan, err := guide.Fit(guide.Seeds()[0])
 			testenv.Must(t, err)

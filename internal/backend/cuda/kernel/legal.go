@@ -19,7 +19,8 @@ var (
 		{gemm.BF16, gemm.BF16, gemm.F32}, {gemm.BF16, gemm.F32, gemm.F32},
 		{gemm.C32, gemm.C32, gemm.C32}, {gemm.C64, gemm.C64, gemm.C64}, {gemm.I8, gemm.I32, gemm.I32},
 	}
-	servedEpilogues = []string{"", gemm.EpilogueBias, "relu", "relu_bias", "gelu", "gelu_bias"}
+	// ServedEpilogues are the names of those besides none.
+	ServedEpilogues = []string{gemm.EpilogueBias, "relu", "relu_bias", "gelu", "gelu_bias"}
 )
 
 // Refuse gives the reason why no plan can serve a problem, or "".
@@ -30,9 +31,9 @@ func Refuse(p gemm.Problem) string {
 		return "the CUDA back end does not tune " + p.Routine.Info().Function
 	case p.AType != p.BType || !slices.Contains(servedTypes, [3]gemm.DType{p.AType, p.CType, p.ComputeType}):
 		return fmt.Sprintf("the CUDA back end does not tune %s to %s computed in %s", p.AType, p.CType, p.ComputeType)
-	case p.Pointers:
-		return "a batch of pointers lies in device memory, where its alignment cannot be seen, so it stays with cuBLAS"
-	case !slices.Contains(servedEpilogues, p.Epilogue):
+	case p.Pointers && p.Epilogue != "":
+		return "the CUDA back end tunes no epilogue on a batch of pointers"
+	case p.Epilogue != "" && !slices.Contains(ServedEpilogues, p.Epilogue):
 		return "the CUDA back end does not tune the epilogue " + p.Epilogue
 	case epilogue.Activation != "" && (p.AType.Complex() || p.AType.Integer()):
 		return fmt.Sprintf("the CUDA back end tunes %s only on real floating types", epilogue.Activation)
@@ -75,7 +76,7 @@ var (
 	errFamily    = errors.New("its family has no kernel for these types on this GPU")
 	errRange     = errors.New("one of its parameters is out of range")
 	errReduction = errors.New("its reduction would lose precision")
-	errPad       = errors.New("it has nothing to pad, or the copies would not fit the workspace")
+	errPad       = errors.New("it has nothing that can be padded, or the copies would not fit the workspace")
 	errClusters  = errors.New("this GPU can neither split k among blocks nor overlap launches")
 	errResources = errors.New("it needs more threads, registers or shared memory than a block has")
 	errGrid      = errors.New("it needs more blocks than a launch has, or leaves one without work")
@@ -91,7 +92,7 @@ func (p Plan) Check(problem gemm.Problem, g gpu.GPU) error {
 
 func (l Layout) canPad(p gemm.Problem) bool {
 	bytes := l.paddedBytes(p)
-	return bytes > 0 && bytes <= float64(Workspace(p)) && p.Batch <= maxGrid
+	return bytes > 0 && bytes <= float64(Workspace(p)) && p.Batch <= maxGrid && !p.Pointers
 }
 
 func (l Layout) paddedBytes(p gemm.Problem) float64 {

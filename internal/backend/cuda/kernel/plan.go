@@ -98,12 +98,18 @@ func (p Plan) operand(x gemm.Matrix, size int64, alongK bool) Operand {
 	return Operand{AlongK: alongK, Alignment: aligned}
 }
 
+const pointerBytes = 8
+
 // Numbers is the struct gt_cuda_plan for a problem.
 func (p Plan) Numbers(problem gemm.Problem) []int {
 	l := p.Layout(problem)
+	addresses := [3]int{l.A.Alignment, l.B.Alignment, l.BytesD}
+	if problem.Pointers { // The host sees only the arrays.
+		addresses = [3]int{pointerBytes, pointerBytes, pointerBytes}
+	}
 	numbers := []int{
 		intmath.BoolToInt(l.A.Padded), intmath.BoolToInt(l.B.Padded),
-		l.A.Alignment, l.B.Alignment, l.BytesD,
+		addresses[0], addresses[1], addresses[2],
 		l.BlockM, l.BlockN, l.BlockK, l.Threads, l.SumBytes, l.StageBytes, l.Stages, l.SplitK, l.Overlap, l.PrefetchK,
 	}
 	for _, attribute := range p.Lt.Attributes() {

@@ -30,7 +30,7 @@ func (g Guide) fitTiling(p Plan) (Plan, error) {
 	tiles := p.Layout(g.Problem).Tiles
 	t.Stages = min(t.Stages, tiles+1)
 	t.Prefetch = min(t.Prefetch, tiles)
-	if t.Overlap == NoOverlap || p.Pad {
+	if t.Overlap == NoOverlap || p.Pad || g.Problem.Pointers {
 		t.Prefetch = 0
 	}
 	return p, nil

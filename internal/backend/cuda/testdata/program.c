@@ -65,6 +65,15 @@ static void matmul(void *handle, float alpha, float *a, float *b, float *c, floa
        NULL, workspace, (size_t)(is("cramped") ? 0 : WORKSPACE), stream);
 }
 
+/* A batch of two with the same inputs, of which c takes the second. */
+static void multiply_batch(void *handle, float alpha, float *a, float *b, float *c, void *stream) {
+    float zero = 0, *members[3][2] = {{a, a}, {b, b}, {NULL, c}}, *(*arrays)[2];
+    DO(cuMemAlloc_v2, &members[2][0], sizeof(float) * M * N);
+    DO(cuMemAlloc_v2, &arrays, sizeof members);
+    DO(cuMemcpyHtoDAsync_v2, arrays, members, sizeof members, stream);
+    DO(cublasSgemmBatched, handle, 1, 0, M, N, K, &alpha, arrays[0], K, arrays[1], K, &zero, arrays[2], M, 2);
+}
+
 static void *work(void *seed) {
     float a[M * K], b[K * N], c[M * N], bias[M], alpha = is("nothing") ? 0 : 2, zero = 0;
     const int has_activation = epilogue() & (RELU | GELU);
@@ -82,12 +91,13 @@ static void *work(void *seed) {
     if (!is("bare")) DO(cublasSetWorkspace_v2, handle, workspace, (size_t)WORKSPACE);
     if (is("tf32") || is("pedantic")) DO(cublasSetMathMode, handle, is("tf32") ? 3 : 2);
     if (is("sm_count")) DO(cublasSetSmCountTarget, handle, 16);
-    float *da = upload(a, M * K, is("misaligned"), stream), *db = upload(b, K * N, 0, stream);
-    float *dc = upload(c, M * N, 0, stream), *dbias = upload(bias, M, 0, stream);
+    float *da = upload(a, M * K, is("misaligned") || is("misaligned_pointers"), stream), *db = upload(b, K * N, 0, stream);
+    float *dc = upload(c, M * N, is("misaligned_pointers"), stream), *dbias = upload(bias, M, 0, stream);
     /* The strictest capture, and the first call of all lies inside it. */
     if (is("graph")) DO(cuStreamBeginCapture_v2, stream, 0);
     for (int round = 0; round < ROUNDS; round++)
         if (epilogue()) matmul(handle, alpha, da, db, dc, dbias, workspace, stream);
+        else if (is("pointers") || is("misaligned_pointers")) multiply_batch(handle, alpha, da, db, dc, stream);
         else DO(cublasSgemm_v2, handle, 1, 0, M, N, K, &alpha, da, K, db, K, &zero, dc, M);
     if (is("graph")) {
         DO(cuStreamEndCapture, stream, &graph);

@@ -27,16 +27,19 @@ type Kernel struct {
 	fields  string
 	// vendor says that cuBLAS chooses the kernel.
 	vendor bool
+	isPlan bool
 }
 
 // Reference is cuBLAS as a program calls it.
-func (s *Session) Reference() *Kernel { return &Kernel{s, "kernel=reference", true} }
+func (s *Session) Reference() *Kernel { return &Kernel{session: s, fields: "kernel=reference", vendor: true} }
 
 // Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
-func (s *Session) Library(forwards bool) *Kernel { return &Kernel{s, "kernel=library", forwards} }
+func (s *Session) Library(forwards bool) *Kernel {
+	return &Kernel{session: s, fields: "kernel=library", vendor: forwards}
+}
 
 // Baseline is the same call into an earlier library.
-func (s *Session) Baseline() *Kernel { return &Kernel{s, "kernel=baseline", true} }
+func (s *Session) Baseline() *Kernel { return &Kernel{session: s, fields: "kernel=baseline", vendor: true} }
 
 // Plan is a candidate, whose kernel must have been built.
 func (s *Session) Plan(plan kernel.Plan) *Kernel { return s.PlanFor(s.Problem().Problem, plan) }
@@ -51,7 +54,7 @@ func (s *Session) PlanFor(problem gemm.Problem, plan kernel.Plan) *Kernel {
 	if plan.Pad {
 		pad = g.Name(g.Pad())
 	}
-	return &Kernel{session: s, fields: fmt.Sprintf("kernel=plan code=%s pad=%s numbers=%s", code, pad, harness.List(plan.Numbers(problem)))}
+	return &Kernel{session: s, isPlan: true, fields: fmt.Sprintf("kernel=plan code=%s pad=%s numbers=%s", code, pad, harness.List(plan.Numbers(problem)))}
 }
 
 // Calibrate times the reference, once. Every kernel's graphs then have the same number of calls.
@@ -131,6 +134,24 @@ func (k *Kernel) Check(ctx context.Context) error {
 
 // Accuracy is Check, and tells how near the result came to failing.
 func (k *Kernel) Accuracy(ctx context.Context) (backend.Accuracy, error) {
+	accuracy, err := k.checkOnce(ctx)
+	if err != nil || !k.isPlan || !k.session.Problem().Pointers {
+		return accuracy, err
+	}
+	return accuracy, k.checkMisaligned(ctx)
+}
+
+func (k *Kernel) checkOnce(ctx context.Context) (backend.Accuracy, error) {
 	s := k.session
 	return s.Check(ctx, k.fields, s.limit(1)+slowestTime(s.Problem()), bound(s.Problem(), k.vendor))
+}
+
+// checkMisaligned runs a batch of pointers whose members are aligned only on an element. The library cannot see those
+// addresses, so a plan must take any. The library itself is spared this, since cuBLAS may fault on a call that it passes on.
+func (k *Kernel) checkMisaligned(ctx context.Context) error {
+	s := k.session
+	defer s.setOperands(s.Problem(), s.memory)
+	s.setOperands(s.Problem().WithMembersAt(1), memory{mostSets: 1})
+	_, err := k.checkOnce(ctx)
+	return err
 }

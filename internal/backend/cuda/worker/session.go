@@ -35,6 +35,7 @@ type Session struct {
 	Generator kernel.Generator
 
 	initialization blas.Distribution
+	memory         memory
 	// callSeconds is the reference's time on the problem, or 0, and longestGraph the most calls in a graph.
 	callSeconds  float64
 	longestGraph int
@@ -102,9 +103,14 @@ func slowestTime(p harness.Problem) time.Duration {
 	return time.Duration(p.Flops() / 20e9 * float64(time.Second))
 }
 
-func (s *Session) use(p harness.Problem, m memory) {
+func (s *Session) setOperands(p harness.Problem, m memory) {
 	s.SetProblem(p, fmt.Sprintf("workspace=%d most_sets=%d timed_distribution=%s host_memory=%s",
 		kernel.Workspace(p.Problem), m.mostSets, m.timedData, cmp.Or(m.host, "none")))
+	s.memory = m
+}
+
+func (s *Session) use(p harness.Problem, m memory) {
+	s.setOperands(p, m)
 	s.SetupLimit = 5*time.Minute + slowestTime(p)
 	s.calibrationLimit = s.SetupLimit
 	s.callSeconds = 0
@@ -117,7 +123,11 @@ func (s *Session) useJob(p gemm.Problem, scalars harness.Scalars, mostSets int) 
 		checked = harness.Initialization("rand_int")
 		timed = checked
 	}
-	s.use(harness.JobProblem(p, checked, scalars, scalars), memory{mostSets: mostSets, timedData: timed.Name})
+	problem := harness.JobProblem(p, checked, scalars, scalars)
+	if p.Pointers { // cuBLAS may fault on members that are less aligned.
+		problem = problem.WithMembersAt(0)
+	}
+	s.use(problem, memory{mostSets: mostSets, timedData: timed.Name})
 }
 
 // Use makes a job the one that kernels compute.

@@ -99,6 +99,16 @@ func JobProblem(g gemm.Problem, data blas.Distribution, timed, checked Scalars) 
 	return p
 }
 
+// WithMembersAt lays out a batch of pointers so that each matrix starts offset elements past a multiple of 16 bytes.
+func (p Problem) WithMembersAt(offset int64) Problem {
+	for which := range p.operands {
+		x := &p.operands[which]
+		x.Stride = int64(intmath.RoundUp(int(x.Stride), 16))
+		x.offset = offset
+	}
+	return p
+}
+
 // CaseProblem describes a case of a sweep.
 func CaseProblem(c blas.Case, data blas.Data) Problem {
 	scalars := Scalars{c.Alpha, c.Beta}

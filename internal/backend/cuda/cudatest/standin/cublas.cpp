@@ -1,5 +1,6 @@
 // Stands in for cuBLAS and cuBLASLt with plain loops. Its default takes 10 microseconds. Of its one algorithm, tile 15
-// takes 8, tile 18 takes 6, tile 20 is faster still but wrong, and a split of k needs a workspace. Tile 18 refuses 29 columns.
+// takes 8, tile 18 takes 6, tile 20 is faster still but wrong, and a split of k needs a workspace. Tile 18 refuses 29 columns,
+// and in a batch of pointers it faults on an A that is not aligned on 16 bytes, though the algorithm asks for no alignment.
 #include <complex>
 #include <cstdint>
 #include <cstring>
@@ -17,7 +18,7 @@ struct Description { int64_t compute, scale, pointer_mode, trans_a, trans_b, tra
 struct Algorithm { int id, tile, split, reduction, swizzle, custom, stages, inner, cluster, unused[7]; };
 struct Choice { Algorithm algorithm; size_t workspace; int status; float waves; int reserved[4]; };
 struct Handle { void *stream; int math, sm_count; };
-struct Call { Description d; Layout a, b, c, out; const void *pa, *pb, *pc; void *pd; Value alpha, beta; };
+struct Call { Description d; Layout a, b, c, out; const void *pa, *pb, *pc; void *pd; Value alpha, beta; bool needs_alignment; };
 
 Value get(const void *p, int type, int64_t at) {
     switch (type) {
@@ -44,15 +45,18 @@ void put(void *p, int type, int64_t at, Value x) {
     }
 }
 
+void *base(const void *p, const Layout &x, int64_t member) { return x.mode ? ((void **)p)[member] : (void *)p; }
+
 int64_t place(const Layout &x, int64_t member, int64_t i, int64_t j) { return member * x.stride + (x.order ? i * x.ld + j : j * x.ld + i); }
 
 Value element(const void *p, const Layout &x, int trans, int64_t member, int64_t i, int64_t j) {
-    Value v = get(p, x.type, trans ? place(x, member, j, i) : place(x, member, i, j));
+    Value v = get(base(p, x, member), x.type, trans ? place(x, member, j, i) : place(x, member, i, j));
     return trans == 2 ? std::conj(v) : v;
 }
 
 void multiply(void *argument) {
     const Call &g = *(Call *)argument;
+    if (g.needs_alignment && (uintptr_t)base(g.pa, g.a, 0) % 16) standin_fault("a misaligned address");
     for (int64_t member = 0; member < g.out.batch; member++)
         for (int64_t j = 0; j < g.out.cols; j++)
             for (int64_t i = 0; i < g.out.rows; i++) {
@@ -63,7 +67,7 @@ void multiply(void *argument) {
                 if (g.d.epilogue & BIAS) sum += get((void *)g.d.bias, g.out.type, i);
                 if (g.d.epilogue & RELU) sum = std::max(sum.real(), 0.0);
                 if (g.d.epilogue & GELU) sum *= (1 + tanh(sqrt(2 / M_PI) * (sum.real() + 0.044715 * pow(sum.real(), 3)))) / 2;
-                put(g.pd, g.out.type, place(g.out, member, i, j), sum);
+                put(base(g.pd, g.out, member), g.out.type, place(g.out, member, i, j), sum);
             }
 }
 
@@ -99,16 +103,33 @@ int cublasSetSmCountTarget(Handle *handle, int count) { return handle->sm_count 
 int cublasGetSmCountTarget(Handle *handle, int *count) { return *count = handle->sm_count, 0; }
 int cublasGetPointerMode_v2(Handle *, int *mode) { return *mode = 0; }
 
-int cublasGemmStridedBatchedEx(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, long long sa,
-                               const void *b, int b_type, int ldb, long long sb, const void *beta, void *c, int c_type, int ldc, long long sc, int batch,
-                               int compute, int) {
+static int classic(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, long long sa,
+                   const void *b, int b_type, int ldb, long long sb, const void *beta, void *c, int c_type, int ldc, long long sc, int batch,
+                   int compute, int mode) {
     int scale = compute == 64 ? 2 : c_type == 2 || c_type == 14 ? 0 : c_type;
     if (a_type == 3 && (lda | ldb) % 4) return NOT_SUPPORTED;
     Layout out = {c_type, 0, m, n, ldc, batch, sc};
     Call g = {{compute, scale, 0, ta, tb}, {a_type, 0, ta ? k : m, ta ? m : k, lda, batch, sa}, {b_type, 0, 0, 0, ldb, batch, sb}, out, out,
               a, b, c, c, get(alpha, scale, 0), get(beta, scale, 0)};
+    g.a.mode = g.b.mode = g.c.mode = g.out.mode = mode;
     spin(60);
     return standin_queue(handle->stream, multiply, &g, sizeof g, 10);
+}
+
+int cublasGemmStridedBatchedEx(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, long long sa,
+                               const void *b, int b_type, int ldb, long long sb, const void *beta, void *c, int c_type, int ldc, long long sc, int batch,
+                               int compute, int) {
+    return classic(handle, ta, tb, m, n, k, alpha, a, a_type, lda, sa, b, b_type, ldb, sb, beta, c, c_type, ldc, sc, batch, compute, 0);
+}
+
+int cublasGemmBatchedEx(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, const void *b,
+                        int b_type, int ldb, const void *beta, void *c, int c_type, int ldc, int batch, int compute, int) {
+    return classic(handle, ta, tb, m, n, k, alpha, a, a_type, lda, 0, b, b_type, ldb, 0, beta, c, c_type, ldc, 0, batch, compute, 1);
+}
+
+int cublasSgemmBatched(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int lda, const void *b, int ldb,
+                       const void *beta, void *c, int ldc, int batch) {
+    return cublasGemmBatchedEx(handle, ta, tb, m, n, k, alpha, a, 0, lda, b, 0, ldb, beta, c, 0, ldc, batch, 68, -1);
 }
 
 int cublasGemmEx(Handle *handle, int ta, int tb, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda, const void *b, int b_type,
@@ -147,6 +168,8 @@ int cublasLtMatmulAlgoConfigGetAttribute(int *a, int attribute, void *value, siz
 
 int cublasLtMatmulAlgoCapGetAttribute(Algorithm *, int attribute, void *value, size_t size, size_t *written) {
     static const int tiles[] = {11, 15, 18, 20};
+    // Its four alignments are 1, and it takes batches of pointers.
+    if ((attribute >= 16 && attribute <= 19) || attribute == 21) return *(int *)value = 1, *written = sizeof(int), 0;
     if (attribute != 6) return *written = 0, 0;
     return memcpy(value, tiles, size), *written = sizeof tiles, 0;
 }
@@ -168,6 +191,7 @@ int cublasLtMatmul(void *, Description *d, const void *alpha, const void *a, Lay
     int tile = algorithm ? algorithm->tile : 11;
     if (algorithm && algorithm->split > 1 && (!workspace || bytes < SPLIT_WORKSPACE)) return NOT_SUPPORTED;
     Call g = {*d, *la, *lb, *lc, *ld, a, b, c, out, get(alpha, d->scale, 0) * (tile == 20 ? 2.0 : 1.0), get(beta, d->scale, 0)};
+    g.needs_alignment = tile == 18 && la->mode;
     spin(tile == 11 ? 60 : 0);
     return standin_queue(stream, multiply, &g, sizeof g, tile == 11 ? 10 : tile == 15 ? 8 : tile == 18 ? 6 : 5);
 }

@@ -2,6 +2,7 @@
 // The order of the additions is fixed, so equal inputs give equal bits.
 #pragma once
 #include "activation.cuh"
+#include "batch.cuh"
 
 template <class Out, class Real> struct Finish {
     // D is written v elements at a time. Sums are added w at a time, whatever the alignment of D.
@@ -14,7 +15,7 @@ template <class Out, class Real> struct Finish {
     const gt_gemm_arguments &g;
     int row, col;
 
-    INLINE const Out *c() const { return (const Out *)g.c + blockIdx.z * g.stride_c + col * g.ldc + row; }
+    INLINE const Out *c() const { return batch_member<const Out>(g.c, g.stride_c) + col * g.ldc + row; }
 
     // C is needed last, so it can be on its way during the product.
     INLINE void prefetch() const {
@@ -40,30 +41,35 @@ template <class Out, class Real> struct Finish {
         }
     }
 
-    INLINE void write(const Real *sums, int first, int end) const {
-        Out *d = (Out *)g.d + blockIdx.z * g.stride_d + col * g.ldd + row;
+    template <int V> INLINE void write(const Real *sums, int first, int end) const {
+        Out *d = batch_member<Out>(g.d, g.stride_d) + col * g.ldd + row;
         Real alpha = g.alpha, beta = g.beta;
         int rows = g.m - row;
-        _Pragma("unroll 1") for (int base = first + threadIdx.x * v; base < end; base += loads_in_flight * THREADS * v) {
-            Vector<Out, v> old[loads_in_flight];
+        _Pragma("unroll 1") for (int base = first + threadIdx.x * V; base < end; base += loads_in_flight * THREADS * V) {
+            Vector<Out, V> old[loads_in_flight];
             UNROLL for (int u = 0; u < loads_in_flight; u++) {
-                unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
-                if (beta != 0 && (int)at < end && (int)i < rows) old[u] = load<v>(c() + j * g.ldc + i);
+                unsigned at = base + u * THREADS * V, i = at % BLOCK_M, j = at / BLOCK_M;
+                if (beta != 0 && (int)at < end && (int)i < rows) old[u] = load<V>(c() + j * g.ldc + i);
             }
             UNROLL for (int u = 0; u < loads_in_flight; u++) {
-                unsigned at = base + u * THREADS * v, i = at % BLOCK_M, j = at / BLOCK_M;
+                unsigned at = base + u * THREADS * V, i = at % BLOCK_M, j = at / BLOCK_M;
                 if ((int)at >= end || (int)i >= rows) continue;
-                auto sum = load<v>(sums + j * PITCH_D + i);
-                Vector<Out, v> result;
-                UNROLL for (int e = 0; e < v; e++) {
+                auto sum = load<V>(sums + j * PITCH_D + i);
+                Vector<Out, V> result;
+                UNROLL for (int e = 0; e < V; e++) {
                     Real x = alpha * sum.at[e];
                     if (beta != 0) x += beta * (Real)old[u].at[e];
                     if (EPILOGUE & EPILOGUE_BIAS) x += (Real)((const Out *)g.bias)[row + i + e];
                     result.at[e] = activate(x);
                 }
-                *(Vector<Out, v> *)(d + j * g.ldd + i) = result;
+                *(Vector<Out, V> *)(d + j * g.ldd + i) = result;
             }
         }
+    }
+
+    // With beta 0, C need not exist.
+    INLINE bool is_result_misaligned() const {
+        return is_misaligned<BYTES_D>(batch_member<Out>(g.d, g.stride_d)) || (g.beta != 0 && is_misaligned<BYTES_D>(c()));
     }
 
     INLINE void run(Real *partial) const {
@@ -82,7 +88,8 @@ template <class Out, class Real> struct Finish {
             cluster_arrive<false>();
         }
         __syncthreads();
-        write(partial, first, end);
+        if (v > 1 && is_result_misaligned()) write<1>(partial, first, end);
+        else write<v>(partial, first, end);
         // A block's shared memory ends with it, so none may end while another still reads.
         if (blocks > 1) cluster_wait();
     }

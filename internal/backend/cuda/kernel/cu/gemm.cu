@@ -15,19 +15,23 @@ using A = Operand<In, BLOCK_M, BLOCK_K, A_ALONG_K, BYTES_A, PITCH_A, SWIZZLE_A>;
 using B = Operand<In, BLOCK_N, BLOCK_K, B_ALONG_K, BYTES_B, PITCH_B, SWIZZLE_B>;
 
 extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) gemmtune_kernel(const gt_gemm_arguments g) {
+    // The kernel before this one may still be writing the arrays.
+    if (POINTERS) wait_for_earlier_kernel();
     int row = (g.n_fastest ? blockIdx.y : cluster_index()) * BLOCK_M;
     int col = (g.n_fastest ? cluster_index() : blockIdx.y) * BLOCK_N;
     int k_first = cluster_rank() * g.k_per_block, k_end = min(g.k, k_first + g.k_per_block);
     int tiles = (k_end - k_first + BLOCK_K - 1) / BLOCK_K;
-    A a((const In *)g.a + blockIdx.z * g.stride_a, g.lda, row, g.m, k_first, k_end);
-    B b((const In *)g.b + blockIdx.z * g.stride_b, g.ldb, col, g.n, k_first, k_end);
+    A a(batch_member<const In>(g.a, g.stride_a), g.lda, row, g.m, k_first, k_end);
+    B b(batch_member<const In>(g.b, g.stride_b), g.ldb, col, g.n, k_first, k_end);
     Finish<Element<OUT_TYPE>::type, Real> finish{g, row, col};
     Core<In, A, B> core;
 
-    // Of the blocks that share a tile, one prefetches it.
-    if (g.prefetch_k && col == 0) a.prefetch(g.prefetch_k);
-    if (g.prefetch_k && row == 0) b.prefetch(g.prefetch_k);
-    wait_for_earlier_kernel();
+    if constexpr (!POINTERS) {
+        // Of the blocks that share a tile, one prefetches it.
+        if (g.prefetch_k && col == 0) a.prefetch(g.prefetch_k);
+        if (g.prefetch_k && row == 0) b.prefetch(g.prefetch_k);
+        wait_for_earlier_kernel();
+    }
     if (g.overlap == GT_OVERLAP_EARLY) let_next_kernel_start();
 
     // The first iterations only fill the stages.

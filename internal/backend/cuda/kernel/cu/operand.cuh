@@ -1,6 +1,6 @@
 // Brings one operand's tiles into shared memory.
 #pragma once
-#include "element.cuh"
+#include "batch.cuh"
 
 // A tile is WIDTH rows of A or columns of B, by DEPTH. It keeps the layout that it has in global memory: lines, each
 // a contiguous run. BYTES is the widest copy that the operand's alignment allows. Either PITCH or a SWIZZLE of
@@ -67,9 +67,20 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH, boo
         }
     }
 
+    // The slow copy, for an address that is aligned only on an element.
+    INLINE void copy_elements(T *tile) const {
+        const T *from = (const T *)next - (line * ld + column);
+        _Pragma("unroll 1") for (int i = threadIdx.x; i < lines * run; i += THREADS) {
+            int l = i / run, c = i % run;
+            bool is_inside = l < (ALONG_K ? width : depth) && c < (ALONG_K ? depth : width);
+            tile[index(l, c)] = is_inside ? from[l * ld + c] : T{};
+        }
+    }
+
     // Starts the copy of the next tile.
     INLINE void fetch(T *tile) {
-        if (across * down == THREADS || line < down) width >= WIDTH && depth >= DEPTH ? copy<true>(tile) : copy<false>(tile);
+        if (chunk > 1 && is_misaligned<BYTES>(corner)) copy_elements(tile);
+        else if (across * down == THREADS || line < down) width >= WIDTH && depth >= DEPTH ? copy<true>(tile) : copy<false>(tile);
         next += (ALONG_K ? DEPTH : DEPTH * ld) * sizeof(T);
         depth -= DEPTH;
     }

@@ -44,17 +44,21 @@ int gt_describe(struct lt_description *d, const struct gt_job *job, const void *
     return status;
 }
 
-static int lay_out(struct lt_layout *layout, int type, int trans, int64_t rows, int64_t cols, int64_t ld, int64_t stride, int batch) {
+static int lay_out(struct lt_layout *layout, int type, int trans, int64_t rows, int64_t cols, int64_t ld, int64_t stride,
+                   const struct gt_job *j) {
     __typeof__(cublasLtMatrixLayoutSetAttribute) *set = REAL(cublasLtMatrixLayoutSetAttribute);
-    return REAL(cublasLtMatrixLayoutInit_internal)(layout, sizeof *layout, gt_cuda_type(type), trans ? cols : rows, trans ? rows : cols, ld)
-        ?: set(layout, LAYOUT_BATCH, &batch, sizeof batch) ?: set(layout, LAYOUT_STRIDE, &stride, sizeof stride);
+    const int batch = j->batch, pointers = BATCH_POINTERS;
+    const int status = REAL(cublasLtMatrixLayoutInit_internal)(layout, sizeof *layout, gt_cuda_type(type), trans ? cols : rows, trans ? rows : cols, ld)
+        ?: set(layout, LAYOUT_BATCH, &batch, sizeof batch);
+    if (status) return status;
+    return j->batch_kind == GT_POINTERS ? set(layout, LAYOUT_BATCH_MODE, &pointers, sizeof pointers) : set(layout, LAYOUT_STRIDE, &stride, sizeof stride);
 }
 
 int gt_lay_out(struct lt_layout layouts[4], const struct gt_job *j) {
-    return lay_out(&layouts[0], j->a_type, j->trans_a, j->m, j->k, j->lda, j->stride_a, j->batch)
-        ?: lay_out(&layouts[1], j->b_type, j->trans_b, j->k, j->n, j->ldb, j->stride_b, j->batch)
-        ?: lay_out(&layouts[2], j->c_type, 0, j->m, j->n, j->ldc, j->stride_c, j->batch)
-        ?: lay_out(&layouts[3], j->c_type, 0, j->m, j->n, j->ldd, j->stride_d, j->batch);
+    return lay_out(&layouts[0], j->a_type, j->trans_a, j->m, j->k, j->lda, j->stride_a, j)
+        ?: lay_out(&layouts[1], j->b_type, j->trans_b, j->k, j->n, j->ldb, j->stride_b, j)
+        ?: lay_out(&layouts[2], j->c_type, 0, j->m, j->n, j->ldc, j->stride_c, j)
+        ?: lay_out(&layouts[3], j->c_type, 0, j->m, j->n, j->ldd, j->stride_d, j);
 }
 
 int gt_configure(struct lt_algorithm *algorithm, int attribute, int value) {

@@ -40,6 +40,21 @@ static size_t plan_copy(const struct gt_job *j, int is_b, int64_t *ld, int64_t *
     return ceil_div(((j->batch - 1) * p.to_stride + p.to_ld * p.cols) * p.unit, 256) * 256;
 }
 
+/* 0 where cuBLASLt does not tell. */
+static int capability(const struct lt_algorithm *algorithm, int attribute) {
+    int value = 0;
+    REAL(cublasLtMatmulAlgoCapGetAttribute)(algorithm, attribute, &value, sizeof value, &(size_t){0});
+    return value;
+}
+
+int gt_takes_any_pointers(const struct lt_algorithm *algorithm, const struct gt_job *j) {
+    for (int i = 0; i < 4; i++) {
+        const int needed = capability(algorithm, CAP_ALIGNMENT_A + i);
+        if (!needed || needed > gt_type_bytes(i < 2 ? j->a_type : j->c_type)) return 0;
+    }
+    return capability(algorithm, CAP_POINTER_BATCH);
+}
+
 static int prepare_lt(struct gt_solution *s, void *handle) {
     const struct gt_job *j = &s->job;
     int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
@@ -49,12 +64,12 @@ static int prepare_lt(struct gt_solution *s, void *handle) {
     int status = gt_describe(&description, j, (void *)256) ?: gt_lay_out(s->layouts, j)
         ?: REAL(cublasLtMatmulAlgoInit)(handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, s->plan.lt[CONFIG_ID], &s->algorithm);
     for (int i = CONFIG_ID + 1; !status && i < CONFIG_COUNT; i++) status = gt_configure(&s->algorithm, i, s->plan.lt[i]);
+    if (!status && j->batch_kind == GT_POINTERS && !gt_takes_any_pointers(&s->algorithm, j)) return NOT_SUPPORTED;
     status = status ?: REAL(cublasLtMatmulAlgoCheck)(handle, &description, s->layouts, s->layouts + 1, s->layouts + 2, s->layouts + 3, &s->algorithm, &choice);
     if (status) return status;
     s->workspace_bytes += choice.workspace;
-    for (int i = 0; i < 4; i++) {
-        int needed = 0, *alignment = &s->plan.alignment[i < 2 ? i : 2];
-        REAL(cublasLtMatmulAlgoCapGetAttribute)(&s->algorithm, CAP_ALIGNMENT_A + i, &needed, sizeof needed, &(size_t){0});
+    for (int i = 0; i < 4 && j->batch_kind != GT_POINTERS; i++) {
+        int needed = capability(&s->algorithm, CAP_ALIGNMENT_A + i), *alignment = &s->plan.alignment[i < 2 ? i : 2];
         if (needed > *alignment && !(i == 0 && s->plan.pad_a) && !(i == 1 && s->plan.pad_b)) *alignment = needed;
     }
     return choice.status ? NOT_SUPPORTED : 0;

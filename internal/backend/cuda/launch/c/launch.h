@@ -8,7 +8,7 @@
 /* Plan.Numbers in package kernel gives these in order, which a test checks. A plan of cuBLASLt's has no threads. */
 struct gt_cuda_plan {
     int pad_a, pad_b;
-    /* What the addresses of A, of B, and of C and D must be multiples of. */
+    /* What the addresses of A, of B, and of C and D must be multiples of. For a batch of pointers, those of its arrays. */
     int alignment[3];
     int block_m, block_n, block_k, threads, sum_bytes, stage_bytes, stages, split_k, overlap, prefetch_k;
     int lt[CONFIG_COUNT];
@@ -43,6 +43,9 @@ void gt_read_scalar(double value[2], const void *scalar, int scale_type);
 
 /* The shared memory of a block of our kernel. Stages that k does not fill get none. */
 int gt_shared_bytes(const struct gt_cuda_plan *plan, int64_t k);
+
+/* Whether an algorithm runs a job's batch of pointers wherever its members lie. The host cannot see their alignment. */
+int gt_takes_any_pointers(const struct lt_algorithm *algorithm, const struct gt_job *job);
 
 /* Every function below returns 0, or the status of the call that failed. */
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name);

@@ -87,6 +87,8 @@ int cublasGemmEx(void *handle, int trans_a, int trans_b, int m, int n, int k, co
 int cublasGemmStridedBatchedEx(void *handle, int trans_a, int trans_b, int m, int n, int k, const void *alpha, const void *a,
                                int a_type, int lda, long long stride_a, const void *b, int b_type, int ldb, long long stride_b,
                                const void *beta, void *c, int c_type, int ldc, long long stride_c, int batch, int compute, int algorithm);
+int cublasGemmBatchedEx(void *handle, int trans_a, int trans_b, int m, int n, int k, const void *alpha, const void *a, int a_type, int lda,
+                        const void *b, int b_type, int ldb, const void *beta, void *c, int c_type, int ldc, int batch, int compute, int algorithm);
 
 enum {
     DESC_COMPUTE = 0, DESC_SCALE = 1, DESC_POINTER_MODE = 2, DESC_TRANS_A = 3, DESC_TRANS_B = 4, DESC_TRANS_C = 5, DESC_FILL = 6,
@@ -100,8 +102,8 @@ enum { LAYOUT_TYPE, LAYOUT_ORDER, LAYOUT_ROWS, LAYOUT_COLS, LAYOUT_LD, LAYOUT_BA
 enum { ORDER_COLUMNS = 0, ORDER_ROWS = 1, FILL_FULL = 2 };
 enum { BATCH_STRIDED = 0, BATCH_POINTERS = 1 };
 enum { CONFIG_ID, CONFIG_TILE, CONFIG_SPLIT_K, CONFIG_REDUCTION, CONFIG_SWIZZLE, CONFIG_CUSTOM, CONFIG_STAGES, CONFIG_INNER, CONFIG_CLUSTER, CONFIG_COUNT };
-enum { CAP_TILES = 6, CAP_CUSTOM_MAX = 7, CAP_STAGES = 13, CAP_ALIGNMENT_A = 16 };
-enum { PREFERENCE_WORKSPACE = 1, PREFERENCE_REDUCTIONS = 3 };
+enum { CAP_TILES = 6, CAP_CUSTOM_MAX = 7, CAP_STAGES = 13, CAP_ALIGNMENT_A = 16, CAP_POINTER_BATCH = 21 };
+enum { PREFERENCE_WORKSPACE = 1, PREFERENCE_REDUCTIONS = 3, PREFERENCE_ALIGNMENT_A = 5 };
 
 /* The caller holds these. The sizes leave room for later versions, except that of an algorithm, which is fixed. */
 struct lt_description { uint64_t opaque[64]; };

@@ -24,6 +24,14 @@ const char *gt_set_types(struct gt_job *j, int a_type, int b_type, int c_type, i
     return j->compute_type < 0 ? "a pedantic, emulated or down-converting compute type" : NULL;
 }
 
+/* The sizes may be illegal, so the products are unsigned. */
+static void pack_strides(struct gt_job *j) {
+    j->stride_a = (uint64_t)j->lda * (j->trans_a ? j->m : j->k);
+    j->stride_b = (uint64_t)j->ldb * (j->trans_b ? j->k : j->n);
+    j->stride_c = (uint64_t)j->ldc * j->n;
+    j->stride_d = (uint64_t)j->ldd * j->n;
+}
+
 int gt_intercept(const char *reason, struct gt_job *j, struct gt_operands *o, int classic, struct gt_sample **sample) {
     if (!reason && (!o->alpha || !o->beta || (unsigned)j->trans_a > GT_OP_C || (unsigned)j->trans_b > GT_OP_C)) reason = "a bad argument";
     if (reason) {
@@ -33,9 +41,10 @@ int gt_intercept(const char *reason, struct gt_job *j, struct gt_operands *o, in
     j->backend = GT_CUDA;
     gt_read_scalar(j->alpha, o->alpha, gt_scale_type(j));
     gt_read_scalar(j->beta, o->beta, gt_scale_type(j));
-    /* The normal form, as in a log: a real type has no conjugate, and a single product no strides. */
+    /* The normal form, as in a log: a real type has no conjugate, a batch of pointers packed strides, and a single product none. */
     if (!gt_types[j->a_type].is_complex && j->trans_a == GT_OP_C) j->trans_a = GT_OP_T;
     if (!gt_types[j->a_type].is_complex && j->trans_b == GT_OP_C) j->trans_b = GT_OP_T;
+    if (j->batch_kind == GT_POINTERS) pack_strides(j);
     if (j->batch == 1) j->stride_a = j->stride_b = j->stride_c = j->stride_d = 0;
     if (gt_serve(j, o, classic)) return 1;
     if (gt_counting()) *sample = gt_start_sample(gt_count_call(j), o, classic);

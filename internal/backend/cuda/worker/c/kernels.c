@@ -8,20 +8,23 @@
 #include "operands.h"
 #include "survey.h"
 
-enum { ALLOC_FAILED = 3, NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7 };
+enum { ALLOC_FAILED = 3, NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7, MEMBER_ALIGNMENT = 16 };
 
 /* By kind: cuBLAS, libgemmtune.so, and an earlier one. */
 static struct library {
     void *handle;
     __typeof__(cublasGemmEx) *gemm;
-    __typeof__(cublasGemmStridedBatchedEx) *batched;
+    __typeof__(cublasGemmStridedBatchedEx) *strided;
+    __typeof__(cublasGemmBatchedEx) *batched;
     __typeof__(cublasLtMatmul) *matmul;
 } libraries[PLAN];
 
 static const char *routine_name;
 
 void start_kernels(void) {
-    libraries[REFERENCE] = (struct library){gpu.cublas, REAL(cublasGemmEx), REAL(cublasGemmStridedBatchedEx), REAL(cublasLtMatmul)};
+    libraries[REFERENCE] = (struct library){
+        gpu.cublas, REAL(cublasGemmEx), REAL(cublasGemmStridedBatchedEx), REAL(cublasGemmBatchedEx), REAL(cublasLtMatmul),
+    };
     routine_name = read_routine(gpu.handle);
 }
 
@@ -36,7 +39,10 @@ static void open_library(int kind) {
         fprintf(stderr, "%s\n", dlerror());
         exit(1);
     }
-    libraries[kind] = (struct library){handle, dlsym(handle, "cublasGemmEx"), dlsym(handle, "cublasGemmStridedBatchedEx"), dlsym(handle, "cublasLtMatmul")};
+    libraries[kind] = (struct library){
+        handle, dlsym(handle, "cublasGemmEx"), dlsym(handle, "cublasGemmStridedBatchedEx"), dlsym(handle, "cublasGemmBatchedEx"),
+        dlsym(handle, "cublasLtMatmul"),
+    };
     /* Preloaded, it would have seen this call. */
     __typeof__(cublasSetWorkspace_v2) *set_workspace = dlsym(handle, "cublasSetWorkspace_v2");
     must(set_workspace(gpu.handle, gpu.workspace, WORKSPACE_BYTES), "cublasSetWorkspace");
@@ -63,7 +69,7 @@ void make_kernel(struct kernel *k, const char *text) {
         if (!k->routine) refuse("the library has no %s", routine_name);
     } else if (!is_classic()) {
         struct lt_choice first;
-        if (ask_heuristics(&first, 1, ALL_REDUCTIONS) < 1) require(NOT_SUPPORTED);
+        if (ask_heuristics(&first, 1, ALL_REDUCTIONS, MEMBER_ALIGNMENT) < 1) require(NOT_SUPPORTED);
         k->solution.algorithm = first.algorithm;
         require(gt_lay_out(k->solution.layouts, &problem.job));
     }
@@ -76,11 +82,14 @@ int call_kernel(struct kernel *k, int set) {
     const struct gt_job *j = &problem.job;
     const struct library *library = &libraries[k->kind];
     const int a_type = gt_cuda_type(j->a_type), b_type = gt_cuda_type(j->b_type), c_type = gt_cuda_type(j->c_type), compute = gt_compute_type(j);
+    if (is_classic() && has_pointers())
+        return library->batched(o.handle, j->trans_a, j->trans_b, j->m, j->n, j->k, o.alpha, o.a, a_type, j->lda, o.b, b_type, j->ldb,
+                                o.beta, o.d, c_type, j->ldd, j->batch, compute, GEMM_DEFAULT);
     if (is_classic() && j->batch == 1)
         return library->gemm(o.handle, j->trans_a, j->trans_b, j->m, j->n, j->k, o.alpha, o.a, a_type, j->lda, o.b, b_type, j->ldb,
                              o.beta, o.d, c_type, j->ldd, compute, GEMM_DEFAULT);
     if (is_classic())
-        return library->batched(o.handle, j->trans_a, j->trans_b, j->m, j->n, j->k, o.alpha, o.a, a_type, j->lda, j->stride_a, o.b, b_type, j->ldb,
+        return library->strided(o.handle, j->trans_a, j->trans_b, j->m, j->n, j->k, o.alpha, o.a, a_type, j->lda, j->stride_a, o.b, b_type, j->ldb,
                                 j->stride_b, o.beta, o.d, c_type, j->ldd, j->stride_d, j->batch, compute, GEMM_DEFAULT);
     const struct lt_layout *l = k->solution.layouts;
     return gt_describe(&k->description, j, o.bias)

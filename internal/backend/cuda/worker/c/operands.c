@@ -23,6 +23,10 @@ static _Alignas(16) double alpha[2], beta[2];
 /* It replaces the distribution of every operand of the timed sets that has values, unless it is POISON. */
 static int timed_distribution;
 
+/* For a batch of pointers, each set has an array on the GPU for each of A, B, C and D. */
+enum { ARRAYS = D + 1 };
+static char **arrays;
+
 /* Two sets on the host: one to send, and one for the result to come back to. */
 static char *host;
 static int host_memory;
@@ -44,10 +48,14 @@ static void store_scalar(void *to, double in_job[2], struct scalar *s) {
 
 char *operand_in(int set, int which) { return problem.operands[which].rows ? problem.operands[which].data + set * set_bytes : NULL; }
 
+static size_t array_start(int set, int which) { return (set * ARRAYS + which) * problem.job.batch; }
+
+static void *argument_in(int set, int which) { return has_pointers() ? (void *)(arrays + array_start(set, which)) : operand_in(set, which); }
+
 struct gt_operands operands_of(int set) {
     return (struct gt_operands){
-        .handle = gpu.handle, .stream = gpu.stream, .alpha = alpha, .beta = beta, .a = operand_in(set, A), .b = operand_in(set, B),
-        .c = operand_in(set, C), .bias = operand_in(set, BIAS), .d = operand_in(set, problem.result),
+        .handle = gpu.handle, .stream = gpu.stream, .alpha = alpha, .beta = beta, .a = argument_in(set, A), .b = argument_in(set, B),
+        .c = argument_in(set, C), .bias = operand_in(set, BIAS), .d = argument_in(set, problem.result),
         .workspace = gpu.workspace, .workspace_bytes = workspace_bytes,
     };
 }
@@ -96,6 +104,8 @@ static double lay_out(void) {
 
 static void free_operands(void) {
     if (memory) MUST(cuMemFree_v2, memory);
+    if (arrays) MUST(cuMemFree_v2, arrays);
+    arrays = NULL;
     if (host && host_memory == PINNED) MUST(cuMemFreeHost, host);
     else free(host);
     memory = host = NULL;
@@ -106,6 +116,23 @@ static void make_host_copy(void) {
     else if (REAL(cuMemHostAlloc)((void **)&host, 2 * set_bytes, 0)) host = NULL;
     if (!host) refuse("out of memory");
     MUST(cuMemcpyDtoH_v2, host, memory, set_bytes);
+}
+
+/* The members are listed from the last, so that a kernel that goes by strides is found out. */
+static void make_arrays(void) {
+    const size_t bytes = array_start(timed_sets + 1, A) * sizeof *arrays;
+    if (REAL(cuMemAlloc_v2)((void **)&arrays, bytes)) arrays = NULL;
+    char **on_host = arrays ? calloc(1, bytes) : NULL;
+    if (!on_host) refuse("out of memory");
+    for (int set = 0; set <= timed_sets; set++)
+        for (int which = A; which < ARRAYS; which++) {
+            const struct matrix *x = &problem.operands[which];
+            for (int64_t i = 0; x->rows && i < problem.job.batch; i++)
+                on_host[array_start(set, which) + i] = operand_in(set, which) + part_index(x, x->batch - 1 - i, 0, 0) * x->part_bytes;
+        }
+    MUST(cuMemcpyAsync, arrays, on_host, bytes, gpu.stream);
+    MUST(cuStreamSynchronize, gpu.stream);
+    free(on_host);
 }
 
 void *make_operands(size_t checker_bytes) {
@@ -119,7 +146,8 @@ void *make_operands(size_t checker_bytes) {
     MUST(cuMemGetInfo_v2, &available, &total);
     /* A call must not find its operands in the cache. Where memory is short, fewer sets and the emptying must do. */
     const double wanted = fmin(4.0 * gpu.cache_bytes / lay_out() + 2, integer("most_sets"));
-    timed_sets = fmin(wanted, (0.9 * available - checker_bytes) / set_bytes - 1);
+    const size_t array_bytes = has_pointers() ? array_start(1, A) * sizeof *arrays : 0;
+    timed_sets = fmin(wanted, (0.9 * available - checker_bytes) / (set_bytes + array_bytes) - 1);
     const size_t bytes = (timed_sets + 1) * set_bytes;
     if (timed_sets < 1 || REAL(cuMemAlloc_v2)((void **)&memory, bytes + checker_bytes)) {
         memory = NULL;
@@ -131,6 +159,7 @@ void *make_operands(size_t checker_bytes) {
         x->data = memory + block_starts[which] + lead_bytes(x);
         for (int set = 0; set <= timed_sets && x->distribution != POISON; set++) fill(set, which, 0);
     }
+    if (has_pointers()) make_arrays();
     take_verdict();
     digests = take_digests();
     if (host_memory != NO_HOST_MEMORY) make_host_copy();

@@ -6,6 +6,9 @@
 
 extern int timed_sets;
 
+static inline int has_pointers(void) { return problem.job.batch_kind == GT_POINTERS; }
+
+/* What a call takes: for a batch of pointers, arrays of the members' addresses. */
 struct gt_operands operands_of(int set);
 char *operand_in(int set, int which);
 

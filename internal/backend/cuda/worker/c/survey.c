@@ -11,7 +11,16 @@ enum { MOST_FAILURES = 4000, MOST_FOUND = 4000 };
 static struct lt_description description;
 static struct lt_layout l[4];
 
-int ask_heuristics(struct lt_choice *choices, int room, int reductions) {
+static int limit_alignment(struct lt_preference *preference, int member_alignment) {
+    int status = 0;
+    for (int i = 0; i < 4 && !status; i++) {
+        const int bytes = member_alignment ?: gt_type_bytes(i < 2 ? problem.job.a_type : problem.job.c_type);
+        status = REAL(cublasLtMatmulPreferenceSetAttribute)(preference, PREFERENCE_ALIGNMENT_A + i, &bytes, sizeof bytes);
+    }
+    return status;
+}
+
+int ask_heuristics(struct lt_choice *choices, int room, int reductions, int member_alignment) {
     struct lt_preference preference;
     const struct gt_operands o = operands_of(0);
     int count = 0;
@@ -19,6 +28,7 @@ int ask_heuristics(struct lt_choice *choices, int room, int reductions) {
         ?: REAL(cublasLtMatmulPreferenceInit_internal)(&preference, sizeof preference)
         ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_WORKSPACE, &o.workspace_bytes, sizeof(size_t))
         ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_REDUCTIONS, &reductions, sizeof reductions)
+        ?: (has_pointers() ? limit_alignment(&preference, member_alignment) : 0)
         ?: REAL(cublasLtMatmulAlgoGetHeuristic)(gpu.handle, &description, l, l + 1, l + 2, l + 3, &preference, room, choices, &count);
     return status ? 0 : count;
 }
@@ -85,13 +95,14 @@ void survey(void) {
     const double each = number("seconds");
     const struct gt_job *j = &problem.job;
     struct lt_choice choices[HEURISTICS];
-    int ids[ALGORITHMS], count = ask_heuristics(choices, HEURISTICS, integer("reductions"));
+    int ids[ALGORITHMS], count = ask_heuristics(choices, HEURISTICS, integer("reductions"), 0);
     answer(count);
     for (int i = 0; i < count; i++) answer_with(&choices[i].algorithm);
     int compute = gt_compute_type(j), scale = gt_scale_type(j), in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
     if (REAL(cublasLtMatmulAlgoGetIds)(gpu.handle, compute, scale, in, in, out, out, ALGORITHMS, ids, &count)) count = 0;
     for (int i = 0; i < count && each > 0; i++) {
         struct lt_algorithm algorithm;
-        if (!init_algorithm(&algorithm, ids[i])) sample(&algorithm, seconds() + each);
+        if (init_algorithm(&algorithm, ids[i]) || (has_pointers() && !gt_takes_any_pointers(&algorithm, j))) continue;
+        sample(&algorithm, seconds() + each);
     }
 }

@@ -3,7 +3,8 @@
 
 #include "launch.h"
 
-int ask_heuristics(struct lt_choice *choices, int room, int reductions);
+/* For a batch of pointers, member_alignment is the bytes that A, B, C and D are aligned on, or 0 for their elements'. */
+int ask_heuristics(struct lt_choice *choices, int room, int reductions, int member_alignment);
 
 /* cuBLASLt's own check can crash on a tile that the algorithm does not list. */
 int is_listed(const int configuration[CONFIG_COUNT]);
