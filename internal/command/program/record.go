@@ -219,5 +219,6 @@ func (r Recording) likelyCause(s observed, ended error) string {
 	}
 	return "the program may have its BLAS linked in statically or look it up with dlsym, use other routines (trsm, herk) or other " +
 		"libraries (oneDNN, Eigen, Triton), call LAPACK inside OpenBLAS or MKL, whose GEMMs stay in that library, " +
-		"or start its workers without LD_PRELOAD"
+		"or start its workers without LD_PRELOAD. JAX is never seen: XLA compiles most GEMMs itself, and looks cuBLAS up with " +
+		"dlsym for the rest. XLA_FLAGS=--xla_gpu_enable_triton_gemm=false with cuBLAS's own log lists their sizes (docs/cuda.md)"
 }
