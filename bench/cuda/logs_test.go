@@ -71,7 +71,7 @@ func BenchmarkLogs(b *testing.B) {
 // result is one shape's. Gains are the other side's time over the library's.
 type result struct {
 	report.Row
-	overHeuristics, apart, host float64
+	overHeuristics, backToBack, host float64
 	// roofline is in microseconds.
 	roofline float64
 }
@@ -94,7 +94,7 @@ func measureAll(b *testing.B, work layout.Work) (results []result) {
 		results = append(results, result{
 			Row: row, roofline: 1e6 * device.GPU.Roofline(row.Problem),
 			overHeuristics: gain(b, bestHeuristic(b, s).Hot(time.Millisecond), tuned.Hot(time.Millisecond)),
-			apart:          gain(b, reference.Cold, tuned.Cold), host: gain(b, reference.Host, tuned.Host),
+			backToBack:     gain(b, reference.BackToBack, tuned.BackToBack), host: gain(b, reference.Host, tuned.Host),
 		})
 	}
 	return results
@@ -157,13 +157,13 @@ func printTable(b *testing.B, all []result) {
 	groups := map[string][]result{}
 	var names []string
 	for _, r := range all {
-		fmt.Printf("%-32s %8.2f us %8.2f us %.3fx heuristics %.3fx apart %.3fx host %.2fx  %s%s\n",
-			r.Problem, r.ReferenceUS, r.TunedUS, r.Speedup, r.overHeuristics, r.apart, r.host, r.Solution, r.Reason)
+		fmt.Printf("%-32s %8.2f us %8.2f us %.3fx heuristics %.3fx back to back %.3fx host %.2fx  %s%s\n",
+			r.Problem, r.ReferenceUS, r.TunedUS, r.Speedup, r.overHeuristics, r.backToBack, r.host, r.Solution, r.Reason)
 		groups[group(r)], names = append(groups[group(r)], r), append(names, group(r))
 	}
 	slices.Sort(names)
 	groups["all"] = all
-	fmt.Println("\n| shapes | speed-up | range | by summed time | over best heuristic | calls apart | host's time | share of roofline |\n" + strings.Repeat("| --- ", 8) + "|")
+	fmt.Println("\n| shapes | speed-up | range | by summed time | over best heuristic | back to back | host's time | share of roofline |\n" + strings.Repeat("| --- ", 8) + "|")
 	for _, name := range append(slices.Compact(names), "all") {
 		rows := groups[name]
 		var before, after float64
@@ -173,7 +173,7 @@ func printTable(b *testing.B, all []result) {
 		}
 		fmt.Printf("| %s (%d) | %.3f | %.2f to %.2f | %.3f | %.3f | %.3f | %.2f, at most %.2f | %.2f to %.2f |\n", name, len(rows),
 			geomean(rows, func(r result) float64 { return r.Speedup }), low, high, before/after,
-			geomean(rows, func(r result) float64 { return r.overHeuristics }), geomean(rows, func(r result) float64 { return r.apart }),
+			geomean(rows, func(r result) float64 { return r.overHeuristics }), geomean(rows, func(r result) float64 { return r.backToBack }),
 			geomean(rows, func(r result) float64 { return 1 / r.host }), dearest,
 			geomean(rows, func(r result) float64 { return r.roofline / r.ReferenceUS }), geomean(rows, func(r result) float64 { return r.roofline / r.TunedUS }))
 	}

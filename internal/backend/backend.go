@@ -46,6 +46,9 @@ type Machine struct {
 	Reference string `json:"reference"`
 	// Facts are the rest: a change in any of them makes results stale.
 	Facts []Fact `json:"facts"`
+	// Timing says what lies between the timed calls, and is "" where they are back to back. A change in it makes
+	// validate's timings stale, and keeps the winners.
+	Timing string `json:"timing,omitempty"`
 	// Doubts are sentences on why a gain over this reference may not be the program's. They make no result stale.
 	Doubts []string `json:"doubts,omitempty"`
 }

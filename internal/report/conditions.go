@@ -10,9 +10,15 @@ import (
 // LibraryKey is the name of the condition that states the vendor library.
 const LibraryKey = "vendor_library"
 
+// TimingFact says what lay between the timed calls, and TimingKey is its condition. Without it they were back to back.
+const (
+	TimingFact = "call timing"
+	TimingKey  = "call_timing"
+)
+
 // conditionFacts are the facts that two runs must share to be compared. The CPU model is among them because
 // clouds give different CPUs one name.
-var conditionFacts = []string{"CPU model", "threads", "initialization"}
+var conditionFacts = []string{"CPU model", "threads", "initialization", TimingFact}
 
 func factKey(name string) string { return strings.ToLower(strings.ReplaceAll(name, " ", "_")) }
 

@@ -37,7 +37,11 @@ func ReadCSV(path string) (Run, error) {
 // conditions is a run with nothing but the conditions that the row states.
 func (s *Sheet) conditions() Run {
 	r := Run{Backend: s.Text("backend"), Device: s.Text("device"), Reference: s.Text(LibraryKey)}
+	_, hasTiming := s.columnOf[TimingKey]
 	for _, name := range conditionFacts {
+		if name == TimingFact && !hasTiming { // The file is from before that column.
+			continue
+		}
 		r.Facts = append(r.Facts, Fact{name, s.Text(factKey(name))})
 	}
 	return r

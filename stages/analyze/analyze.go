@@ -80,6 +80,9 @@ func heading(s pipeline.Settings, m backend.Machine, initialization string) repo
 	for _, fact := range m.Facts {
 		r.Facts = append(r.Facts, report.Fact(fact))
 	}
+	if m.Timing != "" {
+		r.Facts = append(r.Facts, report.Fact{Name: report.TimingFact, Value: m.Timing})
+	}
 	r.Facts = append(r.Facts, report.Fact{Name: "initialization", Value: cmp.Or(initialization, defaultData)})
 	return r
 }

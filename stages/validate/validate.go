@@ -29,6 +29,7 @@ func (Stage) Name() string { return "validate" }
 // Inputs implements pipeline.Stage.
 func (Stage) Inputs(run *pipeline.Run, f *pipeline.Fingerprint) {
 	f.Machine()
+	f.Value("the way of timing", run.Backend.Machine().Timing)
 	f.Value("--initialization", run.Settings.Initialization)
 	f.Files(run.Work.Tuning(), run.Work.Withdrawn())
 	f.Folder(run.Work.Library())

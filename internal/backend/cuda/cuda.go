@@ -83,6 +83,7 @@ func (b *Backend) Machine() backend.Machine {
 	return backend.Machine{
 		Device:    b.GPU.Name,
 		Reference: fmt.Sprintf("cuBLAS %d.%d.%d", v/10000, v/100%100, v%100),
+		Timing:    worker.Timing,
 		Doubts:    b.Doubts,
 		Facts: []backend.Fact{
 			{Name: "multiprocessors", Value: fmt.Sprintf("%d of compute capability %d.%d", b.GPU.Processors, b.GPU.Capability/10, b.GPU.Capability%10)},

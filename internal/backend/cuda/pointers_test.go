@@ -25,7 +25,7 @@ func ltTile(tile int) kernel.Plan {
 func TestAPlanForPointersMustTakeAnyAlignment(t *testing.T) {
 	hardware := cudatest.Any(t)
 	s, j := session(t, open(t)), pointerBatch(plain, 3)
-	if err := checkEdited(t, s, j, "batch.cuh", "return POINTERS &&", "return false &&"); !failedAs(err, search.Crashed) {
+	if err := checkEdited(t, s, j, "batch.cuh", "member % BYTES", "member % 1"); !failedAs(err, search.Crashed) {
 		t.Errorf("a kernel that trusts the addresses gave %v", err)
 	}
 	must(t, s.Reference().Check(t.Context()))

@@ -18,6 +18,7 @@ var (
 	_ native.Hardware[kernel.Plan] = (*Backend)(nil)
 	_ tuner.RegionDevice           = device{}
 	_ tuner.RegionLimiter          = device{}
+	_ tuner.OverlappingKernel      = (*worker.Kernel)(nil)
 )
 
 // FitRegion implements native.Hardware. Every kernel takes its sizes at run time, so the winner's own serves.

@@ -85,6 +85,11 @@ func Alike(old, next report.Run, raw bool) error {
 		case was.Name == report.LibraryKey:
 			return fault.Input("the old run was timed against %s and the new against %s, so their speed-ups cannot be compared; "+
 				"--raw compares their times", was.Value, now.Value)
+		case was.Name == report.TimingKey:
+			const backToBack = "calls back to back"
+			return fault.Input("the old run was timed with %s and the new with %s, so they cannot be compared; "+
+				"`gemmtune run` on the earlier one's work folder times its winners again, with no new search",
+				cmp.Or(was.Value, backToBack), cmp.Or(now.Value, backToBack))
 		default:
 			return fault.Input("the runs differ in %s, %s before and %s now, so they cannot be compared; measure both under the same conditions",
 				was.Name, cmp.Or(was.Value, "none"), cmp.Or(now.Value, "none"))

@@ -183,8 +183,14 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 	return err
 }
 
-// coldOrHostLoss says how a kernel loses to the reference in the host's time or, on a small problem, in a lone call with
-// cold caches, which is how many programs make such calls. It gives "" where the kernel loses in neither.
+// OverlappingKernel is a Kernel whose calls may overlap. Its Hot keeps them apart, as the other work of a program does.
+type OverlappingKernel interface {
+	// BackToBack times calls with nothing between them.
+	BackToBack(context.Context) (float64, error)
+}
+
+// coldOrHostLoss says how a kernel loses to the reference in the host's time or, on a small problem, in the way of
+// calling that Hot leaves out: alone with cold caches, or back to back. It gives "" where the kernel loses in neither.
 func coldOrHostLoss(ctx context.Context, reference, kernel Kernel, call time.Duration, rule measure.Rule) (string, error) {
 	if async, ok := reference.(AsyncKernel); ok {
 		host, err := measure.Compare(ctx, referenceTimer(async.Host), kernel.(AsyncKernel).Host, rule)
@@ -199,11 +205,15 @@ func coldOrHostLoss(ctx context.Context, reference, kernel Kernel, call time.Dur
 	if call > maxColdCall {
 		return "", nil
 	}
-	cold, err := measure.Compare(ctx, referenceTimer(reference.Cold), kernel.Cold, rule)
-	if err != nil || !cold.Speedup().Loses() {
+	how, timeReference, timeKernel := "with cold caches", reference.Cold, kernel.Cold
+	if overlapping, ok := reference.(OverlappingKernel); ok {
+		how, timeReference, timeKernel = "with calls back to back", overlapping.BackToBack, kernel.(OverlappingKernel).BackToBack
+	}
+	pairs, err := measure.Compare(ctx, referenceTimer(timeReference), timeKernel, rule)
+	if err != nil || !pairs.Speedup().Loses() {
 		return "", err
 	}
-	return fmt.Sprintf("lost to the reference with cold caches (%.2fx)", cold.Speedup().Median), nil
+	return fmt.Sprintf("lost to the reference %s (%.2fx)", how, pairs.Speedup().Median), nil
 }
 
 // kernel builds a trial's candidate, once.

@@ -18,7 +18,8 @@ func (s *Session) Runner(o backend.BenchOptions, useLibrary bool) *harness.Runne
 		k = s.Library(true)
 	}
 	m := memory{mostSets: mostCalls}
-	sample := k.Hot(harness.SampleLength)
+	// A sweep reports the routine's own rate, so its calls are back to back.
+	sample := func(ctx context.Context) (float64, error) { return k.time(ctx, "hot", harness.SampleLength, 2) }
 	if o.HostMemory != "" {
 		m = memory{mostSets: 1, host: o.HostMemory}
 		command := fmt.Sprintf("round_trip seconds=%g %s", harness.SampleLength.Seconds(), k.fields)

@@ -16,9 +16,9 @@ import (
 const (
 	// mostCalls is the length of the longest graph.
 	mostCalls = 256
-	// coldSample and hostSample are the lengths of the other two kinds of sample, on the device.
-	coldSample = 200 * time.Microsecond
-	hostSample = 400 * time.Microsecond
+	// shortSample and hostSample are the lengths, on the device, of the samples that only look for a loss.
+	shortSample = 200 * time.Microsecond
+	hostSample  = 400 * time.Microsecond
 )
 
 // Kernel is one way to compute a session's problem.
@@ -31,7 +31,9 @@ type Kernel struct {
 }
 
 // Reference is cuBLAS as a program calls it.
-func (s *Session) Reference() *Kernel { return &Kernel{session: s, fields: "kernel=reference", vendor: true} }
+func (s *Session) Reference() *Kernel {
+	return &Kernel{session: s, fields: "kernel=reference", vendor: true}
+}
 
 // Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
 func (s *Session) Library(forwards bool) *Kernel {
@@ -39,7 +41,9 @@ func (s *Session) Library(forwards bool) *Kernel {
 }
 
 // Baseline is the same call into an earlier library.
-func (s *Session) Baseline() *Kernel { return &Kernel{session: s, fields: "kernel=baseline", vendor: true} }
+func (s *Session) Baseline() *Kernel {
+	return &Kernel{session: s, fields: "kernel=baseline", vendor: true}
+}
 
 // Plan is a candidate, whose kernel must have been built.
 func (s *Session) Plan(plan kernel.Plan) *Kernel { return s.PlanFor(s.Problem().Problem, plan) }
@@ -105,14 +109,21 @@ func (k *Kernel) time(ctx context.Context, command string, length time.Duration,
 	return s.Number(ctx, s.limit(calls), fmt.Sprintf("%s calls=%d %s", command, calls, k.fields))
 }
 
-// Hot times a graph of back-to-back calls that lasts about so long, on operands that are not in the cache.
+// Timing says how Hot times, for the reports.
+const Timing = "another kernel between calls"
+
+// Hot times a graph that lasts about so long, on operands that are not in the cache. An empty kernel follows each call,
+// as other kernels do in a program, so that no call overlaps the next. The time includes that kernel's.
 func (k *Kernel) Hot(length time.Duration) measure.Timer {
-	return func(ctx context.Context) (float64, error) { return k.time(ctx, "hot", length, 2) }
+	return func(ctx context.Context) (float64, error) { return k.time(ctx, "apart", length, 2) }
 }
 
-// Cold times calls with an empty kernel after each, so that none overlaps another. The time includes that kernel's.
-func (k *Kernel) Cold(ctx context.Context) (float64, error) {
-	return k.time(ctx, "cold", coldSample, 2)
+// Cold is a short Hot, whose calls already come alone and with cold caches.
+func (k *Kernel) Cold(ctx context.Context) (float64, error) { return k.Hot(shortSample)(ctx) }
+
+// BackToBack times a short graph of calls with nothing between them, so that each may overlap the end of the one before.
+func (k *Kernel) BackToBack(ctx context.Context) (float64, error) {
+	return k.time(ctx, "hot", shortSample, 2)
 }
 
 // Host times how long a call outside a graph keeps its caller.

@@ -22,7 +22,7 @@ func (s *Session) Chunk() int { return max(2, s.calls(chunkTime/4, 1, mostChunk)
 // Screen gives each kernel one rough timing, and a better one where it has at least the given speed-up. The session
 // must be calibrated. After a kernel that ends the process, the rest get no turn.
 func (s *Session) Screen(ctx context.Context, kernels []*Kernel, worthwhile float64) ([]tuner.Screening, error) {
-	// Short kernels gain from overlap only in a chain of several.
+	// A graph's own launch would outweigh one short call.
 	calls := s.calls(screenSample, s.calls(2*screenSample, 1, 3), 16)
 	commands := make([]string, len(kernels))
 	for i, k := range kernels {

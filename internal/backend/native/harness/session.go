@@ -8,7 +8,7 @@
 //	run      calls a kernel once
 //	check    compares the result, and inspects the memory around it and the inputs
 //	keep     copies an operand, and save writes the copy
-//	hot      times back-to-back calls, and cold times calls that are apart
+//	hot      times back-to-back calls
 //
 // A crash, a hang or a wrong result comes back as a search.Failure, and the next request gets a new process. A lack of
 // memory is fault.ErrNoMemory.

@@ -2,10 +2,11 @@
 #pragma once
 #include "element.cuh"
 
-template <class T> INLINE T *batch_member(const void *operand, long long stride) {
-    if constexpr (POINTERS) return ((T *const *)operand)[blockIdx.z];
-    else return (T *)operand + blockIdx.z * stride;
-}
+#if POINTERS
+#define BATCH_MEMBER(T, operand, stride) (((T *const *)operand)[blockIdx.z])
+#else
+#define BATCH_MEMBER(T, operand, stride) ((T *)operand + blockIdx.z * stride)
+#endif
 
 // The host checks the alignment of every address but those in an array, which lies in the GPU's memory.
-template <int BYTES> INLINE bool is_misaligned(const void *member) { return POINTERS && (unsigned long long)member % BYTES; }
+template <int BYTES> INLINE bool is_misaligned(const void *member) { return (unsigned long long)member % BYTES; }

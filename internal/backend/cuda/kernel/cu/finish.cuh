@@ -15,7 +15,7 @@ template <class Out, class Real> struct Finish {
     const gt_gemm_arguments &g;
     int row, col;
 
-    INLINE const Out *c() const { return batch_member<const Out>(g.c, g.stride_c) + col * g.ldc + row; }
+    INLINE const Out *c() const { return BATCH_MEMBER(const Out, g.c, g.stride_c) + col * g.ldc + row; }
 
     // C is needed last, so it can be on its way during the product.
     INLINE void prefetch() const {
@@ -42,7 +42,7 @@ template <class Out, class Real> struct Finish {
     }
 
     template <int V> INLINE void write(const Real *sums, int first, int end) const {
-        Out *d = batch_member<Out>(g.d, g.stride_d) + col * g.ldd + row;
+        Out *d = BATCH_MEMBER(Out, g.d, g.stride_d) + col * g.ldd + row;
         Real alpha = g.alpha, beta = g.beta;
         int rows = g.m - row;
         _Pragma("unroll 1") for (int base = first + threadIdx.x * V; base < end; base += loads_in_flight * THREADS * V) {
@@ -69,7 +69,7 @@ template <class Out, class Real> struct Finish {
 
     // With beta 0, C need not exist.
     INLINE bool is_result_misaligned() const {
-        return is_misaligned<BYTES_D>(batch_member<Out>(g.d, g.stride_d)) || (g.beta != 0 && is_misaligned<BYTES_D>(c()));
+        return is_misaligned<BYTES_D>(BATCH_MEMBER(Out, g.d, g.stride_d)) || (g.beta != 0 && is_misaligned<BYTES_D>(c()));
     }
 
     INLINE void run(Real *partial) const {
@@ -88,7 +88,7 @@ template <class Out, class Real> struct Finish {
             cluster_arrive<false>();
         }
         __syncthreads();
-        if (v > 1 && is_result_misaligned()) write<1>(partial, first, end);
+        if (POINTERS && v > 1 && is_result_misaligned()) write<1>(partial, first, end);
         else write<v>(partial, first, end);
         // A block's shared memory ends with it, so none may end while another still reads.
         if (blocks > 1) cluster_wait();

@@ -21,8 +21,8 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) gemmtune_kernel(
     int col = (g.n_fastest ? cluster_index() : blockIdx.y) * BLOCK_N;
     int k_first = cluster_rank() * g.k_per_block, k_end = min(g.k, k_first + g.k_per_block);
     int tiles = (k_end - k_first + BLOCK_K - 1) / BLOCK_K;
-    A a(batch_member<const In>(g.a, g.stride_a), g.lda, row, g.m, k_first, k_end);
-    B b(batch_member<const In>(g.b, g.stride_b), g.ldb, col, g.n, k_first, k_end);
+    A a(BATCH_MEMBER(const In, g.a, g.stride_a), g.lda, row, g.m, k_first, k_end);
+    B b(BATCH_MEMBER(const In, g.b, g.stride_b), g.ldb, col, g.n, k_first, k_end);
     Finish<Element<OUT_TYPE>::type, Real> finish{g, row, col};
     Core<In, A, B> core;
 

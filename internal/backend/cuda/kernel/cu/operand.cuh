@@ -79,7 +79,7 @@ template <class T, int WIDTH, int DEPTH, bool ALONG_K, int BYTES, int PITCH, boo
 
     // Starts the copy of the next tile.
     INLINE void fetch(T *tile) {
-        if (chunk > 1 && is_misaligned<BYTES>(corner)) copy_elements(tile);
+        if (POINTERS && chunk > 1 && is_misaligned<BYTES>(corner)) copy_elements(tile);
         else if (across * down == THREADS || line < down) width >= WIDTH && depth >= DEPTH ? copy<true>(tile) : copy<false>(tile);
         next += (ALONG_K ? DEPTH : DEPTH * ld) * sizeof(T);
         depth -= DEPTH;

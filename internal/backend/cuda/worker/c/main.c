@@ -35,7 +35,7 @@ static void run(void) {
 
 static void hot(void) { answer(time_graph(field("kernel"), integer("calls"), 0)); }
 
-static void cold(void) { answer(time_graph(field("kernel"), integer("calls"), 1)); }
+static void apart(void) { answer(time_graph(field("kernel"), integer("calls"), 1)); }
 
 static void host(void) { answer(time_host(field("kernel"), integer("calls"))); }
 
@@ -54,7 +54,7 @@ static void keep(void) { keep_copy(copy); }
 int main(int argc, char **argv) {
     static const struct command table[] = {
         {"problem", set_problem}, {"expect", expect}, {"run", run}, {"check", check}, {"keep", keep}, {"save", save_copy},
-        {"hot", hot}, {"cold", cold}, {"host", host}, {"screen", screen_kernel}, {"round_trip", round_trip}, {"survey", survey}, {NULL},
+        {"hot", hot}, {"apart", apart}, {"host", host}, {"screen", screen_kernel}, {"round_trip", round_trip}, {"survey", survey}, {NULL},
     };
     (void)argc;
     serve(table, argv);

@@ -98,14 +98,14 @@ static void time_reference(int calls) {
     double copy[RECENT];
     for (int fresh = reference_time ? 1 : RECENT; fresh; fresh--) {
         memmove(recent + 1, recent, sizeof recent - sizeof *recent);
-        recent[0] = time_graph(kernel_kinds[REFERENCE], calls, 0);
+        recent[0] = time_graph(kernel_kinds[REFERENCE], calls, 1);
     }
     memcpy(copy, recent, sizeof recent);
     reference_time = sort_for_median(copy, RECENT);
 }
 
 double screen(const char *kernel, int calls, double cutoff) {
-    void *runnable = capture(kernel, calls, 0);
+    void *runnable = capture(kernel, calls, 1);
     if (!reference_time) time_reference(calls);
     double time = replay(runnable, calls);
     if (time < cutoff * reference_time) {

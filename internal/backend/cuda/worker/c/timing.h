@@ -14,7 +14,7 @@ double time_host(const char *kernel, int calls);
 double time_round_trips(const char *kernel, double length);
 
 /*
- * A kernel's time as a share of the reference's. One that comes in under the cutoff is timed again on both sides of
- * the reference, since the clock of a busy GPU drifts.
+ * A kernel's time as a share of the reference's, with the calls apart. One that comes in under the cutoff is timed again
+ * on both sides of the reference, since the clock of a busy GPU drifts.
  */
 double screen(const char *kernel, int calls, double cutoff);
