@@ -29,11 +29,14 @@ static int run_sleep(const struct gt_plan *plan, const struct gt_call *call, con
     return sound->run(sound, call, services);
 }
 
+/* The delay is a ninth of the fastest call so far, so that it does not grow with the machine's load. */
 static int run_slow(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
+    static int64_t fastest = INT64_MAX;
     const int64_t start = gt_now();
     const int result = sound->run(sound, call, services);
-    const int64_t end = start + (gt_now() - start) * 10 / 9;
-    while (gt_now() < end) {}
+    const int64_t end = gt_now();
+    if (end - start < fastest) fastest = end - start;
+    while (gt_now() < end + fastest / 9) {}
     return result;
 }
 
