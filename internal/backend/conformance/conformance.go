@@ -30,6 +30,8 @@ type Suite struct {
 	// Jobs are of one kind, heaviest first, and at least one of them can be made faster.
 	Jobs   []gemm.Job
 	Budget time.Duration
+	// Holds reports whether the library in a folder has a problem. By default its catalog is asked.
+	Holds func(t *testing.T, dir string, p gemm.Problem) bool
 }
 
 func must(t *testing.T, err error) {
@@ -135,14 +137,20 @@ func (s Suite) build(t *testing.T, b backend.Backend, work layout.Work, tuning b
 		_, err := os.Stat(path)
 		must(t, err)
 	}
-	listed, err := catalog.Read(work.Library())
-	must(t, err)
+	if s.Holds == nil {
+		s.Holds = catalogHolds
+	}
 	for _, o := range tuning.Outcomes {
-		has := slices.ContainsFunc(listed.Tables, func(table catalog.Table) bool { return listed.Has(table.Processor, o.Problem) })
-		if o.Status == gemm.Tuned && !has {
-			t.Errorf("%s was tuned, but is not in the catalog", o.Problem)
+		if o.Status == gemm.Tuned && !s.Holds(t, work.Library(), o.Problem) {
+			t.Errorf("%s was tuned, but is not in the library", o.Problem)
 		}
 	}
+}
+
+func catalogHolds(t *testing.T, dir string, p gemm.Problem) bool {
+	listed, err := catalog.Read(dir)
+	must(t, err)
+	return slices.ContainsFunc(listed.Tables, func(table catalog.Table) bool { return listed.Has(table.Processor, p) })
 }
 
 func (s Suite) validate(t *testing.T, b backend.Backend, work layout.Work, tuning backend.Tuning) {

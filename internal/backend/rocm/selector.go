@@ -165,13 +165,16 @@ func (s *Selector) Inputs(stage string) ([]backend.Fact, error) {
 }
 
 // Advice implements backend.Advisor.
-func (*Selector) Advice(jobs []gemm.Job) []string {
-	n := countCalling(jobs, gemm.ViaRocBLAS|gemm.ViaHipBLASLt)
-	if n == 0 {
-		return nil
+func (*Selector) Advice(jobs []gemm.Job) (notes []string) {
+	if n := countCalling(jobs, gemm.ViaRocBLAS|gemm.ViaHipBLASLt); n > 0 {
+		notes = append(notes, fmt.Sprintf("the log has %s for both rocBLAS and hipBLASLt, which are tuned and timed in hipBLASLt; "+
+			"the calls to rocBLAS gain only where it passes them on", english.Plural(n, "problem", "")))
 	}
-	return []string{fmt.Sprintf("the log has %s for both rocBLAS and hipBLASLt, which are tuned and timed in hipBLASLt; "+
-		"the calls to rocBLAS gain only where it passes them on", english.Plural(n, "problem", ""))}
+	if slices.ContainsFunc(jobs, func(j gemm.Job) bool { return j.Callers == 0 }) {
+		notes = append(notes, "the log does not say which of AMD's libraries the program calls, so rocBLAS is assumed where it has the problem; "+
+			"for hipBLASLt set Library in the configs, or use `gemmtune record`")
+	}
+	return notes
 }
 
 // DefaultBudget implements backend.Backend.
