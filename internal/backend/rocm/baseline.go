@@ -1,10 +1,12 @@
 package rocm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
 
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/rocm/override"
@@ -45,20 +47,21 @@ func (s *Selector) OpenBaseline(_ context.Context, dir string) (backend.Baseline
 	case earlier.Target != s.target:
 		return nil, errors.New("the old override files hold for other libraries or another GPU")
 	}
-	built, errBuilt := override.Read(s.Work.Library())
-	tuning, errTuning := backend.ReadTuning(s.Work)
-	if err := errors.Join(errBuilt, errTuning); err != nil {
+	built, err := override.Read(s.Work.Library())
+	if err != nil {
 		return nil, err
 	}
-	called := map[gemm.Problem]gemm.Callers{} // A config may name another library than the log.
-	for _, o := range tuning.Outcomes {
-		called[o.Problem] = o.Callers
+	called := map[gemm.Problem]gemm.Callers{} // A config may have named another library than the log.
+	for _, e := range slices.Concat(earlier.Entries, built.Entries) {
+		for _, j := range e.Jobs {
+			called[j.Problem] = j.Callers
+		}
 	}
 	overrides := timing.Overrides{Reference: earlier.Variables(dir), Tuned: built.Variables(s.Work.Library())}
 	scratch, err := os.MkdirTemp("", "gemmtune-")
 	compare := func(ctx context.Context, jobs []gemm.Job, each func(timing.Result) error) error {
 		for i, j := range jobs {
-			jobs[i].Callers = called[j.Problem]
+			jobs[i].Callers = cmp.Or(called[j.Problem], j.Callers)
 		}
 		return s.programs.Compare(ctx, overrides, scratch, jobs, each)
 	}
