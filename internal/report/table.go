@@ -91,17 +91,23 @@ func (s *screen) list(title string, items []string, limit int) {
 	if len(items) == 0 {
 		return
 	}
-	if len(items) == limit+1 { // Saying that there is one more would take a line too.
-		limit++
-	}
 	s.paragraph("", title)
-	for _, item := range first(items, limit) {
+	shown := firstOrAll(items, limit)
+	for _, item := range shown {
 		s.paragraph("  ", item)
 	}
-	s.more("  ", len(items)-limit)
+	s.more("  ", len(items)-len(shown))
 	if !s.brief {
 		fmt.Fprintln(s)
 	}
+}
+
+// firstOrAll is the first n of a list, or all of it where one is left: saying so would take a line too.
+func firstOrAll[T any](list []T, n int) []T {
+	if len(list) == n+1 {
+		return list
+	}
+	return first(list, n)
 }
 
 // more points to the page for items that were left out.
@@ -117,7 +123,7 @@ func (s *screen) comparison(c comparison, device string) {
 		{"", "", "µs", "µs", "GF/s", "GF/s", "of", "speed-", "95%", "time"},
 		{"problem", "calls", "before", "after", "before", "after", "peak", "up ", "interval", "saved"},
 	}
-	shown := first(c.Entries, s.rows)
+	shown := firstOrAll(c.Entries, s.rows)
 	legend := ""
 	for _, e := range shown {
 		mark := " "
