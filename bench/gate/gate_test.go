@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -64,6 +65,20 @@ func libraries(b *testing.B) (old, next gate.Side) {
 	return old, side(b, nextDir, redo)
 }
 
+// slowable gives the problems that both libraries have an entry for, in random order. It leaves out calls so short that
+// reading the clock would slow them by well over a tenth.
+func slowable(old, next report.Run) (problems []gemm.Problem) {
+	const shortestCallUS = 3
+	for _, r := range next.Rows {
+		tunedBefore := slices.ContainsFunc(old.Rows, func(o report.Row) bool { return o.Problem == r.Problem && o.Status == gemm.Tuned })
+		if tunedBefore && r.Status == gemm.Tuned && r.TunedUS/float64(r.Batch) >= shortestCallUS {
+			problems = append(problems, r.Problem)
+		}
+	}
+	rand.Shuffle(len(problems), func(i, j int) { problems[i], problems[j] = problems[j], problems[i] })
+	return problems
+}
+
 // BenchmarkGate slows each tuned problem in turn. A false alarm is a run of the gate that finds any other one slower.
 func BenchmarkGate(b *testing.B) {
 	old, next := libraries(b)
@@ -71,14 +86,12 @@ func BenchmarkGate(b *testing.B) {
 	testenv.Must(b, err)
 	defer run.Backend.Close()
 	timing := gate.Timing{Old: old, New: next, Margin: margin, Log: progress.New(io.Discard), Open: func() (backend.Backend, error) { return run.Backend, nil }}
-	tuned := slices.DeleteFunc(slices.Clone(next.Report.Rows), func(r report.Row) bool {
-		return r.Status != gemm.Tuned || !slices.ContainsFunc(old.Report.Rows, func(o report.Row) bool { return o.Problem == r.Problem && o.Status == gemm.Tuned })
-	})
+	tuned := slowable(old.Report, next.Report)
 	var losses []float64
 	var caught, falseAlarms float64
 	start := time.Now()
 	for time.Since(start) < *length {
-		slowed := tuned[len(losses)%len(tuned)].Problem
+		slowed := tuned[len(losses)%len(tuned)]
 		b.Setenv("FAULT", fmt.Sprint("slow ", slowed.M, slowed.N, slowed.K))
 		changes, err := timing.Changes(b.Context())
 		testenv.Must(b, err)
