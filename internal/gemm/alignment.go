@@ -61,6 +61,9 @@ func (p Problem) WithAlignedSizes(sizes Sizes) Problem {
 	q.LDB, q.StrideB = p.B().spacingFor(q.B(), p.BType)
 	q.LDC, q.StrideC = p.C().spacingFor(q.C(), p.CType)
 	q.LDD, q.StrideD = p.D().spacingFor(q.D(), p.CType)
+	if p.Pointers { // Such a batch has no strides of its own.
+		return q.Normal()
+	}
 	return q
 }
 

@@ -23,6 +23,10 @@ type Options struct {
 	Flags Flags `json:"flags,omitempty" yaml:"Flags,omitempty"`
 	// Scales has the letters of the matrices with a scale factor, in order: "ab" for most 8-bit products.
 	Scales string `json:"scales,omitempty" yaml:"Scales,omitempty"`
+	// RowScales says that A has a scale factor for each row of the result, and B one for each column. Scales is then "ab".
+	RowScales bool `json:"row_scales,omitempty" yaml:"RowScales,omitempty"`
+	// FastAccumulation lets cuBLASLt keep the sums of 8-bit floats in the tensor cores' own, lower precision.
+	FastAccumulation bool `json:"fast_accumulation,omitempty" yaml:"FastAccumulation,omitempty"`
 	// BiasType is set where the bias is not of C's type.
 	BiasType DType `json:"bias_type,omitempty" yaml:"BiasType,omitempty"`
 }
@@ -35,6 +39,12 @@ func (o Options) Words() string {
 	}
 	if o.Scales != "" {
 		words = append(words, "scales="+o.Scales)
+	}
+	if o.RowScales {
+		words = append(words, "row_scales")
+	}
+	if o.FastAccumulation {
+		words = append(words, "fast_accumulation")
 	}
 	if o.BiasType != "" {
 		words = append(words, "bias_type="+string(o.BiasType))
@@ -52,6 +62,10 @@ func ParseOptions(text string) (o Options, ok bool) {
 			o.Flags = Flags(bits)
 		case "scales":
 			o.Scales = value
+		case "row_scales":
+			o.RowScales = true
+		case "fast_accumulation":
+			o.FastAccumulation = true
 		case "bias_type":
 			o.BiasType = DType(value)
 		}
@@ -61,6 +75,9 @@ func ParseOptions(text string) (o Options, ok bool) {
 
 // Valid reports whether every option has a known value.
 func (o Options) Valid() bool {
+	if o.RowScales && o.Scales != "ab" {
+		return false
+	}
 	scales := o.Scales
 	for _, matrix := range []string{"a", "b", "c", "d"} {
 		scales = strings.TrimPrefix(scales, matrix)

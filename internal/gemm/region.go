@@ -99,7 +99,7 @@ func (r Region) Holds(p Problem) bool {
 	if p.Routine.IsBatch() && (2*p.Batch < c.Batch || p.Batch > 2*c.Batch) {
 		return false
 	}
-	return p.Kind == c.Kind && p.BetaClass == c.BetaClass && p.Epilogue == c.Epilogue && r.Contains(p.Sizes()) &&
+	return p.Kind == c.Kind && p.BetaClass == c.BetaClass && p.Epilogue == c.Epilogue && p.Options == c.Options && r.Contains(p.Sizes()) &&
 		allowed(p.LDA, c.LDA) && allowed(p.LDB, c.LDB) && allowed(p.LDC, c.LDC) && (!r.SameAlignment || p.AlignedAs(c))
 }
 

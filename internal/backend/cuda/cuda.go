@@ -101,7 +101,14 @@ func (b *Backend) Target() native.Target {
 
 // Refuse implements backend.Backend.
 func (b *Backend) Refuse(p gemm.Problem) string {
-	return cmp.Or(kernel.Refuse(p), native.Uncheckable(p))
+	rest := p
+	if p.AType.Float8() {
+		if b.GPU.Capability < kernel.Float8Capability {
+			return "8-bit floats need a GPU of compute capability 8.9 or later"
+		}
+		rest.Scales, rest.RowScales, rest.FastAccumulation = "", false, false // kernel.Refuse judges these.
+	}
+	return cmp.Or(kernel.Refuse(p), native.Uncheckable(rest))
 }
 
 // Fit implements native.Hardware.

@@ -89,7 +89,7 @@ func TestTheWorkerRefusesWhatItDoesNotKnow(t *testing.T) {
 	s := session(t, open(t))
 	swish := plain
 	swish.Epilogue = "swish"
-	for _, j := range []gemm.Job{job(gemm.F8, "TN", 16, 16, 16), job("f4_r", "TN", 16, 16, 16), swish} {
+	for _, j := range []gemm.Job{job("f4_r", "TN", 16, 16, 16), swish} {
 		s.Use(j)
 		var failure *search.Failure
 		if err := s.Reference().Check(t.Context()); !errors.As(err, &failure) || !strings.Contains(failure.Reason, "has no code") {

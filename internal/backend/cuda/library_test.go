@@ -157,7 +157,7 @@ func TestRecorderDescribesCalls(t *testing.T) {
 		"pedantic": "a pedantic, emulated or down-converting math mode", "sm_count": "an SM count target", "lt_sm_count": "an SM count target",
 	}
 	if !hardware {
-		reasons["scale"] = "a scale factor for A"
+		reasons["scale"] = "scale factors or fast accumulation without 8-bit floats"
 	}
 	for scene, reason := range reasons {
 		seen, _ := play(t, b, recorder, shim.RecordVariable, scene)

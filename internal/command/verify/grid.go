@@ -225,6 +225,8 @@ func neighbours(p gemm.Problem) (all []gemm.Problem) {
 	step := int64(1)
 	if p.AType.Integer() {
 		step = 4 // cuBLAS takes no other sizes.
+	} else if p.AType.Float8() {
+		step = 16
 	}
 	for _, d := range gemm.Dimensions {
 		if p.Size(d) > step {
@@ -232,6 +234,6 @@ func neighbours(p gemm.Problem) (all []gemm.Problem) {
 		}
 	}
 	wide := p.Packed()
-	wide.LDA, wide.StrideA = p.LDA+4, gemm.Omitted
+	wide.LDA, wide.StrideA = p.LDA+max(4, step), gemm.Omitted
 	return append(all, wide.Normal())
 }

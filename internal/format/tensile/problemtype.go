@@ -94,11 +94,17 @@ func TypeOf(k gemm.Kind) ProblemType {
 	return t
 }
 
+// mixedTypeNumbers are Tensile's for an A and a B of different 8-bit floats.
+var mixedTypeNumbers = map[[2]gemm.DType]TypeName{{gemm.F8, gemm.BF8}: "12", {gemm.BF8, gemm.F8}: "13"}
+
 // LogicTypeOf spells a kind for a logic file.
 func LogicTypeOf(k gemm.Kind) ProblemType {
 	number := func(d gemm.DType) TypeName { return TypeName(strconv.Itoa(d.Info().TensileNumber)) }
 	t := TypeOf(k)
 	t.DataType, t.DestDataType, t.ComputeDataType = number(k.AType), number(k.CType), number(k.ComputeType)
+	if mixed, found := mixedTypeNumbers[[2]gemm.DType{k.AType, k.BType}]; found {
+		t.DataType, t.DataTypeB = mixed, ""
+	}
 	if t.F32XdlMathOp != "" {
 		t.F32XdlMathOp = TypeName(strconv.Itoa(xf32Number))
 	}
@@ -144,6 +150,9 @@ func Indices(k gemm.Kind) string {
 // TypeTag is Tensile's name for a kind, such as Cijk_Alik_Bljk_HHS_BH.
 func TypeTag(k gemm.Kind) string {
 	types := k.AType.Letter()
+	if k.BType != k.AType {
+		types += k.BType.Letter()
+	}
 	if k.CType != k.AType || k.ComputeType != k.AType {
 		types += k.CType.Letter() + k.ComputeType.Letter() + "_"
 	}

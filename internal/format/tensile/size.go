@@ -67,7 +67,7 @@ type size struct {
 
 func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) {
 	if err := f.OnlyKeys(n, "Exact", "Strides", "Alpha", "AlphaImag", "Beta", "BetaImag", "Epilogue",
-		"Flags", "Scales", "BiasType", "Calls"); err != nil {
+		"Flags", "Scales", "RowScales", "FastAccumulation", "BiasType", "Calls"); err != nil {
 		return gemm.Job{}, err
 	}
 	s := size{Alpha: 1, Calls: 1}
@@ -83,7 +83,7 @@ func parseSize(f yamlfile.File, n *yaml.Node, kind gemm.Kind) (gemm.Job, error) 
 	}
 	if !s.Options.Valid() {
 		return gemm.Job{}, f.Errorf(n, "one of %s is unknown; Flags is a sum of 2, 4 and 16, Scales has letters of abcd, "+
-			"and BiasType is such as f32_r", s.Options.Words())
+			"RowScales needs Scales: ab, and BiasType is such as f32_r", s.Options.Words())
 	}
 	p.BetaClass, p.Options = gemm.ClassOf(s.Beta, s.BetaImag), s.Options
 	return gemm.Job{Problem: p, Alpha: s.Alpha, AlphaImag: s.AlphaImag, Beta: s.Beta, BetaImag: s.BetaImag, Calls: s.Calls}, nil

@@ -64,6 +64,8 @@ const (
 	argScaleB
 	argScaleC
 	argScaleD
+	argRowScales
+	argFastAccumulation
 	argGrouped
 	argUseE
 	argGradient
@@ -101,6 +103,7 @@ var spellings = [numArguments][]string{
 	argComputeIn:      {"compute_input_typeA", "compute_input_typeB"},
 	argAtomicsAllowed: {"atomics_allowed"}, argAtomicsNotAllowed: {"atomics_not_allowed"}, argBias: {"bias_vector"},
 	argScaleA: {"scaleA"}, argScaleB: {"scaleB"}, argScaleC: {"scaleC"}, argScaleD: {"scaleD"},
+	argRowScales: {"row_scales"}, argFastAccumulation: {"fast_accumulation"},
 	argGrouped: {"grouped_gemm"}, argUseE: {"use_e"}, argGradient: {"gradient"},
 	argSwizzle: {"swizzleA", "swizzleB", "swizzle_a", "swizzle_b", "bpreshuffle"}, argAmax: {"amaxD", "amaxScaleA", "amaxScaleB"},
 	argAlphaVector: {"scaleAlpha_vector"}, argQuantized: {"scaleAB", "q_dtype_a", "q_dtype_w", "int4_encoding"},

@@ -162,6 +162,12 @@ func optionFlags(j gemm.Job) string {
 			out.WriteString(" 1")
 		}
 	}
+	if j.RowScales {
+		out.WriteString(" --row_scales")
+	}
+	if j.FastAccumulation {
+		out.WriteString(" --fast_accumulation")
+	}
 	if j.BiasType != "" {
 		out.WriteString(" --bias_type " + string(j.BiasType))
 	}

@@ -146,6 +146,10 @@ func (a *arguments) problem(r routine) gemm.Problem {
 	}
 	epilogue := a.epilogue()
 	p.Epilogue, p.Scales = epilogue.Name, a.scales()
+	p.RowScales, p.FastAccumulation = a.on(argRowScales), a.on(argFastAccumulation)
+	if p.RowScales && p.Scales != "ab" {
+		a.fail("row_scales needs a scale factor for A and for B, and no other")
+	}
 	if epilogue.Bias {
 		p.BiasType = a.biasType(p)
 	}

@@ -56,7 +56,7 @@ func (g GPU) Rates() Rates {
 // For is the rate on a kind of problem.
 func (r Rates) For(k gemm.Kind) float64 {
 	switch {
-	case k.AType == gemm.I8:
+	case k.AType == gemm.I8 || k.AType.Float8():
 		return r.Int8
 	case k.AType.Size() == 2:
 		return r.Narrow

@@ -103,7 +103,7 @@ var small = Plan{Family: FMA, Kernel: Tiling{TileM: 2, TileN: 2, GroupM: 8, Grou
 func unserved() []gemm.Problem {
 	plain := problem(gemm.F32, "NN", 64, 64, 64)
 	input, result, epilogue := plain, plain, plain
-	input.AType, input.BType = gemm.F8, gemm.F8
+	input.AType, input.BType = gemm.BF8, gemm.BF8
 	result.CType = gemm.BF8
 	epilogue.Epilogue = "softmax"
 	return []gemm.Problem{input, result, epilogue}

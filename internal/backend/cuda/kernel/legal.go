@@ -12,7 +12,7 @@ import (
 
 // What the back end tunes. A family may offer less.
 var (
-	// servedTypes are the input, result and compute types.
+	// servedTypes are the input, result and compute types, besides the 8-bit floats.
 	servedTypes = [][3]gemm.DType{
 		{gemm.F32, gemm.F32, gemm.F32}, {gemm.F64, gemm.F64, gemm.F64},
 		{gemm.F16, gemm.F16, gemm.F32}, {gemm.F16, gemm.F32, gemm.F32}, {gemm.F16, gemm.F16, gemm.F16},
@@ -29,14 +29,35 @@ func Refuse(p gemm.Problem) string {
 	switch {
 	case p.Routine != gemm.GEMM:
 		return "the CUDA back end does not tune " + p.Routine.Info().Function
+	case p.Epilogue != "" && !slices.Contains(ServedEpilogues, p.Epilogue):
+		return "the CUDA back end does not tune the epilogue " + p.Epilogue
+	case p.AType.Float8() && p.BType.Float8():
+		return refuseFloat8(p)
 	case p.AType != p.BType || !slices.Contains(servedTypes, [3]gemm.DType{p.AType, p.CType, p.ComputeType}):
 		return fmt.Sprintf("the CUDA back end does not tune %s to %s computed in %s", p.AType, p.CType, p.ComputeType)
 	case p.Pointers && p.Epilogue != "":
 		return "the CUDA back end tunes no epilogue on a batch of pointers"
-	case p.Epilogue != "" && !slices.Contains(ServedEpilogues, p.Epilogue):
-		return "the CUDA back end does not tune the epilogue " + p.Epilogue
 	case epilogue.Activation != "" && (p.AType.Complex() || p.AType.Integer()):
 		return fmt.Sprintf("the CUDA back end tunes %s only on real floating types", epilogue.Activation)
+	}
+	return ""
+}
+
+// refuseFloat8 lets through what torch._scaled_mm asks of cuBLASLt, but for a result in 8 bits.
+func refuseFloat8(p gemm.Problem) string {
+	switch {
+	case p.ComputeType != gemm.F32 || !slices.Contains([]gemm.DType{gemm.F16, gemm.BF16, gemm.F32}, p.CType):
+		return "the CUDA back end tunes 8-bit floats only to f16, bf16 or f32, computed in f32"
+	case p.AType == gemm.BF8 && p.BType == gemm.BF8:
+		return "cuBLASLt does not multiply e5m2 by e5m2"
+	case p.Batch > 1 || p.Pointers:
+		return "the CUDA back end tunes no batch of 8-bit floats"
+	case p.Scales != "" && p.Scales != "ab":
+		return "the CUDA back end tunes scale factors only for A and B together"
+	case p.RowScales && p.Scales == "":
+		return "RowScales needs Scales: ab"
+	case p.Epilogue != "" && p.CType == gemm.F32:
+		return "the CUDA back end tunes an epilogue on 8-bit floats only with a 16-bit result"
 	}
 	return ""
 }
@@ -58,14 +79,17 @@ const (
 	maxSize = 1 << 26
 	// hopper brought clusters, overlapping launches and the f64 instruction that we use.
 	hopper = 90
+	// Float8Capability brought the 8-bit floats.
+	Float8Capability = 89
 )
 
 // Clusters reports whether a GPU can split k among blocks, and overlap launches.
 func Clusters(g gpu.GPU) bool { return g.Capability >= hopper }
 
-// Workspace is the most that a plan may need: what PyTorch gives cuBLASLt for an epilogue, and otherwise cuBLAS's own size.
+// Workspace is the most that a plan may need: what PyTorch gives cuBLASLt for an epilogue or 8-bit floats, and
+// otherwise cuBLAS's own size.
 func Workspace(p gemm.Problem) int64 {
-	if p.Epilogue != "" {
+	if p.Epilogue != "" || p.AType.Float8() {
 		return 1 << 20
 	}
 	return 32 << 20

@@ -31,16 +31,16 @@ passed on: a grouped batch, or one that mixes strides and pointers
 2 passed on: alpha and beta in device memory
 5 passed on: a transposed C
 15 passed on: an SM count target
-17 passed on: a scale factor for A
-18 passed on: a scale factor for B
+17 passed on: a scale factor for only one of A and B, or a scale mode without any
+18 passed on: a scale factor for only one of A and B, or a scale mode without any
 19 passed on: a scale factor for C
 20 passed on: a scale factor for D
 21 passed on: an output of D's largest magnitude (amax)
-25 passed on: fast accumulation
+25 passed on: scale factors or fast accumulation without 8-bit floats
 29 passed on: atomic synchronization with another kernel
 30 passed on: atomic synchronization with another kernel
-31 passed on: scale factors for the rows or blocks of A
-32 passed on: scale factors for the columns or blocks of B
+31 passed on: scale factors for blocks, or of two kinds
+32 passed on: scale factors for blocks, or of two kinds
 33 passed on: scale factors for the blocks of C
 34 passed on: scale factors for the blocks of D
 36 passed on: an output of D's scale factors

@@ -55,7 +55,8 @@ static void matmul(void *handle, float alpha, float *a, float *b, float *c, floa
         DO(cublasLtMatmulDescSetAttribute, description, 8, &bias, sizeof bias);
     }
     if (is("lt_sm_count")) DO(cublasLtMatmulDescSetAttribute, description, 15, &sm_count, sizeof sm_count);
-    if (is("scale")) DO(cublasLtMatmulDescSetAttribute, description, 17, &bias, sizeof bias);
+    const float *factor_of_one = bias + 1;
+    if (is("scale")) DO(cublasLtMatmulDescSetAttribute, description, 17, &factor_of_one, sizeof factor_of_one);
     int64_t shapes[2][3][3] = {{{K, M, K}, {K, N, K}, {M, N, M}}, {{N, K, K}, {M, K, K}, {N, M, M}}};
     for (int i = 0; i < 3; i++) {
         DO(cublasLtMatrixLayoutInit_internal, layouts[i], sizeof layouts[i], 0, shapes[by_rows][i][0], shapes[by_rows][i][1], shapes[by_rows][i][2]);

@@ -32,6 +32,9 @@ func bound(p harness.Problem, vendor bool) harness.Bound {
 	if p.MathMode == gemm.MathXF32 {
 		product += spread * 0x1p-10
 	}
+	if p.AType.Float8() {
+		product += float8Error(terms, p.FastAccumulation || vendor)
+	}
 	if vendor {
 		product += 2 * spread * storing
 	}
@@ -41,6 +44,18 @@ func bound(p harness.Problem, vendor bool) harness.Bound {
 		return harness.Bound{Storing: 2 * storing, Floor: geluSlope * floor, Activating: geluError(p.Kind, vendor)}
 	}
 	return harness.Bound{Storing: 2 * storing, Floor: floor}
+}
+
+// float8Error is what the tensor cores may lose on 8-bit floats uniform in ±0.5. They are taken to keep 13 bits of a
+// sum, and to cut off each term and, every 32 terms, the sum. Without fast accumulation, a sum moves to f32 after 128 terms.
+func float8Error(terms float64, fast bool) float64 {
+	run := min(terms, 128)
+	if fast {
+		run = terms
+	}
+	spread := math.Sqrt(run) + 1
+	ofOneRun := (run/32 + 4*spread) * 0x1p-13 * spread / 2
+	return ofOneRun * math.Sqrt(terms/run)
 }
 
 // geluSlope is the most by which GELU enlarges an error of its argument.

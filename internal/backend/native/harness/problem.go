@@ -16,9 +16,13 @@ import (
 const (
 	operandD = blas.C + 1 + iota
 	operandBias
+	operandScaleA
+	operandScaleB
 )
 
-var operandNames = [...]string{blas.A: "a", blas.B: "b", blas.C: "c", operandD: "d", operandBias: "bias"}
+var operandNames = [...]string{
+	blas.A: "a", blas.B: "b", blas.C: "c", operandD: "d", operandBias: "bias", operandScaleA: "scale_a", operandScaleB: "scale_b",
+}
 
 // poison fills what a call must not read.
 var poison = blas.Distribution{Name: "poison"}
@@ -92,11 +96,24 @@ func JobProblem(g gemm.Problem, data blas.Distribution, timed, checked Scalars) 
 	if epilogue, _ := gemm.EpilogueNamed(g.Epilogue); epilogue.Bias {
 		p.operands[operandBias] = operand{Matrix: gemm.Matrix{Rows: g.M, Cols: 1, LD: g.M}, distribution: data}
 	}
+	if g.Scales != "" {
+		p.operands[operandScaleA], p.operands[operandScaleB] = scaleFactors(g.M, g.RowScales), scaleFactors(g.N, g.RowScales)
+	}
 	if g.D() != g.C() {
 		p.operands[operandD] = operand{Matrix: g.D(), distribution: poison}
 		p.result = operandD
 	}
 	return p
+}
+
+// scaleFactors are one for each of so many rows or columns, or one for all. They lie well below 1, so that leaving one
+// out shows, and the bound need not grow.
+func scaleFactors(count int64, each bool) operand {
+	if !each {
+		count = 1
+	}
+	between := blas.Distribution{Name: blas.Uniform.Name, Parameters: [3]float64{0.5, 0.8}}
+	return operand{Matrix: gemm.Matrix{Rows: count, Cols: 1, LD: count}, distribution: between}
 }
 
 // WithMembersAt lays out a batch of pointers so that each matrix starts offset elements past a multiple of 16 bytes.

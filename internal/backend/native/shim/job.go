@@ -12,13 +12,25 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-type mathMode struct{ Name, Enumerator string }
+// mathMode also stands for a problem's options, for which a job has no field.
+type mathMode struct {
+	Name, Enumerator string
+	options          gemm.Options
+}
 
 // A position in these lists is a code that released libraries hold, so they only grow at the end.
 var (
 	backends  = []string{"cpu", "cuda"}
 	ops       = []gemm.Op{gemm.NoTrans, gemm.Trans, gemm.ConjTrans}
-	mathModes = []mathMode{{"", "EXACT"}, {gemm.MathXF32, "TF32"}}
+	mathModes = []mathMode{
+		{Enumerator: "EXACT"},
+		{Enumerator: "TF32", Name: gemm.MathXF32},
+		{Enumerator: "FAST", options: gemm.Options{FastAccumulation: true}},
+		{Enumerator: "SCALED", options: gemm.Options{Scales: "ab"}},
+		{Enumerator: "SCALED_FAST", options: gemm.Options{Scales: "ab", FastAccumulation: true}},
+		{Enumerator: "ROW_SCALED", options: gemm.Options{Scales: "ab", RowScales: true}},
+		{Enumerator: "ROW_SCALED_FAST", options: gemm.Options{Scales: "ab", RowScales: true, FastAccumulation: true}},
+	}
 )
 
 // The codes of enum gt_batch_kind.
@@ -58,7 +70,7 @@ type Job struct {
 func JobOf(backend string, p gemm.Problem) Job {
 	code := func(t gemm.DType) int32 { return int32(t.Info().Code) }
 	epilogue, _ := gemm.EpilogueNamed(p.Epilogue)
-	mode := slices.IndexFunc(mathModes, func(m mathMode) bool { return m.Name == p.MathMode })
+	mode := slices.IndexFunc(mathModes, func(m mathMode) bool { return m.Name == p.MathMode && m.options == p.Options })
 	j := Job{
 		Backend: int32(BackendCode(backend)), BatchKind: strided, MathMode: int32(mode), Epilogue: int32(epilogue.Code),
 		AType: code(p.AType), BType: code(p.BType), CType: code(p.CType), ComputeType: code(p.ComputeType),
@@ -103,7 +115,7 @@ func (j Job) Problem() (gemm.Problem, error) {
 	return gemm.Problem{
 		Kind: kind, M: j.M, N: j.N, K: j.K, Batch: j.Batch, LDA: j.LDA, LDB: j.LDB, LDC: j.LDC, LDD: j.LDD,
 		StrideA: j.StrideA, StrideB: j.StrideB, StrideC: j.StrideC, StrideD: j.StrideD,
-		BetaClass: gemm.ClassOf(j.Beta[0], j.Beta[1]), Epilogue: epilogue.Name,
+		BetaClass: gemm.ClassOf(j.Beta[0], j.Beta[1]), Epilogue: epilogue.Name, Options: mode.options,
 	}, nil
 }
 

@@ -41,6 +41,8 @@ func Refuse(p gemm.Problem) string {
 		return "the ROCm back end does not tune " + p.Routine.Info().Function
 	case !knownEpilogue:
 		return fmt.Sprintf("the epilogue %s is unknown", p.Epilogue)
+	case p.RowScales || p.FastAccumulation:
+		return "the ROCm back end tunes neither scale factors for each row nor cuBLASLt's fast accumulation"
 	case min(p.AType.Size(), p.BType.Size(), p.CType.Size(), p.ComputeType.Size()) == 0:
 		return "one of its types is unknown"
 	case min(p.M, p.N, p.K, p.Batch) < 1:

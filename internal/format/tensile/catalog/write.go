@@ -32,6 +32,7 @@ type sizeRow struct {
 	Strides  []int64        `msgpack:"strides,omitempty"`
 	Beta     gemm.BetaClass `msgpack:"beta"`
 	Epilogue string         `msgpack:"epilogue,omitempty"`
+	Options  string         `msgpack:"options,omitempty"`
 	Low      []int64        `msgpack:"low"`
 	High     []int64        `msgpack:"high"`
 }
@@ -87,7 +88,7 @@ func (l Listing) row(solution int) sizeRow {
 	size := tensile.Exact(l.Problem)
 	return sizeRow{
 		Key: size[:4], Index: solution, Speed: l.GFlops,
-		Size: size, Strides: tensile.Strides(l.Problem), Beta: l.BetaClass, Epilogue: l.Epilogue,
+		Size: size, Strides: tensile.Strides(l.Problem), Beta: l.BetaClass, Epilogue: l.Epilogue, Options: l.Words(),
 		Low: l.Low[:], High: l.High[:],
 	}
 }

@@ -13,6 +13,7 @@ type Rest struct {
 	Strides  []int64        `yaml:"Strides,omitempty"`
 	Beta     gemm.BetaClass `yaml:"Beta"`
 	Epilogue string         `yaml:"Epilogue,omitempty"`
+	Options  gemm.Options   `yaml:",inline"`
 	// Low and High bound m, n and k.
 	Low  [3]int64 `yaml:"Low"`
 	High [3]int64 `yaml:"High"`
@@ -24,7 +25,7 @@ type Rest struct {
 // RestOf is the third element of a problem's row.
 func RestOf(p gemm.Problem) Rest {
 	size := [3]int64{p.M, p.N, p.K}
-	return Rest{Strides: tensile.Strides(p), Beta: p.BetaClass, Epilogue: p.Epilogue, Low: size, High: size}
+	return Rest{Strides: tensile.Strides(p), Beta: p.BetaClass, Epilogue: p.Epilogue, Options: p.Options, Low: size, High: size}
 }
 
 // problem reads a row of gemmtune's own logic, in a file of the given kind.
@@ -34,7 +35,7 @@ func (r Row) problem(kind gemm.Kind) (p gemm.Problem, rest Rest, err error) {
 		return p, rest, fmt.Errorf("the row lacks its third element, with Beta %s, %s or %s", gemm.BetaZero, gemm.BetaOne, gemm.BetaOther)
 	}
 	p, err = tensile.ProblemOf(kind, r.Size, rest.Strides, rest.Epilogue)
-	p.BetaClass = rest.Beta
+	p.BetaClass, p.Options = rest.Beta, rest.Options
 	return p, rest, err
 }
 

@@ -29,6 +29,9 @@ Value get(const void *p, int type, int64_t at) {
     case 4: return ((std::complex<float> *)p)[at];
     case 5: return ((Value *)p)[at];
     case 10: return ((int *)p)[at];
+    // e4m3 is an f16 with a shorter exponent, and e5m2 the upper half of one.
+    case 28: return 256.0 * (double)__builtin_bit_cast(_Float16, (uint16_t)(((int8_t *)p)[at] << 7 & 0xbfff));
+    case 29: return (double)__builtin_bit_cast(_Float16, (uint16_t)(((uint8_t *)p)[at] << 8));
     }
     return __builtin_bit_cast(float, (uint32_t)((uint16_t *)p)[at] << 16);
 }
@@ -54,6 +57,12 @@ Value element(const void *p, const Layout &x, int trans, int64_t member, int64_t
     return trans == 2 ? std::conj(v) : v;
 }
 
+// A's or B's scale factor, from the attributes with its address and its mode.
+double scale_factor(const Description &d, int address, int mode, int64_t i) {
+    const int64_t *words = (const int64_t *)&d;
+    return words[address] ? ((float *)words[address])[words[mode] == 3 ? i : 0] : 1;
+}
+
 void multiply(void *argument) {
     const Call &g = *(Call *)argument;
     if (g.needs_alignment && (uintptr_t)base(g.pa, g.a, 0) % 16) standin_fault("a misaligned address");
@@ -63,6 +72,7 @@ void multiply(void *argument) {
                 Value sum;
                 for (int64_t k = 0; k < (g.d.trans_a ? g.a.rows : g.a.cols) && g.alpha != 0.0; k++)
                     sum += g.alpha * element(g.pa, g.a, g.d.trans_a, member, i, k) * element(g.pb, g.b, g.d.trans_b, member, k, j);
+                sum *= scale_factor(g.d, 17, 31, i) * scale_factor(g.d, 18, 32, j);
                 if (g.beta != 0.0) sum += g.beta * element(g.pc, g.c, 0, member, i, j);
                 if (g.d.epilogue & BIAS) sum += get((void *)g.d.bias, g.out.type, i);
                 if (g.d.epilogue & RELU) sum = std::max(sum.real(), 0.0);

@@ -1,5 +1,6 @@
 /* Translates a job into the numbers and descriptors of cuBLAS. An unknown code becomes -1, which cuBLAS refuses. */
 #include <math.h>
+#include <string.h>
 
 #include "element.h"
 #include "launch.h"
@@ -29,19 +30,53 @@ void gt_read_scalar(double value[2], const void *scalar, int scale_type) {
     }
 }
 
+static const struct {
+    int math_mode;
+    struct gt_scaling scaling;
+} scalings[] = {
+    {GT_MATH_EXACT, {0}},
+    {GT_MATH_FAST, {.fast_accumulation = 1}},
+    {GT_MATH_SCALED, {.has_scales = 1}},
+    {GT_MATH_SCALED_FAST, {.has_scales = 1, .fast_accumulation = 1}},
+    {GT_MATH_ROW_SCALED, {.has_scales = 1, .by_rows = 1}},
+    {GT_MATH_ROW_SCALED_FAST, {.has_scales = 1, .by_rows = 1, .fast_accumulation = 1}},
+};
+
+struct gt_scaling gt_scaling_of(int math_mode) {
+    for (size_t i = 0; i < sizeof scalings / sizeof *scalings; i++)
+        if (scalings[i].math_mode == math_mode) return scalings[i].scaling;
+    return (struct gt_scaling){0};
+}
+
+int gt_math_mode_of(struct gt_scaling scaling) {
+    for (size_t i = 0; i < sizeof scalings / sizeof *scalings; i++)
+        if (!memcmp(&scalings[i].scaling, &scaling, sizeof scaling)) return scalings[i].math_mode;
+    return -1;
+}
+
 static int set(struct lt_description *description, int attribute, const void *value, size_t size) {
     return REAL(cublasLtMatmulDescSetAttribute)(description, attribute, value, size);
 }
 
-int gt_describe(struct lt_description *d, const struct gt_job *job, const void *bias) {
+/* Only what differs from the default is set, since the modes came with cuBLASLt 12.8. */
+static int set_scaling(struct lt_description *d, struct gt_scaling scaling, const struct gt_operands *o) {
+    const int rows = SCALE_ROWS;
+    const int8_t on = 1;
+    int status = scaling.fast_accumulation ? set(d, DESC_FAST_ACCUMULATION, &on, sizeof on) : 0;
+    if (!status && scaling.has_scales) status = set(d, DESC_A_SCALE, &o->scale_a, sizeof o->scale_a) ?: set(d, DESC_B_SCALE, &o->scale_b, sizeof o->scale_b);
+    if (!status && scaling.by_rows) status = set(d, DESC_A_SCALE_MODE, &rows, sizeof rows) ?: set(d, DESC_B_SCALE_MODE, &rows, sizeof rows);
+    return status;
+}
+
+int gt_describe(struct lt_description *d, const struct gt_job *job, const struct gt_operands *o) {
     enum { NOT_SUPPORTED = 15 };
     if (!gt_is_epilogue(job->epilogue) || gt_compute_type(job) < 0) return NOT_SUPPORTED;
     const struct gt_epilogue_info *epilogue = &gt_epilogues[job->epilogue];
     int status = REAL(cublasLtMatmulDescInit_internal)(d, sizeof *d, gt_compute_type(job), gt_scale_type(job))
         ?: set(d, DESC_TRANS_A, &job->trans_a, 4) ?: set(d, DESC_TRANS_B, &job->trans_b, 4);
     if (!status && job->epilogue != GT_NO_EPILOGUE) status = set(d, DESC_EPILOGUE, &epilogue->lt_number, 4);
-    if (!status && epilogue->has_bias) status = set(d, DESC_BIAS, &bias, sizeof bias);
-    return status;
+    if (!status && epilogue->has_bias) status = set(d, DESC_BIAS, &o->bias, sizeof o->bias);
+    return status ?: set_scaling(d, gt_scaling_of(job->math_mode), o);
 }
 
 static int lay_out(struct lt_layout *layout, int type, int trans, int64_t rows, int64_t cols, int64_t ld, int64_t stride,

@@ -57,12 +57,13 @@ int gt_takes_any_pointers(const struct lt_algorithm *algorithm, const struct gt_
 
 static int prepare_lt(struct gt_solution *s, void *handle) {
     const struct gt_job *j = &s->job;
-    int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
+    int a = gt_cuda_type(j->a_type), b = gt_cuda_type(j->b_type), out = gt_cuda_type(j->c_type);
     struct lt_description description;
     struct lt_choice choice;
-    /* The check looks only at how the bias is aligned. */
-    int status = gt_describe(&description, j, (void *)256) ?: gt_lay_out(s->layouts, j)
-        ?: REAL(cublasLtMatmulAlgoInit)(handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, s->plan.lt[CONFIG_ID], &s->algorithm);
+    /* The check looks only at how these are aligned. */
+    const struct gt_operands aligned = {.bias = (void *)256, .scale_a = (void *)256, .scale_b = (void *)256};
+    int status = gt_describe(&description, j, &aligned) ?: gt_lay_out(s->layouts, j)
+        ?: REAL(cublasLtMatmulAlgoInit)(handle, gt_compute_type(j), gt_scale_type(j), a, b, out, out, s->plan.lt[CONFIG_ID], &s->algorithm);
     for (int i = CONFIG_ID + 1; !status && i < CONFIG_COUNT; i++) status = gt_configure(&s->algorithm, i, s->plan.lt[i]);
     if (!status && j->batch_kind == GT_POINTERS && !gt_takes_any_pointers(&s->algorithm, j)) return NOT_SUPPORTED;
     status = status ?: REAL(cublasLtMatmulAlgoCheck)(handle, &description, s->layouts, s->layouts + 1, s->layouts + 2, s->layouts + 3, &s->algorithm, &choice);
@@ -149,9 +150,9 @@ int gt_launch(const struct gt_solution *s, const struct gt_operands *operands) {
     int status = (s->plan.pad_a ? pad(s, 0, &o) : 0) ?: (s->plan.pad_b ? pad(s, 1, &o) : 0);
     if (status) return status;
     if (s->plan.threads) return launch_generated(s, &o);
-    /* The description holds the bias's address, so each call has its own. */
+    /* The description holds the addresses of the bias and the scale factors, so each call has its own. */
     struct lt_description description;
-    return gt_describe(&description, &s->job, o.bias)
+    return gt_describe(&description, &s->job, &o)
         ?: REAL(cublasLtMatmul)(o.handle, &description, o.alpha, o.a, s->layouts, o.b, s->layouts + 1, o.beta, o.c, s->layouts + 2,
                                 o.d, s->layouts + 3, &s->algorithm, o.workspace, o.workspace_bytes, o.stream);
 }

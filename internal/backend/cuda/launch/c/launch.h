@@ -17,7 +17,7 @@ struct gt_cuda_plan {
 /* What differs between the calls of one problem. The scalars are on the host, in the problem's scale type. */
 struct gt_operands {
     void *handle, *stream;
-    const void *alpha, *beta, *a, *b, *c, *bias;
+    const void *alpha, *beta, *a, *b, *c, *bias, *scale_a, *scale_b;
     void *d, *workspace;
     size_t workspace_bytes;
 };
@@ -34,6 +34,16 @@ struct gt_solution {
     size_t copy_bytes[2], workspace_bytes;
 };
 
+/* What a math mode asks of a product of 8-bit floats. */
+struct gt_scaling {
+    int has_scales, by_rows, fast_accumulation;
+};
+
+struct gt_scaling gt_scaling_of(int math_mode);
+/* -1 where there is none. */
+int gt_math_mode_of(struct gt_scaling scaling);
+static inline int gt_is_float8(int type) { return type == GT_F8 || type == GT_BF8; }
+
 /* CUDA's numbers for a type, and for a problem's arithmetic and scalars. */
 int gt_cuda_type(int type);
 int gt_compute_type(const struct gt_job *job);
@@ -49,7 +59,7 @@ int gt_takes_any_pointers(const struct lt_algorithm *algorithm, const struct gt_
 
 /* Every function below returns 0, or the status of the call that failed. */
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name);
-int gt_describe(struct lt_description *description, const struct gt_job *job, const void *bias);
+int gt_describe(struct lt_description *description, const struct gt_job *job, const struct gt_operands *operands);
 int gt_lay_out(struct lt_layout layouts[4], const struct gt_job *job);
 int gt_configure(struct lt_algorithm *algorithm, int attribute, int value);
 

@@ -45,18 +45,13 @@ static const struct setting {
     {DESC_POINTER_MODE, 4, "alpha and beta in device memory"},
     {DESC_TRANS_C, 4, "a transposed C"},
     {DESC_SM_COUNT, 4, "an SM count target"},
-    {DESC_A_SCALE, 8, "a scale factor for A"},
-    {DESC_B_SCALE, 8, "a scale factor for B"},
     {DESC_C_SCALE, 8, "a scale factor for C"},
     {DESC_D_SCALE, 8, "a scale factor for D"},
-    {DESC_A_SCALE_MODE, 4, "scale factors for the rows or blocks of A"},
-    {DESC_B_SCALE_MODE, 4, "scale factors for the columns or blocks of B"},
     {DESC_C_SCALE_MODE, 4, "scale factors for the blocks of C"},
     {DESC_D_SCALE_MODE, 4, "scale factors for the blocks of D"},
     {DESC_D_OUT_SCALE, 8, "an output of D's scale factors"},
     {DESC_D_OUT_SCALE_MODE, 4, "an output of D's scale factors"},
     {DESC_AMAX, 8, "an output of D's largest magnitude (amax)"},
-    {DESC_FAST_ACCUMULATION, 1, "fast accumulation"},
     {DESC_IN_COUNTERS, 8, "atomic synchronization with another kernel"},
     {DESC_OUT_COUNTERS, 8, "atomic synchronization with another kernel"},
     {DESC_EMULATION, 8, "settings for floating-point emulation"},
@@ -73,6 +68,25 @@ static const char *unserved_setting(const struct lt_description *d) {
         if (value) return s->reason;
     }
     return NULL;
+}
+
+/* Needs the job's types. */
+static const char *read_scaling(struct gt_job *j, struct gt_operands *o, const struct lt_description *d) {
+    __typeof__(cublasLtMatmulDescGetAttribute) *get = REAL(cublasLtMatmulDescGetAttribute);
+    int a_mode = SCALE_TENSOR, b_mode = SCALE_TENSOR;
+    int8_t fast = 0;
+    READ(d, DESC_A_SCALE, o->scale_a);
+    READ(d, DESC_B_SCALE, o->scale_b);
+    READ(d, DESC_A_SCALE_MODE, a_mode);
+    READ(d, DESC_B_SCALE_MODE, b_mode);
+    READ(d, DESC_FAST_ACCUMULATION, fast);
+    if (!o->scale_a && !o->scale_b && !a_mode && !b_mode && !fast) return NULL;
+    if (!gt_is_float8(j->a_type) || !gt_is_float8(j->b_type)) return "scale factors or fast accumulation without 8-bit floats";
+    if (a_mode != b_mode || (a_mode != SCALE_TENSOR && a_mode != SCALE_ROWS)) return "scale factors for blocks, or of two kinds";
+    j->math_mode = gt_math_mode_of((struct gt_scaling){o->scale_a != NULL, a_mode == SCALE_ROWS, fast != 0});
+    if (j->math_mode < 0 || !o->scale_a != !o->scale_b) return "a scale factor for only one of A and B, or a scale mode without any";
+    /* No entry was checked on others. */
+    return ((uintptr_t)o->scale_a | (uintptr_t)o->scale_b) % 16 ? "scale factors that are not aligned on 16 bytes" : NULL;
 }
 
 static const char *read_description(struct gt_job *j, struct gt_operands *o, const struct lt_description *d, int a_type, int b_type, int d_type) {
@@ -94,7 +108,7 @@ static const char *read_description(struct gt_job *j, struct gt_operands *o, con
         if (!o->bias || bias_stride || (bias_type != -1 && bias_type != d_type)) return "a bias with its own type or stride";
     }
     if (fill != FILL_FULL) return "a triangular C";
-    const char *reason = unserved_setting(d) ?: gt_set_types(j, a_type, b_type, d_type, compute);
+    const char *reason = unserved_setting(d) ?: gt_set_types(j, a_type, b_type, d_type, compute) ?: read_scaling(j, o, d);
     if (reason) return reason;
     return scale != gt_scale_type(j) ? "scalars of a type other than the compute type" : NULL;
 }
@@ -119,6 +133,7 @@ static const char *read_call(struct gt_job *j, struct gt_operands *o, const stru
     int flip_a = a.order != d.order, flip_b = b.order != d.order;
     if ((flip_a && j->trans_a == GT_OP_C) || (flip_b && j->trans_b == GT_OP_C) || (d.order == ORDER_ROWS && gt_epilogues[j->epilogue].has_bias))
         return "a conjugate or a bias on matrices stored by rows";
+    if (d.order == ORDER_ROWS && o->scale_a) return "scale factors on matrices stored by rows";
     j->trans_a ^= flip_a, j->trans_b ^= flip_b;
     if (d.order == ORDER_ROWS) {
         SWAP(a, b);

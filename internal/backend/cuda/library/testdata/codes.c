@@ -77,12 +77,13 @@ int main(void) {
     for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
         setting = settings[i];
         printf("%d ", setting.attribute);
-        call(28, COMPUTE_32F, 1);
+        call(setting.attribute == DESC_FAST_ACCUMULATION ? GT_R32 : 28, COMPUTE_32F, 1);
     }
 
     struct lt_description d;
-    printf("described: %d %d %d\n", !gt_describe(&d, &(struct gt_job){.epilogue = GT_BIAS}, NULL),
-           !gt_describe(&d, &(struct gt_job){.epilogue = GT_EPILOGUE_COUNT}, NULL), !gt_describe(&d, &(struct gt_job){.compute_type = -1}, NULL));
+    const struct gt_operands none = {0};
+    printf("described: %d %d %d\n", !gt_describe(&d, &(struct gt_job){.epilogue = GT_BIAS}, &none),
+           !gt_describe(&d, &(struct gt_job){.epilogue = GT_EPILOGUE_COUNT}, &none), !gt_describe(&d, &(struct gt_job){.compute_type = -1}, &none));
     printf("unknown: %d %d %d\n", gt_cuda_type(GT_TYPE_COUNT), gt_type_bytes(-1), gt_compute_type(&(struct gt_job){.compute_type = GT_F8}));
 
     /* The numbers that C spells out, against the table. */

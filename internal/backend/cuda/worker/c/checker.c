@@ -24,7 +24,8 @@ void start_checks(void *memory) {
 static int64_t tiles(int64_t size) { return (size + PRODUCT_TILE - 1) / PRODUCT_TILE; }
 
 static void add_pass(int product, enum pass pass, double scale) {
-    struct product_arguments g = {expected, product_factor(product, 0), product_factor(product, 1), scale, pass};
+    struct product_arguments g = {expected, product_factor(product, 0), product_factor(product, 1), scale, pass,
+                                  problem.operands[SCALE_A], problem.operands[SCALE_B]};
     void *kernel = g.left.x.type == GT_F64 && pass != MAGNITUDES ? gpu.exact_product : gpu.product;
     if (scale != 0) launch_blocks(kernel, tiles(expected.rows) * tiles(expected.cols) * expected.batch, PRODUCT_SHARED, &g);
 }

@@ -5,6 +5,28 @@
 #define EACH(i, count) \
     for (long long i = blockIdx.x * (long long)blockDim.x + threadIdx.x; i < (count); i += (long long)gridDim.x * blockDim.x)
 
+// An 8-bit float, whose least magnitude is 2 to the power of -LEAST. It is only ever an input, so it is cut off, and has no NaN.
+template <int FRACTION_BITS, int LEAST, int LARGEST_CODE> struct Float8 {
+    static constexpr unsigned long long one = 1 << FRACTION_BITS;
+    unsigned char bits;
+
+    INLINE Float8(double x) {
+        const unsigned long long units = fabs(x) < 1 << 20 ? fabs(x) * (1 << LEAST) : 1ull << 40;
+        int shift = 0;
+        while (units >> shift >= 2 * one) shift++;
+        bits = (x < 0) << 7 | min((int)(shift * one + (units >> shift)), LARGEST_CODE);
+    }
+
+    INLINE operator double() const {
+        const unsigned long long exponent = (bits & 127) >> FRACTION_BITS, fraction = bits % one;
+        const double magnitude = (double)(exponent ? (one + fraction) << (exponent - 1) : fraction) / (1 << LEAST);
+        return bits >> 7 ? -magnitude : magnitude;
+    }
+};
+
+using E4M3 = Float8<3, 9, 0x7e>;
+using E5M2 = Float8<2, 16, 0x7b>;
+
 INLINE double stored_part(const matrix *x, long long at) {
 #define LOAD(name, T) if (x->type == TYPE_##name) return ((T *)x->data)[at];
     PART_TYPES(LOAD)
@@ -47,6 +69,8 @@ extern "C" __global__ void gemmtune_addend(const addend_arguments g) {
     }
 }
 
+INLINE double scale_factor(const matrix *scales, long long i) { return scales->rows ? stored_part(scales, scales->rows > 1 ? i : 0) : 1; }
+
 // Adds a product in f64, a tile of it for each block, and 4 x 4 numbers for each thread. COMPENSATED carries the
 // rounding errors along, for inputs that are f64 themselves.
 template <bool COMPENSATED> INLINE void product(const product_arguments &g) {
@@ -87,8 +111,8 @@ template <bool COMPENSATED> INLINE void product(const product_arguments &g) {
     UNROLL for (int i = 0; i < 4; i++)
         UNROLL for (int j = 0; j < 4; j++) {
             const long long r = row + x + 16 * i, c = col + y + 16 * j;
-            const double value = g.scale * (sums[i][j] + errors[i][j]);
             if (r >= rows || c >= cols) continue;
+            const double value = g.scale * scale_factor(&g.row_scales, r) * scale_factor(&g.col_scales, c) * (sums[i][j] + errors[i][j]);
             // An imaginary scale moves a sum to the element's other part.
             if (g.pass == IMAGINARY_SCALE) to[c * rows + (r ^ 1)] += r & 1 ? -value : value;
             else to[c * rows + r] += value;

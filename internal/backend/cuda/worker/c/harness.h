@@ -4,7 +4,7 @@
 #include "matrix.h"
 
 /* X(name, type in a kernel) for each type that a part of an element may have. */
-#define PART_TYPES(X) X(F32, float) X(F64, double) X(F16, Half) X(BF16, BFloat16) X(I8, signed char) X(I32, int)
+#define PART_TYPES(X) X(F32, float) X(F64, double) X(F16, Half) X(BF16, BFloat16) X(I8, signed char) X(I32, int) X(F8, E4M3) X(BF8, E5M2)
 
 enum { HARNESS_THREADS = 256, PRODUCT_TILE = 64, PRODUCT_STEP = 16, PRODUCT_SHARED = 2 * PRODUCT_STEP * (PRODUCT_TILE + 1) * 8 };
 
@@ -34,6 +34,8 @@ struct product_arguments {
     struct factor left, right;
     double scale;
     int pass;
+    /* The factors of the product's rows and of its columns: none, one for all, or one for each. */
+    struct matrix row_scales, col_scales;
 };
 
 /* The first number found outside its bound. nearest is two f32: the largest share of a bound, and that bound. */

@@ -48,7 +48,7 @@ static void open_library(int kind) {
     must(set_workspace(gpu.handle, gpu.workspace, WORKSPACE_BYTES), "cublasSetWorkspace");
 }
 
-static int is_classic(void) { return problem.job.epilogue == GT_NO_EPILOGUE && problem.result == C; }
+static int is_classic(void) { return problem.job.epilogue == GT_NO_EPILOGUE && problem.result == C && !gt_is_float8(problem.job.a_type); }
 
 static void read_plan(struct gt_solution *s) {
     integers("numbers", (int32_t *)&s->plan, sizeof s->plan / sizeof(int32_t));
@@ -92,7 +92,7 @@ int call_kernel(struct kernel *k, int set) {
         return library->strided(o.handle, j->trans_a, j->trans_b, j->m, j->n, j->k, o.alpha, o.a, a_type, j->lda, j->stride_a, o.b, b_type, j->ldb,
                                 j->stride_b, o.beta, o.d, c_type, j->ldd, j->stride_d, j->batch, compute, GEMM_DEFAULT);
     const struct lt_layout *l = k->solution.layouts;
-    return gt_describe(&k->description, j, o.bias)
+    return gt_describe(&k->description, j, &o)
         ?: library->matmul(o.handle, &k->description, o.alpha, o.a, l, o.b, l + 1, o.beta, o.c, l + 2, o.d, l + 3, &k->solution.algorithm,
                            o.workspace, o.workspace_bytes, o.stream);
 }

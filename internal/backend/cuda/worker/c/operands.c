@@ -56,6 +56,7 @@ struct gt_operands operands_of(int set) {
     return (struct gt_operands){
         .handle = gpu.handle, .stream = gpu.stream, .alpha = alpha, .beta = beta, .a = argument_in(set, A), .b = argument_in(set, B),
         .c = argument_in(set, C), .bias = operand_in(set, BIAS), .d = argument_in(set, problem.result),
+        .scale_a = operand_in(set, SCALE_A), .scale_b = operand_in(set, SCALE_B),
         .workspace = gpu.workspace, .workspace_bytes = workspace_bytes,
     };
 }

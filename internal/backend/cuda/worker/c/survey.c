@@ -24,7 +24,7 @@ int ask_heuristics(struct lt_choice *choices, int room, int reductions, int memb
     struct lt_preference preference;
     const struct gt_operands o = operands_of(0);
     int count = 0;
-    int status = gt_describe(&description, &problem.job, o.bias) ?: gt_lay_out(l, &problem.job)
+    int status = gt_describe(&description, &problem.job, &o) ?: gt_lay_out(l, &problem.job)
         ?: REAL(cublasLtMatmulPreferenceInit_internal)(&preference, sizeof preference)
         ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_WORKSPACE, &o.workspace_bytes, sizeof(size_t))
         ?: REAL(cublasLtMatmulPreferenceSetAttribute)(&preference, PREFERENCE_REDUCTIONS, &reductions, sizeof reductions)
@@ -53,8 +53,8 @@ static int list_of(const struct lt_algorithm *algorithm, int attribute, int valu
 
 static int init_algorithm(struct lt_algorithm *algorithm, int id) {
     const struct gt_job *j = &problem.job;
-    int in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
-    return REAL(cublasLtMatmulAlgoInit)(gpu.handle, gt_compute_type(j), gt_scale_type(j), in, in, out, out, id, algorithm);
+    int a = gt_cuda_type(j->a_type), b = gt_cuda_type(j->b_type), out = gt_cuda_type(j->c_type);
+    return REAL(cublasLtMatmulAlgoInit)(gpu.handle, gt_compute_type(j), gt_scale_type(j), a, b, out, out, id, algorithm);
 }
 
 int is_listed(const int configuration[CONFIG_COUNT]) {
@@ -98,8 +98,8 @@ void survey(void) {
     int ids[ALGORITHMS], count = ask_heuristics(choices, HEURISTICS, integer("reductions"), 0);
     answer(count);
     for (int i = 0; i < count; i++) answer_with(&choices[i].algorithm);
-    int compute = gt_compute_type(j), scale = gt_scale_type(j), in = gt_cuda_type(j->a_type), out = gt_cuda_type(j->c_type);
-    if (REAL(cublasLtMatmulAlgoGetIds)(gpu.handle, compute, scale, in, in, out, out, ALGORITHMS, ids, &count)) count = 0;
+    int compute = gt_compute_type(j), scale = gt_scale_type(j), a = gt_cuda_type(j->a_type), b = gt_cuda_type(j->b_type), out = gt_cuda_type(j->c_type);
+    if (REAL(cublasLtMatmulAlgoGetIds)(gpu.handle, compute, scale, a, b, out, out, ALGORITHMS, ids, &count)) count = 0;
     for (int i = 0; i < count && each > 0; i++) {
         struct lt_algorithm algorithm;
         if (init_algorithm(&algorithm, ids[i]) || (has_pointers() && !gt_takes_any_pointers(&algorithm, j))) continue;

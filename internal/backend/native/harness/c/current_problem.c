@@ -6,7 +6,9 @@
 
 struct problem problem;
 
-static const char *const operand_names[] = {[A] = "a", [B] = "b", [C] = "c", [D] = "d", [BIAS] = "bias", NULL};
+static const char *const operand_names[] = {
+    [A] = "a", [B] = "b", [C] = "c", [D] = "d", [BIAS] = "bias", [SCALE_A] = "scale_a", [SCALE_B] = "scale_b", NULL,
+};
 static const char *const operations[] = {[PLAIN] = "N", [TRANSPOSED] = "T", [CONJUGATED] = "C", NULL};
 static const char *const shapes[] = {[GENERAL] = "general", [SYMMETRIC] = "symmetric", [HERMITIAN] = "hermitian", [TRIANGULAR] = "triangular", NULL};
 const char *const kernel_kinds[] = {[REFERENCE] = "reference", [LIBRARY] = "library", [BASELINE] = "baseline", [PLAN] = "plan", NULL};
@@ -67,7 +69,10 @@ void read_problem(int (*can_check)(int part_type)) {
     static const char *const factors[2][2] = {{"left1", "right1"}, {"left2", "right2"}};
     const struct gt_job *j = &problem.job;
     read_job(can_check);
-    for (int which = A; which < OPERANDS; which++) read_operand(which, which == A ? j->a_type : which == B ? j->b_type : j->c_type);
+    const int types[OPERANDS] = {
+        [A] = j->a_type, [B] = j->b_type, [C] = j->c_type, [D] = j->c_type, [BIAS] = j->c_type, [SCALE_A] = GT_F32, [SCALE_B] = GT_F32,
+    };
+    for (int which = A; which < OPERANDS; which++) read_operand(which, types[which]);
     problem.timed = (struct scalars){read_scalar("timed.alpha"), read_scalar("timed.beta")};
     problem.checked = (struct scalars){read_scalar("checked.alpha"), read_scalar("checked.beta")};
     problem.product_count = integer("products");

@@ -4,7 +4,7 @@
 #include "matrix.h"
 #include "problem.h"
 
-enum { A, B, C, D, BIAS, OPERANDS };
+enum { A, B, C, D, BIAS, SCALE_A, SCALE_B, OPERANDS };
 
 /* The first word of a command's field kernel. A baseline is an earlier library, which the gate times beside the built one. */
 enum kernel_kind { REFERENCE, LIBRARY, BASELINE, PLAN };
