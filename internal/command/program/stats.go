@@ -96,5 +96,8 @@ func details(p gemm.Problem) string {
 	if p.Epilogue != "" {
 		text += ", " + p.Epilogue
 	}
+	if options := p.Words(); options != "" {
+		text += ", " + options
+	}
 	return text
 }
