@@ -8,8 +8,8 @@ import (
 // Typical times, for the forecast alone.
 const (
 	// fullSearchTime and fullValidateTime are what one problem takes, with its region, under an ample budget.
-	fullSearchTime   = 45 * time.Second
-	fullValidateTime = 10 * time.Second
+	fullSearchTime   = 20 * time.Second
+	fullValidateTime = 12 * time.Second
 	buildTime        = 2 * time.Second
 	// validateSetupTime starts the worker and measures the memory's bandwidth.
 	validateSetupTime = 2 * time.Second
