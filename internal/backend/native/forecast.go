@@ -13,6 +13,8 @@ const (
 	buildTime        = 2 * time.Second
 	// validateSetupTime starts the worker and measures the memory's bandwidth.
 	validateSetupTime = 2 * time.Second
+	// briefValidateTime is for a problem that was tuned with its group.
+	briefValidateTime = 50 * time.Millisecond
 )
 
 // Forecast implements backend.Forecaster.
@@ -27,7 +29,11 @@ func (c *Core[P]) Forecast(stage string, problems int) time.Duration {
 	case "validate":
 		// Timing gets half of the budget, unless a problem and its region need more. Many problems do not all get a turn.
 		least := min(budget, 2*count*minProblemTime)
-		return validateSetupTime + max(least, min(budget/2, ample(fullValidateTime)))
+		total := validateSetupTime + max(least, min(budget/2, ample(fullValidateTime)))
+		if !c.NoRanges && problems > maxFullMembers {
+			total += min(budget, (count-maxFullMembers)*briefValidateTime)
+		}
+		return total
 	}
 	return 0
 }

@@ -21,7 +21,7 @@ func (outer) name() Form { return Outer }
 
 func (f outer) generate(g Generator, problem gemm.Problem, p Plan) Code {
 	v := ViewOf(problem, p.Swap)
-	return g.onDriver(f.template(g.ISA), problem.Kind, p, v, p.tiling(v))
+	return g.onDriver(f.template(g.ISA), problem.Kind, p, v, append(p.tiling(v), p.directTiles(v)...))
 }
 
 func (outer) template(isa ISA) string { return cmp.Or(isa.Assembly, "outer.c") }

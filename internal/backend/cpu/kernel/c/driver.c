@@ -6,6 +6,7 @@
 #include "pack.h"
 
 #include "block.h"
+#include "direct.h"
 #include "finish.h"
 
 /* Rows of sums that are staged at a time; y is packed once for each such run. */
@@ -117,7 +118,8 @@ static int limit_tasks(struct job *job, int threads) {
     return min64(threads, job->split_rows * job->split_cols * job->split_depth);
 }
 
-int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
+/* Not inlined, so that a small call does not pay for its frame. */
+static __attribute__((noinline)) int run_in_blocks(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
 #if IN_PAIRS
     if (!can_multiply_pairs()) return 0;
 #endif
@@ -154,4 +156,8 @@ int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt
     services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work, compute, &job);
     if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial, reduce, &job);
     return 1;
+}
+
+int NAME(const struct gt_plan *plan, const struct gt_call *call, const struct gt_services *services) {
+    return can_run_directly(&plan->p, call) ? run_directly(plan, call, services) : run_in_blocks(plan, call, services);
 }
