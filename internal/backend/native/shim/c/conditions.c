@@ -91,7 +91,7 @@ static double thread_ratio(const struct gt_entry *e, int threads) {
 /* An entry wins a tie with a region. */
 const struct gt_entry *gt_nearest_in_threads(const struct gt_entry *found, const struct gt_call *g, const struct gt_blas *blas, int threads) {
     if (fitting_targets == 1) return found;
-    const int near_region = gt_near_region(g->m, g->n, g->k);
+    const int near_region = gt_near_region(g->routine, g->c_type, g->m, g->n, g->k);
     const struct gt_entry *exact = NULL, *region = NULL;
     EACH_TARGET(t) {
         if (!t->fits || blas->openblas_version > newest_openblas(t)) continue;

@@ -46,9 +46,10 @@ GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(typ
 
 /* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
 #define MAY_HIT_gemm(type, I, alpha, beta)                                                                              \
-    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(I m, I n, I k, is_zero(type, beta))
-#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(I n, I n, I k, is_zero(type, beta))
-#define MAY_HIT_gemv(type, I, alpha, beta) may_hit(I m, 1, I n, is_zero(type, beta)) | may_hit(I n, 1, I m, is_zero(type, beta))
+    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(GT_GEMM, type, I m, I n, I k, is_zero(type, beta))
+#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(GT_SYRK_LOWER, type, I n, I n, I k, is_zero(type, beta))
+#define MAY_HIT_gemv(type, I, alpha, beta)                                                                              \
+    may_hit(GT_GEMV, type, I m, 1, I n, is_zero(type, beta)) | may_hit(GT_GEMV, type, I n, 1, I m, is_zero(type, beta))
 
 #define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
     FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(c_type, , address alpha, address beta)) \

@@ -54,8 +54,9 @@ void gt_index_regions(void) {
         cells[cell].count = i + 1 - cells[cell].first;
         const struct gt_entry *e = &r->entry;
         cells[cell].kinds |= kind_bit(e->routine, e->ab_type, e->trans_a, e->trans_b, e->beta);
-        gt_region_filter[cell] = 1;
-        gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] = 1;
+        const int bit = 1 << gt_filter_bit(e->routine, e->c_type);
+        gt_region_filter[cell] |= bit;
+        gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] |= bit;
     }
 }
 

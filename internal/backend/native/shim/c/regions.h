@@ -6,7 +6,7 @@
 
 enum { GT_CELLS = 1 << 15 };
 
-/* 1 for each cell that a region reaches, with m and n either way round, since a row-major call exchanges them. */
+/* For each cell, the gt_filter_bit of the regions that reach it. m and n go either way round, since a row-major call exchanges them. */
 extern uint8_t gt_region_filter[GT_CELLS] __attribute__((visibility("hidden")));
 
 GT_INLINE uint32_t gt_cell(uint32_t m_octave, uint32_t n_octave, uint32_t k_octave) { return m_octave << 10 | n_octave << 5 | k_octave; }
@@ -19,7 +19,17 @@ GT_INLINE uint32_t gt_octave(uint32_t size) {
 
 GT_INLINE uint32_t gt_cell_of(uint32_t m, uint32_t n, uint32_t k) { return gt_cell(gt_octave(m), gt_octave(n), gt_octave(k)); }
 
-GT_INLINE int gt_near_region(uint32_t m, uint32_t n, uint32_t k) { return gt_region_filter[gt_cell_of(m, n, k)]; }
+/* A constant in each entry point, so that the regions of one routine do not slow the misses of most others. */
+GT_INLINE int gt_filter_bit(int routine, int c_type) {
+    if (routine == GT_GEMM_BATCH || routine == GT_GEMM_BATCH_STRIDED) return 7;
+    if (c_type != GT_F32 && c_type != GT_F64) return 6;
+    const int pair = routine == GT_GEMM ? 0 : routine == GT_GEMV ? 2 : 4;
+    return pair + (c_type == GT_F64);
+}
+
+GT_INLINE int gt_near_region(int routine, int c_type, uint32_t m, uint32_t n, uint32_t k) {
+    return gt_region_filter[gt_cell_of(m, n, k)] >> gt_filter_bit(routine, c_type) & 1;
+}
 
 /* Until this has run, no call has a region. */
 void gt_index_regions(void);
