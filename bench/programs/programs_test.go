@@ -108,15 +108,8 @@ func (s *side) timer(b *testing.B, command []string) measure.Timer {
 	}
 }
 
-// row takes a program through auto, then times it without try, and gives its line of the table.
-func (p program) row(b *testing.B) string {
-	work := filepath.Join(b.TempDir(), p.name)
-	if *keep != "" {
-		work = filepath.Join(*keep, p.name)
-	}
-	try := tried(b, slices.Concat([]string{
-		"auto", work, "--json", "--metric", metric, "--budget", budget.String(), "--try-time", tryTime.String(), "--",
-	}, p.command)...)
+// compare times a program without and with a library, by its own clock and from start to exit. The results must agree.
+func (p program) compare(b *testing.B, work string) (own, wall measure.Pairs) {
 	var plain, tuned side
 	onLibrary := slices.Concat([]string{*gemmtune, "exec", work, "--"}, p.command)
 	own, err := measure.Compare(b.Context(), plain.timer(b, p.command), tuned.timer(b, onLibrary),
@@ -127,10 +120,23 @@ func (p program) row(b *testing.B) string {
 			b.Errorf("the result is %v on the library, and %v without it", result, plain.results[0])
 		}
 	}
+	return own, measure.Pairs{Old: plain.wall, New: tuned.wall}
+}
+
+// row takes a program through auto, then times it without try, and gives its line of the table.
+func (p program) row(b *testing.B) string {
+	work := filepath.Join(b.TempDir(), p.name)
+	if *keep != "" {
+		work = filepath.Join(*keep, p.name)
+	}
+	try := tried(b, slices.Concat([]string{
+		"auto", work, "--json", "--metric", metric, "--budget", budget.String(), "--try-time", tryTime.String(), "--",
+	}, p.command)...)
+	own, wall := p.compare(b, work)
 	run, err := report.ReadSummary(filepath.Join(work, "analysis", report.SummaryFile))
 	testenv.Must(b, err)
 	speedup := own.MeanSpeedup(measure.Confidence)
-	whole := measure.Pairs{Old: plain.wall, New: tuned.wall}.MeanSpeedup(measure.Confidence)
+	whole := wall.MeanSpeedup(measure.Confidence)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(speedup.Median, "speedup")
 	return fmt.Sprintf("| %s | %.40s | %s | %.2f s | %.2f (%.2f to %.2f) | %s | %.2f |", p.name, run.Reference, share(try.GEMMShare),

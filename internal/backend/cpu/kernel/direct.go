@@ -1,7 +1,10 @@
 package kernel
 
-// maxDirectBytes is MAX_DIRECT_BYTES of direct.h.
-const maxDirectBytes = 64 << 10
+// MAX_DIRECT_BYTES and MIN_THREADED_WORK of direct.h.
+const (
+	maxDirectBytes  = 64 << 10
+	minThreadedWork = 32768
+)
 
 // mayRunDirectly is can_run_directly of direct.h for a plan of the outer family, on any number of threads.
 func (p Plan) mayRunDirectly(v View) bool {
@@ -12,6 +15,11 @@ func (p Plan) mayRunDirectly(v View) bool {
 	isPlain := !v.Complex && !v.Triangle && !v.Narrow && !p.Swap
 	elements := v.Rows*v.Depth + (v.Rows+v.Depth)*v.Cols
 	return isPlain && p.PackX == packX && p.PackY == InPlace && p.ThreadTile[0] > 1 && elements <= maxDirectBytes/v.SumBytes
+}
+
+// ignoresThreads reports whether direct.h runs a problem on one thread whatever the plan's tasks.
+func (p Plan) ignoresThreads(v View) bool {
+	return p.mayRunDirectly(v) && v.Rows*v.Depth*(v.Cols+4) < minThreadedWork*p.lanes(v)
 }
 
 // directTiles are those that direct.h needs besides the tiling's. Where the last tile would be less than a vector high,

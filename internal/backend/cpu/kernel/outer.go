@@ -19,6 +19,14 @@ type outer struct{ blocked }
 
 func (outer) name() Form { return Outer }
 
+func (f outer) fit(g Guide, p Plan, v View, c search.Candidate) Plan {
+	fitted := f.blocked.fit(g, p, v, c)
+	if fitted.ignoresThreads(v) {
+		return f.blocked.fit(g, p, v, with(c, search.Candidate{"Split": "none"}))
+	}
+	return fitted
+}
+
 func (f outer) generate(g Generator, problem gemm.Problem, p Plan) Code {
 	v := ViewOf(problem, p.Swap)
 	return g.onDriver(f.template(g.ISA), problem.Kind, p, v, append(p.tiling(v), p.directTiles(v)...))
