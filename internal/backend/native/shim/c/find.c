@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /*
  * dl_iterate_phdr holds a lock that fork does not reset. So a fork waits for our walks, and a child, in which another
@@ -35,27 +36,31 @@ static void walk(int (*visit)(struct dl_phdr_info *, size_t, void *), void *arg)
     unlock_walks();
 }
 
+/* A list has the pointers, and then the paths. Only the pages in use take memory. */
+enum { MAX_OBJECTS = 1 << 15, LIST_BYTES = 8 << 20 };
+
 /* Only the path is taken here: dlopen inside the loader's walk can deadlock. */
 static int add_path(struct dl_phdr_info *info, size_t size, void *arg) {
     struct gt_objects *objects = arg;
-    char **paths = realloc(objects->paths, (objects->count + 1) * sizeof *paths);
+    const char *last = objects->count ? objects->paths[objects->count - 1] : NULL;
+    char *copy = last ? strchr(last, 0) + 1 : (char *)(objects->paths + MAX_OBJECTS);
+    const size_t room = (char *)objects->paths + LIST_BYTES - copy;
     (void)size;
-    if (!paths) return 1;
-    objects->paths = paths;
-    paths[objects->count] = strdup(info->dlpi_name);
-    if (paths[objects->count]) objects->count++;
+    if (objects->count == MAX_OBJECTS || strlen(info->dlpi_name) >= room) return 1;
+    objects->paths[objects->count++] = strcpy(copy, info->dlpi_name);
     return 0;
 }
 
+/* Not from malloc: the holes that hundreds of freed paths leave can make it trim and regrow the program's heap in every step. */
 struct gt_objects gt_list_objects(void) {
-    struct gt_objects objects = {0};
-    walk(add_path, &objects);
+    void *memory = mmap(NULL, LIST_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    struct gt_objects objects = {.paths = memory == MAP_FAILED ? NULL : memory};
+    if (objects.paths) walk(add_path, &objects);
     return objects;
 }
 
 void gt_free_objects(struct gt_objects objects) {
-    for (int i = 0; i < objects.count; i++) free(objects.paths[i]);
-    free(objects.paths);
+    if (objects.paths) munmap(objects.paths, LIST_BYTES);
 }
 
 static int add_to_stamp(struct dl_phdr_info *info, size_t size, void *arg) {
