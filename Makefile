@@ -57,7 +57,7 @@ bench:
 	go test -run '^$$' -bench CPU -benchtime 1x -timeout 0 ./bench
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/gate ./bench/regions
 
-# About 30 minutes. Programs that the machine lacks are skipped: R and Octave come from the system, and the rest from the Pythons.
+# About 35 minutes. Programs that the machine lacks are skipped: R and Octave come from the system, and the rest from the Pythons.
 PYTHON ?= $(if $(shell command -v micromamba),$(CURDIR)/build/python/bin/python,python3)
 MKL_PYTHON ?= $(if $(shell command -v micromamba),$(CURDIR)/build/mkl-python/bin/python)
 bench-programs: build $(filter $(CURDIR)/build/%,$(PYTHON) $(MKL_PYTHON))

@@ -93,34 +93,44 @@ func tune(b *testing.B, jobs []gemm.Job, noRanges bool) library {
 	}
 	testenv.Must(b, fileio.Write(s.LogPath, workload.BenchYAML(jobs, "")))
 	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
-	opened, err := registry.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 2 * time.Minute})
+	opened, err := registry.Open(b.Context(), *name, backend.Options{Work: layout.Work(s.WorkDir), Log: progress.New(io.Discard), Cache: s.Cache, Budget: 2 * time.Second})
 	testenv.Must(b, err)
 	tuning, err := fileio.ReadJSON[backend.Tuning](layout.Work(s.WorkDir).Tuning())
 	testenv.Must(b, err)
 	return library{opened, tuning}
 }
 
-// speedups checks and times a library on jobs, as validate does.
-func speedups(b *testing.B, l library, jobs []gemm.Job) map[gemm.Problem]float64 {
-	var outcomes []backend.Outcome
-	for _, j := range jobs {
-		outcomes = append(outcomes, backend.Outcome{Job: j, Status: l.status(j.Problem)})
-	}
-	found := map[gemm.Problem]float64{}
-	testenv.Must(b, l.Validate(b.Context(), outcomes, func(t backend.Timing) {
+// speedup checks and times a library on a job, as validate does.
+func speedup(b *testing.B, l library, j gemm.Job) (found float64) {
+	testenv.Must(b, l.Validate(b.Context(), []backend.Outcome{{Job: j, Status: l.status(j.Problem)}}, func(t backend.Timing) {
 		if t.Wrong+t.Invalid != "" {
 			b.Fatalf("%s: %s%s", t.Problem, t.Wrong, t.Invalid)
 		}
-		found[t.Problem] = measure.Pairs{Old: t.Reference, New: t.Tuned}.Speedup().Median
+		found = measure.Pairs{Old: t.Reference, New: t.Tuned}.Speedup().Median
 	}))
 	return found
+}
+
+// inTurns times two libraries on each job, one right after the other: a shared host can change the reference's speed for minutes.
+func inTurns(b *testing.B, first, second library, jobs []gemm.Job) (ofFirst, ofSecond map[gemm.Problem]float64) {
+	const turns = 3
+	ofFirst, ofSecond = map[gemm.Problem]float64{}, map[gemm.Problem]float64{}
+	for _, j := range jobs {
+		var firsts, seconds []float64
+		for range turns {
+			firsts = append(firsts, speedup(b, first, j))
+			seconds = append(seconds, speedup(b, second, j))
+		}
+		ofFirst[j.Problem], ofSecond[j.Problem] = measure.Median(firsts), measure.Median(seconds)
+	}
+	return ofFirst, ofSecond
 }
 
 // BenchmarkRegions compares, on sizes that a log lacks, its library with one that was tuned on just those sizes.
 func BenchmarkRegions(b *testing.B) {
 	jobs := unlogged(logs[*name])
 	withRegions, exact := tune(b, logs[*name], false), tune(b, jobs, true)
-	byRegion, byTuning := speedups(b, withRegions, jobs), speedups(b, exact, jobs)
+	byRegion, byTuning := inTurns(b, withRegions, exact, jobs)
 	fmt.Println("\n| problem | by its region | tuned itself | share of the gain |\n" + strings.Repeat("| --- ", 4) + "|")
 	row := func(label string, r, t float64) {
 		share := "no gain to keep"
