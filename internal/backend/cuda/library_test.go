@@ -21,6 +21,9 @@ import (
 //go:embed testdata/program.c
 var programSource []byte
 
+//go:embed testdata/load.h
+var loadHeader []byte
+
 // The product of program.c, and how often each of its threads makes it.
 var plain = job(gemm.F32, "TN", 48, 24, 96)
 
@@ -37,7 +40,7 @@ func biased() gemm.Job { return withEpilogue(gemm.EpilogueBias) }
 // play runs a scene of program.c under a library that counts in the file that a variable names.
 func play(t *testing.T, b *Backend, preload, variable, scene string, env ...string) (tally.Tally, string) {
 	t.Helper()
-	unit := cc.Unit{Tree: cc.NewTree(map[string][]byte{"program.c": programSource}), File: "program.c"}
+	unit := cc.Unit{Tree: cc.NewTree(map[string][]byte{"program.c": programSource, "load.h": loadHeader}), File: "program.c"}
 	program, err := b.compiler.Program(t.Context(), "program", []cc.Unit{unit}, shim.LinkFlags...)
 	must(t, err)
 	counts := filepath.Join(t.TempDir(), "counts")

@@ -3,7 +3,6 @@
  * All its products are f32, with A transposed. They are 48 x 24 x 96, unless the variable SIZES has other numbers.
  */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdint.h>
@@ -11,21 +10,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "load.h"
+
 enum { WORKSPACE = 1 << 20, ROUNDS = 5 };
 enum { NO_EPILOGUE = 1, RELU = 2, BIAS = 4, GELU = 32 };
 
 static int M = 48, N = 24, K = 96;
-static void *cublas, *driver, *context;
 static const char *scene;
-
-/* Preloaded routines come first, as they do for a library that is linked with cuBLAS. */
-static void *find(const char *name) { return dlsym(RTLD_DEFAULT, name) ?: dlsym(cublas, name) ?: dlsym(driver, name); }
-
-#define DO(name, ...)                                                          \
-    do {                                                                       \
-        int status = ((int (*)())find(#name))(__VA_ARGS__);                    \
-        if (status) fprintf(stderr, #name ": status %d\n", status), exit(1);   \
-    } while (0)
 
 static int is(const char *name) { return !strcmp(scene, name); }
 
@@ -121,9 +112,7 @@ static void *work(void *seed) {
 int main(int argc, char **argv) {
     scene = argv[argc - 1];
     sscanf(getenv("SIZES") ?: "", "%dx%dx%d", &M, &N, &K);
-    if (!(driver = dlopen("libcuda.so.1", RTLD_NOW)) || !(cublas = dlopen(argv[1], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
-    DO(cuInit, 0);
-    DO(cuDevicePrimaryCtxRetain, &context, 0);
+    load(argv[1]);
     pthread_t threads[4];
     long count = is("threads") ? 4 : 1;
     for (long i = 0; i < count; i++) pthread_create(&threads[i], NULL, work, (void *)i);

@@ -3,24 +3,15 @@
  * A is e4m3, and the product is 32 x 16 x 64 in bf16. A scene has any of the words rows, fast, e5m2 (for B) and amax.
  */
 #define _GNU_SOURCE
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "load.h"
+
 enum { M = 32, N = 16, K = 64, WORKSPACE = 1 << 20, ROUNDS = 5 };
 enum { F32 = 0, BF16 = 14, E4M3 = 28, E5M2 = 29 };
-
-static void *cublas, *driver;
-
-static void *find(const char *name) { return dlsym(RTLD_DEFAULT, name) ?: dlsym(cublas, name) ?: dlsym(driver, name); }
-
-#define DO(name, ...)                                                          \
-    do {                                                                       \
-        int status = ((int (*)())find(#name))(__VA_ARGS__);                    \
-        if (status) fprintf(stderr, #name ": status %d\n", status), exit(1);   \
-    } while (0)
 
 #define SET(attribute, value) DO(cublasLtMatmulDescSetAttribute, description, attribute, &value, sizeof value)
 
@@ -35,10 +26,8 @@ int main(int argc, char **argv) {
     const char *scene = argv[argc - 1];
     const int by_rows = strstr(scene, "rows") != NULL, b_type = strstr(scene, "e5m2") ? E5M2 : E4M3, transposed = 1, row_mode = 3;
     const int8_t fast = strstr(scene, "fast") != NULL;
-    if (!(driver = dlopen("libcuda.so.1", RTLD_NOW)) || !(cublas = dlopen(argv[1], RTLD_NOW))) return fprintf(stderr, "%s\n", dlerror()), 1;
-    void *context, *handle, *stream, *workspace;
-    DO(cuInit, 0);
-    DO(cuDevicePrimaryCtxRetain, &context, 0);
+    void *handle, *stream, *workspace;
+    load(argv[1]);
     DO(cuCtxSetCurrent, context);
     DO(cuStreamCreate, &stream, 1);
     DO(cuMemAlloc_v2, &workspace, (size_t)WORKSPACE);
