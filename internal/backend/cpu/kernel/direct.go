@@ -1,8 +1,10 @@
 package kernel
 
-// MAX_DIRECT_BYTES and MIN_THREADED_WORK of direct.h.
+// The limits of direct.h.
 const (
-	maxDirectBytes  = 64 << 10
+	// maxDirectBytes is for A, B and C together, so that blocks would gain nothing.
+	maxDirectBytes = 64 << 10
+	// minThreadedWork counts multiply-adds of vectors. Less takes a few microseconds, as does handing half of it to another core.
 	minThreadedWork = 32768
 )
 

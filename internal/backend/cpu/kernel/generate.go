@@ -97,6 +97,7 @@ func (g Generator) driver(kind gemm.Kind, p Plan, v View) (code Code) {
 	code.Driver = g.add(&code, "driver.c", constants{
 		"TYPE": kind.AType.Info().Real.Info().Code, "VECTOR_BYTES": min(g.ISA.VectorBits, 256) / 8, "ROUTINE": routine.Info().Code,
 		"COMPLEX": bit(v.Complex), "IN_PAIRS": bit(inPairs), "AMX": bit(p.Form == AMX),
+		"MAX_DIRECT_BYTES": maxDirectBytes, "MIN_THREADED_WORK": minThreadedWork,
 	})
 	code.Params = p.params(v)
 	code.Tiles = make([]string, roles*p.ThreadTile[0]*p.ThreadTile[1])

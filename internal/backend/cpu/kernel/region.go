@@ -20,7 +20,8 @@ func (g Guide) FitRegion(c search.Candidate) (Plan, error) {
 	if centre.Form.find().fixesSizes() {
 		c = with(c, search.Candidate{
 			"Form": string(defaultForm), "PackX": "none", "PackY": "none", "Split": "none", "LoopOrder": "cols",
-			"ThreadTile": tileText(Default(g.ISA, g.Problem.Kind, 1).ThreadTile), "DepthU": "256", "BlockRows": "192", "BlockCols": "1536", "PrefetchX": "0", "PrefetchY": "0",
+			"DepthU": "256", "BlockRows": "192", "BlockCols": "1536", "PrefetchX": "0", "PrefetchY": "0",
+			"ThreadTile": tileText(Default(g.ISA, g.Problem.Kind, 1).ThreadTile),
 		})
 	}
 	largest := g

@@ -1,12 +1,7 @@
 /*
  * Runs a small product straight from the micro-kernels, since dividing it into tasks and blocks would take as long as its sums.
- * direct.go gives the tiles that this needs.
+ * direct.go gives the tiles that this needs, and its limits MAX_DIRECT_BYTES and MIN_THREADED_WORK.
  */
-
-/* Of A, B and C together, so that blocks would gain nothing. */
-#define MAX_DIRECT_BYTES (64 << 10)
-/* In multiply-adds of vectors. Less takes a few microseconds, as does handing half of it to another core. */
-#define MIN_THREADED_WORK 32768
 
 GT_INLINE int can_run_directly(const struct gt_params *p, const struct gt_call *g) {
     if (COMPLEX || TRIANGLE || NARROW || p->dot || p->swap || p->pack_y) return 0;
@@ -28,7 +23,7 @@ static int run_directly(const struct gt_plan *plan, const struct gt_call *g, con
     struct panels x = {g->a, g->lda * sizeof(real)};
     int role = GT_X_IN_PLACE;
     if (g->trans_a || g->m < p->lanes) {
-        /* All of A is one panel. */
+        /* All of A is one panel. A mask rounds it up to whole vectors, where round_up would divide. */
         const int64_t height = (g->m + p->lanes - 1) & -p->lanes;
         real *buffer = services->workspace(panel_size(height, g->k) * sizeof(real));
         if (!buffer) return 0;
