@@ -28,6 +28,8 @@ var (
 	python    = flag.String("python", "python3", "a Python with scikit-learn, PySCF or PyTorch")
 	mklPython = flag.String("mkl-python", "", "a Python whose NumPy and PyTorch are on MKL (default: -python for PyTorch)")
 	budget    = flag.Duration("budget", time.Minute, "the search time for each program")
+	each      = flag.Duration("each", 0, "the most of that for one shape, or 0")
+	cache     = flag.String("cache", "", "a folder for compiled kernels, which the programs share")
 	tryTime   = flag.Duration("try-time", time.Minute, "the time for each try")
 	pairs     = flag.Int("pairs", 10, "how often each side runs under our own clock")
 	keep      = flag.String("keep", "", "a folder to keep the work folders in")
@@ -44,27 +46,35 @@ type program struct {
 	probe, command []string
 	// agreement is how far the tuned result may be from the plain one, relatively: some roundings of its type.
 	agreement float64
+	// flags are further ones for auto.
+	flags []string
 }
 
 func all() []program {
 	inPython := func(name, python, needs string, agreement float64, script string, args ...string) program {
-		return program{name, []string{python, "-c", needs}, slices.Concat([]string{python, filepath.Join(*scripts, script)}, args), agreement}
+		return program{name, []string{python, "-c", needs}, slices.Concat([]string{python, filepath.Join(*scripts, script)}, args), agreement, nil}
 	}
-	const gpu = "import torch; assert torch.cuda.device_count()"
+	// These have fixed sizes, so they need no regions. The probe spares the seconds that importing PyTorch takes.
+	onGPU := func(name string, agreement float64, script string, flags ...string) program {
+		const gpu = "import ctypes, importlib.util as u; assert u.find_spec('torch'); ctypes.CDLL('libcuda.so.1')"
+		p := inPython(name, *python, gpu, agreement, script)
+		p.flags = append(flags, "--no-ranges")
+		return p
+	}
 	const mkl = "import torch; assert torch.backends.mkl.is_available()"
 	return []program{
 		inPython("sklearn-nmf", *python, "import sklearn", 1e-8, "nmf.py"),
 		inPython("sklearn-kmeans", *python, "import sklearn", 1e-6, "kmeans.py"),
-		{"r", []string{"Rscript", "--version"}, []string{"Rscript", filepath.Join(*scripts, "regression.R")}, 1e-8},
-		{"octave", []string{"octave-cli", "--version"}, []string{"octave-cli", filepath.Join(*scripts, "factorize.m")}, 1e-8},
+		{"r", []string{"Rscript", "--version"}, []string{"Rscript", filepath.Join(*scripts, "regression.R")}, 1e-8, nil},
+		{"octave", []string{"octave-cli", "--version"}, []string{"octave-cli", filepath.Join(*scripts, "factorize.m")}, 1e-8, nil},
 		inPython("numpy-mkl", *mklPython, "import numpy", 1e-8, "subspace.py"),
 		inPython("torch-mkl", cmp.Or(*mklPython, *python), mkl, 1e-5, "torch_models.py", "encoder"),
 		inPython("torch-windows", cmp.Or(*mklPython, *python), mkl, 1e-5, "torch_models.py", "windows"),
 		inPython("numpy-mixture", *python, "import numpy", 1e-8, "mixture.py"),
 		inPython("numpy-beamform", *python, "import numpy", 1e-8, "beamform.py"),
 		inPython("pyscf", *python, "import pyscf", 1e-8, "ccsd.py"),
-		inPython("torch-bert", *python, gpu, 1e-5, "torch_models.py", "bert"),
-		inPython("torch-gpt2", *python, gpu, 2e-2, "torch_models.py", "gpt2"),
+		onGPU("torch-bert", 1e-5, "bert.py", "--emulate-f32"),
+		onGPU("torch-gpt2", 2e-2, "gpt2.py"),
 	}
 }
 
@@ -130,8 +140,10 @@ func (p program) row(b *testing.B) string {
 		work = filepath.Join(*keep, p.name)
 	}
 	try := tried(b, slices.Concat([]string{
-		"auto", work, "--json", "--metric", metric, "--budget", budget.String(), "--try-time", tryTime.String(), "--",
-	}, p.command)...)
+		"auto", work, "--json", "--metric", metric, "--budget", budget.String(), "--try-time", tryTime.String(),
+		"--problem-budget", each.String(), "--cache", *cache, fmt.Sprint("--verbose=", testing.Verbose()),
+	}, p.flags, []string{"--"}, p.command)...)
+	fmt.Println(try.Sentence())
 	own, wall := p.compare(b, work)
 	run, err := report.ReadSummary(filepath.Join(work, "analysis", report.SummaryFile))
 	testenv.Must(b, err)
