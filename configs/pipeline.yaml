@@ -7,6 +7,7 @@ budget:            # search time of one invocation; 10m, and no limit on rocm
 problem-budget:    # the most of the budget that one problem gets, on cpu and cuda
 no-ranges:         # true tunes the log's sizes alone, not those around or between them
 vary:              # cpu, cuda: also serve these sizes of a dimension, as in m=5000..20000
+emulate-f32: false # cuda: true lets f32 kernels work on TF32 pieces, if their error is no larger than cuBLAS's
 until:             # provision, tune, merge, validate or analyze
 redo: false        # true starts at merge; or name a stage
 dry-run: false

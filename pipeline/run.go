@@ -52,6 +52,9 @@ func Execute(ctx context.Context, settings Settings, stages []Stage, stdout, std
 		return err
 	}
 	defer run.Backend.Close()
+	if settings.EmulateF32 && !backend.Emulating(run.Backend) {
+		log.Warnf("--emulate-f32 has no effect on the %s; it needs the cuda back end and a Hopper GPU, such as the H100", run.Backend.Machine().Device)
+	}
 	if err := checkStages(ctx, run, upTo(stages, settings.Until)); err != nil {
 		return err
 	}

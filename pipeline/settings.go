@@ -37,6 +37,7 @@ type Settings struct {
 	ProblemBudget time.Duration `json:"problem_budget_ns,omitempty"`
 	NoRanges      bool          `json:"no_ranges,omitempty"`
 	Vary          string        `json:"vary,omitempty"`
+	EmulateF32    bool          `json:"emulate_f32,omitempty"`
 
 	Network           string `json:"network,omitempty"`
 	DataType          string `json:"data_type,omitempty"`
@@ -165,7 +166,7 @@ func (s Settings) BackendOptions(log *progress.Log) backend.Options {
 		Work: layout.Work(s.WorkDir), Log: log, Initialization: s.Initialization, Budget: s.Budget, ProblemBudget: s.ProblemBudget,
 		Threads: s.Threads, Reference: s.Reference, ISA: s.ISA, Cache: s.Cache, Device: cmp.Or(append(devices, s.Device)...),
 		Name: s.Name(), Base: s.Base, DataType: s.LogOptions().DataType, DryRun: s.DryRun, ROCm: s.ROCm,
-		NoRanges: s.NoRanges, Vary: vary,
+		NoRanges: s.NoRanges, Vary: vary, EmulateF32: s.EmulateF32,
 	}.WithOrigin(s.LogPath, s.Network)
 }
 

@@ -67,6 +67,7 @@ func (r *runFlags) addSearchFlags(f *pflag.FlagSet) {
 	f.DurationVar(&r.ProblemBudget, "problem-budget", 0, "the most of --budget that one problem gets, on cpu and cuda")
 	f.BoolVar(&r.NoRanges, "no-ranges", false, "tune the log's sizes alone, not those around or between them")
 	f.Var((*listValue)(&r.Vary), "vary", "cpu, cuda: also serve these `sizes` of a dimension, as in m=5000..20000")
+	f.BoolVar(&r.EmulateF32, "emulate-f32", false, "cuda: let f32 kernels work on TF32 pieces, if their error is no larger than cuBLAS's")
 	f.StringVarP(&r.Initialization, "initialization", "i", "", "operands' data: rand_int, trig_float or hpl (default hpl)")
 	f.StringVar(&r.Reference, "reference", "", "`path` of the untuned BLAS, or none (default: the recorded program's, else the system's)")
 	f.StringVar(&r.Base, "base", "", "merge into the logic of this `folder`")

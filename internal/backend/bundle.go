@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
@@ -27,6 +28,22 @@ type BuiltLibrary struct {
 type Contents struct {
 	Entries []gemm.Problem `json:"entries,omitempty"`
 	Regions []gemm.Region  `json:"regions,omitempty"`
+	// Emulated are the entries and the regions' centres whose kernels build f32 from narrower pieces.
+	Emulated []gemm.Problem `json:"emulated_f32,omitempty"`
+}
+
+// Emulates reports whether the entry or the region that takes a problem is among Emulated.
+func (c Contents) Emulates(p gemm.Problem) bool {
+	if len(c.Emulated) == 0 || slices.Contains(c.Entries, p) {
+		return slices.Contains(c.Emulated, p)
+	}
+	cell := [3]int{gemm.Octave(p.M), gemm.Octave(p.N), gemm.Octave(p.K)}
+	for _, listed := range gemm.CellRegions(c.Regions) {
+		if r := c.Regions[listed.Region]; listed.Octaves == cell && r.Holds(p) {
+			return slices.Contains(c.Emulated, r.Centre)
+		}
+	}
+	return false
 }
 
 // Problems gives the entries, and the two ends of each region.

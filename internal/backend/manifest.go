@@ -26,6 +26,8 @@ type Manifest struct {
 	Backend string    `json:"backend"`
 	BuiltBy Builder   `json:"built_by,omitzero"`
 	Files   Checksums `json:"files,omitempty"`
+	// EmulateF32 says that the flag of that name was in effect.
+	EmulateF32 bool `json:"emulate_f32,omitempty"`
 }
 
 // Builder is the gemmtune that built a library.
@@ -47,8 +49,8 @@ func ThisBuilder(d Driver) Builder {
 }
 
 // WriteManifest marks a work folder's library as built by a back end. Of the written files, it lists the library's.
-func WriteManifest(work layout.Work, d Driver, written []string) (err error) {
-	m := Manifest{Format: manifestFormat, Backend: d.Name(), BuiltBy: ThisBuilder(d), Files: Checksums{}}
+func WriteManifest(work layout.Work, d Driver, emulating bool, written []string) (err error) {
+	m := Manifest{Format: manifestFormat, Backend: d.Name(), BuiltBy: ThisBuilder(d), Files: Checksums{}, EmulateF32: emulating}
 	for _, path := range written {
 		if filepath.Dir(path) != work.Library() || path == work.Manifest() {
 			continue

@@ -19,10 +19,11 @@ type Options struct {
 	Initialization string
 	// Budget is the flag, or zero. A small one also shortens validation.
 	Budget time.Duration
-	// ProblemBudget, NoRanges and Vary are the flags of those names.
+	// ProblemBudget, NoRanges, Vary and EmulateF32 are the flags of those names.
 	ProblemBudget time.Duration
 	NoRanges      bool
 	Vary          []gemm.Vary
+	EmulateF32    bool
 	// Threads, Reference, ISA and Cache are the flags of those names. Zero values are the defaults.
 	Threads               int
 	Reference, ISA, Cache string

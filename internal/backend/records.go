@@ -131,6 +131,8 @@ type Check struct {
 	Visits []int `json:"visits,omitempty"`
 	// Disturbed marks times that were taken while other work had the cores.
 	Disturbed bool `json:"disturbed,omitempty"`
+	// Emulation is set where the library builds the product from narrower pieces. It is for the data that suits that least.
+	Emulation *gemm.EmulationErrors `json:"emulated_f32,omitempty"`
 }
 
 // Timings is one side of the record of the validate stage.

@@ -6,11 +6,12 @@ import (
 	"gemmtune/internal/gemm"
 )
 
-// These stand for the work folder's library in place of a kernel's name: on a call that it has an entry for, and on
-// one that it may hand on.
+// These stand for the work folder's library in place of a kernel's name: on a call that it has an entry for, on
+// one that it may hand on, and on one that it builds from narrower pieces.
 const (
-	LibraryEntry = "entry"
-	LibraryOther = "other"
+	LibraryEntry    = "entry"
+	LibraryOther    = "other"
+	LibraryEmulated = "emulated"
 )
 
 // Verifier is a back end whose kernels and library can be checked on any problem.

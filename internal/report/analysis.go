@@ -34,8 +34,9 @@ type analysis struct {
 	Between    comparison
 	allBetween []entry
 
-	library   string
-	bandwidth float64
+	library    string
+	bandwidth  float64
+	emulateF32 bool
 	// vendor is against the vendor library, and fallback against the default solution.
 	vendor, fallback comparison
 }
@@ -60,7 +61,7 @@ type skip struct {
 func analyze(r Run) analysis {
 	a := analysis{
 		Backend: oneLine(r.Backend), Device: oneLine(r.Device), library: oneLine(r.Reference),
-		Tags: r.Tags, bandwidth: r.Bandwidth, columns: r.allColumns(),
+		Tags: r.Tags, bandwidth: r.Bandwidth, columns: r.allColumns(), emulateF32: r.EmulateF32,
 		Facts: []Fact{}, recording: r.Recording, program: r.Program, Entries: newEntries(r.Rows),
 	}
 	for _, f := range r.Facts {

@@ -40,17 +40,21 @@ func Value(facts []Fact, name string) string {
 }
 
 // allColumns are those of a problem, and then those that repeat the run's conditions and tags in each row.
+// The errors of emulation come last, in a run that allows it.
 func (r Run) allColumns() []column {
 	all := slices.Clone(columns)
 	for _, f := range slices.Concat(r.Conditions(), r.Tags) {
 		all = append(all, keyColumn(f.Name, func(*entry) cell { return text(f.Value) }))
+	}
+	if r.EmulateF32 {
+		all = append(all, emulationColumns...)
 	}
 	return all
 }
 
 // hasColumn compares names as ReadCSV does, ignoring case and taking a space for _.
 func (r Run) hasColumn(name string) bool {
-	return slices.ContainsFunc(r.allColumns(), func(c column) bool { return factKey(c.key) == factKey(name) })
+	return slices.ContainsFunc(append(r.allColumns(), emulationColumns...), func(c column) bool { return factKey(c.key) == factKey(name) })
 }
 
 // ParseTags reads the value of --tags.

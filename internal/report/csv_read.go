@@ -38,6 +38,7 @@ func ReadCSV(path string) (Run, error) {
 func (s *Sheet) conditions() Run {
 	r := Run{Backend: s.Text("backend"), Device: s.Text("device"), Reference: s.Text(LibraryKey)}
 	_, hasTiming := s.columnOf[TimingKey]
+	_, r.EmulateF32 = s.columnOf[emulatedErrorKey]
 	for _, name := range conditionFacts {
 		if name == TimingFact && !hasTiming { // The file is from before that column.
 			continue

@@ -39,10 +39,13 @@ type entry struct {
 	Solution        string        `json:"solution,omitempty"`
 	Search          []search.Step `json:"search,omitempty"`
 	Label           string        `json:"problem"`
+
+	Emulation      *gemm.EmulationErrors `json:"emulated_f32,omitempty"`
+	SuitsEmulation bool                  `json:"suits_emulation,omitempty"`
 }
 
 func newEntry(r Row) entry {
-	e := entry{Job: r.Job, Status: r.Status, Reason: oneLine(r.Reason)}
+	e := entry{Job: r.Job, Status: r.Status, Reason: oneLine(r.Reason), SuitsEmulation: r.SuitsEmulation}
 	e.Epilogue = oneLine(e.Epilogue)
 	if r.Status == gemm.Skipped {
 		e.Reason = cmp.Or(e.Reason, "no reason was recorded")
@@ -61,6 +64,7 @@ func newEntry(r Row) entry {
 	}
 	e.ReferenceUS, e.TunedUS = &r.ReferenceUS, &r.TunedUS
 	e.Speedup = &r.Speedup
+	e.Emulation = r.Emulation
 	if !slices.ContainsFunc(r.Search, func(s search.Step) bool { return s.Candidates < 1 || !plausible(s.Gain) }) {
 		e.Search = r.Search
 	}
@@ -102,6 +106,7 @@ func (e entry) row() Row {
 		ReferenceUS: orZero(e.ReferenceUS), TunedUS: orZero(e.TunedUS), Speedup: orZero(e.Speedup),
 		SpeedupLow: orZero(e.SpeedupLow), SpeedupHigh: orZero(e.SpeedupHigh),
 		PeakGFlops: orZero(e.PeakGFlops), Solution: e.Solution, Search: e.Search,
+		Emulation: e.Emulation, SuitsEmulation: e.SuitsEmulation,
 	}
 }
 

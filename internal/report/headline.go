@@ -93,9 +93,13 @@ func (a analysis) Advice() string {
 	return "Measure the program with `gemmtune try` before you deploy the library."
 }
 
-// Lead is what every report starts with: the program's gain, whether to deploy, and any doubts.
+// Lead is what every report starts with: the program's gain, whether to deploy, any doubts, and what there is to say of emulation.
 func (a analysis) Lead() []string {
-	return append([]string{a.ProgramSentence(), a.Advice()}, a.Doubts...)
+	lead := append([]string{a.ProgramSentence(), a.Advice()}, a.Doubts...)
+	if sentence := a.EmulationSentence(); sentence != "" {
+		lead = append(lead, sentence)
+	}
+	return lead
 }
 
 // Lead is the start of the run's reports, as one paragraph.

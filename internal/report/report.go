@@ -44,6 +44,10 @@ type Row struct {
 	PeakGFlops float64
 	// Solution holds the winning parameters.
 	Solution string
+	// Emulation is set where the tuned kernel builds f32 from narrower pieces.
+	Emulation *gemm.EmulationErrors
+	// SuitsEmulation marks a large f32 product on a device that has such kernels.
+	SuitsEmulation bool
 	// Search tells how the search went. It may be empty.
 	Search []search.Step
 	// ReferenceData and TunedData name the data that each side was timed on, such as rand_int. Where they
@@ -64,6 +68,8 @@ type Run struct {
 	Facts                      []Fact
 	// Bandwidth is the bytes a second at which the device reads its memory, or 0.
 	Bandwidth float64
+	// EmulateF32 says that the flag of that name was in effect.
+	EmulateF32 bool
 	// Tags are the user's own columns.
 	Tags []Fact
 	Rows []Row

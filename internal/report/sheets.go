@@ -66,6 +66,7 @@ func (b *book) summary(a analysis) {
 	for _, doubt := range a.Doubts {
 		s.sentence(doubt, excelize.Font{Bold: true, Color: alarm})
 	}
+	s.sentence(a.EmulationSentence(), excelize.Font{})
 	s.sentence(a.Verdict(), excelize.Font{})
 	s.sentence(a.Scope(), excelize.Font{})
 	s.sentence(a.FallbackSentence(), excelize.Font{})

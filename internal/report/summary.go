@@ -12,32 +12,34 @@ import (
 
 // summary is the content of summary.json.
 type summary struct {
-	Headline        string     `json:"headline"`
-	Doubts          []string   `json:"doubts,omitempty"`
-	Program         *Program   `json:"program,omitempty"`
-	Estimate        *estimate  `json:"program_estimate,omitempty"`
-	Recording       *Recording `json:"recording,omitempty"`
-	Backend         string     `json:"backend"`
-	Device          string     `json:"device"`
-	Reference       string     `json:"reference"`
-	VendorLibrary   string     `json:"vendor_library"`
-	AgainstDefault  bool       `json:"against_default"`
-	Verdict         string     `json:"verdict"`
-	Weighted        *float64   `json:"speedup_weighted"`
-	WeightedLow     *float64   `json:"speedup_weighted_low"`
-	WeightedHigh    *float64   `json:"speedup_weighted_high"`
-	Geomean         *float64   `json:"speedup_geomean"`
-	Covered         *float64   `json:"covered_share"`
-	DefaultWeighted *float64   `json:"default_speedup_weighted"`
-	DefaultGeomean  *float64   `json:"default_speedup_geomean"`
-	WrongResults    int        `json:"wrong_results"`
-	Bandwidth       float64    `json:"bandwidth_bytes_per_second,omitempty"`
-	Facts           []Fact     `json:"facts"`
-	Tags            []Fact     `json:"tags,omitempty"`
-	Notes           []string   `json:"notes"`
-	AllNotes        []string   `json:"all_notes,omitempty"`
-	Problems        []entry    `json:"problems"`
-	Between         []entry    `json:"between,omitempty"`
+	Headline        string               `json:"headline"`
+	Doubts          []string             `json:"doubts,omitempty"`
+	Program         *Program             `json:"program,omitempty"`
+	Estimate        *estimate            `json:"program_estimate,omitempty"`
+	Recording       *Recording           `json:"recording,omitempty"`
+	Backend         string               `json:"backend"`
+	Device          string               `json:"device"`
+	Reference       string               `json:"reference"`
+	VendorLibrary   string               `json:"vendor_library"`
+	AgainstDefault  bool                 `json:"against_default"`
+	Verdict         string               `json:"verdict"`
+	Weighted        *float64             `json:"speedup_weighted"`
+	WeightedLow     *float64             `json:"speedup_weighted_low"`
+	WeightedHigh    *float64             `json:"speedup_weighted_high"`
+	Geomean         *float64             `json:"speedup_geomean"`
+	Covered         *float64             `json:"covered_share"`
+	DefaultWeighted *float64             `json:"default_speedup_weighted"`
+	DefaultGeomean  *float64             `json:"default_speedup_geomean"`
+	WrongResults    int                  `json:"wrong_results"`
+	EmulateF32      bool                 `json:"emulate_f32,omitempty"`
+	Emulation       gemm.EmulationErrors `json:"emulated_f32_errors,omitzero"`
+	Bandwidth       float64              `json:"bandwidth_bytes_per_second,omitempty"`
+	Facts           []Fact               `json:"facts"`
+	Tags            []Fact               `json:"tags,omitempty"`
+	Notes           []string             `json:"notes"`
+	AllNotes        []string             `json:"all_notes,omitempty"`
+	Problems        []entry              `json:"problems"`
+	Between         []entry              `json:"between,omitempty"`
 }
 
 func (a analysis) summary() ([]byte, error) {
@@ -51,7 +53,7 @@ func (a analysis) summary() ([]byte, error) {
 		Weighted: a.Headline.Weighted, WeightedLow: low, WeightedHigh: high, Geomean: a.Headline.Geomean,
 		DefaultWeighted: a.fallback.Weighted, DefaultGeomean: a.fallback.Geomean,
 		Covered: a.covered(), WrongResults: len(a.Wrong), Notes: a.Notes, AllNotes: a.UnfoldedNotes(),
-		Problems: a.Entries, Between: a.allBetween,
+		Problems: a.Entries, Between: a.allBetween, EmulateF32: a.emulateF32, Emulation: a.worstEmulation(),
 	}, "", " ")
 	return append(data, '\n'), err
 }
@@ -69,7 +71,7 @@ func ReadSummary(path string) (Run, error) {
 	}
 	r := Run{
 		Backend: s.Backend, Device: s.Device, Reference: s.VendorLibrary, Bandwidth: s.Bandwidth, Facts: s.Facts, Tags: s.Tags,
-		Notes: s.Notes, Doubts: s.Doubts, Recording: s.Recording, Program: s.Program,
+		Notes: s.Notes, Doubts: s.Doubts, Recording: s.Recording, Program: s.Program, EmulateF32: s.EmulateF32,
 	}
 	if s.AllNotes != nil {
 		r.Notes = s.AllNotes

@@ -49,6 +49,12 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	}
 	r := heading(run.Settings, tuned.Machine, tuned.Initialization)
 	r.Rows = rows(outcomes(problems, tuning), reference, tuned)
+	if e, ok := run.Backend.(backend.Emulator); ok {
+		r.EmulateF32 = e.Emulating()
+		for i, row := range r.Rows {
+			r.Rows[i].SuitsEmulation = e.GainsFromEmulation(row.Problem)
+		}
+	}
 	r.Between = rows(tuning.Samples(), reference, tuned)
 	r.Notes = slices.Concat(problems.Notes, unserved(tuning))
 	if doubt := tuned.Doubt(); doubt != "" {

@@ -71,6 +71,7 @@ func rows(outcomes []backend.Outcome, reference, tuned backend.Timings) []report
 			row.TunedUS = row.ReferenceUS / speedup.Median
 			row.Speedup, row.SpeedupLow, row.SpeedupHigh = speedup.Median, speedup.Low, speedup.High
 			row.Verified, row.AgainstDefault, row.PeakGFlops = true, a.AgainstDefault, a.PeakGFlops
+			row.Emulation = a.Emulation
 			row.ReferenceData = cmp.Or(reference.Initialization, defaultData)
 			row.TunedData = cmp.Or(tuned.Initialization, defaultData)
 		}

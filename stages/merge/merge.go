@@ -65,7 +65,7 @@ func (Stage) Run(ctx context.Context, run *pipeline.Run) (pipeline.Outputs, erro
 	if err != nil {
 		return pipeline.Outputs{}, err
 	}
-	return pipeline.Outputs{Files: append(files, run.Work.Manifest())}, backend.WriteManifest(run.Work, driver, files)
+	return pipeline.Outputs{Files: append(files, run.Work.Manifest())}, backend.WriteManifest(run.Work, driver, backend.Emulating(run.Backend), files)
 }
 
 // base finds the logic that --base names: a folder of it, or another work folder.

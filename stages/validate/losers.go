@@ -55,6 +55,17 @@ func (v *validation) findLosers(ctx context.Context, outcomes []backend.Outcome)
 	return withdrawn, nil
 }
 
+// findInaccurate gives the problems on which the library emulates f32 with a larger error than the reference's.
+func (v *validation) findInaccurate(outcomes []backend.Outcome) (withdrawn []backend.Withdrawal) {
+	for _, o := range outcomes {
+		if e := v.timings[o.Problem].Emulation; e != nil && !e.Acceptable() {
+			reason := fmt.Sprintf("its entry was withdrawn, since on %s it emulates f32 with an error of %s", o.Problem, e)
+			withdrawn = append(withdrawn, backend.Withdrawal{Problem: o.Problem, Reason: reason})
+		}
+	}
+	return withdrawn
+}
+
 // entry is the same for problems that one entry of the library serves.
 func (v *validation) entry(p gemm.Problem) gemm.Problem {
 	if b, ok := v.Backend.(backend.EntryKeyer); ok {

@@ -1,5 +1,5 @@
 // Package validate checks the built library's results, and times it against the reference afresh. A winner that proves
-// slower leaves the library.
+// slower, or that emulates f32 with a larger error than the reference's, leaves the library.
 //
 // Its verdict decides whether the library is served. It keeps the raw samples, and leaves the figures to analyze.
 package validate
@@ -105,7 +105,7 @@ func (v *validation) checkAndTime(ctx context.Context, outcomes []backend.Outcom
 		return nil, err
 	}
 	losers, err := v.findLosers(ctx, outcomes)
-	return append(wrong, losers...), err
+	return slices.Concat(wrong, losers, v.findInaccurate(outcomes)), err
 }
 
 // forgetWithdrawn drops the timings of the problems that were tuned before, and that the reference now serves.

@@ -8,6 +8,7 @@ import (
 	"gemmtune/internal/base/yamlfile"
 	"gemmtune/internal/format/tensile"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
 
@@ -45,7 +46,7 @@ func (c *Core[P]) Tasks(configs ...tensile.Config) ([]tuner.Task, error) {
 	var tasks []tuner.Task
 	for _, config := range configs {
 		for _, g := range config.Groups {
-			s, err := c.ParseSpace(config.Path, g.Parameters())
+			s, err := c.spaceOf(config.Path, g)
 			if err != nil {
 				return nil, err
 			}
@@ -58,4 +59,11 @@ func (c *Core[P]) Tasks(configs ...tensile.Config) ([]tuner.Task, error) {
 		}
 	}
 	return tasks, nil
+}
+
+func (c *Core[P]) spaceOf(path string, g tensile.Group) (search.Space, error) {
+	if c.SearchSpace != nil {
+		return c.SearchSpace(path, g.Kind, g.Parameters())
+	}
+	return c.ParseSpace(path, g.Parameters())
 }

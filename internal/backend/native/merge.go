@@ -1,6 +1,7 @@
 package native
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -58,6 +59,7 @@ func (c *Core[P]) Merge(r backend.BuildRequest, build func(Table[P]) (map[string
 	}
 	c.dropRegions(exact, r.Tuning.WithdrawnRegions)
 	merged.Add(exact)
+	c.dropForbidden(merged)
 	if sharer, ok := c.Hardware.(backend.EntrySharer); ok {
 		merged.shareEntries(r.Tuning.Outcomes, sharer.SharedEntry)
 	}
@@ -105,6 +107,26 @@ func (c *Core[P]) addLogic(to Logic[P], path string) error {
 		}
 	}
 	return nil
+}
+
+// dropForbidden removes the winners that Forbid refuses, and says so.
+func (c *Core[P]) dropForbidden(l Logic[P]) {
+	if c.Forbid == nil {
+		return
+	}
+	for _, kind := range l.Kinds() {
+		for _, p := range l.Problems(kind) {
+			w := l[kind][p]
+			reason := c.Forbid(w.Plan)
+			if w.Region != nil {
+				reason = cmp.Or(reason, c.Forbid(w.Region.Plan))
+			}
+			if reason != "" {
+				c.Log.Warnf("the entry for %s, of an earlier run or of --base, is left out: %s", p, reason)
+				delete(l[kind], p)
+			}
+		}
+	}
 }
 
 // shareEntries makes the winners that share an entry with one of the outcomes agree with it, those of earlier logs too.

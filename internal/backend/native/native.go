@@ -37,6 +37,10 @@ type Core[P Plan] struct {
 	// Space is the YAML that a new config starts with, and ParseSpace reads such parameters.
 	Space      []byte
 	ParseSpace SpaceParser
+	// SearchSpace gives the space that a config's parameters stand for in this run. It is nil where ParseSpace does.
+	SearchSpace func(path string, kind gemm.Kind, given []tensile.Parameter) (search.Space, error)
+	// Forbid gives the reason why this run's library may not hold a plan of earlier logic, or "". It may be nil.
+	Forbid func(P) string
 	// MachineFor is as much of the machine as a kind's results depend on. It is nil where that is always all of it.
 	MachineFor func(gemm.Kind) backend.Machine
 	// SameAlignment is that of the back end's regions.

@@ -9,6 +9,7 @@ import (
 	"gemmtune/internal/backend"
 	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/base/fault"
+	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
@@ -20,6 +21,8 @@ type LibraryBench struct {
 	// Watch gives a function that tells what share of the time since went to other work. It may be nil.
 	Watch func(context.Context) func() float64
 	Close func()
+	// Emulation measures the errors of a library that builds the product from narrower pieces. It is nil for any other.
+	Emulation func(context.Context) (gemm.EmulationErrors, error)
 	// AgainstDefault and PeakGFlops are those of backend.Check.
 	AgainstDefault bool
 	PeakGFlops     float64
@@ -54,6 +57,23 @@ func (b LibraryBench) time(ctx context.Context, sample time.Duration, enough mea
 	return v, nil
 }
 
+// check looks at the library's result. Too large an error of emulation is no wrong result where the entry is the log's,
+// since validate then withdraws it as it does a slow one.
+func (b LibraryBench) check(ctx context.Context, o backend.Outcome, check *backend.Check) error {
+	if err := b.Library.Check(ctx); err != nil || b.Emulation == nil {
+		return err
+	}
+	measured, err := b.Emulation(ctx)
+	if err != nil {
+		return err
+	}
+	check.Emulation = &measured
+	if o.CheckOnly {
+		return CheckEmulation(measured)
+	}
+	return nil
+}
+
 // visit takes a few pairs on new buffers. The first visit checks the result too.
 func (v Validator) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (measure.Visit, error) {
 	if e := v.Estimate(o.Job); e.Refusal != "" {
@@ -69,7 +89,7 @@ func (v Validator) visit(ctx context.Context, o backend.Outcome, first bool, che
 	}
 	defer b.Close()
 	if first {
-		if err := b.Library.Check(ctx); err != nil || o.CheckOnly {
+		if err := b.check(ctx, o, check); err != nil || o.CheckOnly {
 			return measure.Visit{}, asLibraryFailure(err)
 		}
 	}

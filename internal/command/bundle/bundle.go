@@ -53,6 +53,8 @@ type Target struct {
 	EntriesOff []string `json:"entries_off,omitempty"`
 	// Contents is its part of libgemmtune.so.
 	backend.Contents
+	// EmulationErrors are the worst that validate measured on the emulated entries of the last log.
+	EmulationErrors gemm.EmulationErrors `json:"emulated_f32_errors,omitzero"`
 	// Folder holds a library that a vendor's library loads instead. That is for a GPU, and has entries for Jobs.
 	Folder string           `json:"folder,omitempty"`
 	GPU    backend.GPUModel `json:"gpu,omitzero"`

@@ -118,6 +118,9 @@ func (e Export) describe(b bundle.Bundle, out io.Writer) error {
 			fmt.Fprintf(out, " (--isa %s, --threads %s)", isa, threads)
 		}
 		fmt.Fprintf(out, ", against %s", t.Reference)
+		if len(t.Emulated) > 0 {
+			fmt.Fprintf(out, ", with --emulate-f32 in %s", english.Plural(len(t.Emulated), "entry", ""))
+		}
 		if len(t.EntriesOff) > 0 {
 			fmt.Fprintf(out, ", without the %d that try turned off", len(t.EntriesOff))
 		}

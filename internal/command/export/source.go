@@ -11,6 +11,7 @@ import (
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/bundle"
 	"gemmtune/internal/report/tried"
+	"gemmtune/pipeline"
 )
 
 // source is a work folder whose library may be exported.
@@ -43,6 +44,11 @@ func openSource(dir string) (s source, err error) {
 	if err := s.checkBuild(manifest); err != nil {
 		return s, err
 	}
+	if last, err := pipeline.LastSettings(path); err == nil {
+		if err := manifest.CheckEmulation(s.work, last.EmulateF32); err != nil {
+			return s, err
+		}
+	}
 	if checked, err := backend.LibraryVerdict(s.work); err != nil {
 		return s, err
 	} else if !checked {
@@ -55,6 +61,11 @@ func openSource(dir string) (s source, err error) {
 	s.files = manifest.Files
 	s.target = bundle.Target{Name: filepath.Base(path), Backend: manifest.Backend, Machine: timings.Machine}
 	s.target.Doubts = nil // They name files of the tuning machine.
+	for _, samples := range timings.Problems {
+		if samples.Emulation != nil {
+			s.target.EmulationErrors = s.target.EmulationErrors.Worse(*samples.Emulation)
+		}
+	}
 	off, whole := tried.TurnedOff(s.work)
 	if whole {
 		return s, fault.Gate("the library of %s made the program of the last `gemmtune try` slower; try again, or delete %s", s.work, s.work.Tried())

@@ -20,6 +20,7 @@ import (
 	"gemmtune/internal/command/bundle"
 	"gemmtune/internal/format/workload"
 	"gemmtune/internal/gemm"
+	"gemmtune/pipeline"
 )
 
 // Library is the built library of a work folder, or as much of a bundle as suits this machine.
@@ -82,8 +83,13 @@ func OpenLibrary(ctx context.Context, dir string, log *progress.Log) (Library, e
 	return l, l.checkResults(manifest, log)
 }
 
-// checkResults refuses a library that validate found wrong, and warns of one that is in doubt.
+// checkResults refuses a library that validate found wrong or that emulates unasked, and warns of one that is in doubt.
 func (l Library) checkResults(manifest backend.Manifest, log *progress.Log) error {
+	if last, err := pipeline.LastSettings(l.work.Path()); err == nil { // A copy of the library alone has no last run.
+		if err := manifest.CheckEmulation(l.work, last.EmulateF32); err != nil {
+			return err
+		}
+	}
 	checked, err := backend.LibraryVerdict(l.work)
 	switch {
 	case err != nil:

@@ -197,6 +197,13 @@ var betaOfClass = map[gemm.BetaClass]gemm.Scalar{gemm.BetaZero: 0, gemm.BetaOne:
 // must not be taken for it.
 func libraryGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []group, err error) {
 	entries, err := v.Entries()
+	if err != nil {
+		return nil, err
+	}
+	var contents backend.Contents
+	if lister, ok := v.(backend.ContentsLister); ok {
+		contents, err = lister.LibraryContents()
+	}
 	for i, p := range entries {
 		if !wanted(p.Kind) {
 			continue
@@ -215,6 +222,11 @@ func libraryGroups(v backend.Verifier, wanted func(gemm.Kind) bool) (groups []gr
 		}
 		for _, near := range neighbours(p) {
 			g.add(name, backend.LibraryOther, len(g), gemm.Job{Problem: near, Alpha: 1, Beta: ownBeta})
+		}
+		for j, c := range g {
+			if c.Job.Alpha != 0 && contents.Emulates(c.Job.Problem) {
+				g[j].Kernel = backend.LibraryEmulated
+			}
 		}
 		groups = append(groups, g)
 	}

@@ -110,12 +110,30 @@ type bundleVerifier struct {
 	targets []bundle.Target
 }
 
-func (v bundleVerifier) Entries() (problems []gemm.Problem, _ error) {
+// fits tells for each target whether it is used here.
+func (v bundleVerifier) fits() []bool {
 	var tuned []backend.Machine
 	for _, t := range v.targets {
 		tuned = append(tuned, t.Machine)
 	}
-	fits := v.Verifier.(backend.Fitter).Fits(tuned)
+	return v.Verifier.(backend.Fitter).Fits(tuned)
+}
+
+// LibraryContents implements backend.ContentsLister. Of several entries for one problem, the library takes the first.
+func (v bundleVerifier) LibraryContents() (all backend.Contents, _ error) {
+	for i, fits := range v.fits() {
+		if t := v.targets[i]; fits {
+			emulated := slices.DeleteFunc(slices.Clone(t.Emulated), func(p gemm.Problem) bool { return slices.Contains(all.Entries, p) })
+			all.Emulated = append(all.Emulated, emulated...)
+			all.Entries = append(all.Entries, t.Entries...)
+			all.Regions = append(all.Regions, t.Regions...)
+		}
+	}
+	return all, nil
+}
+
+func (v bundleVerifier) Entries() (problems []gemm.Problem, _ error) {
+	fits := v.fits()
 	if !slices.Contains(fits, true) {
 		return nil, fault.Input("no entry of the bundle fits this machine; its %s lists the machines that they were tuned on", bundle.ManifestFile)
 	}

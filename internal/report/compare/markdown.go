@@ -29,7 +29,7 @@ func (c comparison) markdown() ([]byte, error) {
 		text.WriteString(strings.Repeat("| --- ", len(cells)) + "|\n")
 	}
 	text.WriteString("## gemmtune\n\n")
-	if c.new.Program != nil || c.new.Recording != nil || len(c.new.Doubts) > 0 {
+	if c.new.Program != nil || c.new.Recording != nil || len(c.new.Doubts) > 0 || c.new.EmulateF32 {
 		fmt.Fprintf(&text, "%s\n\n", markup.ReplaceAllString(c.new.Lead(), `\$0`))
 	}
 	fmt.Fprintf(&text, "**%s**\n\n", c.headline())

@@ -74,6 +74,12 @@ func (c comparison) headline() string {
 	if overall := c.overall(); overall > 0 {
 		text += fmt.Sprintf(" Weighted by calls, the new run is %.2f× as fast as the old.", overall)
 	}
+	switch {
+	case len(c.old.Rows) > 0 && c.new.EmulateF32 && !c.old.EmulateF32:
+		text += " Only the new run has --emulate-f32."
+	case c.old.EmulateF32 && !c.new.EmulateF32:
+		text += " Only the old run has --emulate-f32."
+	}
 	if len(c.old.Changes) > 0 {
 		text += " The changes are from the two libraries themselves, not from the stored figures."
 	}
