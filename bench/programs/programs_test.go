@@ -58,7 +58,7 @@ func all() []program {
 	onGPU := func(name string, agreement float64, script string, flags ...string) program {
 		const gpu = "import ctypes, importlib.util as u; assert u.find_spec('torch'); ctypes.CDLL('libcuda.so.1')"
 		p := inPython(name, *python, gpu, agreement, script)
-		p.flags = append(flags, "--no-ranges")
+		p.flags = append([]string{"--no-ranges"}, flags...)
 		return p
 	}
 	const mkl = "import torch; assert torch.backends.mkl.is_available()"
