@@ -1,7 +1,7 @@
 # The search space of a new CUDA config. docs/cuda.md explains each parameter.
 #
 # Values that cannot work on a GPU or a problem are passed over, so one list serves all. 0..7 is a range.
-- Family: [lt, mma, fma] # cuBLASLt; our kernel on the tensor cores; our kernel on plain arithmetic
+- Family: [lt, mma, fma, wgmma] # cuBLASLt; our kernels on the tensor cores, on plain arithmetic, and with Hopper's own instructions
 - Pad: [false, true] # first copy an unaligned A or B
 - LtAlgorithm: [0..127] # the Lt parameters are cuBLASLt's own numbers
 - LtTile: [0..699]
@@ -22,3 +22,13 @@
 - SplitK: [0..16] # blocks that divide k; 0 is the guess for the tile
 - Overlap: [early, late, none] # when the next kernel of the stream may start
 - Prefetch: [0, 1, 2, 4, 8, 16, 32] # stages asked of the cache while the kernel before is still running
+- WgSwap: [false, true] # the Wg parameters are wgmma's. Its rows and columns are m and n, or swapped n and m
+- WgConsumers: [1..4] # warpgroups that multiply
+- WgRowBlocks: [1..3] # blocks of 64 rows for each of them
+- WgColumns: [8, 16, 24, 32, 40, 48, 56, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256]
+- WgStages: [0, 3, 4, 5, 6, 8, 12, 24] # 0 is as many as fit, up to 16
+- WgClusterRows: [1, 2, 4] # tiles of a cluster, which share their loads
+- WgClusterColumns: [1, 2, 4]
+- WgSplitK: [1..8]
+- WgResident: [1, 2] # blocks on one multiprocessor
+- WgBand: [1, 2, 4, 8, 16, 32, 64] # clusters' tiles across a band of the schedule

@@ -16,7 +16,7 @@ var transferFile embed.FS
 
 func transferUnits() []cc.Unit {
 	sources := launch.Sources.With(transfer.Sources).With(cc.Embedded(transferFile))
-	return launch.Units(sources, "transfer_cuda.c", "launch.c", "describe.c", "find.c")
+	return launch.Units(sources, "transfer_cuda.c", "launch.c", "wgmma.c", "describe.c", "find.c")
 }
 
 // TransferGPUs gives the GPUs for `gemmtune bandwidth`. Copies need only the driver, so it fails only without a GPU.

@@ -56,7 +56,7 @@ func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family k
 	must(t, err)
 	s, err := kernel.Parse("", config.Groups[0].Parameters())
 	must(t, err)
-	for {
+	for range 100_000 {
 		point := make(search.Point, len(s))
 		for i, axis := range s {
 			point[i] = r.IntN(len(axis.Values))
@@ -67,16 +67,54 @@ func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family k
 			return plan
 		}
 	}
+	t.Fatalf("%s has no plan of the family %s", p.ID(), family)
+	return kernel.Plan{}
 }
 
-func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, count int, scale int64) {
+// A draw gives a random job, and a family that has kernels for it on Hopper.
+type draw func(r *rand.Rand, scale int64) (gemm.Job, kernel.Family)
+
+func drawTiled(r *rand.Rand, scale int64) (gemm.Job, kernel.Family) {
+	return randomJob(r, []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, scale), pick(r, kernel.MMA, kernel.MMA, kernel.FMA)
+}
+
+// drawHopper doubles the sizes, since these tiles are larger.
+func drawHopper(r *rand.Rand, scale int64) (gemm.Job, kernel.Family) {
+	j := randomJob(r, []gemm.DType{gemm.F32, gemm.F16, gemm.BF16, gemm.F8}, 2*scale)
+	j.Pointers = false
+	if j.Batch > 1 { // Its unaligned members need copies, for which an epilogue's workspace is too small.
+		j.Epilogue = ""
+	}
+	if j.AType == gemm.F32 {
+		return j, kernel.TF32x3
+	}
+	if j.AType == gemm.F8 {
+		j = asFloat8(r, j)
+	}
+	return j, kernel.WGMMA
+}
+
+// asFloat8 keeps a job's scalars and epilogue, and gives it the layout that cuBLASLt asks of 8-bit floats.
+func asFloat8(r *rand.Rand, like gemm.Job) gemm.Job {
+	j := job(gemm.F8, "TN", (like.M+15)/16*16, like.N, (like.K+15)/16*16)
+	types := pick(r, [2]gemm.DType{gemm.F8, gemm.F8}, [2]gemm.DType{gemm.F8, gemm.BF8}, [2]gemm.DType{gemm.BF8, gemm.F8})
+	j.AType, j.BType, j.CType, j.ComputeType = types[0], types[1], pick(r, gemm.BF16, gemm.F16, gemm.F32), gemm.F32
+	j.Options = pick(r, gemm.Options{}, gemm.Options{Scales: "ab"}, gemm.Options{Scales: "ab", RowScales: true})
+	j.Alpha, j.Beta, j.BetaClass, j.FastAccumulation = like.Alpha, like.Beta, like.BetaClass, r.IntN(2) == 0
+	if j.CType != gemm.F32 {
+		j.Epilogue = like.Epilogue
+	}
+	return j
+}
+
+func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, next draw, count int, scale int64) {
 	r := rand.New(rand.NewPCG(*kernelSeed, uint64(scale)))
 	builds := newBuilds(t.Context(), s.Generator)
 	defer builds.close()
 	jobs, plans := make([]gemm.Job, count), make([]kernel.Plan, count)
 	for i := range jobs {
-		jobs[i] = randomJob(r, []gemm.DType{gemm.F32, gemm.F64, gemm.F16, gemm.BF16}, scale)
-		family := pick(r, kernel.MMA, kernel.MMA, kernel.FMA)
+		var family kernel.Family
+		jobs[i], family = next(r, scale)
 		if !kernel.Offers(family, jobs[i].Problem, b.GPU) {
 			family = kernel.FMA
 		}
@@ -121,7 +159,23 @@ func TestRandomPlans(t *testing.T) {
 		count = *kernelCount
 	}
 	b := open(t)
-	checkRandomPlans(t, b, session(t, b), count, scale)
+	checkRandomPlans(t, b, session(t, b), drawTiled, count, scale)
+}
+
+func TestRandomHopperPlans(t *testing.T) {
+	count, scale := 8, int64(1)
+	if cudatest.Any(t) {
+		count, scale = 150, 8
+	}
+	b := open(t)
+	if !hasWGMMA(b) {
+		t.Skip("this needs a Hopper GPU")
+	}
+	checkRandomPlans(t, b, session(t, b), drawHopper, cmp.Or(*kernelCount, count), scale)
+}
+
+func hasWGMMA(b *Backend) bool {
+	return kernel.Offers(kernel.WGMMA, job(gemm.BF16, "TN", 64, 64, 64).Problem, b.GPU)
 }
 
 func TestKernelsAreCleanUnderComputeSanitizer(t *testing.T) {
@@ -139,7 +193,10 @@ func TestKernelsAreCleanUnderComputeSanitizer(t *testing.T) {
 				sanitizer, "--tool", tool, "--kernel-name", "kns=gemmtune_kernel", "--kernel-name", "kns=gemmtune_pad",
 				"--report-api-errors", "no", "--error-exitcode", "9", "--log-file", log,
 			}, s.Command)
-			checkRandomPlans(t, b, s, cmp.Or(*kernelCount, 24), 1)
+			checkRandomPlans(t, b, s, drawTiled, cmp.Or(*kernelCount, 24), 1)
+			if hasWGMMA(b) {
+				checkRandomPlans(t, b, s, drawHopper, cmp.Or(*kernelCount, 24), 2)
+			}
 			err := s.Finish()
 			said, _ := os.ReadFile(log)
 			if t.Logf("%s", said); err != nil || !bytes.Contains(said, []byte("SUMMARY: 0")) {

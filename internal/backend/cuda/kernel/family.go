@@ -20,6 +20,8 @@ var families = []family{
 	cublasLt{},
 	tiled{mma{}},
 	tiled{fma{}},
+	warpgroups{WGMMA},
+	warpgroups{TF32x3},
 }
 
 type family interface {
@@ -42,7 +44,7 @@ type family interface {
 	// template is the file that defines gemmtune_kernel, or "" if nothing is built.
 	template() string
 	// defines are the template's flags, besides the types, the epilogue and the kind of batch.
-	defines(p Plan, l Layout) []string
+	defines(p Plan, problem gemm.Problem) []string
 }
 
 // find gives nil for an unknown name.

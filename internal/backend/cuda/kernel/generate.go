@@ -50,7 +50,7 @@ func (g Generator) Unit(p gemm.Problem, plan Plan) cc.Unit {
 		"IN_TYPE": p.AType.Info().CUDAType, "OUT_TYPE": p.CType.Info().CUDAType,
 		"EPILOGUE": epilogue.LtNumber, "POINTERS": intmath.BoolToInt(p.Pointers),
 	})
-	flags = append(flags, f.defines(plan, plan.Layout(p))...)
+	flags = append(flags, f.defines(plan, p)...)
 	slices.Sort(flags)
 	return cc.Unit{Tree: g.Sources, File: f.template(), Flags: flags}
 }
@@ -76,7 +76,11 @@ func (g Generator) Build(ctx context.Context, u cc.Unit) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	flags := []string{"-std=c++17", "-default-device", fmt.Sprint("--gpu-architecture=sm_", g.GPU.Capability), "-I" + filepath.Dir(source)}
+	architecture := fmt.Sprint("--gpu-architecture=sm_", g.GPU.Capability)
+	if u.File == wgmmaTemplate {
+		architecture += "a" // It has the instructions that later GPUs lack.
+	}
+	flags := []string{"-std=c++17", "-default-device", architecture, "-I" + filepath.Dir(source)}
 	// Without these, NVRTC reads declarations that we do not use, and starts the driver to find a cache of its own.
 	if g.library.Version >= 12040 {
 		flags = append(flags, "--minimal")

@@ -1,7 +1,9 @@
 package kernel
 
 import (
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"gemmtune/internal/backend/cuda/gpu"
@@ -75,6 +77,15 @@ type costedPlan struct {
 	cost float64
 }
 
+func sortByCost(plans []costedPlan) {
+	slices.SortFunc(plans, func(a, b costedPlan) int {
+		if a.cost == b.cost {
+			return cmp.Compare(a.plan.String(), b.plan.String())
+		}
+		return cmp.Compare(a.cost, b.cost)
+	})
+}
+
 // cost guesses a legal plan's time, in clocks. It only puts candidates in order.
 func (g Guide) cost(p Plan, l Layout) float64 {
 	clocks := p.Family.find().clocks(g, p, l)
@@ -91,6 +102,15 @@ func overlapped(times ...float64) float64 {
 		sum += t * t * t
 	}
 	return math.Cbrt(sum)
+}
+
+// usableProcessors allows for clusters: each must fit into one group of about 16 processors, and what is left over stays idle.
+func (g Guide) usableProcessors(cluster, resident float64) float64 {
+	processors := float64(g.GPU.Processors)
+	if cluster > 2 {
+		processors *= 0.95 * math.Floor(16*resident/cluster) * cluster / (16 * resident)
+	}
+	return processors
 }
 
 func (g Guide) blocks(m, n, split int) float64 {

@@ -134,7 +134,7 @@ func TestAPlanOfAnUnknownFamilyIsRefused(t *testing.T) {
 
 func TestTheBuiltInSpaceListsEveryFamilyAndParameter(t *testing.T) {
 	s := builtIn(t)
-	if len(s[0].Values) != len(families) {
+	if len(s[0].Values) != len(families)-1 { // --emulate-f32 adds the last.
 		t.Errorf("it has only the families %v", s[0].Values)
 	}
 	for _, axis := range s {
@@ -166,10 +166,35 @@ func TestNVRTCBuildsForEachGeneration(t *testing.T) {
 				t.Errorf("%s, %s, capability %d: %v", p, plan, g.Capability, err)
 			}
 		}
+		for _, p := range hopperProblems() {
+			buildHopperSeed(t, generator, Guide{GPU: g, Problem: p})
+		}
 		for _, p := range unserved() {
 			if _, err := generator.Build(t.Context(), generator.Unit(p, small)); err == nil || !strings.Contains(err.Error(), "no code for this") {
 				t.Errorf("%s: got %v, want a refusal", p.ID(), err)
 			}
+		}
+	}
+}
+
+// hopperProblems have, between them, every role and every way to write D.
+func hopperProblems() []gemm.Problem {
+	float8 := problem(gemm.F8, "TN", 4096, 16, 4096)
+	float8.CType, float8.ComputeType, float8.Scales = gemm.BF16, gemm.F32, "ab"
+	return []gemm.Problem{
+		problem(gemm.BF16, "NN", 768, 8192, 50257), problem(gemm.F16, "TN", 50257, 8192, 768), problem(gemm.F32, "NT", 2048, 768, 768), float8,
+	}
+}
+
+func buildHopperSeed(t *testing.T, generator Generator, guide Guide) {
+	for _, f := range []warpgroups{{WGMMA}, {TF32x3}} {
+		if !f.offers(guide.Problem, guide.GPU) {
+			continue
+		}
+		plan, err := guide.Fit(f.seeds(guide)[0])
+		testenv.Must(t, err)
+		if _, err := generator.Build(t.Context(), generator.Unit(guide.Problem, plan)); err != nil {
+			t.Errorf("%s, %s: %v", guide.Problem, plan, err)
 		}
 	}
 }

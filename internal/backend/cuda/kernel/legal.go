@@ -103,6 +103,7 @@ var (
 	errPad       = errors.New("it has nothing that can be padded, or the copies would not fit the workspace")
 	errClusters  = errors.New("this GPU can neither split k among blocks nor overlap launches")
 	errResources = errors.New("it needs more threads, registers or shared memory than a block has")
+	errBoxes     = errors.New("TMA cannot load its tiles from these operands")
 	errGrid      = errors.New("it needs more blocks than a launch has, or leaves one without work")
 )
 

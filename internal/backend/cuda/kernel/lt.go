@@ -18,11 +18,11 @@ const Lt Family = "lt"
 
 type cublasLt struct{}
 
-func (cublasLt) name() Family                      { return Lt }
-func (cublasLt) offers(gemm.Problem, gpu.GPU) bool { return true }
-func (cublasLt) seeds(Guide) []search.Candidate    { return nil }
-func (cublasLt) template() string                  { return "" }
-func (cublasLt) defines(Plan, Layout) []string     { return nil }
+func (cublasLt) name() Family                        { return Lt }
+func (cublasLt) offers(gemm.Problem, gpu.GPU) bool   { return true }
+func (cublasLt) seeds(Guide) []search.Candidate      { return nil }
+func (cublasLt) template() string                    { return "" }
+func (cublasLt) defines(Plan, gemm.Problem) []string { return nil }
 
 // Algorithm is a configuration of cuBLASLt, in its own numbers.
 type Algorithm struct {

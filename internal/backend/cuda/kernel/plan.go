@@ -9,9 +9,10 @@ import (
 type Plan struct {
 	Family Family `yaml:"Family"`
 	// Pad first copies each operand that is not aligned.
-	Pad    bool      `yaml:"Pad"`
-	Lt     Algorithm `yaml:"Lt,omitempty,flow"`
-	Kernel Tiling    `yaml:"Kernel,omitempty,flow"`
+	Pad        bool       `yaml:"Pad"`
+	Lt         Algorithm  `yaml:"Lt,omitempty,flow"`
+	Kernel     Tiling     `yaml:"Kernel,omitempty,flow"`
+	Warpgroups Warpgroups `yaml:"Warpgroups,omitempty,flow"`
 }
 
 // Generated reports whether the plan runs a kernel of ours, which must be built first.
@@ -66,6 +67,7 @@ type Layout struct {
 	SplitK, Tiles int
 	// Overlap is a GT_OVERLAP code, and PrefetchK is how much of k is prefetched.
 	Overlap, PrefetchK int
+	TMA                TMALayout
 }
 
 // Layout needs a known family and positive numbers.
@@ -115,5 +117,5 @@ func (p Plan) Numbers(problem gemm.Problem) []int {
 	for _, attribute := range p.Lt.Attributes() {
 		numbers = append(numbers, *attribute)
 	}
-	return numbers
+	return append(numbers, l.TMA.numbers(p.Warpgroups)...)
 }

@@ -165,7 +165,7 @@ func (t Tiling) inRange() bool {
 
 func (f tiled) check(p Plan, problem gemm.Problem, g gpu.GPU) error {
 	switch t := p.Kernel; {
-	case !t.inRange():
+	case !t.inRange() || p.Warpgroups != Warpgroups{}:
 		return errRange
 	case !Clusters(g) && (t.SplitK > 1 || t.Overlap != NoOverlap):
 		return errClusters
@@ -193,8 +193,8 @@ func (l Layout) checkLimits(pad bool, problem gemm.Problem, g gpu.GPU) error {
 
 func (tiled) template() string { return "gemm.cu" }
 
-func (f tiled) defines(p Plan, l Layout) []string {
-	t, bit := p.Kernel, intmath.BoolToInt
+func (f tiled) defines(p Plan, problem gemm.Problem) []string {
+	t, l, bit := p.Kernel, f.layout(p, problem), intmath.BoolToInt
 	flags := defines(map[string]int{
 		"TILE_M": t.TileM, "TILE_N": t.TileN, "GROUP_M": t.GroupM, "GROUP_N": t.GroupN, "GROUP_K": t.GroupK, "STEPS": t.Steps, "STAGES": t.Stages,
 		"BLOCK_M": l.BlockM, "BLOCK_N": l.BlockN, "BLOCK_K": l.BlockK, "THREADS": l.Threads, "RESIDENT": l.residentBlocks(),

@@ -63,12 +63,7 @@ func (f tiled) clocks(g Guide, p Plan, l Layout) float64 {
 	m, n, k := float64(l.BlockM), float64(l.BlockN), float64(l.BlockK)
 	split := float64(t.SplitK)
 	resident := float64(max(1, min(l.residentBlocks(), g.GPU.Shared/(l.Shared+1024))))
-	// A cluster must fit into one group of about 16 processors, and what is left over stays idle.
-	processors := float64(g.GPU.Processors)
-	if split > 2 {
-		processors *= 0.95 * math.Floor(16*resident/split) * split / (16 * resident)
-	}
-	waves := math.Ceil(g.blocks(l.BlockM, l.BlockN, t.SplitK) / processors)
+	waves := math.Ceil(g.blocks(l.BlockM, l.BlockN, t.SplitK) / g.usableProcessors(split, resident))
 	resident = min(resident, waves)
 	warps := resident * float64(l.Threads) / 32
 
@@ -132,12 +127,9 @@ func (f tiled) rankBlocks(g Guide, pad bool) []costedPlan {
 			best[block] = next
 		}
 	}
-	return slices.SortedFunc(maps.Values(best), func(a, b costedPlan) int {
-		if a.cost == b.cost {
-			return cmp.Compare(a.plan.String(), b.plan.String())
-		}
-		return cmp.Compare(a.cost, b.cost)
-	})
+	ranking := slices.Collect(maps.Values(best))
+	sortByCost(ranking)
+	return ranking
 }
 
 // tilings yields the ways to divide a block among its workers.

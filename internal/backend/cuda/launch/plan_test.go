@@ -20,7 +20,7 @@ func runC(t *testing.T, statements string) {
 	t.Helper()
 	source := "#include <assert.h>\n#include \"launch.h\"\nint main(void) {\n" + statements + "}\n"
 	tree := Sources.With(cc.NewTree(map[string][]byte{"test.c": []byte(source)}))
-	program, err := testenv.Compiler(t).Program(t.Context(), "test", Units(tree, "test.c", "launch.c", "describe.c", "find.c"), shim.LinkFlags...)
+	program, err := testenv.Compiler(t).Program(t.Context(), "test", Units(tree, "test.c", "launch.c", "wgmma.c", "describe.c", "find.c"), shim.LinkFlags...)
 	testenv.Must(t, err)
 	if output, err := exec.CommandContext(t.Context(), program).CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, output)

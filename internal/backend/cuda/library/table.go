@@ -129,7 +129,7 @@ func (j joinedTables) compile(ctx context.Context, compiler cc.Compiler) ([]stri
 	if err != nil {
 		return nil, err
 	}
-	return compiler.Objects(ctx, slices.Concat(launch.Units(tree, "table.c"), hooks("launch.c", "serve.c", "region_index.c", "resize.c", "handles.c")))
+	return compiler.Objects(ctx, slices.Concat(launch.Units(tree, "table.c"), hooks("launch.c", "wgmma.c", "serve.c", "region_index.c", "resize.c", "handles.c")))
 }
 
 // Relink is backend.Relinker's.

@@ -66,7 +66,7 @@ func harnessUnit() cc.Unit {
 // NewSession builds the worker and its kernels, and starts nothing yet.
 func NewSession(ctx context.Context, s Setup) (*Session, error) {
 	files := []string{"main.c", "timing.c", "checker.c", "kernels.c", "survey.c", "operands.c", "gpu.c"}
-	program, err := harness.Build(ctx, s.Compiler, sources, files, launch.Units(launch.Sources, "describe.c", "launch.c", "find.c"))
+	program, err := harness.Build(ctx, s.Compiler, sources, files, launch.Units(launch.Sources, "describe.c", "launch.c", "wgmma.c", "find.c"))
 	if err != nil {
 		return nil, err
 	}

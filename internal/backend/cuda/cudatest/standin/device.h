@@ -4,6 +4,7 @@
 
 #define __global__
 #define __launch_bounds__(...)
+#define __grid_constant__
 #define INLINE inline
 #define me (*standin_thread)
 #define threadIdx me.index
@@ -17,6 +18,8 @@
 #define tanhf __builtin_tanhf
 #define log __builtin_log
 #define sqrt __builtin_sqrt
+#define fabsf __builtin_fabsf
+#define approximate_tanh __builtin_tanhf
 #define fabs __builtin_fabs
 #define fma __builtin_fma
 
@@ -117,4 +120,12 @@ inline void let_next_kernel_start() {}
 #define RUNNER(kernel)                                                                   \
     template <class G> G argument_of(void (*)(G));                                       \
     extern "C" const unsigned long kernel##_size = sizeof(decltype(argument_of(kernel))); \
-    extern "C" void kernel##_run(void *g) { kernel(*(decltype(argument_of(kernel)) *)g); }
+    extern "C" void kernel##_run(void *g) {                                              \
+        decltype(argument_of(kernel)) aligned;                                           \
+        __builtin_memcpy(&aligned, g, sizeof aligned);                                   \
+        kernel(aligned);                                                                 \
+    }
+
+#ifdef CONSUMERS
+#include "hopper.h"
+#endif

@@ -26,8 +26,7 @@ asm(".text\nswap_stacks: push %rbp; push %rbx; push %r12; push %r13; push %r14; 
 namespace {
 enum { MOST_THREADS = 16 * 1024, STACK = 64 << 10, COPIES = 1024, SHARED_APART = 1 << 20, MEMORY = 1 << 28 };
 
-struct Barrier { unsigned arrived, round; };
-struct Fiber { Thread thread; void *stack; Barrier *barriers[3]; Barrier *waits_at; unsigned round; bool done; };
+struct Fiber { Thread thread; void *stack; Meeting *barriers[3]; const unsigned *watched; unsigned value; bool done; };
 struct Kernel { void (*run)(void *); unsigned long size; };
 struct Attribute { int id, unused; unsigned value[16]; };
 struct Launch { Dim grid, block; unsigned shared; void *stream; Attribute *attributes; unsigned count; };
@@ -45,10 +44,17 @@ char *reserve(size_t bytes) { return (char *)mmap(0, bytes, PROT_READ | PROT_WRI
 
 Stream &stream_of(void *stream) { return stream ? *(Stream *)stream : default_stream; }
 
+void open_if_complete(Meeting *m, unsigned threads) {
+    if (m->arrived && m->arrived + m->exited == threads) m->arrived = 0, m->round++;
+}
+
 void fiber_main() {
     kernel->run(argument);
     Fiber *f = (Fiber *)standin_thread;
     f->done = true;
+    // A cluster's barrier does not wait for threads that have ended.
+    f->barriers[CLUSTER]->exited++;
+    open_if_complete(f->barriers[CLUSTER], f->thread.size.x * f->thread.cluster);
     swap_stacks(&f->stack, scheduler);
 }
 
@@ -57,7 +63,7 @@ void run_cluster(const Launch &l, unsigned cluster, Dim first) {
     static Copy *copies = (Copy *)reserve(sizeof(Copy) * COPIES * MOST_THREADS);
     static double trade[MOST_THREADS][6];
     unsigned count = cluster * l.block.x;
-    std::vector<Barrier> warps(count / 32 + 1), blocks(cluster + 1);
+    std::vector<Meeting> warps(count / 32 + 1), blocks(cluster + 1), numbered(16 * cluster);
     std::vector<Fiber> fibers(count);
     for (unsigned i = 0; i < count; i++) {
         unsigned rank = i / l.block.x;
@@ -65,7 +71,7 @@ void run_cluster(const Launch &l, unsigned cluster, Dim first) {
         top[6] = (void *)fiber_main;
         if (i % l.block.x == 0) memset(shared + rank * SHARED_APART, 0xff, l.shared + 4096);
         fibers[i] = {{{i % l.block.x}, {first.x + rank, first.y, first.z}, l.block, l.grid, rank, cluster, shared + rank * SHARED_APART, l.shared,
-                      trade + i / 32 * 32, copies + i * COPIES}, top, {&warps[i / 32], &blocks[rank], &blocks[cluster]}};
+                      trade + i / 32 * 32, copies + i * COPIES, 0, 0, false, &numbered[16 * rank]}, top, {&warps[i / 32], &blocks[rank], &blocks[cluster]}};
     }
     // A warp runs as far as it can before the next has a turn, so that a missing barrier shows.
     for (unsigned left = count, moved = 1; left; ) {
@@ -73,7 +79,7 @@ void run_cluster(const Launch &l, unsigned cluster, Dim first) {
         moved = 0;
         for (unsigned warp = 0, before = 0; warp < count; warp += moved == before ? 32 : 0, before = moved)
             for (Fiber *f = &fibers[warp]; f < &fibers[warp] + 32; f++) {
-                if (f->done || (f->waits_at && f->waits_at->round == f->round)) continue;
+                if (f->done || (f->watched && *f->watched == f->value)) continue;
                 standin_thread = &f->thread, moved++;
                 swap_stacks(&scheduler, f->stack);
                 left -= f->done;
@@ -91,12 +97,22 @@ int queue(void *stream, Work work) {
 }
 } // namespace
 
+void standin_wait_while(const unsigned *word, unsigned value) {
+    Fiber *f = (Fiber *)standin_thread;
+    f->watched = word, f->value = value;
+    swap_stacks(&f->stack, scheduler);
+}
+
+void standin_meet(Meeting *m, unsigned threads) {
+    const unsigned round = m->round;
+    m->arrived++;
+    open_if_complete(m, threads);
+    standin_wait_while(&m->round, round);
+}
+
 void standin_sync(Scope scope) {
     Fiber *f = (Fiber *)standin_thread;
-    Barrier *b = f->waits_at = f->barriers[scope];
-    f->round = b->round;
-    if (++b->arrived == (scope == WARP ? 32 : f->thread.size.x * (scope == BLOCK ? 1 : f->thread.cluster))) b->arrived = 0, b->round++;
-    swap_stacks(&f->stack, scheduler);
+    standin_meet(f->barriers[scope], scope == WARP ? 32 : f->thread.size.x * (scope == BLOCK ? 1 : f->thread.cluster));
 }
 
 int standin_queue(void *stream, void (*work)(void *), const void *argument, unsigned long bytes, double microseconds) {
@@ -144,6 +160,18 @@ int cuLibraryGetKernel(Kernel **k, void *library, const char *name) {
 int cuLibraryUnload(void *) { return 0; }
 int cuKernelGetFunction(void **function, void *k) { return *function = k, 0; }
 int cuKernelSetAttribute(int, int, void *, int) { return 0; }
+
+int cuOccupancyMaxActiveClusters(int *count, void *, const Launch *) { return *count = 2, 0; }
+
+// It refuses what the real one does.
+int cuTensorMapEncodeTiled(TensorMap *map, int type, unsigned rank, char *start, const long *sizes, const long *strides, const int *box, const int *,
+                           int, int swizzle) {
+    const int bytes = 1 << type;
+    if (rank != 3 || (long)map % 64 || ((long)start | strides[0] | strides[1] | box[0] * bytes) % 16) return 1;
+    if (!sizes[0] || !sizes[1] || !sizes[2] || box[0] > 256 || box[1] > 256 || (swizzle && box[0] * bytes != 128)) return 1;
+    *map = {start, {sizes[0], sizes[1], sizes[2]}, {strides[0], strides[1]}, bytes, box[0] * bytes, box[1], swizzle};
+    return 0;
+}
 
 int cuLaunchKernelEx(const Launch *launch, Kernel *k, void **arguments) {
     unsigned cluster = 1;

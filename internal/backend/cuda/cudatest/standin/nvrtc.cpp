@@ -29,7 +29,7 @@ int nvrtcCompileProgram(void *, int count, const char **options) {
                           " -fsanitize=alignment -fsanitize-undefined-trap-on-error -include '" DEVICE_HEADER "' -o " + std::string(output);
     for (int i = 0; i < count; i++)
         if (options[i][1] == 'D' || options[i][1] == 'I') command += " '" + std::string(options[i]) + "'";
-    source += source.find("gemm.cu") + 1 ? "RUNNER(gemmtune_kernel)" : source.find("pad.cu") + 1 ? "RUNNER(gemmtune_pad)"
+    source += source.find("gemm.cu") + 1 || source.find("wgmma.cu") + 1 ? "RUNNER(gemmtune_kernel)" : source.find("pad.cu") + 1 ? "RUNNER(gemmtune_pad)"
         : source.find("stream.cu") + 1 ? "RUNNER(gemmtune_stream)"
         : "RUNNER(gemmtune_fill) RUNNER(gemmtune_addend) RUNNER(gemmtune_product) RUNNER(gemmtune_exact_product) RUNNER(gemmtune_compare) RUNNER(gemmtune_scan)";
     FILE *compiler = popen(("echo '" + source + "' | " + command + " -x c++ - -lgcc 2>&1").c_str(), "r");

@@ -2,7 +2,8 @@
 #pragma once
 #include "element.cuh"
 
-INLINE float hyperbolic_tangent(float x) { return tanhf(x); }
+// The instruction has 11 good bits, which is as many as a 16-bit result keeps.
+INLINE float hyperbolic_tangent(float x) { return sizeof(Element<OUT_TYPE>::type) == 2 ? approximate_tanh(x) : tanhf(x); }
 INLINE double hyperbolic_tangent(double x) { return tanh(x); }
 
 // cuBLASLt's GELU is this approximation, not the form with erf.

@@ -1,11 +1,11 @@
-// Every instruction that needs inline PTX. NVRTC has no headers, and no other file names an instruction.
+// The instructions that need inline PTX. NVRTC has no headers, and only files that end in ptx.cuh name an instruction.
 #ifndef GT_PTX_CUH
 #define GT_PTX_CUH
 
 #define INLINE __device__ __forceinline__
 
 INLINE char *shared_memory() {
-    extern __shared__ __align__(128) char memory[];
+    extern __shared__ __align__(1024) char memory[];
     return memory;
 }
 
@@ -59,6 +59,11 @@ template <bool BF16> INLINE void mma(float (&c)[4], unsigned a0, unsigned a1, un
 
 template <bool> INLINE void mma(double (&c)[4], double a0, double a1, double a2, double a3, double b0, double b1) {
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64" MMA_OPERANDS("d", "d"));
+}
+
+INLINE float approximate_tanh(float x) {
+    asm("tanh.approx.f32 %0, %0;" : "+f"(x));
+    return x;
 }
 
 INLINE float half_to_float(unsigned short bits) {

@@ -2,8 +2,6 @@
 
 enum { NOT_SUPPORTED = 15, PAD_THREADS = 256 };
 
-static int64_t ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name) {
     int device, max_shared;
     void *function;
@@ -28,7 +26,7 @@ static struct gt_pad_arguments padding(const struct gt_job *j, int is_b) {
     };
     /* Whole cache lines, unless that would be mostly padding. */
     int line = (p.rows * (int64_t)unit < 256 ? 16 : 128) / unit;
-    p.to_ld = ceil_div(p.rows, line) * line;
+    p.to_ld = gt_ceil_div(p.rows, line) * line;
     p.to_stride = p.from_stride ? p.to_ld * p.cols : 0;
     return p;
 }
@@ -37,7 +35,7 @@ static size_t plan_copy(const struct gt_job *j, int is_b, int64_t *ld, int64_t *
     struct gt_pad_arguments p = padding(j, is_b);
     *ld = p.to_ld;
     *stride = p.to_stride;
-    return ceil_div(((j->batch - 1) * p.to_stride + p.to_ld * p.cols) * p.unit, 256) * 256;
+    return gt_ceil_div(((j->batch - 1) * p.to_stride + p.to_ld * p.cols) * p.unit, 256) * 256;
 }
 
 /* 0 where cuBLASLt does not tell. */
@@ -76,23 +74,27 @@ static int prepare_lt(struct gt_solution *s, void *handle) {
     return choice.status ? NOT_SUPPORTED : 0;
 }
 
-static int kernels_serve(const struct gt_job *j) {
-    return j->a_type == j->b_type && GT_KERNEL_TYPE(gt_cuda_type(j->a_type)) && GT_KERNEL_TYPE(gt_cuda_type(j->c_type))
-        && GT_KERNEL_EPILOGUE(gt_epilogues[j->epilogue].lt_number);
+static int is_wgmma(const struct gt_cuda_plan *p) { return p->wgmma.cluster_rows > 0; }
+
+static int kernel_serves(const struct gt_cuda_plan *p, const struct gt_job *j) {
+    const int a = gt_cuda_type(j->a_type), b = gt_cuda_type(j->b_type);
+    const int takes_inputs = is_wgmma(p) ? GT_WGMMA_INPUT(a) && GT_WGMMA_INPUT(b) : a == b && GT_KERNEL_TYPE(a);
+    return takes_inputs && GT_KERNEL_TYPE(gt_cuda_type(j->c_type)) && GT_KERNEL_EPILOGUE(gt_epilogues[j->epilogue].lt_number);
 }
 
 int gt_prepare(struct gt_solution *s, void *handle) {
     const struct gt_job *j = &s->given;
     if (!gt_is_type(j->a_type) || !gt_is_type(j->c_type) || !gt_is_epilogue(j->epilogue)) return NOT_SUPPORTED;
-    if (s->plan.threads && !kernels_serve(j)) return NOT_SUPPORTED;
+    if (s->plan.threads && !kernel_serves(&s->plan, j)) return NOT_SUPPORTED;
     s->job = *j;
     s->copy_bytes[0] = s->plan.pad_a ? plan_copy(j, 0, &s->job.lda, &s->job.stride_a) : 0;
     s->copy_bytes[1] = s->plan.pad_b ? plan_copy(j, 1, &s->job.ldb, &s->job.stride_b) : 0;
     s->workspace_bytes = s->copy_bytes[0] + s->copy_bytes[1];
+    if (is_wgmma(&s->plan) && !s->resident_clusters) return gt_count_resident_clusters(s);
     return s->plan.threads ? 0 : prepare_lt(s, handle);
 }
 
-static int launch_kernel(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments) {
+int gt_launch_kernel(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments) {
     struct cu_launch_attribute attributes[2];
     launch.attributes = attributes;
     if (cluster > 1) attributes[launch.count++] = (struct cu_launch_attribute){CU_LAUNCH_CLUSTER, 0, {cluster, 1, 1}};
@@ -109,12 +111,12 @@ static int pad(const struct gt_solution *s, int is_b, struct gt_operands *o) {
     *operand = p.to = o->workspace;
     o->workspace = (char *)o->workspace + s->copy_bytes[is_b];
     o->workspace_bytes -= s->copy_bytes[is_b];
-    unsigned blocks = ceil_div(ceil_div(p.rows, 16 / p.unit) * p.cols, PAD_THREADS);
+    unsigned blocks = gt_ceil_div(gt_ceil_div(p.rows, 16 / p.unit) * p.cols, PAD_THREADS);
     struct cu_launch launch = {{blocks, 1, p.to_stride ? s->job.batch : 1}, {PAD_THREADS, 1, 1}, 0, o->stream};
-    return launch_kernel(s->pad_kernel, launch, 1, p.overlap, &p);
+    return gt_launch_kernel(s->pad_kernel, launch, 1, p.overlap, &p);
 }
 
-static int64_t tiles_per_block(const struct gt_cuda_plan *p, int64_t k) { return ceil_div(ceil_div(k, p->block_k), p->split_k); }
+static int64_t tiles_per_block(const struct gt_cuda_plan *p, int64_t k) { return gt_ceil_div(gt_ceil_div(k, p->block_k), p->split_k); }
 
 int gt_shared_bytes(const struct gt_cuda_plan *p, int64_t k) {
     const int64_t tiles = tiles_per_block(p, k);
@@ -128,7 +130,8 @@ static int launch_generated(const struct gt_solution *s, const struct gt_operand
     double alpha[2], beta[2];
     gt_read_scalar(alpha, o->alpha, gt_scale_type(j));
     gt_read_scalar(beta, o->beta, gt_scale_type(j));
-    unsigned down = ceil_div(j->m, p->block_m), across = ceil_div(j->n, p->block_n);
+    if (is_wgmma(p)) return gt_launch_wgmma(s, o, alpha[0], beta[0]);
+    unsigned down = gt_ceil_div(j->m, p->block_m), across = gt_ceil_div(j->n, p->block_n);
     struct gt_gemm_arguments g = {
         .a = o->a, .b = o->b, .c = o->c, .d = o->d, .bias = o->bias, .alpha = alpha[0], .beta = beta[0],
         .m = j->m, .n = j->n, .k = j->k, .lda = j->lda, .ldb = j->ldb, .ldc = j->ldc, .ldd = j->ldd,
@@ -138,11 +141,11 @@ static int launch_generated(const struct gt_solution *s, const struct gt_operand
         .n_fastest = j->n < j->m,
     };
     /* In a region, k may be too short to give each of the plan's blocks some work. */
-    const unsigned split = ceil_div(j->k, g.k_per_block);
+    const unsigned split = gt_ceil_div(j->k, g.k_per_block);
     struct cu_launch launch = {
         {(g.n_fastest ? across : down) * split, g.n_fastest ? down : across, j->batch}, {p->threads, 1, 1}, gt_shared_bytes(p, j->k), o->stream,
     };
-    return launch_kernel(s->kernel, launch, split, p->overlap, &g);
+    return gt_launch_kernel(s->kernel, launch, split, p->overlap, &g);
 }
 
 int gt_launch(const struct gt_solution *s, const struct gt_operands *operands) {

@@ -5,6 +5,14 @@
 #include "tally.h"
 #include "vendor.h"
 
+/* What only a plan of wgmma.cu has. It is all 0 for the others. */
+struct gt_wgmma_plan {
+    int cluster_rows, cluster_columns, swap, band, store_lines;
+    struct gt_wgmma_loads {
+        int is_raw, box_lines;
+    } left, right;
+};
+
 /* Plan.Numbers in package kernel gives these in order, which a test checks. A plan of cuBLASLt's has no threads. */
 struct gt_cuda_plan {
     int pad_a, pad_b;
@@ -12,6 +20,8 @@ struct gt_cuda_plan {
     int alignment[3];
     int block_m, block_n, block_k, threads, sum_bytes, stage_bytes, stages, split_k, overlap, prefetch_k;
     int lt[CONFIG_COUNT];
+    /* Stored libraries hold these numbers, so new ones go at the end. */
+    struct gt_wgmma_plan wgmma;
 };
 
 /* What differs between the calls of one problem. The scalars are on the host, in the problem's scale type. */
@@ -28,6 +38,8 @@ struct gt_solution {
     /* The problem as it is given, and as it is after padding. */
     struct gt_job given, job;
     void *kernel, *pad_kernel;
+    /* How many clusters of wgmma.cu the device holds at once. gt_prepare asks, unless it is set. */
+    int resident_clusters;
     struct lt_layout layouts[4];
     struct lt_algorithm algorithm;
     /* The workspace holds the copy of A, that of B, and what cuBLASLt needs. */
@@ -51,6 +63,8 @@ int gt_scale_type(const struct gt_job *job);
 int gt_type_bytes(int type);
 void gt_read_scalar(double value[2], const void *scalar, int scale_type);
 
+static inline int64_t gt_ceil_div(int64_t a, int64_t b) { return (a + b - 1) / b; }
+
 /* The shared memory of a block of our kernel. Stages that k does not fill get none. */
 int gt_shared_bytes(const struct gt_cuda_plan *plan, int64_t k);
 
@@ -68,5 +82,10 @@ int gt_prepare(struct gt_solution *solution, void *handle);
 
 /* The operands must be aligned as the plan says, and the workspace on 256 bytes. */
 int gt_launch(const struct gt_solution *solution, const struct gt_operands *operands);
+
+/* Between launch.c and wgmma.c. */
+int gt_launch_kernel(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments);
+int gt_count_resident_clusters(struct gt_solution *solution);
+int gt_launch_wgmma(const struct gt_solution *solution, const struct gt_operands *operands, double alpha, double beta);
 
 #endif

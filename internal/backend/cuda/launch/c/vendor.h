@@ -20,6 +20,7 @@ static inline int gt_absent(void) { return 1; }
 enum { CU_OUT_OF_MEMORY = 2, CU_NOT_READY = 600, CU_CAPTURE_RELAXED = 2, CU_STREAM_NON_BLOCKING = 1 };
 enum { CU_LAUNCH_CLUSTER = 4, CU_LAUNCH_OVERLAP = 6, CU_KERNEL_SHARED_BYTES = 8, CU_KERNEL_LARGE_CLUSTERS = 14 };
 enum { CU_DEVICE_PROCESSORS = 16, CU_DEVICE_L2 = 38, CU_DEVICE_SHARED_BYTES = 97 };
+enum { TENSOR_BYTES_1, TENSOR_BYTES_2, TENSOR_BYTES_4, TENSOR_SWIZZLE_NONE = 0, TENSOR_SWIZZLE_128 = 3, TENSOR_FETCH_256 = 3 };
 
 struct cu_launch_attribute {
     int id, unused;
@@ -47,6 +48,9 @@ int cuLibraryGetKernel(void **kernel, void *library, const char *name);
 int cuKernelGetFunction(void **function, void *kernel);
 int cuKernelSetAttribute(int attribute, int value, void *kernel, int device);
 int cuLaunchKernelEx(const struct cu_launch *launch, void *kernel, void **arguments, void **extra);
+int cuOccupancyMaxActiveClusters(int *count, void *function, const struct cu_launch *launch);
+int cuTensorMapEncodeTiled(struct gt_tensor_map *map, int type, unsigned rank, const void *start, const uint64_t *sizes, const uint64_t *strides,
+                           const uint32_t *box, const uint32_t *steps, int interleave, int swizzle, int fetch, int fill);
 int cuMemGetInfo_v2(size_t *available, size_t *total);
 int cuMemAlloc_v2(void **address, size_t bytes);
 int cuMemFree_v2(void *address);

@@ -22,6 +22,7 @@ static int prepare(struct gt_solution *s, const struct gt_cuda_entry *centre, co
     s->given = *j;
     s->kernel = of_centre->kernel;
     s->pad_kernel = of_centre->pad_kernel;
+    s->resident_clusters = of_centre->resident_clusters;
     if (s->plan.threads) return gt_prepare(s, handle);
     /* cuBLASLt may load code, which must not break a capture. */
     int mode = CU_CAPTURE_RELAXED;
