@@ -30,6 +30,8 @@ type Backend struct {
 	compiler cc.Compiler
 	// sources are the kernels' files.
 	sources *cc.Tree
+	// warnedOfFamily has the configs that were said to name a family that is not searched.
+	warnedOfFamily map[string]bool
 }
 
 // Open finds the compiler, the GPU and the libraries.
@@ -44,8 +46,9 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Backend{compiler: compiler, sources: kernel.Sources}
+	b := &Backend{compiler: compiler, sources: kernel.Sources, warnedOfFamily: map[string]bool{}}
 	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CUDASpace, ParseSpace: kernel.Parse, SameAlignment: true}
+	b.SearchSpace, b.Forbid = b.searchSpace, b.forbid
 	err = b.probe(ctx)
 	if missing := new(gpu.MissingError); errors.As(err, &missing) && missing.Part == "cublas" && o.Reference != "" {
 		return nil, fault.Input("--reference %s is no cuBLAS (%s); name a libcublas.so, or add --backend cpu for a CPU's BLAS", o.Reference, missing.Cause)

@@ -130,5 +130,9 @@ func (b *bench) Prepare(ctx context.Context, c search.Candidate) (tuner.Kernel, 
 			err = ctx.Err()
 		}
 	}
-	return b.session.PlanFor(b.guide.Problem, p.plan), err
+	k := b.session.PlanFor(b.guide.Problem, p.plan)
+	if p.plan.Emulates() {
+		return emulatingKernel{k}, err
+	}
+	return k, err
 }

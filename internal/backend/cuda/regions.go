@@ -55,8 +55,23 @@ func (b regionBench) Prepare(ctx context.Context, c search.Candidate) (tuner.Ker
 	if !widest.Holds(b.job.Problem) {
 		return nil, &search.Failure{Kind: search.Refused, Reason: "it was built for other sizes or another alignment"}
 	}
-	return b.bench.Prepare(ctx, c)
+	k, err := b.bench.Prepare(ctx, c)
+	emulating, emulates := k.(emulatingKernel)
+	if err != nil || !emulates {
+		return k, err
+	}
+	// cuBLAS's error changes with the sizes, so every probe is checked. Where ours is larger, the border moves in.
+	err = k.Check(ctx)
+	if failure, failed := errors.AsType[*search.Failure](err); failed && failure.Kind == native.Inaccurate {
+		return nil, &search.Failure{Kind: search.Refused, Reason: failure.Reason}
+	}
+	return checkedKernel(emulating), err
 }
+
+// checkedKernel has passed its check on the bench's job.
+type checkedKernel struct{ *worker.Kernel }
+
+func (checkedKernel) Check(context.Context) error { return nil }
 
 // dropRefused takes back what a tuning says of the sizes that a region holds and cuBLASLt then refuses, since the
 // library will hand those to cuBLAS.

@@ -23,7 +23,19 @@ func (b *Backend) Validate(ctx context.Context, outcomes []backend.Outcome, done
 		return err
 	}
 	d := device{gpu: b.GPU, session: session}
-	v := native.Validator{Precision: 0.004, Time: 1500 * time.Millisecond, Estimate: d.Estimate, Open: d.libraryBench}
+	contents, err := b.LibraryContents()
+	if err != nil {
+		return err
+	}
+	open := func(ctx context.Context, o backend.Outcome) (native.LibraryBench, error) {
+		bench, err := d.libraryBench(ctx, o)
+		if o.Status == gemm.Tuned && contents.Emulates(o.Problem) {
+			library := session.EmulatingLibrary()
+			bench.Library, bench.Emulation, bench.PeakGFlops = library, library.EmulationErrors, emulatedPeakGFlops(b.GPU, o.Kind)
+		}
+		return bench, err
+	}
+	v := native.Validator{Precision: 0.004, Time: 1500 * time.Millisecond, Estimate: d.Estimate, Open: open}
 	return b.ValidateWith(ctx, v, outcomes, done)
 }
 

@@ -50,5 +50,13 @@ func (c checker) Close() {
 
 func (c checker) Check(ctx context.Context, name string, job gemm.Job) (backend.Accuracy, error) {
 	c.session.UseOnce(job)
+	if name == backend.LibraryEmulated {
+		library := emulatingKernel{c.session.EmulatingLibrary()}
+		accuracy, err := library.Accuracy(ctx)
+		if err != nil {
+			return accuracy, err
+		}
+		return accuracy, library.checkErrors(ctx)
+	}
 	return c.candidates.Check(ctx, name, c.benchFor(job), c.session.Library(name == backend.LibraryOther))
 }

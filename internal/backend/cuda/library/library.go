@@ -66,7 +66,7 @@ func (l *lister) entry(p gemm.Problem, plan *kernel.Plan) entry {
 	if plan == nil {
 		return e
 	}
-	e.Plan = plan.Numbers(p)
+	e.Plan, e.Emulates = plan.Numbers(p), plan.Emulates()
 	if plan.Generated() {
 		u := l.generator.Unit(p, *plan)
 		if l.indexes[u.Key()] == 0 {

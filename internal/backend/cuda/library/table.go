@@ -32,6 +32,8 @@ type entry struct {
 	Image int
 	// Listed marks one that is reported even if it is unused.
 	Listed bool
+	// Emulates marks a plan that builds f32 from narrower pieces.
+	Emulates bool `json:",omitempty"`
 	// Target is the index of its table among a bundle's.
 	Target int `json:"-"`
 }
@@ -70,11 +72,23 @@ func (t table) contents() (c backend.Contents) {
 		if e.Listed {
 			c.Entries = append(c.Entries, e.Problem)
 		}
+		if e.Emulates {
+			c.Emulated = append(c.Emulated, e.Problem)
+		}
 	}
 	for _, r := range t.Regions {
 		c.Regions = append(c.Regions, r.area())
+		if r.Entry.Emulates && !slices.Contains(c.Emulated, r.Entry.Problem) {
+			c.Emulated = append(c.Emulated, r.Entry.Problem)
+		}
 	}
 	return c
+}
+
+// ReadContents tells what the library in a folder serves.
+func ReadContents(dir string) (backend.Contents, error) {
+	t, err := fileio.ReadJSON[table](filepath.Join(dir, shim.KernelsFile))
+	return t.contents(), err
 }
 
 // joinedTables is what table.c.tmpl is filled with.

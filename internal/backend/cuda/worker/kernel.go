@@ -28,6 +28,8 @@ type Kernel struct {
 	// vendor says that cuBLAS chooses the kernel.
 	vendor bool
 	isPlan bool
+	// emulates says that it builds f32 from narrower pieces.
+	emulates bool
 }
 
 // Reference is cuBLAS as a program calls it.
@@ -38,6 +40,11 @@ func (s *Session) Reference() *Kernel {
 // Library is the same call into the built library. forwards says that it will hand this problem to cuBLAS.
 func (s *Session) Library(forwards bool) *Kernel {
 	return &Kernel{session: s, fields: "kernel=library", vendor: forwards}
+}
+
+// EmulatingLibrary is Library on a problem that it builds from narrower pieces.
+func (s *Session) EmulatingLibrary() *Kernel {
+	return &Kernel{session: s, fields: "kernel=library", emulates: true}
 }
 
 // Baseline is the same call into an earlier library.
@@ -58,7 +65,8 @@ func (s *Session) PlanFor(problem gemm.Problem, plan kernel.Plan) *Kernel {
 	if plan.Pad {
 		pad = g.Name(g.Pad())
 	}
-	return &Kernel{session: s, isPlan: true, fields: fmt.Sprintf("kernel=plan code=%s pad=%s numbers=%s", code, pad, harness.List(plan.Numbers(problem)))}
+	fields := fmt.Sprintf("kernel=plan code=%s pad=%s numbers=%s", code, pad, harness.List(plan.Numbers(problem)))
+	return &Kernel{session: s, isPlan: true, emulates: plan.Emulates(), fields: fields}
 }
 
 // Calibrate times the reference, once. Every kernel's graphs then have the same number of calls.
@@ -137,7 +145,8 @@ func (k *Kernel) Run(ctx context.Context) error {
 	return err
 }
 
-// Check runs the kernel once, and inspects the result, the memory around it and the inputs.
+// Check runs the kernel once, and inspects the result, the memory around it and the inputs. One that emulates f32
+// runs again, with Inf and NaN in A and B.
 func (k *Kernel) Check(ctx context.Context) error {
 	_, err := k.Accuracy(ctx)
 	return err
@@ -145,15 +154,22 @@ func (k *Kernel) Check(ctx context.Context) error {
 
 // Accuracy is Check, and tells how near the result came to failing.
 func (k *Kernel) Accuracy(ctx context.Context) (backend.Accuracy, error) {
-	accuracy, err := k.checkOnce(ctx)
+	accuracy, err := k.checkOnce(ctx, signedData)
+	// With alpha 0, A and B need not be read.
+	if err == nil && k.emulates && k.session.Problem().Checked.Alpha != 0 {
+		_, err = k.checkOnce(ctx, notFiniteData)
+	}
 	if err != nil || !k.isPlan || !k.session.Problem().Pointers {
 		return accuracy, err
 	}
 	return accuracy, k.checkMisaligned(ctx)
 }
 
-func (k *Kernel) checkOnce(ctx context.Context) (backend.Accuracy, error) {
+func (k *Kernel) checkOnce(ctx context.Context, d data) (backend.Accuracy, error) {
 	s := k.session
+	if err := s.useData(ctx, d); err != nil {
+		return backend.Accuracy{}, err
+	}
 	return s.Check(ctx, k.fields, s.limit(1)+slowestTime(s.Problem()), bound(s.Problem(), k.vendor))
 }
 
@@ -163,6 +179,6 @@ func (k *Kernel) checkMisaligned(ctx context.Context) error {
 	s := k.session
 	defer s.setOperands(s.Problem(), s.memory)
 	s.setOperands(s.Problem().WithMembersAt(1), memory{mostSets: 1})
-	_, err := k.checkOnce(ctx)
+	_, err := k.checkOnce(ctx, signedData)
 	return err
 }

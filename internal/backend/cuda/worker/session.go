@@ -41,6 +41,8 @@ type Session struct {
 	longestGraph int
 	// calibrationLimit bounds the first timing of the reference.
 	calibrationLimit time.Duration
+	// referenceErrors outlast the problem, since a later pass or a probe comes back to it.
+	referenceErrors map[errorKey]float64
 }
 
 // Setup is what a worker is started with.
@@ -82,7 +84,7 @@ func NewSession(ctx context.Context, s Setup) (*Session, error) {
 	}
 	return &Session{
 		Session: harness.Session{Command: command, Environment: pipe.Environment()},
-		Grace:   10 * time.Second, Generator: g, initialization: harness.Initialization(s.Initialization),
+		Grace:   10 * time.Second, Generator: g, initialization: harness.Initialization(s.Initialization), referenceErrors: map[errorKey]float64{},
 	}, nil
 }
 

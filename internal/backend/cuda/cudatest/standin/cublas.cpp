@@ -65,13 +65,17 @@ double scale_factor(const Description &d, int address, int mode, int64_t i) {
 
 void multiply(void *argument) {
     const Call &g = *(Call *)argument;
+    // Emulated f32 is held to SGEMM's error. With STANDIN_EXACT, no kernel can match it.
+    const bool sums_in_f32 = g.a.type == 0 && !getenv("STANDIN_EXACT");
     if (g.needs_alignment && (uintptr_t)base(g.pa, g.a, 0) % 16) standin_fault("a misaligned address");
     for (int64_t member = 0; member < g.out.batch; member++)
         for (int64_t j = 0; j < g.out.cols; j++)
             for (int64_t i = 0; i < g.out.rows; i++) {
                 Value sum;
-                for (int64_t k = 0; k < (g.d.trans_a ? g.a.rows : g.a.cols) && g.alpha != 0.0; k++)
+                for (int64_t k = 0; k < (g.d.trans_a ? g.a.rows : g.a.cols) && g.alpha != 0.0; k++) {
                     sum += g.alpha * element(g.pa, g.a, g.d.trans_a, member, i, k) * element(g.pb, g.b, g.d.trans_b, member, k, j);
+                    if (sums_in_f32) sum = (float)sum.real();
+                }
                 sum *= scale_factor(g.d, 17, 31, i) * scale_factor(g.d, 18, 32, j);
                 if (g.beta != 0.0) sum += g.beta * element(g.pc, g.c, 0, member, i, j);
                 if (g.d.epilogue & BIAS) sum += get((void *)g.d.bias, g.out.type, i);

@@ -31,7 +31,8 @@ int nvrtcCompileProgram(void *, int count, const char **options) {
         if (options[i][1] == 'D' || options[i][1] == 'I') command += " '" + std::string(options[i]) + "'";
     source += source.find("gemm.cu") + 1 || source.find("wgmma.cu") + 1 ? "RUNNER(gemmtune_kernel)" : source.find("pad.cu") + 1 ? "RUNNER(gemmtune_pad)"
         : source.find("stream.cu") + 1 ? "RUNNER(gemmtune_stream)"
-        : "RUNNER(gemmtune_fill) RUNNER(gemmtune_addend) RUNNER(gemmtune_product) RUNNER(gemmtune_exact_product) RUNNER(gemmtune_compare) RUNNER(gemmtune_scan)";
+        : "RUNNER(gemmtune_fill) RUNNER(gemmtune_addend) RUNNER(gemmtune_product) RUNNER(gemmtune_exact_product) RUNNER(gemmtune_compare) RUNNER(gemmtune_scan)"
+          " RUNNER(gemmtune_norm)";
     FILE *compiler = popen(("echo '" + source + "' | " + command + " -x c++ - -lgcc 2>&1").c_str(), "r");
     messages = read_all(compiler);
     int status = pclose(compiler);

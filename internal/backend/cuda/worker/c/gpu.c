@@ -62,6 +62,7 @@ void open_gpu(void) {
     gpu.product = load(&library, harness, "gemmtune_product");
     gpu.exact_product = load(&library, harness, "gemmtune_exact_product");
     gpu.compare = load(&library, harness, "gemmtune_compare");
+    gpu.norm = load(&library, harness, "gemmtune_norm");
     gpu.scan = load(&library, harness, "gemmtune_scan");
 }
 

@@ -15,7 +15,7 @@ extern struct gpu {
     int processors, cache_bytes;
     struct verdict *verdict;
     /* The kernels of harness.cu. */
-    void *fill, *addend, *product, *exact_product, *compare, *scan;
+    void *fill, *addend, *product, *exact_product, *compare, *norm, *scan;
 } gpu;
 
 void open_gpu(void);

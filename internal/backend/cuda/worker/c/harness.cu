@@ -44,6 +44,34 @@ struct Position {
 
 INLINE Position position(long long index, long long rows, long long cols) { return {index % rows, index / rows % cols, index / rows / cols}; }
 
+// The bits of an element of a row of op(A) or a column of op(B), or 0 for an ordinary one. Lines of every kind meet in
+// the product at the same few k, so Inf is multiplied by 1, by 0 and by Inf of either sign, and added to -Inf.
+INLINE unsigned special_bits(long long line, long long k, long long depth) {
+    constexpr unsigned one = 0x3f800000, minus = 0x80000000, infinity = 0x7f800000;
+    const bool first = k == 0, middle = k == depth / 2, last = k == depth - 1;
+    switch (line % 16) {
+    case 0: return first ? infinity : 0;
+    case 1: return first || middle || last ? one : 0;
+    case 2: return first || middle || last ? minus : 0;
+    case 3: return last ? minus | infinity : 0;
+    case 4: return middle ? 0x7fffffff : 0; // Rounding this NaN by an addition carries into the sign.
+    case 5: return first ? minus | infinity : last ? infinity : 0;
+    case 6: return middle ? infinity + 1 : 0; // Cutting this NaN off leaves Inf.
+    }
+    return 0;
+}
+
+// The bits of an f32 element of other data than the operand's own, which is uniform in ±0.5.
+INLINE unsigned test_bits(const fill_arguments &g, const Position &p) {
+    constexpr int binades = 40, bias = 127;
+    const double own = initial_value(&g.x, p.member, p.row, p.col, 0);
+    const unsigned bits = __float_as_uint(own);
+    if (g.data == POSITIVE_DATA) return __float_as_uint(own + 0.5);
+    if (g.data == SCALED_DATA) return (bits & 0x807fffff) | (bias - binades / 2 + scramble(bits) % binades) << 23;
+    const unsigned special = g.along_k ? special_bits(p.col, p.row, g.x.rows) : special_bits(p.row, p.col, g.x.cols);
+    return special ? special : bits;
+}
+
 extern "C" __global__ void gemmtune_fill(const fill_arguments g) {
     const matrix *x = &g.x;
     const int is_complex = x->parts - 1;
@@ -51,7 +79,8 @@ extern "C" __global__ void gemmtune_fill(const fill_arguments g) {
         const Position p = position(index, x->rows * x->parts, x->cols);
         const long long i = p.row >> is_complex, at = part_index(x, p.member, 0, p.col) + p.row;
         if (g.stored_only && !is_stored(x, i, p.col)) continue;
-        if (x->distribution != POISON) store_part(x, at, initial_value(x, p.member, i, p.col, p.row & is_complex));
+        if (g.data != OWN_DATA) ((unsigned *)x->data)[at] = test_bits(g, p);
+        else if (x->distribution != POISON) store_part(x, at, initial_value(x, p.member, i, p.col, p.row & is_complex));
         else for (int byte = 0; byte < x->part_bytes; byte++) x->data[at * x->part_bytes + byte] = -1;
     }
 }
@@ -136,16 +165,39 @@ extern "C" __global__ void gemmtune_compare(const compare_arguments g) {
         const double want = activated(g.activation, sum), activation_bound = g.activation ? g.activation_error * fabs(sum) : 0;
         const double size = !g.with.sizes ? 0 : g.with.sizes[index] + (g.result.x.parts == 2 ? g.with.sizes[index ^ 1] : 0);
         const double error = fabs(got - want), bound = g.bound.summing * size + g.bound.storing * fabs(want) + g.bound.floor + activation_bound;
+        const bool is_special = g.not_finite && sum - sum != 0;
+        if (is_special && (got == want || (got != got && want != want))) continue;
         // A result beyond the type's range rightly overflows.
         if (fabs(got) > g.bound.largest && fabs(want) + bound >= g.bound.largest) continue;
         const unsigned long long share = bound > 0 ? __float_as_uint(error / bound) : 0, both = share << 32 | __float_as_uint(bound);
         if (both > v->nearest) atomicMax(&v->nearest, both);
-        if (error <= bound || v->wrong || atomicAdd(&v->wrong, 1ull)) continue;
+        if ((error <= bound && !is_special) || v->wrong || atomicAdd(&v->wrong, 1ull)) continue;
         v->index = index;
         v->error = error;
         v->bound = bound;
         v->size = size;
+        v->got = got;
+        v->want = want;
     }
+}
+
+// Sums the squares of the errors and of the expected values. No atomics are used, so every run gives the same bits.
+extern "C" __global__ void gemmtune_norm(const norm_arguments g) {
+    squares *of_threads = (squares *)shared_memory(), sum = {};
+    EACH(index, g.with.rows * g.with.cols * g.with.batch) {
+        const Position p = position(index, g.with.rows, g.with.cols);
+        const double want = activated(g.activation, g.with.sums[index]), error = right_element(&g.result, p.member, p.row, p.col) - want;
+        sum.error += error * error;
+        sum.expected += want * want;
+    }
+    of_threads[threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.x) return;
+    for (int i = 1; i < HARNESS_THREADS; i++) {
+        sum.error += of_threads[i].error;
+        sum.expected += of_threads[i].expected;
+    }
+    g.of_blocks[blockIdx.x] = sum;
 }
 
 // Adds a digest of some memory to the verdict, to which poison adds nothing. Reading so much also empties the L2 cache.

@@ -8,9 +8,13 @@
 
 enum { HARNESS_THREADS = 256, PRODUCT_TILE = 64, PRODUCT_STEP = 16, PRODUCT_SHARED = 2 * PRODUCT_STEP * (PRODUCT_TILE + 1) * 8 };
 
+/* What A and B hold in a check. All but their own values are for kernels that emulate f32. */
+enum data { OWN_DATA, POSITIVE_DATA, SCALED_DATA, NOT_FINITE_DATA, DATA_KINDS };
+
 struct fill_arguments {
     struct matrix x;
-    int stored_only;
+    /* along_k says that x's columns run along k. */
+    int stored_only, data, along_k;
 };
 
 /* What the result should be, packed. rows and depth count parts. sizes is NULL where the bound does not need them. */
@@ -41,7 +45,7 @@ struct product_arguments {
 /* The first number found outside its bound. nearest is two f32: the largest share of a bound, and that bound. */
 struct verdict {
     unsigned long long wrong, index, digest, nearest;
-    double error, bound, size;
+    double error, bound, size, got, want;
 };
 
 struct compare_arguments {
@@ -53,6 +57,20 @@ struct compare_arguments {
     /* The sums are from before the activation, whose own error may be so much of its argument. */
     int activation;
     double activation_error;
+    /* Where set, a sum that is Inf or NaN must come through as it is. */
+    int not_finite;
+};
+
+struct squares {
+    double error, expected;
+};
+
+/* Each block gives its own sums of squares. */
+struct norm_arguments {
+    struct expected with;
+    struct factor result;
+    int activation;
+    struct squares *of_blocks;
 };
 
 struct scan_arguments {

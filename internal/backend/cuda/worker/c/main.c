@@ -54,7 +54,8 @@ static void keep(void) { keep_copy(copy); }
 int main(int argc, char **argv) {
     static const struct command table[] = {
         {"problem", set_problem}, {"expect", expect}, {"run", run}, {"check", check}, {"keep", keep}, {"save", save_copy},
-        {"hot", hot}, {"apart", apart}, {"host", host}, {"screen", screen_kernel}, {"round_trip", round_trip}, {"survey", survey}, {NULL},
+        {"hot", hot}, {"apart", apart}, {"host", host}, {"screen", screen_kernel}, {"round_trip", round_trip}, {"survey", survey},
+        {"data", choose_data}, {"norm", norm}, {NULL},
     };
     (void)argc;
     serve(table, argv);

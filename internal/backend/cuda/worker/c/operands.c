@@ -82,6 +82,16 @@ static struct digests take_digests(void) {
     return d;
 }
 
+void fill_inputs(enum data data) {
+    for (int which = A; which <= B; which++) {
+        const int along_k = (product_factor(0, which).operation == PLAIN) == (which == B);
+        struct fill_arguments g = {problem.operands[which], 0, data, along_k};
+        launch_loop(gpu.fill, parts_of(&g.x), &g);
+    }
+    restore_result(0);
+    digests = take_digests();
+}
+
 void check_memory(void) {
     restore_result(0);
     const struct digests now = take_digests();

@@ -18,6 +18,9 @@ void *make_operands(size_t checker_bytes);
 /* Gives the elements of a set's result their first values again. */
 void restore_result(int set);
 
+/* Fills A and B of set 0 with a kind of data. They must be f32 for any but their own. */
+void fill_inputs(enum data data);
+
 /* Restores the result of set 0, and rejects the call if anything else has changed. */
 void check_memory(void);
 
