@@ -76,5 +76,5 @@ bench-scale:
 # About 7 seconds a shape, on an otherwise idle NVIDIA GPU. LOGS names the logs to tune.
 LOGS ?= $(or $(wildcard ../shared/bench/gpu-*.log),examples/bert-base.log examples/llama-decode.log)
 bench-cuda: build
-	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/cuda -logs '$(abspath $(LOGS))'
+	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/cuda -details -logs '$(abspath $(LOGS))'
 	go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./bench/regions -backend cuda -each 5s
