@@ -101,6 +101,12 @@ func TestLibraryInAProgram(t *testing.T) {
 		ours.Kernel.SplitK, ours.Kernel.Overlap = 3, kernel.Early
 	}
 	libraries := map[string]string{"ours": buildLibrary(t, b, ours, ours), "lt": buildLibrary(t, b, splitAlgorithm(t, b, plain), splitAlgorithm(t, b, biased()))}
+	if hasWGMMA(b) {
+		hopper := kernel.Plan{Family: kernel.TF32x3, Warpgroups: kernel.Warpgroups{
+			Consumers: 1, RowBlocks: 1, Columns: 16, Stages: 2, ClusterRows: 1, ClusterColumns: 2, SplitK: 2, Resident: 1, Band: 1, Overlap: kernel.Early,
+		}}
+		libraries["hopper"] = buildLibrary(t, b, hopper, hopper)
+	}
 	for _, tc := range []struct {
 		library, scene string
 		hits           int64
@@ -110,6 +116,7 @@ func TestLibraryInAProgram(t *testing.T) {
 		{"ours", "threads", 4 * rounds}, {"lt", "threads", 4 * rounds},
 		{"ours", "bias", rounds}, {"lt", "bias", rounds},
 		{"ours", "rows", rounds},
+		{"hopper", "graph", rounds}, {"hopper", "threads", 4 * rounds}, {"hopper", "bias", rounds}, {"hopper", "misaligned", 0},
 		{"lt", "bare", rounds},
 		{"ours", "cramped", rounds}, {"lt", "cramped", 0},
 		{"ours", "misaligned", 0}, {"ours", "tf32", 0}, {"ours", "pedantic", 0}, {"ours", "relu", 0}, {"ours", "nothing", 0},
@@ -118,6 +125,8 @@ func TestLibraryInAProgram(t *testing.T) {
 		t.Run(tc.library+" "+tc.scene, func(t *testing.T) {
 			if t.Parallel(); tc.scene == "scale" && hardware {
 				t.Skip("cuBLASLt has no scale factors for f32")
+			} else if libraries[tc.library] == "" {
+				t.Skip("this needs a Hopper GPU")
 			}
 			if seen, _ := play(t, b, libraries[tc.library], shim.StatsVariable, tc.scene); hits(seen) != tc.hits || len(seen.Entries) != 2 {
 				t.Errorf("want %d hits on 2 entries, got %+v", tc.hits, seen)
