@@ -3,6 +3,7 @@ package cuda
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"flag"
 	"math/rand/v2"
 	"os"
@@ -129,7 +130,18 @@ func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, next draw, co
 		if err := s.Plan(plans[i]).Check(t.Context()); err != nil {
 			t.Errorf("%s, result %s, alpha %g, beta %g\n%s %v", j.ID(), j.CType, j.Alpha, j.Beta, plans[i], err)
 		}
+		if cudatest.Lack(t) == nil { // The stand-in's threads always run in one order.
+			checkEqualBits(t, s, plans[i])
+		}
 		checkInRegion(t, r, b, s, j, plans[i])
+	}
+}
+
+func checkEqualBits(t *testing.T, s *worker.Session, plan kernel.Plan) {
+	first, errFirst := s.Plan(plan).ErrorNorm(t.Context())
+	second, errSecond := s.Plan(plan).ErrorNorm(t.Context())
+	if err := errors.Join(errFirst, errSecond); err != nil || first != second {
+		t.Errorf("%s\n%s has the errors %g and %g in two runs: %v", s.Problem().ID(), plan, first, second, err)
 	}
 }
 

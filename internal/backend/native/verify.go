@@ -63,8 +63,8 @@ func (c *Core[P]) TestKernelsOf(text []byte, kind gemm.Kind, tile func(gemm.Prob
 			_, err := c.Hardware.Fit(gemm.Job{Problem: p}, t.Candidate)
 			return err == nil
 		}
-		// A plan is cut down to a small problem, so its tile shows on the largest that it takes.
-		for _, size := range []int64{1021, 31} {
+		// A plan is cut down to a small problem, so its tile shows on the largest that it takes. Some take only aligned ones.
+		for _, size := range []int64{1021, 31, 1024} {
 			p := gemm.Problem{Kind: kind, M: size, N: size, K: size, Batch: 1, BetaClass: gemm.BetaZero}.Packed()
 			if c.Hardware.Refuse(p) != "" {
 				break

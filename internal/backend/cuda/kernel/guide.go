@@ -92,7 +92,11 @@ func (g Guide) cost(p Plan, l Layout) float64 {
 	if p.Pad {
 		clocks += 2*launchClocks + l.paddedBytes(g.Problem)/g.GPU.Bandwidth*g.GPU.Hz
 	}
-	return launchClocks + overlapped(clocks, g.GPU.Roofline(g.Problem)*g.GPU.Hz)
+	problem := g.Problem
+	if p.Emulates() { // It is not bound by f32 arithmetic.
+		problem.MathMode = gemm.MathXF32
+	}
+	return launchClocks + overlapped(clocks, g.GPU.Roofline(problem)*g.GPU.Hz)
 }
 
 // overlapped is the time of things that go on at once: a little more than the longest.

@@ -63,6 +63,9 @@ func (s *Session) referenceError(ctx context.Context, d data) (float64, error) {
 	return norm, err
 }
 
+// ErrorNorm is the error on signed data. Results that differ in any bit all but certainly differ in it.
+func (k *Kernel) ErrorNorm(ctx context.Context) (float64, error) { return k.errorNorm(ctx, signedData) }
+
 // errorNorm is the norm of the difference from the product in f64, as a share of that product's norm.
 func (k *Kernel) errorNorm(ctx context.Context, d data) (float64, error) {
 	s := k.session
