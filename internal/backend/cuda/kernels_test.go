@@ -51,13 +51,13 @@ func randomJob(r *rand.Rand, types []gemm.DType, scale int64) gemm.Job {
 	return j
 }
 
-// randomPlan draws from the space that a new config has.
-func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family kernel.Family) kernel.Plan {
+// randomPlan draws from the space that a new config has. It may find none, as where padded copies outgrow the workspace.
+func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family kernel.Family) (_ kernel.Plan, found bool) {
 	config, err := b.Config(p.Kind, nil)
 	must(t, err)
 	s, err := kernel.Parse("", config.Groups[0].Parameters())
 	must(t, err)
-	for range 100_000 {
+	for range 20_000 {
 		point := make(search.Point, len(s))
 		for i, axis := range s {
 			point[i] = r.IntN(len(axis.Values))
@@ -65,11 +65,10 @@ func randomPlan(t *testing.T, r *rand.Rand, b *Backend, p gemm.Problem, family k
 		c := s.Candidate(point)
 		c["Family"] = string(family)
 		if plan, err := b.Fit(gemm.Job{Problem: p}, c); err == nil {
-			return plan
+			return plan, true
 		}
 	}
-	t.Fatalf("%s has no plan of the family %s", p.ID(), family)
-	return kernel.Plan{}
+	return kernel.Plan{}, false
 }
 
 // A draw gives a random job, and a family that has kernels for it on Hopper.
@@ -83,9 +82,6 @@ func drawTiled(r *rand.Rand, scale int64) (gemm.Job, kernel.Family) {
 func drawHopper(r *rand.Rand, scale int64) (gemm.Job, kernel.Family) {
 	j := randomJob(r, []gemm.DType{gemm.F32, gemm.F16, gemm.BF16, gemm.F8}, 2*scale)
 	j.Pointers = false
-	if j.Batch > 1 { // Its unaligned members need copies, for which an epilogue's workspace is too small.
-		j.Epilogue = ""
-	}
 	if j.AType == gemm.F32 {
 		return j, kernel.TF32x3
 	}
@@ -108,18 +104,27 @@ func asFloat8(r *rand.Rand, like gemm.Job) gemm.Job {
 	return j
 }
 
+func randomCase(t *testing.T, r *rand.Rand, b *Backend, next draw, scale int64) (j gemm.Job, plan kernel.Plan) {
+	for range 10 {
+		j, family := next(r, scale)
+		if !kernel.Offers(family, j.Problem, b.GPU) {
+			family = kernel.FMA
+		}
+		if plan, found := randomPlan(t, r, b, j.Problem, family); found {
+			return j, plan
+		}
+	}
+	t.Fatal("ten jobs in a row have no plan")
+	return j, plan
+}
+
 func checkRandomPlans(t *testing.T, b *Backend, s *worker.Session, next draw, count int, scale int64) {
 	r := rand.New(rand.NewPCG(*kernelSeed, uint64(scale)))
 	builds := newBuilds(t.Context(), s.Generator)
 	defer builds.close()
 	jobs, plans := make([]gemm.Job, count), make([]kernel.Plan, count)
 	for i := range jobs {
-		var family kernel.Family
-		jobs[i], family = next(r, scale)
-		if !kernel.Offers(family, jobs[i].Problem, b.GPU) {
-			family = kernel.FMA
-		}
-		plans[i] = randomPlan(t, r, b, jobs[i].Problem, family)
+		jobs[i], plans[i] = randomCase(t, r, b, next, scale)
 		builds.start(s.Generator.Unit(jobs[i].Problem, plans[i]))
 	}
 	for i, j := range jobs {

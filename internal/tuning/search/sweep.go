@@ -12,6 +12,8 @@ const (
 	sweepShare = 0.6
 	// batchSize is more than a round has time for, since many candidates are refused at once.
 	batchSize = 1200
+	// A family is given up once so many of its kernels have ended the worker, and none has run. Each costs seconds.
+	maxFatalFailures = 2
 )
 
 // Sweep is a search for a device on which thousands of candidates get one quick timing each. It hands them out in
@@ -25,6 +27,9 @@ type Sweep struct {
 	// tried holds IDs, and built the codes that were handed out.
 	tried, built map[string]bool
 	neighboursOf map[string][]entry
+	// By family: whether a kernel has run, and how many crashed or hung.
+	hasRun        map[string]bool
+	fatalFailures map[string]int
 }
 
 // entry is a candidate of a sweep.
@@ -39,7 +44,10 @@ func byRank(a, b entry) int { return cmp.Compare(a.rank, b.rank) }
 
 // NewSweep starts with no seeds.
 func NewSweep(space Space, guide Guide) *Sweep {
-	return &Sweep{space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, neighboursOf: map[string][]entry{}}
+	return &Sweep{
+		space: space, guide: guide, tried: map[string]bool{}, built: map[string]bool{}, neighboursOf: map[string][]entry{},
+		hasRun: map[string]bool{}, fatalFailures: map[string]int{},
+	}
 }
 
 // AddSeeds adds seeds, of which the first are the most promising in their family.
@@ -59,11 +67,21 @@ func (s *Sweep) assess(p Point, moved string) (entry, bool) {
 // Record adds a trial that has its score or its failure.
 func (s *Sweep) Record(t Trial) {
 	s.tried[t.ID] = true
-	if t.Failure == nil {
+	switch {
+	case t.Failure == nil:
 		p, _ := s.assess(t.Point, t.Moved)
 		p.Score = t.Score
 		s.timed = append(s.timed, p)
+		s.hasRun[p.assessment.Family] = true
+	case t.Failure.Kind == Crashed || t.Failure.Kind == Hung:
+		p, _ := s.assess(t.Point, t.Moved)
+		s.fatalFailures[p.assessment.Family]++
 	}
+}
+
+func (s *Sweep) isSpent(p entry) bool {
+	family := p.assessment.Family
+	return s.tried[p.ID] || !s.hasRun[family] && s.fatalFailures[family] >= maxFatalFailures
 }
 
 // Timed is the number of trials that ran.
@@ -72,9 +90,8 @@ func (s *Sweep) Timed() int { return len(s.timed) }
 // Next gives untried candidates, the most promising first: seeds and the neighbours of the best, in turns.
 // At most builds of their codes have yet to be built. Those that are not recorded come again.
 func (s *Sweep) Next(builds int) []Trial {
-	tried := func(p entry) bool { return s.tried[p.ID] }
-	s.seeds = slices.DeleteFunc(s.seeds, tried)
-	s.building = slices.DeleteFunc(s.building, tried)
+	s.seeds = slices.DeleteFunc(s.seeds, s.isSpent)
+	s.building = slices.DeleteFunc(s.building, s.isSpent)
 	best := s.best(sweepBases, 1)
 	pool := append(s.rankedSeeds(best), s.building...)
 	inFamily := map[string]int{}

@@ -44,3 +44,32 @@ func TestSweepClimbsWithinItsBuilds(t *testing.T) {
 		t.Errorf("the best of %d is %s", s.Timed(), best[0].ID)
 	}
 }
+
+// families has a family for each value of its first axis.
+type families struct{ hill }
+
+func (families) Assess(c Candidate) (Assessment, bool) {
+	return Assessment{ID: c["family"] + c["size"], Family: c["family"], Cost: 1}, true
+}
+
+func TestSweepGivesUpAFamilyThatOnlyCrashes(t *testing.T) {
+	space := Space{{Name: "family", Values: []string{"broken", "flawed"}}, {Name: "size", Values: []string{"0", "1", "2", "3", "4"}}}
+	s := NewSweep(space, families{})
+	for _, family := range space[0].Values {
+		for _, size := range space[1].Values {
+			s.AddSeeds([]Candidate{{"family": family, "size": size}})
+		}
+	}
+	tried := map[string]int{}
+	for batch := s.Next(0); len(batch) > 0; batch = s.Next(0) {
+		trial := batch[0]
+		if trial.Score = 1; trial.ID != "flawed0" {
+			trial.Score, trial.Failure = 0, &Failure{Kind: Crashed}
+		}
+		tried[space.Candidate(trial.Point)["family"]]++
+		s.Record(trial)
+	}
+	if tried["broken"] != maxFatalFailures || tried["flawed"] != 5 {
+		t.Errorf("it tried %v", tried)
+	}
+}

@@ -67,8 +67,8 @@ func tmaOperand(o Operand, x gemm.Matrix, element gemm.DType, width, sharers int
 
 func (t TMAOperand) canLoad(p gemm.Problem) bool {
 	if t.Raw {
-		// Each map needs a line, also at half the size. Members of a batch might be misaligned differently.
-		return !p.AType.Float8() && t.matrix.Cols >= int64(2*t.maps) && (p.Batch == 1 || t.matrix.Stride == 0)
+		// Members of a batch might be misaligned differently.
+		return !p.AType.Float8() && (p.Batch == 1 || t.matrix.Stride == 0)
 	}
 	return t.BoxLines%swizzleLines == 0 && t.lines%t.BoxLines == 0 && t.matrix.Stride >= 0
 }

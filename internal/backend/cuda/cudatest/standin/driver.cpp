@@ -44,17 +44,10 @@ char *reserve(size_t bytes) { return (char *)mmap(0, bytes, PROT_READ | PROT_WRI
 
 Stream &stream_of(void *stream) { return stream ? *(Stream *)stream : default_stream; }
 
-void open_if_complete(Meeting *m, unsigned threads) {
-    if (m->arrived && m->arrived + m->exited == threads) m->arrived = 0, m->round++;
-}
-
 void fiber_main() {
     kernel->run(argument);
     Fiber *f = (Fiber *)standin_thread;
     f->done = true;
-    // A cluster's barrier does not wait for threads that have ended.
-    f->barriers[CLUSTER]->exited++;
-    open_if_complete(f->barriers[CLUSTER], f->thread.size.x * f->thread.cluster);
     swap_stacks(&f->stack, scheduler);
 }
 
@@ -105,8 +98,7 @@ void standin_wait_while(const unsigned *word, unsigned value) {
 
 void standin_meet(Meeting *m, unsigned threads) {
     const unsigned round = m->round;
-    m->arrived++;
-    open_if_complete(m, threads);
+    if (++m->arrived == threads) m->arrived = 0, m->round++;
     standin_wait_while(&m->round, round);
 }
 

@@ -6,7 +6,7 @@ struct Dim { unsigned x, y, z; };
 // A background copy lands only when it is waited for, so that a missing wait shows.
 struct Copy { char *to; const char *from; int bytes, valid, group; };
 
-struct Meeting { unsigned arrived, round, exited; };
+struct Meeting { unsigned arrived, round; };
 
 // A tensor map. Sizes count elements, and strides bytes.
 struct TensorMap { char *start; long sizes[3], strides[2]; int element_bytes, box_bytes, box_lines, swizzled; };

@@ -45,6 +45,8 @@ enum { GT_PIECE = 16, GT_LINE = 128, GT_RAW_LINE = GT_LINE + GT_PIECE, GT_MOST_M
 struct gt_wgmma_operand {
     /* 0 where all members of a batch share it. */
     int member_step;
+    /* A matrix of few lines leaves the later maps without any. */
+    int used_maps;
     /* The bytes by which the lines of each map start after a piece. */
     unsigned char misalignment[GT_MOST_MAPS];
 };

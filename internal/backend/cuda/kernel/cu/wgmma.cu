@@ -35,8 +35,8 @@ struct Producer {
     const gt_tensor_map *left_maps = g.maps + 1, *right_maps = left_maps + Left::maps;
 
     template <class LeftCopy, class RightCopy> INLINE void for_boxes(Tile tile, int k, LeftCopy left, RightCopy right) const {
-        Left::for_boxes(place.across, warp, tile.row, k, tile.member * g.left.member_step, left);
-        Right::for_boxes(place.down, warp, tile.column, k, tile.member * g.right.member_step, right);
+        Left::for_boxes(g.left, place.across, warp, tile.row, k, tile.member, left);
+        Right::for_boxes(g.right, place.down, warp, tile.column, k, tile.member, right);
     }
 
     // It returns no data, so it may run before the operands are written. Of the clusters that need a tile, the first prefetches it.
@@ -170,6 +170,12 @@ INLINE void consume(const gt_wgmma_arguments &g, const Schedule &schedule, int n
     finish.end();
 }
 
+// The consumers of a cluster meet once at its barrier, which counts the threads of every role.
+INLINE void join_consumers() {
+    __syncwarp();
+    if (CLUSTER_SIZE > 1) cluster_arrive<false>(), cluster_wait();
+}
+
 // Each of the first warps has one task, since all of this delays the first load.
 INLINE void set_up(const gt_wgmma_arguments &g, int warp) {
     UNROLL for (int stage = 0; stage < STAGES && warp == 0; stage++) Stages::loaded(stage)->init(LOADING_WARPS);
@@ -199,8 +205,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT) gemmtune_kernel(
     } else if (role == CONSUMERS) {
         if constexpr (CONSUMER_REGISTERS > 0) shrink_registers<PRODUCER_REGISTERS>();
         if (loads && elect_lane()) producer.run();
+        join_consumers();
     } else if constexpr (CONVERTS) {
         if constexpr (CONSUMER_REGISTERS > 0) shrink_registers<CONVERTER_REGISTERS>();
         convert(g, schedule);
+        join_consumers();
     }
 }

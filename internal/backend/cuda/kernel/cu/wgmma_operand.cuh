@@ -34,18 +34,21 @@ template <int WIDTH, bool ALONG_K, bool RAW, int BOX_LINES, int SHARERS> struct 
     static constexpr int lines = ALONG_K && !RAW ? WIDTH : squares * BLOCK_K, line_bytes = RAW ? GT_RAW_LINE : GT_LINE;
     static constexpr int boxes = lines / BOX_LINES, bytes = lines * line_bytes;
 
-    static INLINE Corner corner(int box, int first, int k, int member) {
+    static INLINE Corner corner(const gt_wgmma_operand &operand, int box, int first, int k, int member) {
+        // A raw operand has one member. An unused map is asked for the second, and so gives zeros.
+        member = RAW ? box % maps >= operand.used_maps : member * operand.member_step;
         const int line = RAW ? box / maps * BLOCK_K : box * BOX_LINES;
         if (ALONG_K) return {k, (first + line) / maps, member};
         return {first + line / BLOCK_K * BLOCK_K, (k + line % BLOCK_K) / maps, member};
     }
 
     // Calls copy with the offset in the tile, the map and the corner of each box that falls to one of a block's loading warps.
-    template <class Copy> static INLINE void for_boxes(int sharer, int warp, int first, int k, int member, Copy copy) {
+    template <class Copy>
+    static INLINE void for_boxes(const gt_wgmma_operand &operand, int sharer, int warp, int first, int k, int member, Copy copy) {
         constexpr int takers = SHARERS * LOADING_WARPS;
         UNROLL for (int base = 0; base < boxes; base += takers) {
             const int box = base + warp * SHARERS + sharer;
-            if (base + takers <= boxes || box < boxes) copy(box * BOX_LINES * line_bytes, (unsigned)box % maps, corner(box, first, k, member));
+            if (base + takers <= boxes || box < boxes) copy(box * BOX_LINES * line_bytes, (unsigned)box % maps, corner(operand, box, first, k, member));
         }
     }
 

@@ -34,14 +34,16 @@ static int describe_input(struct gt_wgmma_operand *operand, struct gt_tensor_map
     if (!loads.is_raw) return encode((*next)++, x, GT_LINE, loads.box_lines);
     /* Map i has lines i, i + maps, and so on. Each starts at the piece that holds its first element. */
     const int maps = GT_PIECE / x.element_bytes;
-    int status = x.count < maps || x.members > 1 ? NOT_SUPPORTED : 0;
+    operand->used_maps = x.count < maps ? x.count : maps;
+    int status = x.members > 1 ? NOT_SUPPORTED : 0;
     for (int i = 0; i < maps && !status; i++) {
-        const char *first = x.start + i * x.ld * x.element_bytes;
+        const int line = i % operand->used_maps;
+        const char *first = x.start + line * x.ld * x.element_bytes;
         const int misalignment = operand->misalignment[i] = (uintptr_t)first % GT_PIECE;
         struct lines alike = x;
         alike.start = first - misalignment;
         alike.length += misalignment / x.element_bytes;
-        alike.count = gt_ceil_div(x.count - i, maps);
+        alike.count = gt_ceil_div(x.count - line, maps);
         alike.ld *= maps;
         status = encode((*next)++, alike, GT_RAW_LINE, loads.box_lines);
     }
