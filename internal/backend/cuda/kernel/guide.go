@@ -112,7 +112,7 @@ func overlapped(times ...float64) float64 {
 func (g Guide) usableProcessors(cluster, resident float64) float64 {
 	processors := float64(g.GPU.Processors)
 	if cluster > 2 {
-		processors *= 0.95 * math.Floor(16*resident/cluster) * cluster / (16 * resident)
+		processors *= 0.92 * math.Floor(16*resident/cluster) * cluster / (16 * resident)
 	}
 	return processors
 }

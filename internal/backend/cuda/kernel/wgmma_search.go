@@ -63,7 +63,7 @@ func (g Guide) waves(w Warpgroups) float64 {
 }
 
 func (warpgroups) clocks(g Guide, p Plan, l Layout) float64 {
-	const tmaBytes, startClocks, clusterClocks = 45, 700, 700
+	const tmaBytes, startClocks, clusterClocks = 45, 1500, 500
 	w, t := p.Warpgroups, l.TMA
 	rows, columns := g.sides(w)
 	resident := min(float64(w.Resident), math.Ceil(g.clusters(w)*float64(w.clusterSize())/float64(g.GPU.Processors)))
@@ -75,12 +75,16 @@ func (warpgroups) clocks(g Guide, p Plan, l Layout) float64 {
 	ahead := max(1, float64(w.Stages-1-intmath.BoolToInt(t.converts)))
 	stage := max(resident*overlapped(w.productClocks(p, t, resident), 0.7*loaded/tmaBytes, t.convertClocks(p)), resident*loaded/tmaBytes, memoryLatency/ahead)
 
+	// Measured: a short pipeline does not hide the loads, and two blocks get in each other's way.
+	if w.Stages < 4 && l.Tiles > w.Stages {
+		stage *= 1 + 0.05*math.Pow(6, float64(3-w.Stages))
+	}
+	stage *= 1 + 0.08*(resident-1)
+
 	// While one block finishes a tile, the other has the tensor cores.
 	tile := float64(l.Tiles)*stage + finishClocks(l)/resident
 	total := startClocks + memoryLatency + g.waves(w)*tile
-	if w.clusterSize() > 1 {
-		total += clusterClocks
-	}
+	total += clusterClocks * math.Log2(float64(w.clusterSize()))
 	if w.SplitK > 1 {
 		total += g.waves(w) * (clusterClocks + 4*float64(l.BlockM*l.BlockN)/cacheBytes)
 	}
@@ -107,7 +111,7 @@ func (w Warpgroups) productClocks(p Plan, t TMALayout, resident float64) float64
 }
 
 func (t TMALayout) convertClocks(p Plan) float64 {
-	const splitClocks, realignBytes = 700, 40
+	const splitClocks, realignBytes = 700, 24
 	clocks := splitClocks * float64(intmath.BoolToInt(p.Emulates()))
 	for _, o := range []TMAOperand{t.Left, t.Right} {
 		if o.Raw {

@@ -70,6 +70,8 @@ struct Producer {
             }
         }
         if (g.overlap == GT_OVERLAP_LATE) let_next_kernel_start();
+        // A release from another block faults if this one has ended, so all must have landed. No cluster barrier ensures that.
+        _Pragma("unroll 1") for (int i = 0; CLUSTER_TILES > 1 && i < STAGES; i++, cursor.advance()) Stages::consumed(cursor.stage)->wait(cursor.parity ^ 1);
     }
 };
 
@@ -170,10 +172,10 @@ INLINE void consume(const gt_wgmma_arguments &g, const Schedule &schedule, int n
     finish.end();
 }
 
-// The consumers of a cluster meet once at its barrier, which counts the threads of every role.
+// With a split k, the consumers of a cluster meet once at its barrier, which counts the threads of every role.
 INLINE void join_consumers() {
     __syncwarp();
-    if (CLUSTER_SIZE > 1) cluster_arrive<false>(), cluster_wait();
+    if (SPLIT_K > 1) cluster_arrive<false>(), cluster_wait();
 }
 
 // Each of the first warps has one task, since all of this delays the first load.

@@ -184,9 +184,8 @@ struct Finish {
         }
     }
 
-    // A block's shared memory ends with it, so none may end while TMA or another block still uses it.
+    // A block's shared memory ends with it, so none may end while TMA still reads it.
     INLINE void end() const {
         if (stores_boxes && thread == 0) stores_wait();
-        if (CLUSTER_SIZE > 1 && SPLIT_K == 1) cluster_arrive<false>(), cluster_wait();
     }
 };

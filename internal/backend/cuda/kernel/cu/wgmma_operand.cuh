@@ -52,21 +52,21 @@ template <int WIDTH, bool ALONG_K, bool RAW, int BOX_LINES, int SHARERS> struct 
         }
     }
 
-    // A warpgroup turns a raw tile into an ordinary one, in place. No square moves past the start of the next.
+    // A warpgroup turns a raw tile into an ordinary one, in place. Lines move only within their square or toward the
+    // start of the tile. Two squares go at once, since the time is mostly waits for shared memory.
     static INLINE void realign(char *tile, const gt_wgmma_operand &operand, int barrier) {
-        constexpr int lines_at_once = WARPGROUP / 8, passes = BLOCK_K / lines_at_once;
+        constexpr int lines_at_once = WARPGROUP / 8, per_square = BLOCK_K / lines_at_once, passes = squares * per_square;
         const int piece = threadIdx.x % 8, first_line = threadIdx.x % WARPGROUP / 8;
-        _Pragma("unroll 1") for (int square = 0; square < squares; square++) {
-            Piece pieces[passes];
-            UNROLL for (int i = 0; i < passes; i++) {
-                const int line = first_line + i * lines_at_once;
-                const Piece *raw = (const Piece *)(tile + (square * BLOCK_K + line) * GT_RAW_LINE) + piece;
-                pieces[i] = shifted(raw[0], raw[1], operand.misalignment[line / 8]);
+        UNROLL for (int first = 0; first < passes; first += 2 * per_square) {
+            Piece pieces[2 * per_square];
+            UNROLL for (int i = 0; i < 2 * per_square && first + i < passes; i++) {
+                const Piece *raw = (const Piece *)(tile + ((first + i) * lines_at_once + first_line) * GT_RAW_LINE) + piece;
+                pieces[i] = shifted(raw[0], raw[1], operand.misalignment[i % per_square * 2 + first_line / 8]);
             }
             sync_threads(barrier, WARPGROUP);
-            UNROLL for (int i = 0; i < passes; i++) {
-                const int line = first_line + i * lines_at_once;
-                *(Piece *)(tile + square * square_bytes + swizzled(line % 8 * maps + line / 8, piece)) = pieces[i];
+            UNROLL for (int i = 0; i < 2 * per_square && first + i < passes; i++) {
+                const int line = first_line % 8 * maps + i % per_square * 2 + first_line / 8;
+                *(Piece *)(tile + (first + i) / per_square * square_bytes + swizzled(line, piece)) = pieces[i];
             }
         }
     }
