@@ -56,6 +56,14 @@ func TestWhichCallsARegionTakes(t *testing.T) {
 	}
 }
 
+// BenchmarkBesideARegion times misses that share their octaves with a region.
+func BenchmarkBesideARegion(b *testing.B) {
+	library := idleLibrary(b, shim.Table{Regions: []shim.Region{idleRegion(40, 16, 10)}})
+	direct, through := medians(b, run(b, nil, compile(b, "costs.c", "-DSIZE=1"), library, compile(b, "blas.c", "-shared", "-fPIC"), "21", "0"))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(through-direct, "added-ns")
+}
+
 // BenchmarkRegions is BenchmarkDispatch with 1,000 regions, many of which overlap around the calls.
 func BenchmarkRegions(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))

@@ -91,13 +91,12 @@ static double thread_ratio(const struct gt_entry *e, int threads) {
 /* An entry wins a tie with a region. */
 const struct gt_entry *gt_nearest_in_threads(const struct gt_entry *found, const struct gt_call *g, const struct gt_blas *blas, int threads) {
     if (fitting_targets == 1) return found;
-    const int near_region = gt_near_region(g->routine, g->c_type, g->m, g->n, g->k);
     const struct gt_entry *exact = NULL, *region = NULL;
     EACH_TARGET(t) {
         if (!t->fits || blas->openblas_version > newest_openblas(t)) continue;
         const int target = t - gt_library.targets;
         const struct gt_entry *e = lookup(g, target);
-        const struct gt_entry *r = !e && near_region ? gt_find_region(g, target) : NULL;
+        const struct gt_entry *r = e ? NULL : gt_find_region(g, target);
         if (thread_ratio(e, threads) < thread_ratio(exact, threads)) exact = e;
         if (thread_ratio(r, threads) < thread_ratio(region, threads)) region = r;
     }

@@ -108,8 +108,7 @@ static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
 }
 
 GT_INLINE const struct gt_entry *find_entry(const struct gt_call *g) {
-    const struct gt_entry *e = lookup(g, GT_ANY_TARGET);
-    return !e && gt_near_region(g->routine, g->c_type, g->m, g->n, g->k) ? gt_find_region(g, GT_ANY_TARGET) : e;
+    return lookup(g, GT_ANY_TARGET) ?: gt_find_region(g, GT_ANY_TARGET);
 }
 
 const struct gt_entry *gt_find_entry(const struct gt_call *g) { return find_entry(g); }

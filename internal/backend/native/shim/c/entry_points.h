@@ -45,14 +45,15 @@ GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM &&
 GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(type, scalar, 0) == 0) & (gt_scalar_part(type, scalar, 1) == 0); }
 
 /* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
-#define MAY_HIT_gemm(type, I, alpha, beta)                                                                              \
-    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(GT_GEMM, type, I m, I n, I k, is_zero(type, beta))
-#define MAY_HIT_syrk(type, I, alpha, beta) may_hit(GT_SYRK_LOWER, type, I n, I n, I k, is_zero(type, beta))
-#define MAY_HIT_gemv(type, I, alpha, beta)                                                                              \
-    may_hit(GT_GEMV, type, I m, 1, I n, is_zero(type, beta)) | may_hit(GT_GEMV, type, I n, 1, I m, is_zero(type, beta))
+#define MAY_HIT_gemm(type, I, row_major, alpha, beta)                                                                   \
+    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(GT_GEMM, type, row_major, I m, I n, I k, is_zero(type, beta))
+#define MAY_HIT_syrk(type, I, row_major, alpha, beta) may_hit(GT_SYRK_LOWER, type, 0, I n, I n, I k, is_zero(type, beta))
+#define MAY_HIT_gemv(type, I, row_major, alpha, beta)                                                                   \
+    may_hit(GT_GEMV, type, 0, I m, 1, I n, is_zero(type, beta)) | may_hit(GT_GEMV, type, 0, I n, 1, I m, is_zero(type, beta))
 
 #define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
-    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r, MAY_HIT_##r(c_type, , address alpha, address beta)) \
+    FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r,                                          \
+              MAY_HIT_##r(c_type, , order == CblasRowMajor, address alpha, address beta))                               \
     static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
         SLOW_PATH(name, int_t, type, c_type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,         \
                   GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
@@ -63,7 +64,7 @@ GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(typ
 
 #define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
     FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
-              MAY_HIT_##r(c_type, *, alpha, beta))                                                                      \
+              MAY_HIT_##r(c_type, *, 0, alpha, beta))                                                                   \
     static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
         SLOW_PATH(name, int_t, type, c_type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
     }

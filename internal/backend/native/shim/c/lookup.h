@@ -14,8 +14,8 @@ GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zer
     return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 14;
 }
 
-GT_INLINE int may_hit(int routine, int c_type, uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
-    return gt_hit_filter[filter_index(m, n, k, beta_zero)] | gt_near_region(routine, c_type, m, n, k);
+GT_INLINE int may_hit(int routine, int c_type, int row_major, uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
+    return gt_hit_filter[filter_index(m, n, k, beta_zero)] | gt_may_be_in_region(routine, c_type, row_major, m, n, k, beta_zero);
 }
 
 /* Entries are hashed by their lower bounds, which are the size that was tuned. */

@@ -6,10 +6,16 @@
 
 #include "blas.h"
 
-uint8_t gt_region_filter[GT_CELLS];
+struct gt_region_filter gt_region_filter;
+
+/* Sizes are sorted into cells by their highest bits. */
+enum { CELLS = 1 << 15 };
+
+GT_INLINE uint32_t cell_of_octaves(uint32_t m, uint32_t n, uint32_t k) { return m << 10 | n << 5 | k; }
+GT_INLINE uint32_t octave(uint32_t size) { return gt_band(size) >> GT_BAND_BITS; }
 
 /* Where each cell's regions lie in gt_library.cell_regions, and their kind_bits together. */
-static struct { int32_t first, count; uint64_t kinds; } cells[GT_CELLS];
+static struct { int32_t first, count; uint64_t kinds; } cells[CELLS];
 
 /* Calls that differ in one of these mostly get different bits, so a call of another kind looks at no region. */
 static uint64_t kind_bit(int routine, int type, int trans_a, int trans_b, int beta) {
@@ -41,6 +47,12 @@ static void read_off_names(void) {
     }
 }
 
+static void add_to_filter(const struct gt_entry *e, uint64_t bit) {
+    gt_region_filter.of_class[gt_routine_class(e->routine, e->c_type)][e->beta == GT_BETA_ZERO] |= bit;
+    for (int d = 0; d < 3; d++)
+        for (uint32_t band = gt_band(e->low[d]); band <= gt_band(e->high[d]); band++) gt_region_filter.of_band[d][band] |= bit;
+}
+
 void gt_index_regions(void) {
     if (!gt_library.region_count) return;
     read_off_names();
@@ -49,21 +61,20 @@ void gt_index_regions(void) {
         r->off |= !gt_library.targets[r->entry.target].fits;
         if (r->off) continue;
         const uint8_t *octaves = gt_library.cell_regions[i].octaves;
-        const uint32_t cell = gt_cell(octaves[0], octaves[1], octaves[2]);
+        const uint32_t cell = cell_of_octaves(octaves[0], octaves[1], octaves[2]);
         if (!cells[cell].count) cells[cell].first = i;
         cells[cell].count = i + 1 - cells[cell].first;
         const struct gt_entry *e = &r->entry;
         cells[cell].kinds |= kind_bit(e->routine, e->ab_type, e->trans_a, e->trans_b, e->beta);
-        const int bit = 1 << gt_filter_bit(e->routine, e->c_type);
-        gt_region_filter[cell] |= bit;
-        gt_region_filter[gt_cell(octaves[1], octaves[0], octaves[2])] |= bit;
     }
+    for (int i = 0; i < gt_library.region_count; i++)
+        if (!gt_library.regions[i].off) add_to_filter(&gt_library.regions[i].entry, 1ull << i % 64);
 }
 
 static int allows_ld(const struct gt_region *r, int64_t ld, int64_t tuned) { return !r->no_aligned_ld || ld % GT_ALIGNED_LD || ld == tuned; }
 
 const struct gt_entry *gt_find_region(const struct gt_call *g, int target) {
-    const uint32_t cell = gt_cell_of(g->m, g->n, g->k);
+    const uint32_t cell = cell_of_octaves(octave(g->m), octave(g->n), octave(g->k));
     /* The BLAS reports an illegal leading dimension. */
     if (g->lda < (g->trans_a ? g->k : g->m) || g->ldb < (g->trans_b ? g->n : g->k) || g->ldc < g->m) return NULL;
     const int beta = gt_call_beta_class(g);
