@@ -85,13 +85,19 @@ func TestSmallRegionsOnEveryHeight(t *testing.T) {
 	for _, centre := range []gemm.Job{
 		testenv.Job(gemm.F32, "NT", 36, 7, 9), testenv.Job(gemm.F32, "TN", 36, 7, 9),
 		testenv.Job(gemm.F64, "NN", 18, 7, 9), testenv.Job(gemm.F64, "TT", 18, 7, 9),
+		testenv.RoutineJob(gemm.SyrkLower, gemm.F32, "T", 20, 9), testenv.RoutineJob(gemm.SyrkUpper, gemm.F32, "N", 20, 9),
+		testenv.RoutineJob(gemm.SyrkLower, gemm.F64, "N", 12, 9), testenv.RoutineJob(gemm.SyrkUpper, gemm.F64, "T", 12, 9),
 	} {
 		plan, err := c.fit(centre, 2, baked)
 		testenv.Must(t, err)
 		for m := range 2 * centre.M {
 			centre.Beta = pick[gemm.Scalar](c.random, 0, 1, -0.5)
 			centre.BetaClass = gemm.ClassOf(centre.Beta, 0)
-			c.check(centre, plan, 2, gemm.Sizes{m + 1, 1 + c.random.Int64N(14), 1 + c.random.Int64N(18)})
+			sizes := gemm.Sizes{m + 1, 1 + c.random.Int64N(14), 1 + c.random.Int64N(18)}
+			if centre.Routine.Triangular() {
+				sizes[1] = sizes[0]
+			}
+			c.check(centre, plan, 2, sizes)
 		}
 	}
 }

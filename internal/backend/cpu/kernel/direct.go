@@ -14,7 +14,7 @@ func (p Plan) mayRunDirectly(v View) bool {
 	if v.XAlongK {
 		packX = Packed
 	}
-	isPlain := !v.Complex && !v.Triangle && !v.Narrow && !p.Swap
+	isPlain := !v.Complex && !v.Narrow && !p.Swap
 	elements := v.Rows*v.Depth + (v.Rows+v.Depth)*v.Cols
 	return isPlain && p.PackX == packX && p.PackY == InPlace && p.ThreadTile[0] > 1 && elements <= maxDirectBytes/v.SumBytes
 }
