@@ -13,6 +13,7 @@ import (
 	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
@@ -139,5 +140,18 @@ func (b *bench) load(ctx context.Context, plan kernel.Plan) (tuner.Kernel, error
 	if refused := new(cc.Error); errors.As(err, &refused) {
 		return nil, &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
 	}
-	return b.Plan(code.Plan), err
+	if plan.Threads == 1 && !b.job.Routine.IsBatch() {
+		return b.Plan(code.Plan), err
+	}
+	return threadedKernel{b.Plan(code.Plan), b.reference}, err
+}
+
+// threadedKernel implements tuner.ThreadedKernel.
+type threadedKernel struct {
+	*worker.Kernel
+	reference *worker.Kernel
+}
+
+func (k threadedKernel) TimersWithRewrites(length time.Duration) (reference, own measure.Timer) {
+	return k.reference.WithRewrites(length), k.WithRewrites(length)
 }

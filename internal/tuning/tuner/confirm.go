@@ -89,6 +89,17 @@ func (p *pass) confirmTrial(ctx context.Context, trial, earlier *search.Trial, l
 		p.result.Reason = fmt.Sprintf("the best candidate ran at %.2fx (%.2f to %.2f), which is no sure gain", s.Median, s.Low, s.High)
 		return nil
 	}
+	switch used, timed, err := speedupWithRewrites(ctx, kernel, p.referenceCall, confirmSample, untilDecided); {
+	case err != nil:
+		return err
+	case timed && used.Loses():
+		trial.Barred = lossWithRewrites(used)
+		return nil
+	case timed && !used.Wins():
+		p.result.Reason = fmt.Sprintf("the best candidate ran at %.2fx, but at %.2fx (%.2f to %.2f) where the caller rewrites the operands, which is no sure gain",
+			s.Median, used.Median, used.Low, used.High)
+		return nil
+	}
 	trial.Barred, err = coldOrHostLoss(ctx, reference, kernel, p.referenceCall, measure.Precise(0.05, limit/2))
 	if err == nil && !isBarred(*trial) {
 		p.result.setWinner(&Winner{ID: trial.ID, Candidate: p.space.Candidate(trial.Point), Speedup: s}, measure.Median(hot.New))

@@ -17,6 +17,9 @@ const (
 	lightShare = 0.1
 	// minWave is the fewest problems that it keeps.
 	minWave = 6
+	// A recorded log of manyProblems gets no searches for the lightest groups, with negligibleShare of its weight together.
+	manyProblems    = 500
+	negligibleShare = 0.03
 	// headroom is how much a program may grow before its heaviest problems leave their leaders' regions.
 	headroom = 1.45
 	// maxLeaderChoices bounds the problems that are considered as a group's leader.
@@ -48,7 +51,7 @@ func near(centre *taskState, tasks []*taskState) (held []*taskState) {
 // tasks to search, in their order. A leader's region must hold the group's first task at growth times its sizes too.
 func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 	for _, task := range tasks {
-		task.leader, task.membersWeight = nil, 0
+		task.leader, task.membersWeight, task.negligible = nil, 0, false
 	}
 	free := slices.Clone(tasks)
 	slices.SortStableFunc(free, func(a, b *taskState) int { return cmp.Compare(b.logWeight(), a.logWeight()) })
@@ -74,17 +77,32 @@ func chooseLeaders(tasks []*taskState, heavy, growth float64) []*taskState {
 	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool { return task.leader != nil })
 }
 
+func (task *taskState) groupWeight() float64 { return task.logWeight() + task.membersWeight }
+
+func heaviestGroupFirst(leaders []*taskState) []*taskState {
+	return slices.SortedStableFunc(slices.Values(leaders), func(a, b *taskState) int { return cmp.Compare(b.groupWeight(), a.groupWeight()) })
+}
+
+// markNegligible marks the lightest groups that have no result, up to a weight in all.
+func markNegligible(leaders []*taskState, weight float64) {
+	for _, task := range slices.Backward(heaviestGroupFirst(leaders)) {
+		weight -= task.groupWeight()
+		task.negligible = weight >= 0 && !task.searched()
+	}
+}
+
+// inNegligibleGroup reports whether a task's group is not worth a search.
+func (task *taskState) inNegligibleGroup() bool { return cmp.Or(task.leader, task).negligible }
+
 // splitOffLight puts off the light tail, so that its searches cannot take the time for the others' regions.
 func splitOffLight(leaders []*taskState, totalWeight float64) (heavier, light []*taskState) {
-	weight := func(task *taskState) float64 { return task.logWeight() + task.membersWeight }
-	leaders = slices.Clone(leaders)
-	slices.SortStableFunc(leaders, func(a, b *taskState) int { return cmp.Compare(weight(b), weight(a)) })
+	leaders = heaviestGroupFirst(leaders)
 	left := totalWeight
 	for i, task := range leaders {
 		if i >= minWave && left <= lightShare*totalWeight {
 			return leaders[:i], leaders[i:]
 		}
-		left -= weight(task)
+		left -= task.groupWeight()
 	}
 	return leaders, nil
 }
@@ -132,13 +150,17 @@ func (task *taskState) leavesReference() bool {
 	return task != nil && task.searched() && (task.Winner == nil || task.Winner.NoRegion == noGeneralGain)
 }
 
-// answerFromGroup completes the outcome of a problem that was not searched. leader may be nil.
-func answerFromGroup(o *Outcome, leader *taskState, centres []*taskState) {
+// answerFromGroup completes the outcome of a task that was not searched.
+func answerFromGroup(o *Outcome, task *taskState, centres []*taskState) {
+	leader := task.leader
 	if centre := servingCentre(o.Problem, centres); centre != nil {
 		o.Status, o.Reason, o.Centre = gemm.Tuned, "", &centre.Problem
 		o.Solution = fmt.Sprint("the region around ", centre.Problem)
 	} else if leader.leavesReference() {
 		o.Status, o.Centre = gemm.Reference, &leader.Problem
 		o.Reason = fmt.Sprintf("no kernel for other sizes beat the reference on %s, which was searched for the sizes around it", leader.Problem)
+	} else if task.inNegligibleGroup() && task.estimate.Refusal == "" {
+		o.Status, o.Centre = gemm.Reference, &cmp.Or(leader, task).Problem
+		o.Reason = fmt.Sprintf("it was not searched: it is among the lightest problems, which take under %.0f%% of the log's time together", 100*negligibleShare)
 	}
 }

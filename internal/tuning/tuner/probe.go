@@ -17,6 +17,9 @@ const (
 	// maxCheckedSetup bounds the probes past the centre's size whose results are checked. Larger ones only repeat the
 	// blocks and edges that the smaller ones have.
 	maxCheckedSetup = 200 * time.Millisecond
+	// regionMargin is what a probe must gain besides. The library takes longer to find a region than the worker its one
+	// entry, and a size between the probes may need a tile more.
+	regionMargin = 20 * time.Nanosecond
 )
 
 var errMustNarrow = errors.New("a probe lost, so the borders must move in")
@@ -96,22 +99,35 @@ func probeOn(ctx context.Context, bench Bench, candidate search.Candidate, check
 	if err != nil {
 		return none, err
 	}
-	hot, err := measure.Compare(ctx, referenceTimer(bench.Reference().Hot(confirmSample)), kernel.Hot(confirmSample), untilDecided)
+	hot, err := measure.Compare(ctx, referenceTimer(bench.Reference().Hot(confirmSample)), withRegionMargin(kernel.Hot(confirmSample)), untilDecided)
 	if err != nil {
 		return none, err
-	} else if !hot.Speedup().Wins() || !check {
+	} else if !hot.Speedup().Wins() {
+		return hot.Speedup(), nil
+	}
+	call := duration(measure.Median(hot.Old))
+	if used, timed, err := speedupWithRewrites(ctx, kernel, call, confirmSample, untilDecided); err != nil || timed && !used.Wins() {
+		return used, err
+	} else if !check {
 		return hot.Speedup(), nil
 	}
 	if err := kernel.Check(ctx); err != nil {
 		return none, err
 	}
 	if coldToo {
-		loss, err := coldOrHostLoss(ctx, bench.Reference(), kernel, duration(measure.Median(hot.Old)), measure.Precise(0.05, probeLimit))
+		loss, err := coldOrHostLoss(ctx, bench.Reference(), kernel, call, measure.Precise(0.05, probeLimit))
 		if err != nil || loss != "" {
 			return none, err
 		}
 	}
 	return hot.Speedup(), nil
+}
+
+func withRegionMargin(timer measure.Timer) measure.Timer {
+	return func(ctx context.Context) (float64, error) {
+		seconds, err := timer(ctx)
+		return seconds + regionMargin.Seconds(), err
+	}
 }
 
 // untilDecided ends a probe at a clear gain or loss. A likely gain gets more pairs however long a call is, since among

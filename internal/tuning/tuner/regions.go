@@ -22,6 +22,9 @@ func (t *Tuner) runWaves(ctx context.Context, device RegionDevice, all []*taskSt
 	waiting := all
 	for wave := 0; wave < budget.Waves && len(waiting) > 0; wave++ {
 		leaders, putOff := t.planWave(wave, waiting, all)
+		if len(leaders) == 0 {
+			break
+		}
 		var laterWaves time.Duration
 		if wave < budget.Waves-1 && len(leaders) < len(waiting) {
 			laterWaves = budget.LaterWaves(costs(putOff), time.Until(t.deadline))
@@ -43,7 +46,9 @@ func (t *Tuner) runWaves(ctx context.Context, device RegionDevice, all []*taskSt
 		})
 	}
 	for _, task := range waiting {
-		t.skip(task, budget.RanOut)
+		if !task.inNegligibleGroup() {
+			t.skip(task, budget.RanOut)
+		}
 	}
 	return nil
 }
@@ -58,7 +63,12 @@ func (t *Tuner) planWave(wave int, waiting, all []*taskState) (leaders, putOff [
 		growth = headroom
 	}
 	leaders = chooseLeaders(waiting, heavyShare*totalLogWeight(all), growth)
-	if wave == budget.Waves-1 || !budget.AnyRecorded(costs(waiting)) {
+	recorded := budget.AnyRecorded(costs(waiting))
+	if recorded && len(all) >= manyProblems {
+		markNegligible(leaders, negligibleShare*totalLogWeight(all))
+		leaders = slices.DeleteFunc(leaders, (*taskState).inNegligibleGroup)
+	}
+	if wave == budget.Waves-1 || !recorded {
 		return leaders, nil
 	}
 	return splitOffLight(leaders, totalLogWeight(waiting))

@@ -89,6 +89,45 @@ func TestAThousandPanelsNeedAboutTenSearches(t *testing.T) {
 	})
 }
 
+func TestTheLightestOfARecordedLogGetAnAnswerAndNoSearch(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		jobs := panels()
+		for i := range jobs {
+			jobs[i].RecordedSeconds = float64(jobs[i].M)
+		}
+		everywhere := func(int64) behaviour { return fast }
+		outcomes := f.runRegions(time.Minute, everywhere, jobs...)
+		var left, total float64
+		for _, o := range outcomes {
+			total += o.RecordedSeconds
+			if o.Status == gemm.Reference && strings.Contains(o.Reason, "lightest") {
+				left += o.RecordedSeconds
+			} else if o.Status != gemm.Tuned {
+				t.Fatalf("%s is %s: %s", o.Problem, o.Status, o.Reason)
+			}
+		}
+		if n := countSearched(outcomes); n > 3 || left == 0 || left > 0.03*total {
+			t.Errorf("%d problems were searched, and %.1f%% of the time was left", n, 100*left/total)
+		}
+		f.runRegions(time.Minute, everywhere, jobs...)
+		if len(f.spent) > 0 {
+			t.Errorf("a second run timed %d sizes", len(f.spent))
+		}
+	})
+}
+
+func TestAGainBelowTheCostOfFindingARegionGetsNone(t *testing.T) {
+	// The calls take 1 us, and the general kernels save 30 and 100 ns of that.
+	for share, want := range map[float64]bool{0.97: false, 0.9: true} {
+		inBubble(t, []behaviour{fast}, func(f fixture) {
+			o := f.runRegions(time.Minute, func(int64) behaviour { return behaviour{hot: share, cold: share} }, job(1, 1))[0]
+			if got := o.Winner.Bounds != nil; got != want {
+				t.Errorf("at %g of the reference's time, the region is %v", share, o.Winner.Bounds)
+			}
+		})
+	}
+}
+
 func TestWhatARegionLeavesOutIsSearchedNext(t *testing.T) {
 	inBubble(t, []behaviour{fast}, func(f fixture) {
 		// The first wave's kernels lose on the largest panels.

@@ -88,6 +88,8 @@ type taskState struct {
 	leader *taskState
 	// membersWeight is the logWeight of the problems that it leads.
 	membersWeight float64
+	// negligible says that it and those problems are too light for a search.
+	negligible bool
 }
 
 // Outcome is what became of a task.

@@ -73,7 +73,7 @@ func (t *Tuner) Run(ctx context.Context, tasks []Task) ([]Outcome, error) {
 	for i, task := range all {
 		outcomes[i] = task.outcome()
 		if task.IsLogged() && !task.searched() {
-			answerFromGroup(&outcomes[i], task.leader, centres)
+			answerFromGroup(&outcomes[i], task, centres)
 		}
 	}
 	return outcomes, fileio.WriteJSON(t.skipsPath(), t.skips)

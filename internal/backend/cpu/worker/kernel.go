@@ -79,6 +79,12 @@ func (k *Kernel) Hot(length time.Duration) measure.Timer {
 	return func(ctx context.Context) (float64, error) { return k.session.Number(ctx, k.limit, command) }
 }
 
+// WithRewrites is Hot, but the calling thread rewrites the operands after each call, and that is timed too.
+func (k *Kernel) WithRewrites(length time.Duration) measure.Timer {
+	command := fmt.Sprintf("rewriting seconds=%g %s", length.Seconds(), k.fields)
+	return func(ctx context.Context) (float64, error) { return k.session.Number(ctx, k.limit, command) }
+}
+
 // Cold times one call with the operands out of every cache and our threads asleep.
 func (k *Kernel) Cold(ctx context.Context) (float64, error) {
 	return k.session.Number(ctx, k.limit, "cold "+k.fields)

@@ -43,6 +43,8 @@ static void hot(void) {
     if (takes_turns()) hold_threads();
 }
 
+static void rewriting(void) { answer(time_with_rewrites(read_kernel(), number("seconds"))); }
+
 static void cold(void) { answer(time_cold(read_kernel())); }
 
 static void peak(void) { answer(time_peak(load_symbol(word("symbol")), integer("threads"))); }
@@ -54,7 +56,7 @@ static void keep(void) { keep_copy(copy); }
 int main(int argc, char **argv) {
     static const struct command table[] = {
         {"problem", set_problem}, {"expect", expect}, {"run", run}, {"check", check}, {"keep", keep}, {"save", save_copy},
-        {"hot", hot}, {"cold", cold}, {"peak", peak}, {NULL},
+        {"hot", hot}, {"rewriting", rewriting}, {"cold", cold}, {"peak", peak}, {NULL},
     };
     (void)argc;
     serve(table, argv);

@@ -27,6 +27,36 @@ double time_hot(struct kernel *kernel, double length, int after_others) {
     return time_calls(calls, kernel, switched, &kernel->has_run, length);
 }
 
+/* Writes each cache line of a matrix with what it holds, which takes the line from other cores. */
+static void rewrite(const struct matrix *x) {
+    const int64_t column_bytes = x->rows * x->parts * x->part_bytes;
+    for (int64_t member = 0; member < x->batch; member++)
+        for (int64_t j = 0; j < x->cols; j++) {
+            volatile char *column = x->data + part_index(x, member, 0, j) * x->part_bytes;
+            for (int64_t byte = 0; byte < column_bytes; byte += 64) column[byte] = column[byte];
+        }
+}
+
+static int64_t elements(int which) {
+    const struct matrix *x = &problem.operands[which];
+    return x->rows * x->cols * x->batch;
+}
+
+/* An input that outweighs the other operands together is taken for weights or data, which a program only reads. */
+static int is_rewritten(int which) { return which == problem.result || 2 * elements(which) <= elements(A) + elements(B) + elements(C); }
+
+static double calls_and_rewrites(const void *kernel, int64_t times) {
+    double untimed = 0;
+    for (int64_t t = 0; t < times; t++) {
+        untimed += calls(kernel, 1);
+        for (int which = A; which <= C; which++)
+            if (is_rewritten(which)) rewrite(&problem.operands[which]);
+    }
+    return untimed;
+}
+
+double time_with_rewrites(struct kernel *kernel, double length) { return time_calls(calls_and_rewrites, kernel, 1, &kernel->has_run, length); }
+
 static void evict(const struct matrix *x) {
     for (const char *line = x->data, *end = line + span_bytes(x); line < end; line += 64) {
 #if defined __x86_64__

@@ -1,0 +1,37 @@
+package tuner
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"gemmtune/internal/tuning/measure"
+)
+
+// maxRewrittenCall is the longest call that is timed with rewrites. The operands of a longer one have left the caches, or
+// moving them takes a small share of its time.
+const maxRewrittenCall = 10 * time.Millisecond
+
+// speedupWithRewrites is a threaded kernel's speed-up where the caller rewrites the operands between calls. call is the
+// reference's time. It reports false where such a timing does not apply.
+func speedupWithRewrites(ctx context.Context, kernel Kernel, call, sample time.Duration, rule measure.Rule) (measure.Interval, bool, error) {
+	threaded, ok := kernel.(ThreadedKernel)
+	if !ok || call > maxRewrittenCall {
+		return measure.Interval{}, false, nil
+	}
+	reference, own := threaded.TimersWithRewrites(sample)
+	pairs, err := measure.Compare(ctx, referenceTimer(reference), own, rule)
+	if err != nil {
+		return measure.Interval{}, false, err
+	}
+	return pairs.Speedup(), true, nil
+}
+
+func lossWithRewrites(s measure.Interval) string {
+	return fmt.Sprintf("lost to the reference where the caller rewrites the operands (%.2fx)", s.Median)
+}
+
+// untilNoLoss ends as soon as a kernel is clearly ahead, as most are.
+func untilNoLoss(p measure.Pairs, elapsed time.Duration) bool {
+	return p.Len() >= 2 && p.Ahead() == 1 || measure.Precise(0.2, coldLimit)(p, elapsed)
+}
