@@ -29,6 +29,7 @@ import (
 var (
 	budget     = flag.Duration("budget", 4*time.Minute, "search time of the main run; the long search adds one and a half times that")
 	peerPrefix = flag.String("peers", "", "a prefix whose lib/ has OpenBLAS, MKL, BLIS and oneDNN")
+	noRanges   = flag.Bool("no-ranges", false, "spend none of the main run's budget on regions")
 	keep       = flag.String("keep", "", "keep the work folders here, and go on from them")
 )
 
@@ -99,7 +100,7 @@ func BenchmarkCPU(b *testing.B) {
 	}
 	large := groups[0].jobs()
 	all := func(b *testing.B) layout.Work {
-		return run(b, jobs, pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Budget: *budget})
+		return run(b, jobs, pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Budget: *budget, NoRanges: *noRanges})
 	}
 	b.Run("Report", func(b *testing.B) {
 		work := all(b)

@@ -3,6 +3,7 @@ package bench
 import (
 	"fmt"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,18 +36,22 @@ func buildOneDNN(b *testing.B) string {
 	return buildAdapter(b, "onednn", "-I"+filepath.Join(*peerPrefix, "include"), "-L"+lib, "-Wl,-rpath,"+lib, "-ldnnl")
 }
 
-// findPeers takes the libraries under -peers, and the system's LIBXSMM. The first is OpenBLAS.
+// findPeers takes the libraries under -peers, and the system's LIBXSMM. The first is OpenBLAS. BLIS may be absent.
 func findPeers(b *testing.B) []peer {
-	return []peer{
+	peers := []peer{
 		{"OpenBLAS", peerPath(b, openBLAS), nil},
 		{"MKL", peerPath(b, mkl), nil},
-		{"BLIS", peerPath(b, "libblis.so"), nil},
 		{"oneDNN", buildOneDNN(b), func(p gemm.Problem) bool { return p.AType == gemm.F32 }},
 		// It has no transposed A, and neither blocks nor threads for a large product.
 		{"LIBXSMM", buildAdapter(b, "libxsmm", "-lxsmm", "-lxsmmnoblas", "-lm", "-ldl", "-pthread"), func(p gemm.Problem) bool {
 			return p.TransA == gemm.NoTrans && p.M*p.N*p.K < 1<<26
 		}},
 	}
+	blis := peerPath(b, "libblis.so")
+	if _, err := os.Stat(blis); err == nil {
+		peers = append(peers, peer{"BLIS", blis, nil})
+	}
+	return peers
 }
 
 // printPeers times our own kernels, with no BLAS to fall back on, against each peer.

@@ -2,6 +2,7 @@ package kernel
 
 import (
 	"errors"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 
@@ -71,4 +72,19 @@ func (f amx) cycles(_ Guide, p Plan, v View) (total float64) {
 
 func (amx) starts(g Guide, swap bool) []start { return g.vectorStarts(AMX, swap, InPlace) }
 
-func (amx) seeds(g Guide, s start) []search.Candidate { return g.pairSeeds(s, 512) }
+// A block of x stays in the second-level cache, beside what is prefetched. 512 of k keep a panel of y in the first, and more
+// of k passes over C less often.
+func (amx) seeds(g Guide, s start) []search.Candidate {
+	type set = search.Candidate
+	const elementBytes = 2
+	v := ViewOf(g.Problem, s.plan.Swap)
+	blocked := func(depth int) set {
+		rows := g.L2 / 3 / elementBytes / min(depth, v.Depth)
+		return with(s.candidate, set{"DepthU": strconv.Itoa(depth), "BlockRows": strconv.Itoa(rows), "BlockCols": "4096", "PrefetchY": "1"})
+	}
+	if v.Rows <= 64 {
+		// All of x stays packed, while y is read once where it lies.
+		return []set{with(blocked(4096), set{"PrefetchY": "0"}), with(blocked(4096), set{"PrefetchY": "-8"}), blocked(4096), blocked(512)}
+	}
+	return []set{blocked(1024), blocked(512), blocked(2048), with(blocked(1024), set{"Split": "rows"}), with(blocked(512), set{"PackY": "packed"})}
+}

@@ -39,8 +39,6 @@ func (f dpbf16) cycles(g Guide, p Plan, v View) (total float64) {
 
 func (dpbf16) starts(g Guide, swap bool) []start { return g.vectorStarts(DPBF16, swap, InPlace) }
 
-func (dpbf16) seeds(g Guide, s start) []search.Candidate { return g.pairSeeds(s, 1024) }
-
 // pairStep is the depth of a vector of pairs. Blocks of k hold whole ones.
 const pairStep = 32
 
@@ -57,10 +55,10 @@ func (p Plan) checkPairs(problem gemm.Problem, isa ISA) error {
 	return nil
 }
 
-// pairSeeds keep a block of x in the second-level cache, and so deep a panel of y in the first.
-func (g Guide) pairSeeds(s start, depth int) []search.Candidate {
+// The seeds keep a block of x in the second-level cache, and a panel of y in the first.
+func (dpbf16) seeds(g Guide, s start) []search.Candidate {
 	type set = search.Candidate
-	const elementBytes = 2
+	const elementBytes, depth = 2, 1024
 	v := ViewOf(g.Problem, s.plan.Swap)
 	rows := g.L2 / 2 / elementBytes / min(depth, v.Depth)
 	classic := with(s.candidate, set{"DepthU": strconv.Itoa(depth), "BlockRows": strconv.Itoa(rows), "BlockCols": "1536"})

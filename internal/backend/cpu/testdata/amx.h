@@ -21,6 +21,7 @@ static __attribute__((noinline, unused)) void copy_rows(void *to, int64_t to_ld,
 
 #define TILE_ZERO(t) memset(&tiles[t], 0, sizeof tiles[t])
 #define TILE_LOAD(t, from, ld) copy_rows(&tiles[t], 64, from, ld)
+#define TILE_STREAM TILE_LOAD
 #define TILE_STORE(t, to, ld) copy_rows(to, ld, &tiles[t], 64)
 #define TILE_MULTIPLY(sums, y, x) tile_multiply(sums, y, x)
 

@@ -7,6 +7,8 @@
 
 #define TILE_ZERO(t) __asm__ volatile("tilezero %%tmm" #t ::)
 #define TILE_LOAD(t, from, ld) __asm__ volatile("tileloadd (%0,%1,1), %%tmm" #t : : "r"(from), "r"((int64_t)(ld)) : "memory")
+/* A load of lines that are used once, and should not displace others from the first-level cache. */
+#define TILE_STREAM(t, from, ld) __asm__ volatile("tileloaddt1 (%0,%1,1), %%tmm" #t : : "r"(from), "r"((int64_t)(ld)) : "memory")
 #define TILE_STORE(t, to, ld) __asm__ volatile("tilestored %%tmm" #t ", (%0,%1,1)" : : "r"(to), "r"((int64_t)(ld)) : "memory")
 /* sums[j][i] += y[j][p] . x[p][i] for each p, where the elements of x and y are pairs of bf16. */
 #define TILE_MULTIPLY(sums, y, x) __asm__ volatile("tdpbf16ps %%tmm" #x ", %%tmm" #y ", %%tmm" #sums ::)

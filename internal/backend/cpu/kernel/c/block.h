@@ -28,8 +28,9 @@ struct product {
     const struct gt_call *complex_call;
     /* The plan's blocks, cut down to the product. */
     int64_t block_rows, block_cols, block_depth;
-    /* Reals of a thread's workspace that packed x and packed y take. With a y_size of 0, y is read in place. */
+    /* Reals of a thread's workspace that packed x and packed y take. */
     int64_t x_size, y_size;
+    int packs_y;
 };
 
 /* The reals that so much of k takes in a packed line. */
@@ -193,6 +194,8 @@ static void run_block(const struct product *q, struct gt_strip *s, struct range 
         }
         const struct panels copy = packed_across_k(buffer, panel, k.count);
         s->copy = (char *)buffer, s->copy_ld = copy.ld, s->copy_step = copy.step;
+        /* The amx kernel copies y instead. */
+        if (AMX) s->copy = q->packs_y ? NULL : (char *)(buffer + q->x_size);
         const int64_t tall = i ? 1 : whole, below = parts[i].first - col_block.first;
         if (!p->rows_outer) {
             run_panels(q->plan, s, role, x, tall, y, cols, c, below);
@@ -224,7 +227,7 @@ static void multiply(const struct product *q, struct range rows, struct range co
             if (k.count >= q->block_depth + p->lanes) k.count = q->block_depth;
             s.depth = IN_PAIRS ? (k.count + 1) / 2 : k.count;
             s.beta = k.first == depth.first ? beta : 1;
-            const struct panels y = !q->y_size ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
+            const struct panels y = !q->packs_y ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
             s.y_ahead = p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (y_along_k ? 64 : y.ld);
             for (int64_t i = first_row; i < end_row; i += q->block_rows) {
                 const struct range row_block = {rows.first + i, min64(q->block_rows, end_row - i)};

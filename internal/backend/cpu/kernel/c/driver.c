@@ -139,7 +139,8 @@ static __attribute__((noinline)) int run_in_blocks(const struct gt_plan *plan, c
     const int64_t deepest = packed_depth(q->block_depth + p->lanes);
     q->x_size = block_size(p->pack_x ? q->block_rows : p->tile_rows, p->tile_rows, deepest);
     /* In place, the last pair of an odd k would reach past y. */
-    q->y_size = p->pack_y || (IN_PAIRS && g->k % 2) ? block_size(q->block_cols, p->tile_cols, deepest) : 0;
+    q->packs_y = p->pack_y || (IN_PAIRS && g->k % 2);
+    q->y_size = q->packs_y || AMX ? block_size(q->packs_y ? q->block_cols : p->tile_cols, p->tile_cols, deepest) : 0;
     int64_t partial = 0;
     if (job.split_depth > 1) {
         job.staged_ld = packed_ld(job.rows);

@@ -8,7 +8,7 @@
 struct gt_strip {
     const char *x, *y;
     char *c;
-    /* Where a copying kernel leaves x packed. */
+    /* Where a copying kernel leaves x packed. The amx kernel leaves y there, unless it is NULL. */
     char *copy;
     int64_t count, depth;
     /* The size of each tile. The last vector of rows need not be full. */

@@ -68,6 +68,8 @@ GT_INLINE int64_t round_up(int64_t a, int64_t b) { return ceil_div(a, b) * b; }
 GT_INLINE int64_t element_size(int narrow) { return narrow ? 2 : (int64_t)sizeof(real); }
 GT_INLINE const char *at(const void *p, int64_t i, int narrow) { return (const char *)p + i * element_size(narrow); }
 
+GT_INLINE void prefetch_to_l2(const void *p) { __builtin_prefetch(p, 0, 2); }
+
 GT_INLINE vec splat(real x) { return x - (vec){0}; }
 GT_INLINE void store(real *p, vec v) { *(loose_vec *)p = v; }
 
