@@ -14,10 +14,12 @@ import (
 func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, open []*taskState) error {
 	var logged, variants []*taskState
 	asked := 0
+	// The regions of so many problems leave no gap that is worth a search.
+	onlyAsked := countLogged(all) >= manyProblems
 	for _, task := range all {
 		if task.IsLogged() {
 			logged = append(logged, task)
-		} else {
+		} else if task.Asked || !onlyAsked {
 			variants = append(variants, task)
 			asked += intmath.BoolToInt(task.Asked)
 		}

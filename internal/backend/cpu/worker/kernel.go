@@ -79,9 +79,9 @@ func (k *Kernel) Hot(length time.Duration) measure.Timer {
 	return func(ctx context.Context) (float64, error) { return k.session.Number(ctx, k.limit, command) }
 }
 
-// WithRewrites is Hot, but the calling thread rewrites the operands after each call, and that is timed too.
-func (k *Kernel) WithRewrites(length time.Duration) measure.Timer {
-	command := fmt.Sprintf("rewriting seconds=%g %s", length.Seconds(), k.fields)
+// WithRewrites is Hot, but the calling thread rewrites the operands after each call, and that time counts 1 + surcharge times.
+func (k *Kernel) WithRewrites(length time.Duration, surcharge float64) measure.Timer {
+	command := fmt.Sprintf("rewriting seconds=%g surcharge=%g %s", length.Seconds(), surcharge, k.fields)
 	return func(ctx context.Context) (float64, error) { return k.session.Number(ctx, k.limit, command) }
 }
 

@@ -43,7 +43,7 @@ static void hot(void) {
     if (takes_turns()) hold_threads();
 }
 
-static void rewriting(void) { answer(time_with_rewrites(read_kernel(), number("seconds"))); }
+static void rewriting(void) { answer(time_with_rewrites(read_kernel(), number("seconds"), number("surcharge"))); }
 
 static void cold(void) { answer(time_cold(read_kernel())); }
 

@@ -45,17 +45,27 @@ static int64_t elements(int which) {
 /* An input that outweighs the other operands together is taken for weights or data, which a program only reads. */
 static int is_rewritten(int which) { return which == problem.result || 2 * elements(which) <= elements(A) + elements(B) + elements(C); }
 
-static double calls_and_rewrites(const void *kernel, int64_t times) {
+struct rewriting {
+    const struct kernel *kernel;
+    double surcharge;
+};
+
+static double calls_and_rewrites(const void *arg, int64_t times) {
+    const struct rewriting *r = arg;
     double untimed = 0;
     for (int64_t t = 0; t < times; t++) {
-        untimed += calls(kernel, 1);
+        untimed += calls(r->kernel, 1);
+        const double start = seconds();
         for (int which = A; which <= C; which++)
             if (is_rewritten(which)) rewrite(&problem.operands[which]);
+        untimed -= r->surcharge * (seconds() - start);
     }
     return untimed;
 }
 
-double time_with_rewrites(struct kernel *kernel, double length) { return time_calls(calls_and_rewrites, kernel, 1, &kernel->has_run, length); }
+double time_with_rewrites(struct kernel *kernel, double length, double surcharge) {
+    return time_calls(calls_and_rewrites, &(struct rewriting){kernel, surcharge}, 1, &kernel->has_run, length);
+}
 
 static void evict(const struct matrix *x) {
     for (const char *line = x->data, *end = line + span_bytes(x); line < end; line += 64) {

@@ -7,8 +7,8 @@
 double time_once(struct kernel *kernel);
 /* Back-to-back calls for at least so long. after_others says that another process has had the cores. */
 double time_hot(struct kernel *kernel, double length, int after_others);
-/* The same, but the calling thread rewrites the operands after each call, and that is timed too. */
-double time_with_rewrites(struct kernel *kernel, double length);
+/* The same, but the calling thread rewrites the operands after each call, and that time counts 1 + surcharge times. */
+double time_with_rewrites(struct kernel *kernel, double length, double surcharge);
 /* One call as a program makes it now and then: operands in memory, packing buffers out of the core's caches. */
 double time_cold(struct kernel *kernel);
 /* Floating-point operations a second: the best of many tries, since a peak is what nothing exceeds. */
