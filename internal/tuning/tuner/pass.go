@@ -179,12 +179,8 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 	if err := p.check(ctx, trial.ID); err != nil {
 		return err
 	}
-	s, timed, err := speedupWithRewrites(ctx, kernel, p.referenceCall, rankingSample, untilNoLoss)
-	if err != nil {
+	if trial.Barred, err = p.briefLossWithRewrites(ctx, kernel); err != nil || trial.Barred != "" {
 		return err
-	} else if timed && s.Loses() {
-		trial.Barred = lossWithRewrites(s)
-		return nil
 	}
 	trial.Barred, err = coldOrHostLoss(ctx, p.bench.Reference(), kernel, p.referenceCall, measure.Precise(0.2, coldLimit))
 	return err

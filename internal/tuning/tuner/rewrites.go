@@ -31,6 +31,19 @@ func lossWithRewrites(s measure.Interval) string {
 	return fmt.Sprintf("lost to the reference where the caller rewrites the operands (%.2fx)", s.Median)
 }
 
+// briefLossWithRewrites says how a kernel loses on a brief call, so that the search turns to fewer threads. Fewer cannot win
+// a longer call, so there only a finalist is timed with rewrites.
+func (p *pass) briefLossWithRewrites(ctx context.Context, kernel Kernel) (string, error) {
+	if p.referenceCall > maxColdCall {
+		return "", nil
+	}
+	s, timed, err := speedupWithRewrites(ctx, kernel, p.referenceCall, rankingSample, untilNoLoss)
+	if !timed || !s.Loses() {
+		return "", err
+	}
+	return lossWithRewrites(s), nil
+}
+
 // untilNoLoss ends as soon as a kernel is clearly ahead, as most are.
 func untilNoLoss(p measure.Pairs, elapsed time.Duration) bool {
 	return p.Len() >= 2 && p.Ahead() == 1 || measure.Precise(0.2, coldLimit)(p, elapsed)
