@@ -143,18 +143,17 @@ func (b *bench) load(ctx context.Context, plan kernel.Plan) (tuner.Kernel, error
 	if plan.Threads == 1 && !b.job.Routine.IsBatch() {
 		return b.Plan(code.Plan), err
 	}
-	return threadedKernel{b.Plan(code.Plan), b.reference, b.device.threadsOf(b.job)}, err
+	return threadedKernel{b.Plan(code.Plan), b.device.threadsOf(b.job)}, err
 }
 
 // threadedKernel implements tuner.ThreadedKernel.
 type threadedKernel struct {
 	*worker.Kernel
-	reference *worker.Kernel
-	threads   int
+	threads int
 }
 
 // A program may favour the part of the operands that the reference leaves in the caller's cache, as LU does the next panel.
 // The kernel leaves another part there, so it pays for moving one thread's share once more.
-func (k threadedKernel) TimersWithRewrites(length time.Duration) (reference, own measure.Timer) {
-	return k.reference.WithRewrites(length, 0), k.WithRewrites(length, 1/float64(k.threads))
+func (k threadedKernel) TimersWithRewrites(rival tuner.Kernel, length time.Duration) (rivals, own measure.Timer) {
+	return rival.(*worker.Kernel).WithRewrites(length, 0), k.WithRewrites(length, 1/float64(k.threads))
 }

@@ -33,7 +33,7 @@ func (p *pass) confirm(ctx context.Context, limit time.Duration) error {
 		earlier = new(ranking[i])
 		ranking = ranking[:i]
 	}
-	ranking = slices.DeleteFunc(ranking, isBarred)
+	ranking = p.withoutNeedlessThreads(ctx, slices.DeleteFunc(ranking, isBarred))
 	for _, trial := range ranking[:min(len(ranking), finalists)] {
 		again, err := p.chargeRival(ctx, trial.ID, p.confirmTrial(ctx, &trial, earlier, limit))
 		switch {
@@ -89,7 +89,7 @@ func (p *pass) confirmTrial(ctx context.Context, trial, earlier *search.Trial, l
 		p.result.Reason = fmt.Sprintf("the best candidate ran at %.2fx (%.2f to %.2f), which is no sure gain", s.Median, s.Low, s.High)
 		return nil
 	}
-	switch used, timed, err := speedupWithRewrites(ctx, kernel, p.referenceCall, confirmSample, untilDecided); {
+	switch used, timed, err := speedupWithRewrites(ctx, reference, kernel, p.referenceCall, confirmSample, untilDecided); {
 	case err != nil:
 		return err
 	case timed && used.Loses():

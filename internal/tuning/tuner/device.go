@@ -75,8 +75,9 @@ type AsyncKernel interface {
 // ThreadedKernel is a Kernel that spreads the operands over the caches of several cores. Back to back they stay there,
 // but a program that works on them between its calls pays for moving them both ways.
 type ThreadedKernel interface {
-	// TimersWithRewrites time the reference and the kernel, each with the caller's rewriting of the operands after a call.
-	TimersWithRewrites(length time.Duration) (reference, own measure.Timer)
+	// TimersWithRewrites time a rival and the kernel, each with the caller's rewriting of the operands after a call.
+	// The rival is of the same bench, and no ThreadedKernel.
+	TimersWithRewrites(rival Kernel, length time.Duration) (rivals, own measure.Timer)
 }
 
 // Task is a problem and the space to search for it.

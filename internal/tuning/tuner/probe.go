@@ -106,7 +106,7 @@ func probeOn(ctx context.Context, bench Bench, candidate search.Candidate, check
 		return hot.Speedup(), nil
 	}
 	call := duration(measure.Median(hot.Old))
-	if used, timed, err := speedupWithRewrites(ctx, kernel, call, confirmSample, untilDecided); err != nil || timed && !used.Wins() {
+	if used, timed, err := speedupWithRewrites(ctx, bench.Reference(), kernel, call, confirmSample, untilDecided); err != nil || timed && !used.Wins() {
 		return used, err
 	} else if !check {
 		return hot.Speedup(), nil

@@ -3,9 +3,11 @@ package tuner
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"gemmtune/internal/tuning/measure"
+	"gemmtune/internal/tuning/search"
 )
 
 // maxRewrittenCall is the longest call that is timed with rewrites. The operands of a longer one have left the caches, or
@@ -14,13 +16,13 @@ const maxRewrittenCall = 10 * time.Millisecond
 
 // speedupWithRewrites is a threaded kernel's speed-up where the caller rewrites the operands between calls. call is the
 // reference's time. It reports false where such a timing does not apply.
-func speedupWithRewrites(ctx context.Context, kernel Kernel, call, sample time.Duration, rule measure.Rule) (measure.Interval, bool, error) {
+func speedupWithRewrites(ctx context.Context, rival, kernel Kernel, call, sample time.Duration, rule measure.Rule) (measure.Interval, bool, error) {
 	threaded, ok := kernel.(ThreadedKernel)
 	if !ok || call > maxRewrittenCall {
 		return measure.Interval{}, false, nil
 	}
-	reference, own := threaded.TimersWithRewrites(sample)
-	pairs, err := measure.Compare(ctx, referenceTimer(reference), own, rule)
+	rivals, own := threaded.TimersWithRewrites(rival, sample)
+	pairs, err := measure.Compare(ctx, referenceTimer(rivals), own, rule)
 	if err != nil {
 		return measure.Interval{}, false, err
 	}
@@ -37,11 +39,34 @@ func (p *pass) briefLossWithRewrites(ctx context.Context, kernel Kernel) (string
 	if p.referenceCall > maxColdCall {
 		return "", nil
 	}
-	s, timed, err := speedupWithRewrites(ctx, kernel, p.referenceCall, rankingSample, untilNoLoss)
+	s, timed, err := speedupWithRewrites(ctx, p.bench.Reference(), kernel, p.referenceCall, rankingSample, untilNoLoss)
 	if !timed || !s.Loses() {
 		return "", err
 	}
 	return lossWithRewrites(s), nil
+}
+
+// withoutNeedlessThreads drops the threaded ones of some trials, unless the best beats the best on one thread with rewrites too.
+// A failure changes nothing here, since confirming finds it again and knows whom to charge.
+func (p *pass) withoutNeedlessThreads(ctx context.Context, trials []search.Trial) []search.Trial {
+	isThreaded := func(t search.Trial) bool {
+		kernel, _ := p.kernel(ctx, t)
+		_, threaded := kernel.(ThreadedKernel)
+		return threaded
+	}
+	if len(trials) == 0 || p.referenceCall > maxColdCall || !isThreaded(trials[0]) {
+		return trials
+	}
+	ranking := slices.DeleteFunc(p.search.Ranking(), isBarred)
+	i := slices.IndexFunc(ranking, func(t search.Trial) bool { return !isThreaded(t) })
+	if i < 0 || p.kernels[ranking[i].ID] == nil {
+		return trials
+	}
+	s, _, err := speedupWithRewrites(ctx, p.kernels[ranking[i].ID], p.kernels[trials[0].ID], p.referenceCall, confirmSample, untilDecided)
+	if err != nil || s.Wins() {
+		return trials
+	}
+	return slices.DeleteFunc(trials, isThreaded)
 }
 
 // untilNoLoss ends as soon as a kernel is clearly ahead, as most are.

@@ -47,8 +47,8 @@ type threadedKernel struct {
 	share float64
 }
 
-func (k threadedKernel) TimersWithRewrites(length time.Duration) (reference, own measure.Timer) {
-	return kernel{k.fakeDevice, k.m, behaviour{hot: 1}}.Hot(length), kernel{k.fakeDevice, k.m, behaviour{hot: k.share}}.Hot(length)
+func (k threadedKernel) TimersWithRewrites(rival Kernel, length time.Duration) (rivals, own measure.Timer) {
+	return rival.Hot(length), kernel{k.fakeDevice, k.m, behaviour{hot: k.share}}.Hot(length)
 }
 
 func (f fixture) runThreaded(m int64, withRewrites func(m int64) float64) Outcome {
@@ -66,16 +66,17 @@ func TestAThreadedKernelMustWinWithRewrites(t *testing.T) {
 	for _, tc := range []struct {
 		name             string
 		m                int64
-		share            float64
+		share, onOne     float64
 		solution, reason string
 	}{
-		{"its gain survives", 100, 0.8, "0", ""},
-		{"a loss gives way to the slower kernel on one thread", 100, 1.5, "1", ""},
-		{"a tie leaves the reference", 100, 1, "", "rewrites the operands"},
-		{"a long call is not timed so", 20000, 1.5, "0", ""},
+		{"its gain survives", 100, 0.8, 0.9, "0", ""},
+		{"a loss gives way to the slower kernel on one thread", 100, 1.5, 0.9, "1", ""},
+		{"so does a smaller gain than that kernel's", 100, 0.95, 0.9, "1", ""},
+		{"a tie leaves the reference", 100, 1, 1.5, "", "rewrites the operands"},
+		{"a long call is not timed so", 20000, 1.5, 0.9, "0", ""},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
-			inBubble(t, []behaviour{fast, {hot: 0.9, cold: 0.9}}, func(f fixture) {
+			inBubble(t, []behaviour{fast, {hot: tc.onOne, cold: tc.onOne}}, func(f fixture) {
 				o := f.runThreaded(tc.m, func(int64) float64 { return tc.share })
 				if o.Solution != tc.solution || !strings.Contains(o.Reason, tc.reason) {
 					t.Errorf("the solution is %q: %s", o.Solution, o.Reason)
