@@ -35,7 +35,7 @@ GT_INLINE uint32_t first_bits(int64_t count) { return count >= 32 ? ~0u : (1u <<
 GT_INLINE void read_lines(__m512i v[BLOCK], const uint16_t *from, int64_t ld, int64_t lines, int64_t depth) {
     UNROLLED for (int i = 0; i < BLOCK; i++) {
         v[i] = i < lines ? _mm512_maskz_loadu_epi16(first_bits(depth), from + i * ld) : _mm512_setzero_si512();
-        prefetch_to_l2(from + (BLOCK + i) * ld);
+        __builtin_prefetch(from + i * ld + 8 * BLOCK);
     }
 }
 
@@ -47,8 +47,7 @@ GT_INLINE void read_steps(__m512i v[BLOCK], const uint16_t *from, int64_t ld, in
             const int p = 2 * i + half;
             halves[half] = _mm512_cvtepu16_epi32(p < depth ? _mm256_maskz_loadu_epi16(first_bits(lines), from + p * ld) : _mm256_setzero_si256());
         }
-        /* Two squares share each cache line, so each fetches every other one of the next lines. */
-        prefetch_to_l2(from + (2 * (BLOCK + i) + (uintptr_t)from / 32 % 2) * ld);
+        __builtin_prefetch(from + (2 * i + (uintptr_t)from / 32 % 2) * ld + 8 * BLOCK);
         v[i] = halves[0] | _mm512_slli_epi32(halves[1], 16);
     }
 }
