@@ -13,6 +13,7 @@ import (
 	"gemmtune/internal/backend/native/harness"
 	"gemmtune/internal/base/cc"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/tuning/measure"
 	"gemmtune/internal/tuning/search"
 	"gemmtune/internal/tuning/tuner"
 )
@@ -139,5 +140,20 @@ func (b *bench) load(ctx context.Context, plan kernel.Plan) (tuner.Kernel, error
 	if refused := new(cc.Error); errors.As(err, &refused) {
 		return nil, &search.Failure{Kind: search.NoCompile, Reason: refused.Output}
 	}
-	return b.Plan(code.Plan), err
+	if plan.Threads == 1 && !b.job.Routine.IsBatch() {
+		return b.Plan(code.Plan), err
+	}
+	return threadedKernel{b.Plan(code.Plan), b.device.threadsOf(b.job)}, err
+}
+
+// threadedKernel implements tuner.ThreadedKernel.
+type threadedKernel struct {
+	*worker.Kernel
+	threads int
+}
+
+// A program may favour the part of the operands that the reference leaves in the caller's cache, as LU does the next panel.
+// The kernel leaves another part there, so it pays for moving one thread's share once more.
+func (k threadedKernel) TimersWithRewrites(rival tuner.Kernel, length time.Duration) (rivals, own measure.Timer) {
+	return rival.(*worker.Kernel).WithRewrites(length, 0), k.WithRewrites(length, 1/float64(k.threads))
 }

@@ -72,6 +72,14 @@ type AsyncKernel interface {
 	Host(context.Context) (float64, error)
 }
 
+// ThreadedKernel is a Kernel that spreads the operands over the caches of several cores. Back to back they stay there,
+// but a program that works on them between its calls pays for moving them both ways.
+type ThreadedKernel interface {
+	// TimersWithRewrites time a rival and the kernel, each with the caller's rewriting of the operands after a call.
+	// The rival is of the same bench, and no ThreadedKernel.
+	TimersWithRewrites(rival Kernel, length time.Duration) (rivals, own measure.Timer)
+}
+
 // Task is a problem and the space to search for it.
 type Task struct {
 	gemm.Job
