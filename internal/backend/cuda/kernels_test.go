@@ -251,3 +251,24 @@ func TestTheCheckAcceptsCuBLAS(t *testing.T) {
 		}
 	}
 }
+
+// With two blocks on a multiprocessor, a release takes long enough to find the block that it is for gone.
+func TestClustersEndCleanlyUnderLoad(t *testing.T) {
+	cudatest.NeedGPU(t)
+	b := open(t)
+	if !hasWGMMA(b) {
+		t.Skip("this needs a Hopper GPU")
+	}
+	s, j := session(t, b), job(gemm.BF16, "TN", 4096, 16, 4096)
+	plan := kernel.Plan{Family: kernel.WGMMA, Warpgroups: kernel.Warpgroups{
+		Consumers: 2, RowBlocks: 1, Columns: 16, Stages: 6, ClusterRows: 2, ClusterColumns: 1, SplitK: 4, Resident: 2, Band: 1, Overlap: kernel.Early, Prefetch: 4,
+	}}
+	_, err := s.Generator.Build(t.Context(), s.Generator.Unit(j.Problem, plan))
+	must(t, err)
+	s.Use(j)
+	for range 150 {
+		_, err := s.Plan(plan).Hot(time.Millisecond)(t.Context())
+		must(t, err)
+	}
+	must(t, s.Plan(plan).Check(t.Context()))
+}
