@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
@@ -43,6 +45,6 @@ func BenchmarkBF16(b *testing.B) {
 		overMKL, overOneDNN = append(overMKL, row.Speedup), append(overOneDNN, speedup)
 		fmt.Printf("%-32s %6.0f GFLOP/s  MKL %.2fx  oneDNN %.2fx  %s\n", j.Problem, j.Flops()/row.TunedUS/1e3, row.Speedup, speedup, row.Solution)
 	}
-	b.ReportMetric(geomean(overMKL), "over-mkl")
-	b.ReportMetric(geomean(overOneDNN), "over-onednn")
+	b.ReportMetric(stats.GeoMean(overMKL), "over-mkl")
+	b.ReportMetric(stats.GeoMean(overOneDNN), "over-onednn")
 }

@@ -14,6 +14,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
@@ -59,14 +61,6 @@ func run(b *testing.B, jobs []gemm.Job, s pipeline.Settings) layout.Work {
 func execute(b *testing.B, s pipeline.Settings) {
 	s.Cache, s.Backend, s.Reference = testenv.Cache(), "cpu", cmp.Or(s.Reference, openBLAS)
 	testenv.Must(b, pipeline.Execute(b.Context(), s, stages.All(), io.Discard, io.Discard))
-}
-
-func geomean(values []float64) float64 {
-	sum := 0.0
-	for _, v := range values {
-		sum += math.Log(v)
-	}
-	return math.Exp(sum / float64(len(values)))
 }
 
 // compile builds a source of testdata.
@@ -131,8 +125,8 @@ func printShares(b *testing.B, rows map[gemm.Problem]report.Row) {
 		atPeak := p.Flops() / row.PeakGFlops / 1e3
 		before, after = append(before, 100*atPeak/row.ReferenceUS), append(after, 100*atPeak/row.TunedUS)
 	}
-	b.ReportMetric(geomean(before), "openblas-peak-%")
-	b.ReportMetric(geomean(after), "tuned-peak-%")
+	b.ReportMetric(stats.GeoMean(before), "openblas-peak-%")
+	b.ReportMetric(stats.GeoMean(after), "tuned-peak-%")
 }
 
 // outside times each job in a separate C program, in several processes.
@@ -159,7 +153,7 @@ func printReport(b *testing.B, rows map[gemm.Problem]report.Row, outside map[gem
 	var all, allOutside, times []float64
 	var table strings.Builder
 	line := func(name string, speedups, apart []float64) {
-		fmt.Fprintf(&table, "| %s (%d) | %.2f | %.2f to %.2f | %.2f |\n", name, len(speedups), geomean(speedups), slices.Min(speedups), slices.Max(speedups), geomean(apart))
+		fmt.Fprintf(&table, "| %s (%d) | %.2f | %.2f to %.2f | %.2f |\n", name, len(speedups), stats.GeoMean(speedups), slices.Min(speedups), slices.Max(speedups), stats.GeoMean(apart))
 	}
 	agreeing := 0
 	for _, g := range groups {
@@ -177,8 +171,8 @@ func printReport(b *testing.B, rows map[gemm.Problem]report.Row, outside map[gem
 	}
 	line("all", all, allOutside)
 	fmt.Printf("\n| group (shapes) | report | range | C program |\n| --- | --- | --- | --- |\n%s\n", table.String())
-	fmt.Printf("the C program's speed-up is within 10%% of the report's on %d of %d shapes; its times are %.2f of the report's\n", agreeing, len(all), geomean(times))
-	b.ReportMetric(geomean(all), "geomean")
+	fmt.Printf("the C program's speed-up is within 10%% of the report's on %d of %d shapes; its times are %.2f of the report's\n", agreeing, len(all), stats.GeoMean(times))
+	b.ReportMetric(stats.GeoMean(all), "geomean")
 	b.ReportMetric(slices.Min(all), "worst")
-	b.ReportMetric(geomean(allOutside), "outside-geomean")
+	b.ReportMetric(stats.GeoMean(allOutside), "outside-geomean")
 }

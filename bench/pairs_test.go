@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/backend/cpu/kernel"
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/backend/native/shim"
@@ -47,7 +49,7 @@ func printOwn(b *testing.B, t tuned, jobs []gemm.Job) {
 		speedups = append(speedups, timePair(b, j, openBLAS, 5, func(s *worker.Session) (_, _ *worker.Kernel) { return s.BLAS(), s.Plan(plan) }))
 		fmt.Printf("%-32s own kernel %.3fx\n", j.Problem, speedups[len(speedups)-1])
 	}
-	b.ReportMetric(geomean(speedups), "geomean")
+	b.ReportMetric(stats.GeoMean(speedups), "geomean")
 	b.ReportMetric(slices.Min(speedups), "worst")
 }
 

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/gemm"
 )
@@ -63,7 +65,7 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 		fmt.Fprintf(&table, "| %s (%d) |", name, len(speedups[""]))
 		for _, p := range append(peers, peer{}) {
 			if s := speedups[p.name]; len(s) > 0 {
-				fmt.Fprintf(&table, " %.2f |", geomean(s))
+				fmt.Fprintf(&table, " %.2f |", stats.GeoMean(s))
 			} else {
 				fmt.Fprint(&table, " |")
 			}
@@ -103,6 +105,6 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 		fmt.Printf(" %s |", p.name)
 	}
 	fmt.Printf(" best of them |\n|%s\n%s\n", strings.Repeat(" --- |", len(peers)+2), table.String())
-	b.ReportMetric(geomean(all[peers[0].name]), "over-openblas")
-	b.ReportMetric(geomean(all[""]), "over-best")
+	b.ReportMetric(stats.GeoMean(all[peers[0].name]), "over-openblas")
+	b.ReportMetric(stats.GeoMean(all[""]), "over-best")
 }

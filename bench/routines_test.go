@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/base/fileio"
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/format/workload"
@@ -53,7 +55,7 @@ var batchGroup = routineGroup{"batch", []gemm.Job{
 // BenchmarkRoutines tunes against OpenBLAS.
 func BenchmarkRoutines(b *testing.B) {
 	speedups := tuneGroups(b, pipeline.Settings{Budget: *budget / 4}, routineGroups...)
-	b.ReportMetric(geomean(slices.Concat(speedups["syrk"], speedups["complex"])), "syrk+complex")
+	b.ReportMetric(stats.GeoMean(slices.Concat(speedups["syrk"], speedups["complex"])), "syrk+complex")
 }
 
 // BenchmarkBatchCalls tunes against MKL's batch routines.
@@ -83,7 +85,7 @@ func tuneGroups(b *testing.B, s pipeline.Settings, groups ...routineGroup) map[s
 			speedups[g.name] = append(speedups[g.name], row.Speedup)
 			fmt.Printf("%-24s %-9s %9.3f us %9.3f us %.2fx  %s\n", j.Problem, row.Status, row.ReferenceUS, row.TunedUS, row.Speedup, row.Solution)
 		}
-		b.ReportMetric(geomean(speedups[g.name]), g.name)
+		b.ReportMetric(stats.GeoMean(speedups[g.name]), g.name)
 	}
 	return speedups
 }

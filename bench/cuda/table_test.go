@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aclements/go-moremath/stats"
+
 	"gemmtune/internal/backend/cuda"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/report"
@@ -37,11 +39,11 @@ func (r result) print() {
 }
 
 func geomean(results []result, of func(result) float64) float64 {
-	sum := 0.0
-	for _, r := range results {
-		sum += math.Log(of(r))
+	values := make([]float64, len(results))
+	for i, r := range results {
+		values[i] = of(r)
 	}
-	return math.Exp(sum / float64(len(results)))
+	return stats.GeoMean(values)
 }
 
 // group names a shape's line of the table.
