@@ -10,8 +10,8 @@ import (
 	"gemmtune/internal/base/layout"
 	"gemmtune/internal/base/shell"
 	"gemmtune/internal/command/bundle"
+	"gemmtune/internal/command/program"
 	"gemmtune/internal/report/tried"
-	"gemmtune/pipeline"
 )
 
 // source is a work folder whose library may be exported.
@@ -44,10 +44,8 @@ func openSource(dir string) (s source, err error) {
 	if err := s.checkBuild(manifest); err != nil {
 		return s, err
 	}
-	if last, err := pipeline.LastSettings(path); err == nil {
-		if err := manifest.CheckEmulation(s.work, last.EmulateF32); err != nil {
-			return s, err
-		}
+	if err := program.CheckEmulation(s.work, manifest); err != nil {
+		return s, err
 	}
 	if checked, err := backend.LibraryVerdict(s.work); err != nil {
 		return s, err

@@ -83,12 +83,23 @@ func OpenLibrary(ctx context.Context, dir string, log *progress.Log) (Library, e
 	return l, l.checkResults(manifest, log)
 }
 
+// CheckEmulation refuses a library that was built under --emulate-f32, once the folder's last run no longer asks for that.
+func CheckEmulation(work layout.Work, manifest backend.Manifest) error {
+	if !manifest.EmulateF32 {
+		return nil
+	}
+	// A copy of the library alone has no last run.
+	if last, err := pipeline.LastSettings(work.Path()); err == nil && !last.EmulateF32 {
+		return fault.Input("the library of %s was built with --emulate-f32, and the last run was without it; `%s` builds one that does not emulate",
+			work, work.RunCommand())
+	}
+	return nil
+}
+
 // checkResults refuses a library that validate found wrong or that emulates unasked, and warns of one that is in doubt.
 func (l Library) checkResults(manifest backend.Manifest, log *progress.Log) error {
-	if last, err := pipeline.LastSettings(l.work.Path()); err == nil { // A copy of the library alone has no last run.
-		if err := manifest.CheckEmulation(l.work, last.EmulateF32); err != nil {
-			return err
-		}
+	if err := CheckEmulation(l.work, manifest); err != nil {
+		return err
 	}
 	checked, err := backend.LibraryVerdict(l.work)
 	switch {
