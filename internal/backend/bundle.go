@@ -38,9 +38,10 @@ func (c Contents) Emulates(p gemm.Problem) bool {
 		return slices.Contains(c.Emulated, p)
 	}
 	cell := [3]int{gemm.Octave(p.M), gemm.Octave(p.N), gemm.Octave(p.K)}
-	for _, listed := range gemm.CellRegions(c.Regions) {
-		if r := c.Regions[listed.Region]; listed.Octaves == cell && r.Holds(p) {
-			return slices.Contains(c.Emulated, r.Centre)
+	holding := slices.DeleteFunc(slices.Clone(c.Regions), func(r gemm.Region) bool { return !r.Holds(p) })
+	for _, listed := range gemm.CellRegions(holding) {
+		if listed.Octaves == cell {
+			return slices.Contains(c.Emulated, holding[listed.Region].Centre)
 		}
 	}
 	return false
