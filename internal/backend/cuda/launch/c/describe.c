@@ -69,7 +69,6 @@ static int set_scaling(struct lt_description *d, struct gt_scaling scaling, cons
 }
 
 int gt_describe(struct lt_description *d, const struct gt_job *job, const struct gt_operands *o) {
-    enum { NOT_SUPPORTED = 15 };
     if (!gt_is_epilogue(job->epilogue) || gt_compute_type(job) < 0) return NOT_SUPPORTED;
     const struct gt_epilogue_info *epilogue = &gt_epilogues[job->epilogue];
     int status = REAL(cublasLtMatmulDescInit_internal)(d, sizeof *d, gt_compute_type(job), gt_scale_type(job))

@@ -1,6 +1,6 @@
 #include "launch.h"
 
-enum { NOT_SUPPORTED = 15, PAD_THREADS = 256 };
+enum { PAD_THREADS = 256 };
 
 int gt_load_kernel(void **kernel, void **library, const void *image, const char *name) {
     int device, max_shared;
@@ -16,14 +16,20 @@ int gt_load_kernel(void **kernel, void **library, const void *image, const char 
     return REAL(cuKernelGetFunction)(&function, *kernel);
 }
 
+struct gt_lines gt_input_lines(const struct gt_job *j, int is_b, const void *start) {
+    const int along_k = is_b ? !j->trans_b : j->trans_a;
+    const int64_t width = is_b ? j->n : j->m, stride = is_b ? j->stride_b : j->stride_a;
+    return (struct gt_lines){
+        .start = start, .element_bytes = gt_type_bytes(j->a_type), .length = along_k ? j->k : width, .count = along_k ? width : j->k,
+        .ld = is_b ? j->ldb : j->lda, .stride = stride, .members = stride ? j->batch : 1,
+    };
+}
+
 /* The copy of A or B, without its addresses. */
 static struct gt_pad_arguments padding(const struct gt_job *j, int is_b) {
-    int along_k = is_b ? !j->trans_b : j->trans_a;
-    int width = is_b ? j->n : j->m, unit = gt_type_bytes(j->a_type);
-    struct gt_pad_arguments p = {
-        .from_ld = is_b ? j->ldb : j->lda, .from_stride = is_b ? j->stride_b : j->stride_a,
-        .rows = along_k ? j->k : width, .cols = along_k ? width : j->k, .unit = unit,
-    };
+    const struct gt_lines x = gt_input_lines(j, is_b, NULL);
+    const int unit = x.element_bytes;
+    struct gt_pad_arguments p = {.from_ld = x.ld, .from_stride = x.stride, .rows = x.length, .cols = x.count, .unit = unit};
     /* Whole cache lines, unless that would be mostly padding. */
     int line = (p.rows * (int64_t)unit < 256 ? 16 : 128) / unit;
     p.to_ld = gt_ceil_div(p.rows, line) * line;

@@ -83,7 +83,15 @@ int gt_prepare(struct gt_solution *solution, void *handle);
 /* The operands must be aligned as the plan says, and the workspace on 256 bytes. */
 int gt_launch(const struct gt_solution *solution, const struct gt_operands *operands);
 
+/* A batch of matrices, as lines of contiguous elements. Distances count elements. */
+struct gt_lines {
+    const char *start;
+    int element_bytes;
+    int64_t length, count, ld, stride, members;
+};
+
 /* Between launch.c and wgmma.c. */
+struct gt_lines gt_input_lines(const struct gt_job *job, int is_b, const void *start);
 int gt_launch_kernel(void *kernel, struct cu_launch launch, unsigned cluster, int overlap, void *arguments);
 int gt_count_resident_clusters(struct gt_solution *solution);
 int gt_launch_wgmma(const struct gt_solution *solution, const struct gt_operands *operands, double alpha, double beta);

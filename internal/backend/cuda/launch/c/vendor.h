@@ -74,6 +74,8 @@ int cuEventDestroy_v2(void *event);
 int cuEventRecord(void *event, void *stream);
 int cuEventElapsedTime(float *milliseconds, void *start, void *end);
 
+/* cuBLAS's status, which our own refusals use too. */
+enum { NOT_SUPPORTED = 15 };
 enum { COMPUTE_16F = 64, COMPUTE_32F = 68, COMPUTE_64F = 70, COMPUTE_32I = 72, COMPUTE_TF32 = 77 };
 enum { MATH_DEFAULT = 0, MATH_TENSOR_OP = 1, MATH_TF32 = 3, MATH_FULL_REDUCTION = 16 };
 enum { GEMM_DEFAULT = -1, GEMM_DEFAULT_TENSOR_OP = 99 };

@@ -1,16 +1,7 @@
 /* Launches wgmma.cu: describes its operands to TMA, and sizes its grid. */
 #include "launch.h"
 
-enum { NOT_SUPPORTED = 15 };
-
-/* A batch of matrices, as lines of contiguous elements. Distances count elements. */
-struct lines {
-    const char *start;
-    int element_bytes;
-    int64_t length, count, ld, stride, members;
-};
-
-static int encode(struct gt_tensor_map *map, struct lines x, int line_bytes, int box_lines) {
+static int encode(struct gt_tensor_map *map, struct gt_lines x, int line_bytes, int box_lines) {
     const int size = x.element_bytes, type = size == 1 ? TENSOR_BYTES_1 : size == 2 ? TENSOR_BYTES_2 : TENSOR_BYTES_4;
     const uint64_t sizes[] = {x.length, x.count, x.members};
     const uint64_t strides[] = {x.ld * size, (x.members > 1 ? x.stride : x.ld) * size};
@@ -19,17 +10,8 @@ static int encode(struct gt_tensor_map *map, struct lines x, int line_bytes, int
     return REAL(cuTensorMapEncodeTiled)(map, type, 3, x.start, sizes, strides, box, steps, 0, swizzle, TENSOR_FETCH_256, 0);
 }
 
-static struct lines input_lines(const struct gt_job *j, const struct gt_operands *o, int is_b) {
-    const int along_k = is_b ? !j->trans_b : j->trans_a;
-    const int64_t width = is_b ? j->n : j->m, stride = is_b ? j->stride_b : j->stride_a;
-    return (struct lines){
-        .start = is_b ? o->b : o->a, .element_bytes = gt_type_bytes(j->a_type), .length = along_k ? j->k : width, .count = along_k ? width : j->k,
-        .ld = is_b ? j->ldb : j->lda, .stride = stride, .members = stride ? j->batch : 1,
-    };
-}
-
 /* Fills an operand's maps from *next on, and moves *next past them. */
-static int describe_input(struct gt_wgmma_operand *operand, struct gt_tensor_map **next, struct lines x, struct gt_wgmma_loads loads) {
+static int describe_input(struct gt_wgmma_operand *operand, struct gt_tensor_map **next, struct gt_lines x, struct gt_wgmma_loads loads) {
     operand->member_step = x.members > 1;
     if (!loads.is_raw) return encode((*next)++, x, GT_LINE, loads.box_lines);
     /* Map i has lines i, i + maps, and so on. Each starts at the piece that holds its first element. */
@@ -40,7 +22,7 @@ static int describe_input(struct gt_wgmma_operand *operand, struct gt_tensor_map
         const int line = i % operand->used_maps;
         const char *first = x.start + line * x.ld * x.element_bytes;
         const int misalignment = operand->misalignment[i] = (uintptr_t)first % GT_PIECE;
-        struct lines alike = x;
+        struct gt_lines alike = x;
         alike.start = first - misalignment;
         alike.length += misalignment / x.element_bytes;
         alike.count = gt_ceil_div(x.count - line, maps);
@@ -53,12 +35,13 @@ static int describe_input(struct gt_wgmma_operand *operand, struct gt_tensor_map
 static int describe_operands(struct gt_wgmma_arguments *g, const struct gt_solution *s, const struct gt_operands *o) {
     const struct gt_wgmma_plan *w = &s->plan.wgmma;
     const struct gt_job *j = &s->job;
-    const struct lines d = {o->d, gt_type_bytes(j->c_type), j->m, j->n, j->ldd, j->stride_d, j->batch};
+    const struct gt_lines a = gt_input_lines(j, 0, o->a), b = gt_input_lines(j, 1, o->b);
+    const struct gt_lines d = {o->d, gt_type_bytes(j->c_type), j->m, j->n, j->ldd, j->stride_d, j->batch};
     const int stores_boxes = w->store_lines && s->plan.alignment[2] == GT_PIECE;
     struct gt_tensor_map *next = g->maps + 1;
     return (stores_boxes ? encode(g->maps, d, GT_LINE, w->store_lines) : 0)
-        ?: describe_input(&g->left, &next, input_lines(j, o, w->swap), w->left)
-        ?: describe_input(&g->right, &next, input_lines(j, o, !w->swap), w->right);
+        ?: describe_input(&g->left, &next, w->swap ? b : a, w->left)
+        ?: describe_input(&g->right, &next, w->swap ? a : b, w->right);
 }
 
 static unsigned cluster_size(const struct gt_cuda_plan *p) { return p->wgmma.cluster_rows * p->wgmma.cluster_columns * p->split_k; }

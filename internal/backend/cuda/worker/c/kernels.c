@@ -8,7 +8,7 @@
 #include "operands.h"
 #include "survey.h"
 
-enum { ALLOC_FAILED = 3, NOT_SUPPORTED = 15, ALL_REDUCTIONS = 7, MEMBER_ALIGNMENT = 16 };
+enum { ALLOC_FAILED = 3, ALL_REDUCTIONS = 7, MEMBER_ALIGNMENT = 16 };
 
 /* By kind: cuBLAS, libgemmtune.so, and an earlier one. */
 static struct library {
