@@ -179,7 +179,7 @@ func (p *pass) score(ctx context.Context, trial *search.Trial) error {
 	if err := p.check(ctx, trial.ID); err != nil {
 		return err
 	}
-	if trial.Barred, err = p.briefLossWithRewrites(ctx, kernel); err != nil || trial.Barred != "" {
+	if trial.Barred, err = p.briefLossWithRewrites(ctx, kernel); err != nil || isBarred(*trial) {
 		return err
 	}
 	trial.Barred, err = coldOrHostLoss(ctx, p.bench.Reference(), kernel, p.referenceCall, measure.Precise(0.2, coldLimit))

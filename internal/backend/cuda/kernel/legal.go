@@ -75,6 +75,8 @@ const (
 	maxThreads   = 1024
 	maxGrid      = 65535
 	maxCluster   = 16
+	// reservedShared is the shared memory that the driver adds to each block's.
+	reservedShared = 1024
 	// maxSize keeps the indexes of our kernels within an int.
 	maxSize = 1 << 26
 	// hopper brought clusters, overlapping launches and the f64 instruction that we use.

@@ -62,7 +62,7 @@ func (f tiled) clocks(g Guide, p Plan, l Layout) float64 {
 	t, size := p.Kernel, float64(g.Problem.AType.Size())
 	m, n, k := float64(l.BlockM), float64(l.BlockN), float64(l.BlockK)
 	split := float64(t.SplitK)
-	resident := float64(max(1, min(l.residentBlocks(), g.GPU.Shared/(l.Shared+1024))))
+	resident := float64(max(1, min(l.residentBlocks(), g.GPU.Shared/(l.Shared+reservedShared))))
 	waves := math.Ceil(g.blocks(l.BlockM, l.BlockN, t.SplitK) / g.usableProcessors(split, resident))
 	resident = min(resident, waves)
 	warps := resident * float64(l.Threads) / 32

@@ -3,7 +3,6 @@ package kernel
 import (
 	"fmt"
 	"slices"
-	"strconv"
 
 	"gemmtune/internal/backend/cuda/gpu"
 	"gemmtune/internal/backend/native"
@@ -140,8 +139,7 @@ func (f warpgroups) check(p Plan, problem gemm.Problem, g gpu.GPU) error {
 }
 
 func sharedPerBlock(g gpu.GPU, resident int) int {
-	const reserved = 1024
-	return min(g.BlockShared, g.Shared/resident-reserved)
+	return min(g.BlockShared, g.Shared/resident-reservedShared)
 }
 
 var ptxTypes = map[gemm.DType]string{gemm.F32: "tf32", gemm.F16: "f16", gemm.BF16: "bf16", gemm.F8: "e4m3", gemm.BF8: "e5m2"}
@@ -161,8 +159,4 @@ func (warpgroups) defines(p Plan, problem gemm.Problem) []string {
 		"READS_C": bit(problem.BetaClass != gemm.BetaZero), "BYTES_D": l.BytesD, "STORE_LINES": t.StoreLines,
 	})
 	return append(flags, "-DLEFT_TYPE="+ptxTypes[t.Left.element], "-DRIGHT_TYPE="+ptxTypes[t.Right.element])
-}
-
-func (w Warpgroups) words() map[string]string {
-	return map[string]string{"WgSwap": strconv.FormatBool(w.Swap), "Overlap": string(w.Overlap)}
 }

@@ -1,8 +1,8 @@
 package kernel
 
 import (
-	"maps"
 	"math"
+	"strconv"
 
 	"gemmtune/internal/base/intmath"
 	"gemmtune/internal/tuning/search"
@@ -26,11 +26,10 @@ func (g Guide) fitWarpgroups(p Plan) (Plan, error) {
 		fitting := (sharedPerBlock(g.GPU, w.Resident) - l.buffersBytes(*w) - barrierBytes) / (l.StageBytes + barrierBytes)
 		w.Stages = min(fitting, plenty, l.Tiles*int(g.waves(*w))+1)
 	}
-	w.Band = min(w.Band, across)
-	if down == 1 {
-		w.Band = across
+	if down == 1 { // Every band gives the same order.
+		w.Band = maxBand
 	}
-	w.Band = min(w.Band, maxBand)
+	w.Band = min(w.Band, across)
 	w.Prefetch = min(w.Prefetch, l.Tiles)
 	if w.Overlap == NoOverlap || p.Pad {
 		w.Prefetch = 0
@@ -152,7 +151,7 @@ func (f warpgroups) seeds(g Guide) (seeds []search.Candidate) {
 		w.Stages = 0 // The neighbours count theirs anew.
 		for _, w.Overlap = range []Overlap{Early, Late} {
 			c := w.fields().candidate(seed.plan)
-			maps.Copy(c, w.words())
+			c["WgSwap"], c["Overlap"] = strconv.FormatBool(w.Swap), string(w.Overlap)
 			seeds = append(seeds, c)
 		}
 	}
