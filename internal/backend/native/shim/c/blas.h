@@ -100,14 +100,16 @@
 
 enum { CblasUpper = 121, CblasLower = 122 };
 
+GT_INLINE char gt_lower_case(char letter) { return letter | ('a' - 'A'); }
+
 /* An enum gt_op, or -1. */
 GT_INLINE int gt_letter_op(char letter) {
-    letter |= 'a' - 'A';
+    letter = gt_lower_case(letter);
     return letter == 'n' ? GT_OP_N : letter == 't' ? GT_OP_T : letter == 'c' ? GT_OP_C : -1;
 }
 
 GT_INLINE int gt_letter_uplo(char letter) {
-    letter |= 'a' - 'A';
+    letter = gt_lower_case(letter);
     return letter == 'u' ? CblasUpper : letter == 'l' ? CblasLower : -1;
 }
 

@@ -4,7 +4,7 @@
 
 #include "calls.h"
 #include "dispatch.h"
-#include "lookup.h"
+#include "filter.h"
 
 GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
 
@@ -26,9 +26,11 @@ GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM &&
     static const struct gt_route name##_unknown = {.targets = {name##_slow, name##_slow}};                              \
     static const struct gt_route *name##_last = &name##_unknown;                                                        \
     GT_EXPORT void name(parameters) {                                                                                   \
+        uint64_t slow = may_be_hit;                                                                                     \
+        GT_ONE_AT_A_TIME(slow);                                                                                         \
         const struct gt_route *last = __atomic_load_n(&name##_last, DEPENDENCY_ORDER);                                  \
-        const int slow = (may_be_hit) | gt_is_outside(last, __builtin_return_address(0));                               \
-        ((__typeof__(name) *)last->targets[slow])(arguments);                                                           \
+        slow |= gt_is_outside(last, __builtin_return_address(0));                                                       \
+        ((__typeof__(name) *)last->targets[slow != 0])(arguments);                                                      \
     }
 
 #define SLOW_PATH(name, int_t, type, c_type, described, alpha, beta, forward)                                           \
@@ -42,18 +44,29 @@ GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM &&
     if (real) forward;                                                                                                  \
     if (gt_counting()) gt_unmute();
 
-GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(type, scalar, 0) == 0) & (gt_scalar_part(type, scalar, 1) == 0); }
+/* By its bits without the sign, which takes half the instructions of comparing numbers. */
+GT_INLINE int is_zero(int type, const void *scalar) {
+    const int bytes = gt_size(gt_types[type].real);
+    uint64_t real = 0, imaginary = 0;
+    __builtin_memcpy(&real, scalar, bytes);
+    if (gt_types[type].is_complex) __builtin_memcpy(&imaginary, (const char *)scalar + bytes, bytes);
+    return (real | imaginary) << (65 - 8 * bytes) == 0;
+}
 
-/* Whether a routine's call needs the slow path. I reads an integer. Which of gemv's sizes is y's is left open. */
-#define MAY_HIT_gemm(type, I, row_major, alpha, beta)                                                                   \
-    (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha)) | may_hit(GT_GEMM, type, row_major, I m, I n, I k, is_zero(type, beta))
-#define MAY_HIT_syrk(type, I, row_major, alpha, beta) may_hit(GT_SYRK_LOWER, type, 0, I n, I n, I k, is_zero(type, beta))
-#define MAY_HIT_gemv(type, I, row_major, alpha, beta)                                                                   \
-    may_hit(GT_GEMV, type, 0, I m, 1, I n, is_zero(type, beta)) | may_hit(GT_GEMV, type, 0, I n, 1, I m, is_zero(type, beta))
+GT_INLINE uint64_t may_hit_gemv(int type, int transposed, uint32_t m, uint32_t n, int beta_zero) {
+    const uint32_t exchange = (m ^ n) & -transposed;
+    return gt_may_hit(GT_GEMV, type, 0, m ^ exchange, 1, n ^ exchange, beta_zero);
+}
+
+/* Whether a routine's call needs the slow path. I reads an integer. */
+#define MAY_HIT_gemm(type, I, row_major, transposed, alpha, beta)                                                       \
+    gt_may_hit(GT_GEMM, type, row_major, I m, I n, I k, is_zero(type, beta)) | (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha))
+#define MAY_HIT_syrk(type, I, row_major, transposed, alpha, beta) gt_may_hit(GT_SYRK_LOWER, type, 0, I n, I n, I k, is_zero(type, beta))
+#define MAY_HIT_gemv(type, I, row_major, transposed, alpha, beta) may_hit_gemv(type, transposed, I m, I n, is_zero(type, beta))
 
 #define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
     FAST_PATH(name, GT_CBLAS_PARAMETERS_##r(scalar_t), GT_CBLAS_ARGUMENTS_##r,                                          \
-              MAY_HIT_##r(c_type, , order == CblasRowMajor, address alpha, address beta))                               \
+              MAY_HIT_##r(c_type, , order == CblasRowMajor, ta != CblasNoTrans, address alpha, address beta))           \
     static void name##_slow(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                        \
         SLOW_PATH(name, int_t, type, c_type, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), address alpha, address beta,         \
                   GT_CBLAS_FORWARD(real, r, scalar_t))                                                                  \
@@ -64,7 +77,7 @@ GT_INLINE int is_zero(int type, const void *scalar) { return (gt_scalar_part(typ
 
 #define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
     FAST_PATH(name, WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t)), WITH_LENGTHS(r, , GT_FORTRAN_ARGUMENTS_##r), \
-              MAY_HIT_##r(c_type, *, 0, alpha, beta))                                                                   \
+              MAY_HIT_##r(c_type, *, 0, gt_lower_case(*ta) != 'n', alpha, beta))                                        \
     static void name##_slow(WITH_LENGTHS(r, size_t, GT_FORTRAN_PARAMETERS_##r(int_t))) {                                \
         SLOW_PATH(name, int_t, type, c_type, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), alpha, beta, GT_FORTRAN_FORWARD(real, r, int_t)) \
     }

@@ -2,15 +2,14 @@
 
 #include <string.h>
 
+#include "filter.h"
 #include "off.h"
-
-uint8_t gt_hit_filter[1 << 18];
 
 static void add(const struct gt_entry *e) {
     if (!gt_library.targets[e->target].fits) return;
     if (gt_is_routine_off(e->routine, e->trans_a, e->trans_b, e->low[0], e->low[1], e->low[2])) return;
     /* One without a plan matters only where a region or another target's entry lets the call through the filter. */
-    if (e->plan) gt_hit_filter[filter_index(e->low[0], e->low[1], e->low[2], e->beta == GT_BETA_ZERO)] = 1;
+    if (e->plan) gt_filter_add_entry(e);
     uint32_t i = hash(e->low[0], e->low[1], e->low[2], e->lda, e->ldc);
     while (gt_library.slots[i & (gt_library.slot_count - 1)]) i++;
     gt_library.slots[i & (gt_library.slot_count - 1)] = e;

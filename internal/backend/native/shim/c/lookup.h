@@ -6,26 +6,13 @@
 
 #include "regions.h"
 
-/* 1 at the index of every call that an entry serves, so that most misses are known by one byte. */
-extern uint8_t gt_hit_filter[1 << 18] __attribute__((visibility("hidden")));
-
-/* Symmetric in m and n, which a row-major call exchanges. */
-GT_INLINE uint32_t filter_index(uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
-    return (((m + 0x3779) * (n + 0x3779) + k * 0x85ebca6b + beta_zero) * 0x9e3779b1) >> 14;
-}
-
-GT_INLINE int may_hit(int routine, int c_type, int row_major, uint32_t m, uint32_t n, uint32_t k, int beta_zero) {
-    return gt_hit_filter[filter_index(m, n, k, beta_zero)] | gt_may_be_in_region(routine, c_type, row_major, m, n, k, beta_zero);
-}
-
 /* Entries are hashed by their lower bounds, which are the size that was tuned. */
 GT_INLINE uint32_t hash(uint32_t m, uint32_t n, uint32_t k, uint32_t lda, uint32_t ldc) {
     return (m * 0x9e3779b1 + n * 0x85ebca6b + k * 0xc2b2ae35 + (lda + 3 * ldc) * 0x27d4eb2f) >> 13;
 }
 
 GT_INLINE int serves(const struct gt_entry *e, const struct gt_call *g) {
-    return g->m >= e->low[0] && g->m <= e->high[0] && g->n >= e->low[1] && g->n <= e->high[1] &&
-           g->k >= e->low[2] && g->k <= e->high[2] && g->lda == e->lda && g->ldb == e->ldb && g->ldc == e->ldc &&
+    return g->m == e->low[0] && g->n == e->low[1] && g->k == e->low[2] && g->lda == e->lda && g->ldb == e->ldb && g->ldc == e->ldc &&
            /* Not with &&, of which gcc makes one wide load that waits for two narrow stores. */
            !((g->trans_a ^ e->trans_a) | (g->trans_b ^ e->trans_b) | (g->ab_type ^ e->ab_type) | (g->c_type ^ e->c_type)) &&
            g->routine == e->routine && g->batch == e->batch && e->beta == gt_call_beta_class(g);

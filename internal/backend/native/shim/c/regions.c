@@ -5,14 +5,18 @@
 #include <string.h>
 
 #include "blas.h"
-
-struct gt_region_filter gt_region_filter;
+#include "filter.h"
 
 /* Sizes are sorted into cells by their highest bits. */
 enum { CELLS = 1 << 15 };
 
 GT_INLINE uint32_t cell_of_octaves(uint32_t m, uint32_t n, uint32_t k) { return m << 10 | n << 5 | k; }
-GT_INLINE uint32_t octave(uint32_t size) { return gt_band(size) >> GT_BAND_BITS; }
+
+/* The exponent of the size as a double. x86's instruction for the highest bit takes a nanosecond or more on AMD's CPUs. */
+GT_INLINE uint32_t octave(uint32_t size) {
+    const union { double value; uint64_t bits; } x = {size};
+    return ((x.bits >> 52) - 1023) % 32;
+}
 
 /* Where each cell's regions lie in gt_library.cell_regions, and their kind_bits together. */
 static struct { int32_t first, count; uint64_t kinds; } cells[CELLS];
@@ -47,12 +51,6 @@ static void read_off_names(void) {
     }
 }
 
-static void add_to_filter(const struct gt_entry *e, uint64_t bit) {
-    gt_region_filter.of_class[gt_routine_class(e->routine, e->c_type)][e->beta == GT_BETA_ZERO] |= bit;
-    for (int d = 0; d < 3; d++)
-        for (uint32_t band = gt_band(e->low[d]); band <= gt_band(e->high[d]); band++) gt_region_filter.of_band[d][band] |= bit;
-}
-
 void gt_index_regions(void) {
     if (!gt_library.region_count) return;
     read_off_names();
@@ -68,7 +66,7 @@ void gt_index_regions(void) {
         cells[cell].kinds |= kind_bit(e->routine, e->ab_type, e->trans_a, e->trans_b, e->beta);
     }
     for (int i = 0; i < gt_library.region_count; i++)
-        if (!gt_library.regions[i].off) add_to_filter(&gt_library.regions[i].entry, 1ull << i % 64);
+        if (!gt_library.regions[i].off) gt_filter_add_region(&gt_library.regions[i].entry, i);
 }
 
 static int allows_ld(const struct gt_region *r, int64_t ld, int64_t tuned) { return !r->no_aligned_ld || ld % GT_ALIGNED_LD || ld == tuned; }
