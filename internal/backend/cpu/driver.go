@@ -56,7 +56,7 @@ func (Driver) NormalizeFlags(f backend.Flags) error {
 func (Driver) GivenFlags(backend.Flags) (selecting, exclusive string) { return "", "" }
 
 // RecorderHooks implements backend.Preloaded.
-func (Driver) RecorderHooks() []cc.Unit { return []cc.Unit{shim.BLASHooks()} }
+func (Driver) RecorderHooks() []cc.Unit { return shim.BLASHooks() }
 
 // Survey implements backend.Driver.
 func (Driver) Survey(ctx context.Context, scratch string) (backend.Survey, error) {

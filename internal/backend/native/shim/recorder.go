@@ -13,8 +13,8 @@ const (
 	StatsVariable   = "GEMMTUNE_STATS"
 )
 
-// BLASHooks is the recorder's unit for CBLAS and Fortran calls.
-func BLASHooks() cc.Unit { return unit("recorder.c") }
+// BLASHooks are the recorder's units for CBLAS and Fortran calls.
+func BLASHooks() []cc.Unit { return []cc.Unit{unit("recorder.c"), unit("fallback.c"), unit("plain.c")} }
 
 // BuildRecorder links units of hooks with what find.h, route.h, profile.h and tally.h declare. It returns the library's path in the cache.
 func BuildRecorder(ctx context.Context, compiler cc.Compiler, hooks []cc.Unit) (string, error) {

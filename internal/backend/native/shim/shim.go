@@ -44,7 +44,7 @@ func CommonUnits() []cc.Unit { return []cc.Unit{unit("find.c"), unit("tally.c")}
 func Units() []cc.Unit { return append(CommonUnits(), cpuUnits()...) }
 
 func cpuUnits() (units []cc.Unit) {
-	for _, file := range []string{"dispatch.c", "other_routines.c", "batch.c", "filter.c", "lookup.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
+	for _, file := range []string{"dispatch.c", "other_routines.c", "batch.c", "fallback.c", "filter.c", "lookup.c", "regions.c", "conditions.c", "route.c", "vendor_blas.c", "parallel.c", "program_threads.c", "pool.c", "workspace.c", "plain.c"} {
 		units = append(units, unit(file))
 	}
 	return units

@@ -3,6 +3,7 @@
 
 #include "conditions.h"
 #include "dispatch.h"
+#include "fallback.h"
 
 /* In vector multiply-adds: about what a member's call costs, and the least work that is worth another thread. */
 enum { MEMBER_WORK = 40, THREAD_WORK = 10000 };
@@ -23,23 +24,10 @@ static const struct gt_entry *entry_of(const struct shared_batch *s, const struc
     return found ? gt_nearest_in_threads(found, g, s->blas, s->callers_threads) : NULL;
 }
 
-static void *matrix_of(const struct gt_batch *b, const void *matrices, int64_t stride, int64_t member) {
-    if (b->routine == GT_GEMM_BATCH) return ((void *const *)matrices)[member];
-    return (char *)matrices + member * stride * gt_size(b->type);
-}
-
-/* member counts from the call's first, through all groups. */
-static void set_matrices(struct gt_call *g, const struct gt_batch *b, int64_t member) {
-    const void *first = matrix_of(b, b->a, b->stride_a, member), *second = matrix_of(b, b->b, b->stride_b, member);
-    g->a = b->order == CblasRowMajor ? second : first;
-    g->b = b->order == CblasRowMajor ? first : second;
-    g->c = matrix_of(b, b->c, b->stride_c, member);
-}
-
 static void run_members(const struct shared_batch *s, const struct gt_plan *plan, struct gt_call *g, int64_t first, int64_t end) {
     const struct gt_services services = {s->blas, gt_parallel, gt_workspace};
     for (int64_t member = first; member < end; member++) {
-        set_matrices(g, s->batch, member);
+        gt_set_matrices(g, s->batch, member);
         /* Earlier members are done, so it is too late for the BLAS. */
         if (!plan->run(plan, g, &services)) gt_plain(g);
     }
@@ -100,18 +88,6 @@ static int run_tuned(const struct gt_batch *b, const struct gt_blas *blas) {
     return 1;
 }
 
-/* For a program that has found our name, and whose BLAS lacks it. */
-static void run_as_plain_calls(const char *name, const struct gt_batch *b, const struct gt_route *route) {
-    for (int64_t group = 0, member = 0; group < b->groups; group++) {
-        struct gt_call g = gt_group_call(b, group);
-        g.routine = GT_GEMM;
-        for (int64_t left = g.batch; left > 0; left--) {
-            set_matrices(&g, b, member++);
-            gt_run_without_routine(name, &g, route);
-        }
-    }
-}
-
 /* Gives the routine that takes the call, or NULL where it has run. While counting, call gt_unmute after the BLAS has returned. */
 static void *route_miss(const struct gt_batch *b, struct gt_routes *routes, const void *caller) {
     const struct gt_route *route = gt_route_to_blas(routes, caller);
@@ -121,7 +97,7 @@ static void *route_miss(const struct gt_batch *b, struct gt_routes *routes, cons
         gt_count_group(b, &g, 0);
     }
     if (gt_counting()) gt_mute();
-    if (!route->targets[0]) run_as_plain_calls(routes->name, b, route);
+    if (!route->targets[0]) gt_run_batch_without_routine(routes->name, b, route);
     return route->targets[0];
 }
 

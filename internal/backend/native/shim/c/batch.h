@@ -80,6 +80,19 @@ static inline struct gt_call gt_group_call(const struct gt_batch *b, int64_t gro
     return g;
 }
 
+static inline void *gt_member_matrix(const struct gt_batch *b, const void *matrices, int64_t stride, int64_t member) {
+    if (b->routine == GT_GEMM_BATCH) return ((void *const *)matrices)[member];
+    return (char *)matrices + member * stride * gt_size(b->type);
+}
+
+/* member counts from the call's first, through all groups. */
+static inline void gt_set_matrices(struct gt_call *g, const struct gt_batch *b, int64_t member) {
+    const void *first = gt_member_matrix(b, b->a, b->stride_a, member), *second = gt_member_matrix(b, b->b, b->stride_b, member);
+    g->a = b->order == CblasRowMajor ? second : first;
+    g->b = b->order == CblasRowMajor ? first : second;
+    g->c = gt_member_matrix(b, b->c, b->stride_c, member);
+}
+
 /* Counts a group that goes to the BLAS. */
 static inline struct gt_record *gt_count_group(const struct gt_batch *b, const struct gt_call *g, int threads) {
     struct gt_job job = gt_job_of(g);

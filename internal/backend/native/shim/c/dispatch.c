@@ -1,9 +1,4 @@
 /* A tuned call runs its plan, and any other goes to the program's own BLAS. sgemm and dgemm enter here, with the look-up inline. */
-#include <dlfcn.h>
-#include <limits.h>
-#include <stdio.h>
-#include <string.h>
-
 #include "calls.h"
 #include "conditions.h"
 #include "dispatch.h"
@@ -47,64 +42,14 @@ __attribute__((constructor)) void gt_index(void) {
 /* A real type has no conjugate. */
 GT_INLINE int from_letter(char letter) { return gt_letter_op(letter) == GT_OP_C ? GT_OP_T : gt_letter_op(letter); }
 
-/* The position in gemmtune_gemm of the first bad argument after the types, or 0. */
-__attribute__((noinline)) static int bad_argument(const struct gt_call *g) {
-    if (g->trans_a < 0) return 3;
-    if (g->trans_b < 0) return 4;
-    if (g->m < 0) return 5;
-    if (g->n < 0) return 6;
-    if (g->k < 0) return 7;
-    if (g->lda < 1 || g->lda < (g->trans_a ? g->k : g->m)) return 10;
-    if (g->ldb < 1 || g->ldb < (g->trans_b ? g->n : g->k)) return 13;
-    return g->ldc < 1 || g->ldc < g->m ? 17 : 0;
-}
-
-static int is_legal(const struct gt_call *g) {
-    if (g->routine != GT_GEMV) return !bad_argument(g);
-    const int legal_steps = g->incy != 0 && (g->trans_b == GT_OP_N || g->ldb != 0);
-    return legal_steps && g->trans_a >= 0 && g->m >= 0 && g->k >= 0 && g->lda >= 1 && g->lda >= (g->trans_a ? g->k : g->m);
-}
-
-GT_INLINE int has_blas_routine(int type) { return type == GT_F32 || type == GT_F64; }
-
-/* The Fortran names, for calls that have no routine of their own name to go to. */
-static struct gt_routes *fallback_routes(int type) {
-    static struct gt_routes sgemm = {"sgemm_"}, dgemm = {"dgemm_"};
-    return type == GEMMTUNE_F64 ? &dgemm : &sgemm;
-}
-
-static int run_fortran(const struct gt_call *g, const void *caller) {
-    if (!has_blas_routine(g->ab_type)) return 0;
-    const struct gt_route *route = gt_route_to_blas(fallback_routes(g->ab_type), caller);
-    gt_fortran_gemm *real = route->targets[0];
-    if (!real || (!route->blas.ilp64 && (g->m | g->n | g->k | g->lda | g->ldb | g->ldc) > INT_MAX)) return 0;
-    const int single = g->ab_type == GEMMTUNE_F32;
-    const float alpha = g->alpha, beta = g->beta;
-    real(g->trans_a ? "T" : "N", g->trans_b ? "T" : "N", &g->m, &g->n, &g->k, single ? (const void *)&alpha : &g->alpha, g->a, &g->lda,
-         g->b, &g->ldb, single ? (const void *)&beta : &g->beta, g->c, &g->ldc, 1, 1);
-    return 1;
-}
-
-/* For a program that is linked to us alone. Reports whether the system has a BLAS. */
-static int load_system_blas(void) {
-    static atomic_int state;
-    if (!atomic_load(&state))
-        atomic_store(&state, dlopen("libblas.so.3", RTLD_LAZY) || dlopen("libopenblas.so.0", RTLD_LAZY) ? 1 : -1);
-    return atomic_load(&state) > 0;
-}
-
 GT_INLINE int run_plan(const struct gt_plan *plan, const struct gt_call *g, const struct gt_route *route) {
     const struct gt_services services = {&route->blas, gt_parallel, gt_workspace};
     return plan->run(plan, g, &services);
 }
 
-/* A legal call that has no entry, and no routine of its own name to go to. */
-static void run_untuned(const struct gt_call *g, const struct gt_route *route) {
-    const void *caller = (const void *)route->start;
-    if (run_fortran(g, caller)) return;
+int gt_run_default_plan(const struct gt_call *g, const struct gt_route *route) {
     const struct gt_plan *plan = g->m && g->n && g->k && g->alpha != 0 ? gt_default_plan(g) : NULL;
-    if (plan && run_plan(plan, g, route)) return;
-    if (!has_blas_routine(g->ab_type) || !load_system_blas() || !run_fortran(g, caller)) gt_plain(g);
+    return plan && run_plan(plan, g, route);
 }
 
 GT_INLINE const struct gt_entry *find_entry(const struct gt_call *g) {
@@ -116,7 +61,7 @@ const struct gt_entry *gt_find_entry(const struct gt_call *g) { return find_entr
 GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     /* With alpha 0, A and B must not be read. OpenBLAS's small AVX-512 kernels do read them, so C is scaled here. */
     if (__builtin_expect(g->alpha == 0 && g->alpha_imag == 0, 0)) {
-        if (!is_real_gemm(g->routine, g->ab_type) || bad_argument(g)) return 0;
+        if (!gt_is_real_gemm(g->routine, g->ab_type) || gt_bad_argument(g)) return 0;
         gt_plain(g);
         return 1;
     }
@@ -127,12 +72,6 @@ GT_INLINE int run_tuned(const struct gt_call *g, const struct gt_route *route) {
     return 1;
 }
 
-__attribute__((noinline)) void gt_run_without_routine(const char *name, const struct gt_call *g, const struct gt_route *route) {
-    if (!is_legal(g)) fprintf(stderr, "libgemmtune: %s was called with an illegal argument\n", name);
-    else if (is_real_gemm(g->routine, g->ab_type)) run_untuned(g, route);
-    else gt_plain(g);
-}
-
 int gt_run_tuned(const struct gt_call *g, const struct gt_route *route) { return run_tuned(g, route); }
 
 __attribute__((noinline)) void *gt_route_miss(const struct gt_call *g, const struct gt_route *route, struct gt_routes *routes,
@@ -140,7 +79,7 @@ __attribute__((noinline)) void *gt_route_miss(const struct gt_call *g, const str
     if (gt_no_target_fits) gt_warn_of_instructions();
     if (!route->targets[0]) route = gt_route_to_blas(routes, caller);
     /* A program that names us before its BLAS may have been linked without that. Real GEMM has fallbacks of its own. */
-    if (!route->targets[0] && !is_real_gemm(g->routine, g->ab_type) && load_system_blas()) route = gt_route_to_blas(routes, caller);
+    if (!route->targets[0] && !gt_is_real_gemm(g->routine, g->ab_type) && gt_load_system_blas()) route = gt_route_to_blas(routes, caller);
     void *real = route->targets[0];
     if (gt_counting()) begin_miss(g);
     else if (real && indexed && __atomic_load_n(last, __ATOMIC_RELAXED) != route) __atomic_store_n(last, route, __ATOMIC_RELEASE);
@@ -160,17 +99,17 @@ GT_EXPORT int gemmtune_gemm(gemmtune_type ab_type, gemmtune_type c_type, char tr
     };
     if (!gt_is_type(g.ab_type) || !gt_types[g.ab_type].is_public) return 1;
     if (g.c_type != g.ab_type && g.c_type != gt_types[g.ab_type].accumulator) return 2;
-    const int bad = bad_argument(&g);
+    const int bad = gt_bad_argument(&g);
     if (bad) return bad;
     if (batch < 0) return 19;
-    const struct gt_route *route = gt_route_of(fallback_routes(ab_type), __builtin_return_address(0));
+    const struct gt_route *route = gt_route_of(gt_fallback_routes(ab_type), __builtin_return_address(0));
     for (int64_t i = 0; i < batch; i++) {
         g.a = (const char *)a + i * stride_a * gt_size(ab_type);
         g.b = (const char *)b + i * stride_b * gt_size(ab_type);
         g.c = (char *)c + i * stride_c * gt_size(c_type);
         if (run_tuned(&g, route)) continue;
         begin_miss(&g);
-        run_untuned(&g, route);
+        gt_run_untuned(&g, route);
         gt_unmute();
     }
     return 0;

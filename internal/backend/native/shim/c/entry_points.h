@@ -4,9 +4,8 @@
 
 #include "calls.h"
 #include "dispatch.h"
+#include "fallback.h"
 #include "filter.h"
-
-GT_INLINE int is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
 
 /* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */
 #ifdef __SANITIZE_THREAD__
@@ -60,7 +59,7 @@ GT_INLINE uint64_t may_hit_gemv(int type, int transposed, uint32_t m, uint32_t n
 
 /* Whether a routine's call needs the slow path. I reads an integer. */
 #define MAY_HIT_gemm(type, I, row_major, transposed, alpha, beta)                                                       \
-    gt_may_hit(GT_GEMM, type, row_major, I m, I n, I k, is_zero(type, beta)) | (is_real_gemm(GT_GEMM, type) && is_zero(type, alpha))
+    gt_may_hit(GT_GEMM, type, row_major, I m, I n, I k, is_zero(type, beta)) | (gt_is_real_gemm(GT_GEMM, type) && is_zero(type, alpha))
 #define MAY_HIT_syrk(type, I, row_major, transposed, alpha, beta) gt_may_hit(GT_SYRK_LOWER, type, 0, I n, I n, I k, is_zero(type, beta))
 #define MAY_HIT_gemv(type, I, row_major, transposed, alpha, beta) may_hit_gemv(type, transposed, I m, I n, is_zero(type, beta))
 

@@ -1,10 +1,8 @@
 /* The recorder's BLAS routines: each counts its call, passes it on and times it. */
 #define GT_SHARED_READERS
-#include <stdio.h>
-#include <stdlib.h>
-
 #include "batch.h"
 #include "clock.h"
+#include "fallback.h"
 #include "profile.h"
 #include "route.h"
 
@@ -15,11 +13,29 @@ struct call {
     int64_t start;
 };
 
-static const struct gt_route *route_or_abort(struct gt_routes *routes, const void *caller) {
-    const struct gt_route *route = gt_route_to_blas(routes, caller);
-    if (route->targets[0]) return route;
-    fprintf(stderr, "gemmtune: the program called %s, but has loaded no BLAS that has it\n", routes->name);
-    abort();
+int gt_run_default_plan(const struct gt_call *g, const struct gt_route *route) {
+    (void)g, (void)route;
+    return 0;
+}
+
+/* Such a call has no reference to be tuned against. Call gt_unmute after it has run. */
+static void count_without_routine(void) {
+    gt_count_other(GT_CPU, "the program's BLAS lacks the routine, so the recorder computed it");
+    gt_mute();
+}
+
+__attribute__((cold, noinline)) static void run_without_routine(const char *name, const struct gt_route *route, struct gt_call g, int c_type,
+                                                                const void *alpha, const void *beta) {
+    gt_set_scalars(&g, c_type, alpha, beta);
+    count_without_routine();
+    gt_run_without_routine(name, &g, route);
+    gt_unmute();
+}
+
+__attribute__((cold, noinline)) static void run_batch_without_routine(const char *name, const struct gt_route *route, const struct gt_batch *b) {
+    count_without_routine();
+    gt_run_batch_without_routine(name, b, route);
+    gt_unmute();
 }
 
 static struct call start(const struct gt_blas *blas, struct gt_record *record) {
@@ -83,42 +99,47 @@ static void end_batch(const struct call *call, const struct gt_batch *b) {
 #define FIND_ROUTE(name, int_t)                                                                                         \
     typedef int_t own_int __attribute__((unused));                                                                      \
     static struct gt_routes routes = {#name, name};                                                                     \
-    const struct gt_route *route = route_or_abort(&routes, __builtin_return_address(0));                                \
+    const struct gt_route *route = gt_route_to_blas(&routes, __builtin_return_address(0));                              \
     const int ilp64 = route->blas.ilp64;
+
+#define RECORD(name, int_t, described, c_type, alpha, beta, forward)                                                    \
+    FIND_ROUTE(name, int_t)                                                                                             \
+    const struct gt_call g = described;                                                                                 \
+    if (!route->targets[0]) return run_without_routine(#name, route, g, c_type, alpha, beta);                           \
+    const struct call call = begin(&route->blas, g, c_type, alpha, beta);                                               \
+    forward;                                                                                                            \
+    end(&call);
 
 #define CBLAS(name, int_t, r, type, c_type, scalar_t, address)                                                          \
     GT_EXPORT void name(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                            \
-        FIND_ROUTE(name, int_t)                                                                                         \
-        const struct call call = begin(&route->blas, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), c_type, address alpha, address beta); \
-        GT_CBLAS_FORWARD(route->targets[0], r, scalar_t);                                                               \
-        end(&call);                                                                                                     \
+        RECORD(name, int_t, GT_CBLAS_CALL_##r(type, GT_BY_VALUE), c_type, address alpha, address beta,                  \
+               GT_CBLAS_FORWARD(route->targets[0], r, scalar_t))                                                        \
     }
 
 #define FORTRAN(name, int_t, r, type, c_type, ...)                                                                      \
     GT_EXPORT void name(GT_FORTRAN_PARAMETERS_##r(int_t)) {                                                             \
-        FIND_ROUTE(name, int_t)                                                                                         \
-        const struct call call = begin(&route->blas, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), c_type, alpha, beta);    \
-        GT_FORTRAN_FORWARD(route->targets[0], r, int_t);                                                                \
-        end(&call);                                                                                                     \
+        RECORD(name, int_t, GT_FORTRAN_CALL_##r(type, GT_BY_ADDRESS), c_type, alpha, beta, GT_FORTRAN_FORWARD(route->targets[0], r, int_t)) \
     }
 
 GT_REAL_GEMM_NAMES(CBLAS, FORTRAN)
 GT_OTHER_NAMES(CBLAS, FORTRAN)
 
+#define RECORD_BATCH(name, int_t, described, forward)                                                                   \
+    FIND_ROUTE(name, int_t)                                                                                             \
+    const struct gt_batch batch = described;                                                                            \
+    if (!route->targets[0]) return run_batch_without_routine(#name, route, &batch);                                     \
+    const struct call call = start(&route->blas, NULL);                                                                 \
+    forward;                                                                                                            \
+    end_batch(&call, &batch);
+
 #define CBLAS_BATCH(name, int_t, r, type, c_type, scalar_t, address)                                                    \
     GT_EXPORT void name(GT_CBLAS_PARAMETERS_##r(scalar_t)) {                                                            \
-        FIND_ROUTE(name, int_t)                                                                                         \
-        const struct call call = start(&route->blas, NULL);                                                             \
-        GT_CBLAS_FORWARD(route->targets[0], r, scalar_t);                                                               \
-        end_batch(&call, &GT_CBLAS_BATCH(r, type, address));                                                            \
+        RECORD_BATCH(name, int_t, (GT_CBLAS_BATCH(r, type, address)), GT_CBLAS_FORWARD(route->targets[0], r, scalar_t)) \
     }
 
 #define FORTRAN_BATCH(name, int_t, r, type, ...)                                                                        \
     GT_EXPORT void name(GT_FORTRAN_PARAMETERS_##r(int_t)) {                                                             \
-        FIND_ROUTE(name, int_t)                                                                                         \
-        const struct call call = start(&route->blas, NULL);                                                             \
-        GT_FORTRAN_FORWARD(route->targets[0], r, int_t);                                                                \
-        end_batch(&call, &GT_FORTRAN_BATCH(r, type));                                                                   \
+        RECORD_BATCH(name, int_t, (GT_FORTRAN_BATCH(r, type)), GT_FORTRAN_FORWARD(route->targets[0], r, int_t))         \
     }
 
 GT_BATCH_NAMES(CBLAS_BATCH, FORTRAN_BATCH)
