@@ -32,6 +32,7 @@ var (
 	budget     = flag.Duration("budget", 4*time.Minute, "search time of the main run; the long search adds one and a half times that")
 	peerPrefix = flag.String("peers", "", "a prefix whose lib/ has OpenBLAS, MKL, BLIS and oneDNN")
 	noRanges   = flag.Bool("no-ranges", false, "spend none of the main run's budget on regions")
+	only       = flag.String("only", "", "time Peers only on the groups that this regular expression matches")
 	keep       = flag.String("keep", "", "keep the work folders here, and go on from them")
 )
 
@@ -93,17 +94,17 @@ func BenchmarkCPU(b *testing.B) {
 		jobs = append(jobs, g.jobs()...)
 	}
 	large := groups[0].jobs()
-	all := func(b *testing.B) layout.Work {
-		return run(b, jobs, pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Budget: *budget, NoRanges: *noRanges})
+	until := func(b *testing.B, stage string) layout.Work {
+		return run(b, jobs, pipeline.Settings{WorkDir: filepath.Join(dir, "all"), Budget: *budget, NoRanges: *noRanges, Until: stage})
 	}
 	b.Run("Report", func(b *testing.B) {
-		work := all(b)
+		work := until(b, "analyze")
 		printReport(b, readRows(b, work), outside(b, compile(b, filepath.Join(dir, "caller"), "caller.c", "-ldl"), work, jobs))
 	})
-	b.Run("OwnKernels", func(b *testing.B) { printOwn(b, readTuned(b, all(b)), large) })
+	b.Run("OwnKernels", func(b *testing.B) { printOwn(b, readTuned(b, until(b, "tune")), large) })
 	b.Run("Peers", func(b *testing.B) {
 		peers := findPeers(b)
-		printPeers(b, readTuned(b, all(b)), peers)
+		printPeers(b, readTuned(b, until(b, "tune")), peers)
 	})
 	b.Run("OneThread", func(b *testing.B) {
 		printShares(b, readRows(b, run(b, large, pipeline.Settings{WorkDir: filepath.Join(dir, "one"), Threads: 1, Budget: *budget / 4})))
@@ -112,7 +113,7 @@ func BenchmarkCPU(b *testing.B) {
 		// The long search goes on from a copy of the main one.
 		long := filepath.Join(dir, "long")
 		if _, err := os.Stat(long); err != nil {
-			must(0, os.CopyFS(long, os.DirFS(all(b).Path())))(b)
+			must(0, os.CopyFS(long, os.DirFS(until(b, "tune").Path())))(b)
 		}
 		printConvergence(b, readTuned(b, run(b, jobs, pipeline.Settings{WorkDir: long, Budget: *budget * 3 / 2, Until: "tune"})), jobs)
 	})

@@ -1,10 +1,12 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -12,6 +14,7 @@ import (
 
 	"gemmtune/internal/backend/cpu/worker"
 	"gemmtune/internal/gemm"
+	"gemmtune/internal/testenv"
 )
 
 // peer is another library behind the BLAS's names.
@@ -53,6 +56,14 @@ func findPeers(b *testing.B) []peer {
 	if _, err := os.Stat(blis); err == nil {
 		peers = append(peers, peer{"BLIS", blis, nil})
 	}
+	// A BLAS on the kernels of a lesser CPU would flatter us, so each says which it runs.
+	for _, p := range peers {
+		if p.serves == nil {
+			blas, why, err := worker.FindBLAS(b.Context(), testenv.Compiler(b), []string{p.path})
+			testenv.Must(b, err)
+			fmt.Printf("%s: %s\n", p.name, cmp.Or(blas.Description, why))
+		}
+	}
 	return peers
 }
 
@@ -72,7 +83,11 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 		}
 		fmt.Fprintln(&table)
 	}
+	wanted := must(regexp.Compile(*only))(b)
 	for _, g := range groups {
+		if !wanted.MatchString(g.name) {
+			continue
+		}
 		some := map[string][]float64{}
 		for _, j := range g.jobs() {
 			plan, least := t.best(b, j.Problem, math.MaxInt), math.Inf(1)

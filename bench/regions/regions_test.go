@@ -131,6 +131,7 @@ func BenchmarkRegions(b *testing.B) {
 	jobs := unlogged(logs[*name])
 	withRegions, exact := tune(b, logs[*name], false), tune(b, jobs, true)
 	byRegion, byTuning := inTurns(b, withRegions, exact, jobs)
+	fmt.Println("\nagainst", exact.Machine().Reference)
 	fmt.Println("\n| problem | by its region | tuned itself | share of the gain |\n" + strings.Repeat("| --- ", 4) + "|")
 	row := func(label string, r, t float64) {
 		share := "no gain to keep"

@@ -65,7 +65,7 @@ func (c *Core[P]) validateBriefly(ctx context.Context, v Validator, outcomes []b
 		if time.Since(start) > limit {
 			reason := fmt.Sprintf("it was tuned with its group, but the budget of %s left validate no time for it", limit)
 			done(backend.Timing{Problem: o.Problem, Check: backend.Check{Invalid: reason}})
-		} else if err := v.validate(ctx, rounds, outcomes[i:i+1], done); err != nil {
+		} else if err := v.validate(ctx, rounds, briefVisit, outcomes[i:i+1], done); err != nil {
 			return err
 		}
 	}
@@ -91,7 +91,7 @@ func (c *Core[P]) validateFully(ctx context.Context, v Validator, outcomes []bac
 		rounds := measure.Rounds{Precision: v.Precision, TimeEach: min(v.Time, limit), MaxTimeEach: limit, Progress: func(used float64) {
 			share.Store(new((float64(before) + used*float64(len(group))) / float64(len(outcomes))))
 		}}
-		if err := v.validate(ctx, rounds, group, done); err != nil {
+		if err := v.validate(ctx, rounds, fullVisit, group, done); err != nil {
 			return err
 		}
 		before += len(group)
@@ -99,10 +99,10 @@ func (c *Core[P]) validateFully(ctx context.Context, v Validator, outcomes []bac
 	return nil
 }
 
-func (v Validator) validate(ctx context.Context, rounds measure.Rounds, group []backend.Outcome, done func(backend.Timing)) error {
+func (v Validator) validate(ctx context.Context, rounds measure.Rounds, length visitLength, group []backend.Outcome, done func(backend.Timing)) error {
 	checks := make([]backend.Check, len(group))
 	findings, err := rounds.Run(len(group), func(i int, first bool) (measure.Visit, error) {
-		visit, err := v.visit(ctx, group[i], first, &checks[i])
+		visit, err := v.visit(ctx, group[i], length, first, &checks[i])
 		if err := noteFailure(err, &checks[i]); err != nil {
 			return visit, fmt.Errorf("%s: %w", group[i].Problem, err)
 		}

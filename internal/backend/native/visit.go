@@ -74,8 +74,20 @@ func (b LibraryBench) check(ctx context.Context, o backend.Outcome, check *backe
 	return nil
 }
 
+// visitLength is the least length of a sample, and the rule that ends a visit.
+type visitLength struct {
+	sample time.Duration
+	enough measure.Rule
+}
+
+var (
+	fullVisit = visitLength{harness.SampleLength, measure.OneVisit}
+	// briefVisit is a problem's only one.
+	briefVisit = visitLength{harness.SampleLength / 8, func(p measure.Pairs, _ time.Duration) bool { return p.Len() >= measure.MinPairs }}
+)
+
 // visit takes a few pairs on new buffers. The first visit checks the result too.
-func (v Validator) visit(ctx context.Context, o backend.Outcome, first bool, check *backend.Check) (measure.Visit, error) {
+func (v Validator) visit(ctx context.Context, o backend.Outcome, length visitLength, first bool, check *backend.Check) (measure.Visit, error) {
 	if e := v.Estimate(o.Job); e.Refusal != "" {
 		check.Invalid, check.Postponed = e.Refusal, e.Shortage
 		return measure.Visit{}, nil
@@ -93,7 +105,7 @@ func (v Validator) visit(ctx context.Context, o backend.Outcome, first bool, che
 			return measure.Visit{}, asLibraryFailure(err)
 		}
 	}
-	visit, err := b.time(ctx, harness.SampleLength, measure.OneVisit)
+	visit, err := b.time(ctx, length.sample, length.enough)
 	check.AgainstDefault, check.PeakGFlops = b.AgainstDefault, max(check.PeakGFlops, b.PeakGFlops)
 	if err == nil && v.MeasuredPeak { // A rate that a checked kernel reached corrects it.
 		check.PeakGFlops = max(check.PeakGFlops, o.Flops()/slices.Min(slices.Concat(visit.Old, visit.New))/1e9)

@@ -1,6 +1,8 @@
 package kernel
 
 import (
+	"strconv"
+
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 )
@@ -28,7 +30,15 @@ func (f dot) cycles(g Guide, p Plan, v View) (total float64) {
 
 func (dot) starts(g Guide, swap bool) []start { return g.vectorStarts(Dot, swap, Packed) }
 
-func (dot) seeds(_ Guide, s start) []search.Candidate {
-	deep := with(s.candidate, search.Candidate{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
-	return []search.Candidate{deep, with(deep, search.Candidate{"PrefetchX": "-8"}), with(deep, search.Candidate{"PackY": "none"})}
+func (dot) seeds(g Guide, s start) []search.Candidate {
+	type set = search.Candidate
+	deep := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
+	seeds := []set{deep, with(deep, set{"PrefetchX": "-8"}), with(deep, set{"PackY": "none"})}
+	// A y that outgrows the first-level cache is taken a block of k at a time. The lines of x are then short, so the next tile's are fetched.
+	const l1Bytes = 32 << 10
+	v := ViewOf(g.Problem, s.plan.Swap)
+	if depth := l1Bytes / v.SumBytes / v.Cols; depth >= 256 && 2*depth < v.Depth {
+		seeds = append(seeds, with(deep, set{"DepthU": strconv.Itoa(depth), "BlockRows": "4096", "PrefetchX": "1"}))
+	}
+	return seeds
 }
