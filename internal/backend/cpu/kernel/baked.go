@@ -71,7 +71,7 @@ func (baked) generate(g Generator, problem gemm.Problem, p Plan) (code Code) {
 		"M": v.Rows, "N": v.Cols, "K": v.Depth, "LDA": int(problem.LDA), "LDB": int(problem.LDB), "LDC": int(problem.LDC),
 		"BETA":    slices.Index([]gemm.BetaClass{gemm.BetaZero, gemm.BetaOne, gemm.BetaOther}, problem.BetaClass),
 		"ROUTINE": problem.Routine.Info().Code, "COMPLEX": bit(v.Complex), "OP_A": int(job.TransA), "OP_B": int(job.TransB),
-		"TRANS_A": bit(v.XAlongK), "Y_ALONG_K": bit(v.YAlongK), "X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_Y": 0,
+		"TRANS_A": bit(v.XAlongK), "Y_ALONG_K": bit(v.YAlongK), "X_NARROW": 0, "COPY": 0, "FETCH_X": 0, "FETCH_X_END": 0, "FETCH_Y": 0,
 	})
 	return code
 }

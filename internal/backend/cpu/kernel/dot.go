@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"slices"
 	"strconv"
 
 	"gemmtune/internal/gemm"
@@ -32,13 +33,20 @@ func (dot) starts(g Guide, swap bool) []start { return g.vectorStarts(Dot, swap,
 
 func (dot) seeds(g Guide, s start) []search.Candidate {
 	type set = search.Candidate
-	deep := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
-	seeds := []set{deep, with(deep, set{"PrefetchX": "-8"}), with(deep, set{"PackY": "none"})}
-	// A y that outgrows the first-level cache is taken a block of k at a time. The lines of x are then short, so the next tile's are fetched.
 	const l1Bytes = 32 << 10
 	v := ViewOf(g.Problem, s.plan.Swap)
-	if depth := l1Bytes / v.SumBytes / v.Cols; depth >= 256 && 2*depth < v.Depth {
-		seeds = append(seeds, with(deep, set{"DepthU": strconv.Itoa(depth), "BlockRows": "4096", "PrefetchX": "1"}))
+	// All of k at once, for a y that stays in the first-level cache.
+	deep := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
+	seeds := []set{deep, with(deep, set{"PrefetchX": "-8"}), with(deep, set{"PackY": "none"})}
+	// One panel of y stays there at a time.
+	blocked := with(deep, set{"DepthU": strconv.Itoa(l1Bytes / v.SumBytes / s.plan.ThreadTile[1])})
+	switch {
+	case v.Cols*v.Depth*v.SumBytes <= l1Bytes:
+		return seeds
+	case v.Cols <= s.plan.ThreadTile[1]:
+		// The lines of x are then short, so the next tile's are fetched.
+		return append(seeds, with(blocked, set{"BlockRows": "4096", "PrefetchX": "1"}))
 	}
-	return seeds
+	// A block of x meets each panel from the second-level cache.
+	return slices.Insert(seeds, 0, with(blocked, set{"LoopOrder": "cols", "BlockRows": "96"}))
 }

@@ -118,6 +118,7 @@ func (g Generator) onDriver(template string, kind gemm.Kind, p Plan, v View, til
 			"X_NARROW": bit(v.Narrow && role != xPacked), "Y_ALONG_K": bit(v.YAlongK || f.alongK() || f.takesPairs()),
 			"COPY": bit(role == xCopying), "IN_PAIRS": bit(f.takesPairs()),
 			"FETCH_X": bit(p.PrefetchX != 0 && (role != xPacked || p.PackX == Packed)), "FETCH_Y": bit(p.PrefetchY != 0),
+			"FETCH_X_END": bit(p.PrefetchX < 0 && role != xPacked && !f.alongK()),
 		})
 	}
 	for _, tile := range tiling {

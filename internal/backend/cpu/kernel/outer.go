@@ -129,7 +129,9 @@ func (outer) seeds(g Guide, s start) []search.Candidate {
 		low := with(stream, set{"ThreadTile": "[4, 6]", "DepthU": "8", "Split": "k"})
 		return []set{stream, low, with(stream, set{"DepthU": "32", "Split": "k"}), with(stream, set{"DepthU": "8", "PrefetchX": "0"})}
 	case streams:
-		return []set{panel, shallow, with(stream, set{"DepthU": "32", "Split": "k"})}
+		// An x that comes from the last-level cache needs no copy, only a prefetch down its own panel.
+		ahead := with(panel, set{"PackX": "none", "DepthU": "4096", "PrefetchX": "-8"})
+		return []set{panel, ahead, shallow, with(stream, set{"DepthU": "32", "Split": "k"})}
 	case v.Rows <= 256 && v.YAlongK:
 		return []set{resident, with(resident, set{"PrefetchY": "-8"}), with(resident, splitK)}
 	case v.Rows <= 256:

@@ -6,6 +6,7 @@
  *
  * On x86 only baked kernels use this file; other tiles come from outer_x86.S.
  * The generator gives ROWS (in vectors) and COLS, which bound the tile, and X_NARROW, Y_ALONG_K, COPY, FETCH_X, FETCH_Y.
+ * FETCH_X_END says that a step of x may end in one cache line more than its length needs, which no other tile fetches.
  */
 #include "strip.h"
 #include "vector.h"
@@ -21,6 +22,7 @@ struct cursor {
 
 GT_INLINE void prefetch_x(const int vectors, const char *x) {
     UNROLLED for (int byte = 0; byte < vectors * LANES * element_size(X_NARROW); byte += 64) __builtin_prefetch(x + byte);
+    if (FETCH_X_END) __builtin_prefetch(x + vectors * LANES * element_size(X_NARROW) - 1);
 }
 
 /* The u-th step from the cursor. */

@@ -117,7 +117,12 @@
 
 /* The u-th step of k from the pointers. */
 .macro step _u, _unused, _unused2
-    each %(FETCH_X * ((ROWS * LANES * X_WIDTH + 63) / 64)), fetch_x
+#if FETCH_X
+    each %((ROWS * LANES * X_WIDTH + 63) / 64), fetch_x
+#endif
+#if FETCH_X_END
+    prefetcht0 ROWS * LANES * X_WIDTH - 1(%rsi, %rbp)
+#endif
 #if FETCH_Y && !Y_ALONG_K
     prefetcht0 (%r8, %r9)
 #endif
