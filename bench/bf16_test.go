@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"path/filepath"
 	"testing"
 
@@ -37,7 +36,7 @@ func BenchmarkBF16(b *testing.B) {
 	rows, t, oneDNN := readRows(b, work), readTuned(b, work), buildOneDNN(b)
 	var overMKL, overOneDNN []float64
 	for _, j := range jobs {
-		plan, row := t.best(b, j.Problem, math.MaxInt), rows[j.Problem]
+		plan, row := t.chosen(b, j.Problem), rows[j.Problem]
 		speedup := timePair(b, j, oneDNN, 3, func(s *worker.Session) (_, _ *worker.Kernel) {
 			testenv.Must(b, s.BLAS().Check(b.Context()))
 			return s.BLAS(), s.Plan(plan)

@@ -45,7 +45,7 @@ func timePair(b *testing.B, job gemm.Job, blas string, processes int, kernels fu
 func printOwn(b *testing.B, t tuned, jobs []gemm.Job) {
 	var speedups []float64
 	for _, j := range jobs {
-		plan := t.best(b, j.Problem, math.MaxInt)
+		plan := t.chosen(b, j.Problem)
 		speedups = append(speedups, timePair(b, j, openBLAS, 5, func(s *worker.Session) (_, _ *worker.Kernel) { return s.BLAS(), s.Plan(plan) }))
 		fmt.Printf("%-32s own kernel %.3fx\n", j.Problem, speedups[len(speedups)-1])
 	}
@@ -60,8 +60,8 @@ func printConvergence(b *testing.B, t tuned, jobs []gemm.Job) {
 	for _, j := range jobs {
 		first, last := t.best(b, j.Problem, early), t.best(b, j.Problem, math.MaxInt)
 		gain := timePair(b, j, openBLAS, 3, func(s *worker.Session) (_, _ *worker.Kernel) { return s.Plan(first), s.Plan(last) })
-		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(t.trials[j.Problem])))
-		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", j.Problem, len(t.trials[j.Problem]), 100*(gain-1), early)
+		gaps, lengths = append(gaps, 100*(gain-1)), append(lengths, float64(len(t.results[j.Problem].Trials)))
+		fmt.Printf("%-32s %3d candidates, %+.1f%% over the best of the first %d\n", j.Problem, len(t.results[j.Problem].Trials), 100*(gain-1), early)
 	}
 	b.ReportMetric(measure.Median(gaps), "median-gap-%")
 	b.ReportMetric(slices.Max(gaps), "worst-gap-%")
@@ -70,23 +70,32 @@ func printConvergence(b *testing.B, t tuned, jobs []gemm.Job) {
 
 // tuned is what a work folder's searches found.
 type tuned struct {
-	space  search.Space
-	trials map[gemm.Problem][]search.Trial
+	space   search.Space
+	results map[gemm.Problem]tuner.Result
 }
 
 func readTuned(b *testing.B, work layout.Work) tuned {
 	config := must(tensile.ReadConfig(must(layout.YAMLFiles(work.Configs()))(b)[0]))(b)
-	t := tuned{must(kernel.Parse(config.Path, config.Groups[0].Parameters()))(b), map[gemm.Problem][]search.Trial{}}
+	t := tuned{must(kernel.Parse(config.Path, config.Groups[0].Parameters()))(b), map[gemm.Problem]tuner.Result{}}
 	for _, path := range must(layout.Files(work.Results()))(b) {
 		r := must(fileio.ReadJSON[tuner.Result](path))(b)
-		t.trials[r.Of] = r.Trials
+		t.results[r.Of] = r
 	}
 	return t
 }
 
+// chosen builds a problem's winner or, where the reference stays, its best trial.
+func (t tuned) chosen(b *testing.B, p gemm.Problem) shim.Plan {
+	if winner := t.results[p].Winner; winner != nil {
+		return buildPlan(b, p, winner.Candidate)
+	}
+	return t.best(b, p, math.MaxInt)
+}
+
 // best builds the best of a problem's first trials.
 func (t tuned) best(b *testing.B, p gemm.Problem, among int) shim.Plan {
-	trials := t.trials[p][:min(among, len(t.trials[p]))]
+	trials := t.results[p].Trials
+	trials = trials[:min(among, len(trials))]
 	if len(trials) == 0 {
 		b.Fatalf("%s was not searched; give a larger -budget", p)
 	}
@@ -98,9 +107,13 @@ func (t tuned) best(b *testing.B, p gemm.Problem, among int) shim.Plan {
 		return t.Score
 	}
 	best := slices.MaxFunc(trials, func(a, b search.Trial) int { return cmp.Compare(merit(a), merit(b)) })
+	return buildPlan(b, p, t.space.Candidate(best.Point))
+}
+
+func buildPlan(b *testing.B, p gemm.Problem, c search.Candidate) shim.Plan {
 	generator := kernel.Generator{Compiler: testenv.Compiler(b), ISA: must(kernel.FindISA(""))(b)}
 	guide := kernel.Guide{Machine: kernel.Machine{ISA: generator.ISA, Threads: runtime.GOMAXPROCS(0)}, Problem: p}
-	built := generator.Generate(p, must(guide.Fit(t.space.Candidate(best.Point)))(b))
+	built := generator.Generate(p, must(guide.Fit(c))(b))
 	must(0, generator.Loadable(b.Context(), built.Units))(b)
 	return built.Plan
 }

@@ -90,7 +90,7 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 		}
 		some := map[string][]float64{}
 		for _, j := range g.jobs() {
-			plan, least := t.best(b, j.Problem, math.MaxInt), math.Inf(1)
+			plan, least := t.chosen(b, j.Problem), math.Inf(1)
 			fmt.Printf("%-32s", j.Problem)
 			for _, p := range peers {
 				if p.serves != nil && !p.serves(j.Problem) {
@@ -105,6 +105,9 @@ func printPeers(b *testing.B, t tuned, peers []peer) {
 				})
 				some[p.name], least = append(some[p.name], speedup), min(least, speedup)
 				fmt.Printf(" %s %.2f", p.name, speedup)
+			}
+			if t.results[j.Problem].Winner == nil {
+				fmt.Print(" (not a winner)")
 			}
 			fmt.Println()
 			some[""] = append(some[""], least)

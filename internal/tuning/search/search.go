@@ -111,14 +111,19 @@ func (s *Search) untried(p Point) (Assessment, bool) {
 // bases lists the trials to step from, the one whose turn it is first.
 func (s *Search) bases(ranking []Trial) []Trial {
 	best := ranking[:min(len(ranking), maxBases)]
-	if len(s.trials)%familyTurn != 0 {
+	period, share := familyTurn, familyShare
+	// While every trial is barred, a slower family is as likely to hold the winner.
+	if len(ranking) > 0 && ranking[0].Barred != "" {
+		period, share = 2, 0
+	}
+	if len(s.trials)%period != 0 {
 		return best
 	}
-	families := s.bestOfFamilies(ranking, familyShare)
+	families := s.bestOfFamilies(ranking, share)
 	if len(families) < 2 {
 		return best
 	}
-	turn := len(s.trials) / familyTurn % (len(families) - 1)
+	turn := len(s.trials) / period % (len(families) - 1)
 	return append([]Trial{families[1+turn]}, best...)
 }
 

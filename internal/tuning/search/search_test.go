@@ -93,3 +93,29 @@ func TestRanking(t *testing.T) {
 		t.Errorf("ranking %v with %d trials since progress; want %v and 1", ids, s.SinceProgress(), want)
 	}
 }
+
+// twoFamilies has the candidates with a=0 in a family of their own.
+type twoFamilies struct{ bowl }
+
+func (g twoFamilies) Assess(c Candidate) (Assessment, bool) {
+	a, ok := g.bowl.Assess(c)
+	a.Family = strconv.FormatBool(c["a"] == "0")
+	return a, ok
+}
+
+func TestASlowFamilyIsSearchedWhileEveryTrialIsBarred(t *testing.T) {
+	s := New(digits(10), twoFamilies{bowl{[]Candidate{{"a": "5", "b": "2", "c": "7"}, {"a": "0", "b": "9", "c": "0"}}}}, nil, nil)
+	for range 20 {
+		trial, _ := s.Next()
+		c := s.space.Candidate(trial.Point)
+		trial.Score = bowl{}.score(c)
+		// Only a neighbour of the slow seed may win.
+		if c["a"] != "0" || c["b"] != "9" || c["c"] == "0" {
+			trial.Barred = "cold"
+		}
+		s.Record(trial)
+	}
+	if best := s.Ranking()[0]; best.Barred != "" {
+		t.Errorf("all of %v are barred", s.Trials())
+	}
+}

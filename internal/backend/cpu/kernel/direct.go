@@ -1,5 +1,7 @@
 package kernel
 
+import "gemmtune/internal/tuning/search"
+
 // The limits of direct.h.
 const (
 	// maxDirectBytes is for A, B and C together, so that blocks would gain nothing.
@@ -19,10 +21,14 @@ func (p Plan) mayRunDirectly(v View) bool {
 	return isPlain && p.PackX == packX && p.PackY == InPlace && p.ThreadTile[0] > 1 && elements <= maxDirectBytes/v.SumBytes
 }
 
-// ignoresThreads reports whether direct.h runs a problem on one thread whatever the plan's tasks.
-func (p Plan) ignoresThreads(v View) bool {
-	return p.mayRunDirectly(v) && v.Rows*v.Depth*(v.Cols+4) < minThreadedWork*p.lanes(v)
+// runsDirectly is all of can_run_directly. So little work stays on one thread whatever the plan's tasks.
+func (p Plan) runsDirectly(v View) bool {
+	return p.mayRunDirectly(v) && (p.Threads == 1 || v.Rows*v.Depth*(v.Cols+4) < minThreadedWork*p.lanes(v))
 }
+
+// directBlocks has one value for each parameter that direct.h ignores. Plans that differ in those would be timed in vain, and
+// the larger sizes of the winner's region would get whichever was lucky.
+var directBlocks = search.Candidate{"DepthU": "256", "BlockRows": "192", "BlockCols": "1536", "LoopOrder": "cols", "PrefetchX": "0"}
 
 // directTiles are those that direct.h needs besides the tiling's. Where the last tile would be less than a vector high,
 // it takes a vector from the tile above.

@@ -39,7 +39,7 @@ func (dot) seeds(g Guide, s start) []search.Candidate {
 	deep := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
 	seeds := []set{deep, with(deep, set{"PrefetchX": "-8"}), with(deep, set{"PackY": "none"})}
 	// One panel of y stays there at a time.
-	blocked := with(deep, set{"DepthU": strconv.Itoa(l1Bytes / v.SumBytes / s.plan.ThreadTile[1])})
+	blocked := with(deep, set{"DepthU": strconv.Itoa(l1Bytes * 3 / 4 / v.SumBytes / s.plan.ThreadTile[1])})
 	switch {
 	case v.Cols*v.Depth*v.SumBytes <= l1Bytes:
 		return seeds

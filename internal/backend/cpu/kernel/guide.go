@@ -58,7 +58,7 @@ func (g Guide) Assess(c search.Candidate) (search.Assessment, bool) {
 	if mirrored || p.packedRows(v)*min(p.DepthU, v.Depth)*v.SumBytes > 2*g.L2 {
 		return search.Assessment{}, false
 	}
-	group := string(p.Form) + strconv.FormatBool(p.Swap) + string(p.LoopOrder)
+	group := string(p.Form) + strconv.FormatBool(p.Swap) + string(p.LoopOrder) + strconv.FormatBool(p.Threads > 1)
 	return search.Assessment{ID: p.String(), Family: group, Cost: f.cycles(g, p, v)}, true
 }
 

@@ -88,6 +88,23 @@ func TestWhatCannotFitIsDroppedUnrun(t *testing.T) {
 	}
 }
 
+func TestParametersThatASmallProductIgnoresGiveOnePlan(t *testing.T) {
+	isas, _ := ISAs()
+	g := Guide{Machine{ISA: isas[0], Threads: 2, L2: 1 << 20}, testenv.Job(gemm.F32, "NN", 40, 24, 40).Problem}
+	deep := search.Candidate{
+		"Form": "outer", "Swap": "false", "VectorBits": "128", "ThreadTile": "[2, 4]", "PackX": "none", "PackY": "none", "Split": "none",
+		"DepthU": "1024", "BlockRows": "4096", "BlockCols": "4096", "LoopOrder": "cols", "PrefetchX": "0", "PrefetchY": "0",
+	}
+	shallow := with(deep, search.Candidate{"DepthU": "4", "BlockRows": "16", "LoopOrder": "rows", "PrefetchX": "2"})
+	for name, fit := range map[string]func(search.Candidate) (Plan, error){"the problem": g.Fit, "its region": g.FitRegion} {
+		first, errFirst := fit(deep)
+		second, errSecond := fit(shallow)
+		if errFirst != nil || errSecond != nil || first != second {
+			t.Errorf("%s has the plans %s (%v) and %s (%v)", name, first, errFirst, second, errSecond)
+		}
+	}
+}
+
 func TestTheDefaultSpaceListsEveryFamilyAndParameter(t *testing.T) {
 	s, err := parse(string(configs.CPUSpace))
 	testenv.Must(t, err)

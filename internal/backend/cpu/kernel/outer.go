@@ -21,7 +21,8 @@ func (outer) name() Form { return Outer }
 
 func (f outer) fit(g Guide, p Plan, v View, c search.Candidate) Plan {
 	fitted := f.blocked.fit(g, p, v, c)
-	if fitted.ignoresThreads(v) {
+	if fitted.runsDirectly(v) {
+		c = with(c, directBlocks)
 		return f.blocked.fit(g, p, v, with(c, search.Candidate{"Split": "none"}))
 	}
 	return fitted

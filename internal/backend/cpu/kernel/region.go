@@ -18,11 +18,12 @@ func (g Guide) FitRegion(c search.Candidate) (Plan, error) {
 		return centre, err
 	}
 	if centre.Form.find().fixesSizes() {
-		c = with(c, search.Candidate{
-			"Form": string(defaultForm), "PackX": "none", "PackY": "none", "Split": "none", "LoopOrder": "cols",
-			"DepthU": "256", "BlockRows": "192", "BlockCols": "1536", "PrefetchX": "0", "PrefetchY": "0",
+		c = with(with(c, directBlocks), search.Candidate{
+			"Form": string(defaultForm), "PackX": "none", "PackY": "none", "Split": "none", "PrefetchY": "0",
 			"ThreadTile": tileText(Default(g.ISA, g.Problem.Kind, 1).ThreadTile),
 		})
+	} else if centre.Form == Outer && centre.runsDirectly(ViewOf(g.Problem, centre.Swap)) {
+		c = with(c, directBlocks)
 	}
 	largest := g
 	largest.Problem = g.Problem.WithSizes(gemm.DefaultBounds(g.Problem).High)

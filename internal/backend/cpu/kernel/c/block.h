@@ -118,6 +118,11 @@ GT_INLINE struct panels pack_y(real *to, const struct product *q, struct range l
     return reads_y_along_k(q) ? pack_along_k(to, q->y, panel, lines, k) : pack_across_k(to, q->y, panel, lines, k);
 }
 
+/* The bytes from what is read of y to what is prefetched. */
+GT_INLINE int64_t y_ahead(const struct gt_params *p, struct panels y, int along_k) {
+    return p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (along_k ? 64 : y.ld);
+}
+
 /* Runs the tiles of a strip that have an element of the triangle. Each is `step` further below the diagonal than the last. */
 GT_INLINE void run_wanted(gt_tile *tile, const struct gt_strip *s, int64_t below, int64_t step, int64_t cols) {
     const struct range wanted = wanted_tiles(s->count, below, step, s->rows, cols);
@@ -228,7 +233,7 @@ static void multiply(const struct product *q, struct range rows, struct range co
             s.depth = IN_PAIRS ? (k.count + 1) / 2 : k.count;
             s.beta = k.first == depth.first ? beta : 1;
             const struct panels y = !q->packs_y ? in_place(q->y, p->tile_cols, col_block, k) : pack_y(buffer + q->x_size, q, col_block, k);
-            s.y_ahead = p->ahead_y > 0 ? p->ahead_y * y.step : -p->ahead_y * (y_along_k ? 64 : y.ld);
+            s.y_ahead = y_ahead(p, y, y_along_k);
             for (int64_t i = first_row; i < end_row; i += q->block_rows) {
                 const struct range row_block = {rows.first + i, min64(q->block_rows, end_row - i)};
                 run_block(q, &s, row_block, k, y, col_block, (char *)(out + i + j * ld), buffer);

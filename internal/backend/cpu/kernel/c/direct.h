@@ -56,7 +56,7 @@ static int run_directly(const struct gt_plan *plan, const struct gt_call *g, con
     s.depth = g->k, s.alpha = TRIANGLE ? 1 : g->alpha, s.beta = TRIANGLE ? 0 : g->beta;
     s.x_ld = x.ld, s.y_ld = y.ld, s.c_ld = (TRIANGLE ? height : g->ldc) * sizeof(real);
     s.x_step = 0, s.y_step = y.step, s.c_step = p->tile_cols * s.c_ld;
-    s.x_ahead = 0, s.y_ahead = 0;
+    s.x_ahead = 0, s.y_ahead = y_ahead(p, y, !g->trans_b);
     for (int64_t row = 0; row < g->m; row += s.rows) {
         s.rows = next_rows(p, g->m - row);
         s.x = x.base + row * sizeof(real), s.y = y.base, s.c = (char *)(sums + row);
