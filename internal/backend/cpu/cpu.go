@@ -53,7 +53,9 @@ func Open(ctx context.Context, o backend.Options) (*Backend, error) {
 		machine:   kernel.Machine{ISA: isa, Threads: o.Threads, L2: l2}, peaks: map[gemm.DType]float64{},
 		threadsGiven: threadsGiven,
 	}
-	b.Core = native.Core[kernel.Plan]{Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: kernel.Parse, MachineFor: b.machineFor}
+	b.Core = native.Core[kernel.Plan]{
+		Options: o, Hardware: b, Space: configs.CPUSpace, ParseSpace: kernel.Parse, MachineFor: b.machineFor, SplitsSkinnyRegions: true,
+	}
 	return b, b.findReference(ctx)
 }
 

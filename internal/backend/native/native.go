@@ -45,6 +45,8 @@ type Core[P Plan] struct {
 	MachineFor func(gemm.Kind) backend.Machine
 	// SameAlignment is that of the back end's regions.
 	SameAlignment bool
+	// SplitsSkinnyRegions gives the upper half of a skinny problem's region a search of its own.
+	SplitsSkinnyRegions bool
 	// Doubts are those of backend.Machine.
 	Doubts []string
 

@@ -81,11 +81,15 @@ func (c *Core[P]) Search(ctx context.Context, r backend.TuneRequest, open func([
 		return backend.Tuning{}, err
 	}
 	t.Setup = time.Since(start)
-	outcomes, err := t.Run(ctx, append(tasks, c.variantTasks(tasks)...))
+	tasks = append(tasks, c.variantTasks(tasks)...)
+	if c.SplitsSkinnyRegions && !c.NoRanges {
+		tasks = append(tasks, upperHalfTasks(tasks)...)
+	}
+	outcomes, err := t.Run(ctx, tasks)
 	if err != nil {
 		return backend.Tuning{}, err
 	}
-	tuning, err := c.writeLogic(r.Configs, outcomes)
+	tuning, err := c.writeLogic(r.Configs, splitRegions(outcomes))
 	postponed := slices.DeleteFunc(outcomes, func(o tuner.Outcome) bool { return !o.Postponed })
 	if len(postponed) > 0 {
 		tuning.Pending = "the machine lacked memory for " + english.Plural(len(postponed), "problem", "")

@@ -89,6 +89,8 @@ type Task struct {
 	VariantOf gemm.Problem
 	// Asked marks a variant that the user asked for. Others get only the time that the logged problems leave.
 	Asked bool
+	// UpperHalf is set on a variant that is to take over the larger sizes of VariantOf's region, along this dimension.
+	UpperHalf gemm.Dimension
 	// SameAlignment is that of its region.
 	SameAlignment bool
 }

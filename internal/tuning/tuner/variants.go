@@ -33,10 +33,10 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 	t.deadline = t.deadline.Add(held)
 	// Smaller ones come first, since a region may reach over the next.
 	slices.SortStableFunc(variants, func(a, b *taskState) int {
-		return cmp.Or(intmath.BoolToInt(b.Asked)-intmath.BoolToInt(a.Asked), cmp.Compare(a.Flops(), b.Flops()))
+		return cmp.Or(a.variantRank()-b.variantRank(), cmp.Compare(a.Flops(), b.Flops()))
 	})
 	for i, task := range variants {
-		if !isOpen[task] || !task.searched() && task.isCovered(t.centres(all)) {
+		if !isOpen[task] || !task.searched() && !task.isWanted(t.centres(all)) {
 			continue
 		}
 		if err := t.runVariant(ctx, device, task, len(variants)-i); err != nil {
@@ -44,6 +44,19 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 		}
 	}
 	return nil
+}
+
+// variantRank puts the variants that were asked for first, and last those whose sizes have a region already.
+func (task *taskState) variantRank() int {
+	return intmath.BoolToInt(task.UpperHalf != "") - intmath.BoolToInt(task.Asked)
+}
+
+// isWanted reports whether a variant has a gap to fill, or a half of a region to take over.
+func (task *taskState) isWanted(centres []*taskState) bool {
+	if task.UpperHalf != "" {
+		return servingCentre(task.Problem, centres) != nil
+	}
+	return !task.isCovered(centres)
 }
 
 // isCovered reports whether regions hold a variant, and the same at half the size that sets it apart.
