@@ -123,10 +123,10 @@ func bestLeader(first *taskState, free []*taskState, growth float64) (leader *ta
 	return leader, group
 }
 
-// centres are the tasks that have a region.
+// centres are the tasks that have a region. An upper half adds no sizes to that of its problem.
 func (t *Tuner) centres(tasks []*taskState) []*taskState {
 	return slices.DeleteFunc(slices.Clone(tasks), func(task *taskState) bool {
-		return t.NoRegions || task.Winner == nil || task.Winner.Bounds == nil
+		return t.NoRegions || task.Winner == nil || task.Winner.Bounds == nil || task.UpperHalf != ""
 	})
 }
 
