@@ -84,11 +84,9 @@ func (t *Tuner) searchAndConfirm(ctx context.Context, task *taskState, deadline 
 		space: task.Space, bench: bench, search: search.New(task.Space, guide, hints, task.Trials), result: task.Result,
 		kernels: map[string]Kernel{}, checked: map[string]bool{},
 	}
-	seconds, err := bench.Reference().Hot(rankingSample)(ctx)
-	if err != nil {
+	if p.referenceCall, err = timeReferenceCall(ctx, bench, task.estimate.Call); err != nil {
 		return Result{}, referenceError(err)
 	}
-	p.referenceCall = duration(seconds)
 	if p.referenceCall > budget.Overhead && budget.MinCalls/2*p.referenceCall > t.budgetLeft() {
 		return Result{}, errTooSlow
 	}
@@ -109,6 +107,20 @@ func (t *Tuner) searchAndConfirm(ctx context.Context, task *taskState, deadline 
 	err = p.confirm(ctx, confirmTime)
 	p.result.Trials = p.search.Trials()
 	return p.result, err
+}
+
+// timeReferenceCall gives the time of one call, which decides the checks that a winner gets. A new process's threads may share a
+// core at first, so a call that is far slower than expected and as long as a few time slices is timed again.
+func timeReferenceCall(ctx context.Context, bench Bench, expected time.Duration) (time.Duration, error) {
+	const maxSamples, maxStall = 8, 30 * time.Millisecond
+	for sample := 1; ; sample++ {
+		seconds, err := bench.Reference().Hot(rankingSample)(ctx)
+		call := duration(seconds)
+		mayBeStall := call > max(maxColdCall, 10*expected) && call < maxStall
+		if err != nil || !mayBeStall || sample == maxSamples {
+			return call, err
+		}
+	}
 }
 
 func (p *pass) tryOneByOne(ctx context.Context, length passLength, end time.Time) error {

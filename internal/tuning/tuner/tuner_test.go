@@ -163,6 +163,21 @@ func slope() (candidates []behaviour) {
 	return candidates
 }
 
+func TestAStallInTheFirstSampleSparesNoWinnerItsColdTiming(t *testing.T) {
+	inBubble(t, []behaviour{{hot: 0.8, cold: 1.5}}, func(f fixture) {
+		samples := 0
+		f.jitter = func(time.Duration, behaviour) float64 {
+			if samples++; samples == 1 {
+				return 800
+			}
+			return 1
+		}
+		if o := f.run(time.Minute, job(10, 1000))[0]; !strings.Contains(o.Reason, "cold caches") {
+			f.t.Errorf("got %+v", o)
+		}
+	})
+}
+
 func TestWhoWins(t *testing.T) {
 	for _, tc := range []struct {
 		name             string

@@ -69,8 +69,13 @@ type start struct {
 	cost      float64
 }
 
-// briefCycles is a share of work so short that starting a thread and moving the operands to its core may take as long.
-const briefCycles = 30000
+const (
+	// briefCycles is a share of work so short that starting a thread and moving the operands to its core may take as long.
+	briefCycles = 30000
+	// Up to cachedCycles, threads may still lose where the caller rewrites the operands. No single step leads from them to
+	// fewer, which the model finds far slower.
+	cachedCycles = 2000000
+)
 
 // Seeds implements search.Guide. The model picks the families, orientations and tiles; each then gets the few ways of
 // blocking that differ too much for single steps to lead from one to another.
@@ -100,8 +105,13 @@ func (g Guide) Seeds() []search.Candidate {
 		if i == 0 || i == 1 && behind < 1.25 {
 			later = append(later, seeds[1:]...)
 		}
-		if i == 0 && best.plan.Threads > 1 && best.cost < briefCycles {
-			first = append(first, with(seeds[0], search.Candidate{"Split": "none"}), with(seeds[0], search.Candidate{"ThreadDivisor": "4"}))
+		if i == 0 && best.plan.Threads > 1 {
+			fewerThreads := []search.Candidate{with(seeds[0], search.Candidate{"Split": "none"}), with(seeds[0], search.Candidate{"ThreadDivisor": "4"})}
+			if best.cost < briefCycles {
+				first = append(first, fewerThreads...)
+			} else if best.cost < cachedCycles {
+				later = append(later, fewerThreads...)
+			}
 		}
 		if i == 0 && len(starts) > 1 {
 			later = append(later, f.seeds(g, starts[1])[0])

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -102,6 +103,18 @@ func TestParametersThatASmallProductIgnoresGiveOnePlan(t *testing.T) {
 		if errFirst != nil || errSecond != nil || first != second {
 			t.Errorf("%s has the plans %s (%v) and %s (%v)", name, first, errFirst, second, errSecond)
 		}
+	}
+}
+
+func TestAProductOfAHundredMicrosecondsHasASeedOnOneThread(t *testing.T) {
+	isas, _ := ISAs()
+	g := Guide{Machine{ISA: isas[0], Threads: 2, L2: 1 << 20}, testenv.Job(gemm.C64, "CN", 12, 12, 4000).Problem}
+	onOneThread := func(c search.Candidate) bool {
+		p, err := g.Fit(c)
+		return err == nil && p.Threads == 1
+	}
+	if !slices.ContainsFunc(g.Seeds(), onOneThread) {
+		t.Errorf("all of %v have threads", g.Seeds())
 	}
 }
 
