@@ -17,6 +17,8 @@ const (
 	// maxCheckedSetup bounds the probes past the centre's size whose results are checked. Larger ones only repeat the
 	// blocks and edges that the smaller ones have.
 	maxCheckedSetup = 200 * time.Millisecond
+	// clearGain is a speed-up that is worth more pairs to prove.
+	clearGain = 1.05
 	// regionMargin is what a probe must gain besides. The library takes longer to find a region than the worker its one
 	// entry, and a size between the probes may need a tile more.
 	regionMargin = 20 * time.Nanosecond
@@ -70,20 +72,28 @@ func (p *prober) probe(ctx context.Context, sizes gemm.Sizes, alignedLD bool) (n
 	if e.Refusal != "" || e.Setup+budget.MinCalls*call > p.limit {
 		return none, nil
 	}
-	bench, err := p.device.OpenInRegion(ctx, job, centre.Job)
-	if err != nil {
-		return none, err
-	}
-	defer bench.Close()
 	isCentre := sizes == centre.Sizes() && !alignedLD
 	check := isCentre || job.Flops() < centre.Flops() || e.Setup <= maxCheckedSetup
-	s, err := probeOn(ctx, bench, centre.Winner.Candidate, check, isCentre)
+	s, err := p.timeOnNewBench(ctx, job, check, isCentre)
+	// A disturbance can outlast a probe. It must not cost the whole region, nor a border where a clear gain was only unproven.
+	if err == nil && !s.Wins() && (isCentre || s.Median >= clearGain) {
+		s, err = p.timeOnNewBench(ctx, job, check, isCentre)
+	}
 	if cannotBeTimed(err) {
 		s, err = none, nil
 	}
 	p.speedups[job.Problem] = s
 	p.hasLost = p.hasLost || !s.Wins()
 	return s, err
+}
+
+func (p *prober) timeOnNewBench(ctx context.Context, job gemm.Job, check, coldToo bool) (measure.Interval, error) {
+	bench, err := p.device.OpenInRegion(ctx, job, p.task.Job)
+	if err != nil {
+		return measure.Interval{}, err
+	}
+	defer bench.Close()
+	return probeOn(ctx, bench, p.task.Winner.Candidate, check, coldToo)
 }
 
 // cannotBeTimed reports whether the kernel refused a size or the reference failed on it. That only moves a border in.
@@ -133,7 +143,7 @@ func withRegionMargin(timer measure.Timer) measure.Timer {
 // untilDecided ends a probe at a clear gain or loss. A likely gain gets more pairs however long a call is, since among
 // few, one disturbed pair spoils the interval and would cost the region a border.
 func untilDecided(p measure.Pairs, elapsed time.Duration) bool {
-	const clearGain, maxPairs = 1.05, 5 * measure.MinPairs
+	const maxPairs = 5 * measure.MinPairs
 	s := p.Speedup()
 	switch {
 	case s.Loses() || s.Wins() && s.Low >= clearGain:

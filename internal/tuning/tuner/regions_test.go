@@ -89,6 +89,21 @@ func TestAThousandPanelsNeedAboutTenSearches(t *testing.T) {
 	})
 }
 
+func TestOneDisturbedProbeOfTheCentreCostsNoRegion(t *testing.T) {
+	inBubble(t, []behaviour{fast}, func(f fixture) {
+		probes := 0
+		slowAtFirst := func(int64) behaviour {
+			if probes++; probes == 1 {
+				return behaviour{hot: 2, cold: 2}
+			}
+			return fast
+		}
+		if w := f.runRegions(time.Minute, slowAtFirst, job(100, 1))[0].Winner; w.Bounds == nil {
+			t.Errorf("there is no region: %s", w.NoRegion)
+		}
+	})
+}
+
 func TestTheLightestOfARecordedLogGetAnAnswerAndNoSearch(t *testing.T) {
 	inBubble(t, []behaviour{fast}, func(f fixture) {
 		jobs := panels()
