@@ -23,27 +23,37 @@ const (
 	maxVariants = 200
 )
 
+func indexTasks(tasks []tuner.Task) (byProblem map[gemm.Problem]tuner.Task, jobs []gemm.Job) {
+	byProblem = map[gemm.Problem]tuner.Task{}
+	for _, task := range tasks {
+		byProblem[task.Problem] = task
+		jobs = append(jobs, task.Job)
+	}
+	return byProblem, jobs
+}
+
+// variantOf is a logged task with another size along one dimension.
+func variantOf(task tuner.Task, along gemm.Dimension, size int64) tuner.Task {
+	task.VariantOf = task.Problem
+	task.Problem = task.DefaultRegion().At(task.Resized(along, size).Sizes())
+	return task
+}
+
 // variantTasks gives the further problems to search, so that regions cover the sizes that --vary names, and then those
 // between logged problems that differ in one dimension alone.
 func (c *Core[P]) variantTasks(logged []tuner.Task) (added []tuner.Task) {
 	if c.NoRanges {
 		return nil
 	}
-	tasks := map[gemm.Problem]tuner.Task{}
-	var jobs []gemm.Job
-	for _, task := range logged {
-		tasks[task.Problem] = task
-		jobs = append(jobs, task.Job)
-	}
+	tasks, jobs := indexTasks(logged)
 	add := func(series []gemm.Job, vary gemm.Vary, asked bool) {
 		var sizes []int64
 		for _, j := range series {
 			sizes = append(sizes, j.Size(vary.Along))
 		}
 		for _, size := range vary.Centres(sizes) {
-			task := tasks[series[0].Problem]
-			task.VariantOf, task.Asked = task.Problem, asked
-			task.Problem = task.DefaultRegion().At(task.Resized(vary.Along, size).Sizes())
+			task := variantOf(tasks[series[0].Problem], vary.Along, size)
+			task.Asked = asked
 			if _, taken := tasks[task.Problem]; !taken && c.Hardware.Refuse(task.Problem) == "" {
 				tasks[task.Problem] = task
 				added = append(added, task)

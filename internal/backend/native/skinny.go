@@ -22,12 +22,7 @@ func isSkinny(p gemm.Problem, along gemm.Dimension) bool {
 
 // upperHalfTasks gives a task at twice the short side of each skinny problem, unless another task's region may reach down to that.
 func upperHalfTasks(tasks []tuner.Task) (added []tuner.Task) {
-	byProblem := map[gemm.Problem]tuner.Task{}
-	var jobs []gemm.Job
-	for _, task := range tasks {
-		byProblem[task.Problem] = task
-		jobs = append(jobs, task.Job)
-	}
+	byProblem, jobs := indexTasks(tasks)
 	for _, along := range gemm.Dimensions[:2] {
 		for _, series := range gemm.SeriesAlong(jobs, along) {
 			for i, j := range series {
@@ -36,8 +31,8 @@ func upperHalfTasks(tasks []tuner.Task) (added []tuner.Task) {
 				if hasWider || !task.IsLogged() || !isSkinny(j.Problem, along) {
 					continue
 				}
-				task.VariantOf, task.UpperHalf = task.Problem, along
-				task.Problem = task.DefaultRegion().At(task.Resized(along, 2*side).Sizes())
+				task = variantOf(task, along, 2*side)
+				task.UpperHalf = along
 				if _, taken := byProblem[task.Problem]; !taken {
 					byProblem[task.Problem] = task
 					added = append(added, task)

@@ -56,7 +56,7 @@ func (p *pass) confirm(ctx context.Context, limit time.Duration) error {
 // extendIfPromising takes more pairs for a clear but unproven gain: among the fewest, one disturbed pair spoils the interval.
 func extendIfPromising(enough measure.Rule) measure.Rule {
 	return func(p measure.Pairs, elapsed time.Duration) bool {
-		return enough(p, elapsed) && (p.Len() >= 2*measure.MinPairs || p.Speedup().Median < 1.05 || p.Speedup().Wins())
+		return enough(p, elapsed) && (p.Len() >= 2*measure.MinPairs || p.Speedup().Median < clearGain || p.Speedup().Wins())
 	}
 }
 

@@ -48,7 +48,13 @@ func (t *Tuner) runWithRegions(ctx context.Context, device RegionDevice, all, op
 
 // variantRank puts the variants that were asked for first, and last those whose sizes have a region already.
 func (task *taskState) variantRank() int {
-	return intmath.BoolToInt(task.UpperHalf != "") - intmath.BoolToInt(task.Asked)
+	switch {
+	case task.Asked:
+		return 0
+	case task.UpperHalf == "":
+		return 1
+	}
+	return 2
 }
 
 // isWanted reports whether a variant has a gap to fill, or a half of a region to take over.

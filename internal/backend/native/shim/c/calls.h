@@ -76,6 +76,7 @@ GT_READER void gt_set_scalars(struct gt_call *g, int type, const void *alpha, co
     g->beta_imag = gt_scalar_part(type, beta, 1);
 }
 
+GT_INLINE int gt_is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
 GT_INLINE int gt_is_batch(int routine) { return routine == GT_GEMM_BATCH || routine == GT_GEMM_BATCH_STRIDED; }
 
 /* A batch is stated as packed, since an entry serves any strides. */

@@ -4,6 +4,7 @@
 #include "dispatch.h"
 #include "element.h"
 #include "entry_points.h"
+#include "fallback.h"
 #include "lookup.h"
 #include "route.h"
 

@@ -4,7 +4,6 @@
 
 #include "calls.h"
 #include "dispatch.h"
-#include "fallback.h"
 #include "filter.h"
 
 /* A route is read through the pointer that was loaded, which orders the two. An acquire would have gcc copy every argument. */

@@ -8,8 +8,6 @@
 #include "batch.h"
 #include "route.h"
 
-GT_INLINE int gt_is_real_gemm(int routine, int type) { return routine == GT_GEMM && !gt_types[type].is_complex; }
-
 /* The position in gemmtune_gemm of the first bad argument after the types, or 0. */
 int gt_bad_argument(const struct gt_call *g);
 

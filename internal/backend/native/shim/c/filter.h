@@ -31,7 +31,7 @@ GT_INLINE int gt_routine_class(int routine, int c_type) {
     return pair + (c_type == GT_F64);
 }
 
-/* Calls whose sizes are all up to 40 differ in it. */
+/* Calls whose sizes are all up to 38 differ in it. */
 GT_INLINE uint16_t gt_filter_hash(uint32_t m, uint32_t n, uint32_t k) { return (m * 41 + n) * 41 + k; }
 
 GT_INLINE uint32_t gt_filter_size(uint32_t size) { return size < GT_FILTER_MAX_SIZE ? size : GT_FILTER_MAX_SIZE; }
