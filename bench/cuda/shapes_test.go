@@ -13,7 +13,7 @@ import (
 //go:embed shapes
 var shapes embed.FS
 
-// BenchmarkShapes tunes the products that Hopper's own instructions are for.
+// BenchmarkShapes tunes the products that Hopper's own instructions are for, and the other forms of a call.
 func BenchmarkShapes(b *testing.B) {
 	cudatest.NeedGPU(b)
 	for _, set := range []tuning{
@@ -21,6 +21,8 @@ func BenchmarkShapes(b *testing.B) {
 		{name: "vocabulary"},
 		{name: "fp8"},
 		{name: "aligned", family: string(kernel.WGMMA)},
+		{name: "activations"},
+		{name: "pointers"},
 	} {
 		b.Run(set.name, func(b *testing.B) {
 			log, err := shapes.ReadFile(filepath.Join("shapes", set.name+".log"))

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"gemmtune/internal/backend/cuda/cudatest"
+	"gemmtune/internal/backend/cuda/kernel"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/tuning/search"
 )
@@ -40,6 +41,38 @@ func TestTheCheckKnowsFloat8(t *testing.T) {
 		if err := s.Plan(ltTile(20)).Check(t.Context()); !failedAs(err, search.Wrong) {
 			t.Errorf("%s: the stand-in's wrong algorithm gave %v", j.ID(), err)
 		}
+	}
+}
+
+// The check's bound for a long k is too wide to see this, so every algorithm has to keep to it by itself.
+func TestNoAlgorithmAccumulatesFastUnasked(t *testing.T) {
+	cudatest.NeedGPU(t)
+	b := open(t)
+	s, j := session(t, b), job(gemm.F8, "TN", 256, 128, 16384)
+	j.CType, j.ComputeType, j.Scales = gemm.F32, gemm.F32, "ab"
+	if reason := b.Refuse(j.Problem); reason != "" {
+		t.Skip(reason)
+	}
+	s.Use(j)
+	reference, err := s.Reference().ErrorNorm(t.Context())
+	must(t, err)
+	heuristics, others, err := s.Survey(t.Context(), surveyTime)
+	must(t, err)
+	var ran int
+	var worst float64
+	for _, a := range append(heuristics, others...) {
+		// cuBLASLt refuses some of what it lists.
+		if norm, err := s.Plan(kernel.Plan{Family: kernel.Lt, Lt: a}).ErrorNorm(t.Context()); err == nil {
+			ran, worst = ran+1, max(worst, norm)
+		}
+	}
+	j.FastAccumulation = true
+	s.Use(j)
+	fast, err := s.Reference().ErrorNorm(t.Context())
+	must(t, err)
+	t.Logf("cuBLAS's error is %.3g, and %.3g with fast accumulation; the worst of %d algorithms has %.3g", reference, fast, ran, worst)
+	if ran == 0 || worst > 2*reference || fast < 4*reference {
+		t.Error("want no algorithm over twice cuBLAS's error, and fast accumulation far over it")
 	}
 }
 

@@ -43,9 +43,14 @@ func play(t *testing.T, b *Backend, preload, variable, scene string, env ...stri
 	unit := cc.Unit{Tree: cc.NewTree(map[string][]byte{"program.c": programSource, "load.h": loadHeader}), File: "program.c"}
 	program, err := b.compiler.Program(t.Context(), "program", []cc.Unit{unit}, shim.LinkFlags...)
 	must(t, err)
+	return preloaded(t, preload, variable, exec.CommandContext(t.Context(), program, b.system.CuBLAS.Path, scene), env...)
+}
+
+// preloaded runs any command under such a library.
+func preloaded(t *testing.T, preload, variable string, cmd *exec.Cmd, env ...string) (tally.Tally, string) {
+	t.Helper()
 	counts := filepath.Join(t.TempDir(), "counts")
 	must(t, tally.Create(counts))
-	cmd := exec.CommandContext(t.Context(), program, b.system.CuBLAS.Path, scene)
 	cmd.Env = append(append(os.Environ(), "LD_PRELOAD="+preload, variable+"="+counts), env...)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
