@@ -33,16 +33,27 @@ func (p *pass) confirm(ctx context.Context, limit time.Duration) error {
 		earlier = new(ranking[i])
 		ranking = ranking[:i]
 	}
-	ranking = p.withoutNeedlessThreads(ctx, slices.DeleteFunc(ranking, isBarred))
-	for _, trial := range ranking[:min(len(ranking), finalists)] {
+	ranking = slices.DeleteFunc(ranking, isBarred)
+	if p.threadsAreNeedless(ctx, ranking) {
+		// Where one thread does not beat the reference, threads still may.
+		if err := p.confirmFinalists(ctx, p.onOneThread(ctx, ranking), earlier, limit); err != nil || result.Winner != nil {
+			return err
+		}
+	}
+	return p.confirmFinalists(ctx, ranking, earlier, limit)
+}
+
+// confirmFinalists gives the first of some trials its verdict. The next takes the place of one that fails or is barred.
+func (p *pass) confirmFinalists(ctx context.Context, trials []search.Trial, earlier *search.Trial, limit time.Duration) error {
+	for _, trial := range trials[:min(len(trials), finalists)] {
 		again, err := p.chargeRival(ctx, trial.ID, p.confirmTrial(ctx, &trial, earlier, limit))
 		switch {
 		case again:
 			return p.confirm(ctx, limit)
 		case err != nil:
-			result.Reason = "the best candidate " + err.Error()
+			p.result.Reason = "the best candidate " + err.Error()
 		case isBarred(trial):
-			result.Reason = "the best candidate " + trial.Barred
+			p.result.Reason = "the best candidate " + trial.Barred
 		default:
 			return nil
 		}

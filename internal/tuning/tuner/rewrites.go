@@ -46,27 +46,29 @@ func (p *pass) briefLossWithRewrites(ctx context.Context, kernel Kernel) (string
 	return lossWithRewrites(s), nil
 }
 
-// withoutNeedlessThreads drops the threaded ones of some trials, unless the best beats the best on one thread with rewrites too.
-// A failure changes nothing here, since confirming finds it again and knows whom to charge.
-func (p *pass) withoutNeedlessThreads(ctx context.Context, trials []search.Trial) []search.Trial {
-	isThreaded := func(t search.Trial) bool {
-		kernel, _ := p.kernel(ctx, t)
-		_, threaded := kernel.(ThreadedKernel)
-		return threaded
-	}
-	if len(trials) == 0 || p.referenceCall > maxColdCall || !isThreaded(trials[0]) {
-		return trials
+// isThreaded is false for a candidate that fails to build. Confirming finds that again, and knows whom to charge.
+func (p *pass) isThreaded(ctx context.Context, t search.Trial) bool {
+	kernel, _ := p.kernel(ctx, t)
+	_, threaded := kernel.(ThreadedKernel)
+	return threaded
+}
+
+func (p *pass) onOneThread(ctx context.Context, trials []search.Trial) []search.Trial {
+	return slices.DeleteFunc(slices.Clone(trials), func(t search.Trial) bool { return p.isThreaded(ctx, t) })
+}
+
+// threadsAreNeedless reports that the best of some trials is threaded, and with rewrites does not beat the best on one thread.
+func (p *pass) threadsAreNeedless(ctx context.Context, trials []search.Trial) bool {
+	if len(trials) == 0 || p.referenceCall > maxColdCall || !p.isThreaded(ctx, trials[0]) {
+		return false
 	}
 	ranking := slices.DeleteFunc(p.search.Ranking(), isBarred)
-	i := slices.IndexFunc(ranking, func(t search.Trial) bool { return !isThreaded(t) })
+	i := slices.IndexFunc(ranking, func(t search.Trial) bool { return !p.isThreaded(ctx, t) })
 	if i < 0 || p.kernels[ranking[i].ID] == nil {
-		return trials
+		return false
 	}
 	s, _, err := speedupWithRewrites(ctx, p.kernels[ranking[i].ID], p.kernels[trials[0].ID], p.referenceCall, confirmSample, untilDecided)
-	if err != nil || s.Wins() {
-		return trials
-	}
-	return slices.DeleteFunc(trials, isThreaded)
+	return err == nil && !s.Wins()
 }
 
 // untilNoLoss ends as soon as a kernel is clearly ahead, as most are.

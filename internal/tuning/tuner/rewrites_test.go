@@ -94,3 +94,12 @@ func TestARegionEndsWhereRewritesTakeItsGain(t *testing.T) {
 		}
 	})
 }
+
+// The threads' gain with rewrites is enough over the reference, but not over one thread, whose own gain is too small.
+func TestThreadsWinWhereOneThreadDoesNotBeatTheReference(t *testing.T) {
+	inBubble(t, []behaviour{fast, {hot: 0.985, cold: 0.985}}, func(f fixture) {
+		if o := f.runThreaded(100, func(int64) float64 { return 0.972 }); o.Solution != "0" {
+			t.Errorf("the solution is %q: %s", o.Solution, o.Reason)
+		}
+	})
+}
