@@ -38,6 +38,13 @@ func (dot) seeds(g Guide, s start) []search.Candidate {
 	// All of k at once, for a y that stays in the first-level cache.
 	deep := with(s.candidate, set{"LoopOrder": "rows", "DepthU": "4096", "BlockRows": "16", "BlockCols": "48"})
 	seeds := []set{deep, with(deep, set{"PrefetchX": "-8"}), with(deep, set{"PackY": "none"})}
+	// Where x streams from memory, the next tile is fetched, and both tiles must fit the first-level cache.
+	const streamedTile = 4
+	if elementBytes := int(g.Problem.AType.Info().Real.Size()); v.Cols <= streamedTile && v.Rows*v.Depth*elementBytes > g.L2*g.Threads/2 {
+		depth := l1Bytes / 2 / streamedTile / elementBytes
+		streamed := set{"ThreadTile": tileText([2]int{streamedTile, streamedTile}), "DepthU": strconv.Itoa(depth), "BlockRows": "4096", "PrefetchX": "1"}
+		seeds = slices.Insert(seeds, 1, with(deep, streamed))
+	}
 	// One panel of y stays there at a time.
 	blocked := with(deep, set{"DepthU": strconv.Itoa(l1Bytes * 3 / 4 / v.SumBytes / s.plan.ThreadTile[1])})
 	switch {
