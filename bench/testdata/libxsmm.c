@@ -1,6 +1,7 @@
 /*
  * LIBXSMM's kernels as a BLAS, for a process that has one problem. The kernel is fetched once, so no dispatch is timed.
  * Kernels know only alpha 1; the check of the result uses another, which is applied around them.
+ * They leave the upper halves of the vector registers in use, which on Intel's CPUs slows the caller's SSE code.
  */
 #include <libxsmm.h>
 
@@ -17,6 +18,7 @@
         }                                                                                                                   \
         SCALE(1 / alpha);                                                                                                   \
         kernel(a, b, c);                                                                                                    \
+        __asm__ volatile("vzeroupper");                                                                                     \
         SCALE(alpha);                                                                                                       \
     }
 
