@@ -164,7 +164,7 @@ func share(part *float64) string {
 
 func describe(try report.Program) string {
 	text := fmt.Sprintf("%s, %.2f", try.Verdict, try.Speedup)
-	if try.SpeedupLow != nil {
+	if try.Pairs >= measure.MinPairs {
 		text += fmt.Sprintf(" (%.2f to %.2f)", *try.SpeedupLow, *try.SpeedupHigh)
 	}
 	if len(try.EntriesOff) > 0 {

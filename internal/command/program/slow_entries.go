@@ -33,7 +33,7 @@ func (t Try) withoutSlowEntries(ctx context.Context, slower report.Program, coun
 	if t.vendor != nil || len(used) == 0 || len(used) > maxEntriesOff {
 		return slower, nil
 	}
-	t.Log.Printf("try: the program is slower (%.2fx); looking for the cause among the %s that it uses", slower.Speedup, count(int64(len(used)), "entry"))
+	t.Log.Printf("try: the program ran slower (%.2fx); looking for the cause among the %s that it uses", slower.Speedup, count(int64(len(used)), "entry"))
 	deadline := time.Now().Add(t.Time)
 	off, err := bisect(used, nil, func(off, more []string) (bool, error) { return t.gainsWithout(ctx, off, more, deadline) })
 	if err != nil {
@@ -57,7 +57,11 @@ func (t Try) measureWithout(ctx context.Context, off []string) (report.Program, 
 	if err != nil {
 		return report.Program{}, err
 	}
-	return t.measure(ctx, off, counts)
+	pairs, err := t.timePairs(ctx, off)
+	if err != nil {
+		return report.Program{}, err
+	}
+	return t.result(pairs, off, counts), nil
 }
 
 // gainsWithout reports whether turning more entries off makes the program faster. Past the deadline it asks nothing.

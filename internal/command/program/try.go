@@ -86,10 +86,13 @@ func (t Try) run(ctx context.Context) (p report.Program, err error) {
 	}
 	t.Time = cmp.Or(t.Time, min(max(minTryTime, 2*(measure.MinPairs+1)*wall), maxTryTime))
 	t.Log.Printf("try: a run takes %.3g s; going on until the answer is clear, for about %s at most", wall.Seconds(), t.Time.Round(time.Second))
-	if p, err = t.measure(ctx, nil, counts); err != nil {
+	pairs, err := t.timePairs(ctx, nil)
+	if err != nil {
 		return p, err
 	}
-	if p.Verdict == report.Slower {
+	p = t.result(pairs, nil, counts)
+	// A loss needs less proof than a verdict does, since the entries that it turns off have shown no gain.
+	if t.verdict(pairs, pairs.MeanSpeedup(measure.Confidence)) == report.Slower {
 		return t.withoutSlowEntries(ctx, p, counts)
 	}
 	return p, nil
@@ -144,17 +147,18 @@ func (t Try) count(ctx context.Context, off []string) (counts observed, wall tim
 	return counts, wall, err
 }
 
-// measure times the library, less some entries, against the plain program. counts are those of such a run.
-func (t Try) measure(ctx context.Context, off []string, counts observed) (report.Program, error) {
+// timePairs times the library, less some entries, against the plain program.
+func (t Try) timePairs(ctx context.Context, off []string) (measure.Pairs, error) {
 	enough := measure.UntilClear(t.Time)
-	pairs, err := measure.Compare(ctx, t.timer(t.untuned(), withoutLibrary), t.timer(t.tuned(off), withLibrary),
+	return measure.Compare(ctx, t.timer(t.untuned(), withoutLibrary), t.timer(t.tuned(off), withLibrary),
 		func(p measure.Pairs, elapsed time.Duration) bool {
 			t.Log.Stepf("try: pair %d: %.4g s without, %.4g s with", p.Len(), p.Old[p.Len()-1], p.New[p.Len()-1])
 			return enough(p, elapsed)
 		})
-	if err != nil {
-		return report.Program{}, err
-	}
+}
+
+// result sums up such pairs. counts are those of a run with the same entries off.
+func (t Try) result(pairs measure.Pairs, off []string, counts observed) report.Program {
 	speedup := pairs.RunSpeedup()
 	p := report.Program{Command: t.Command, Metric: t.Metric, Speedup: speedup.Median, Pairs: pairs.Len(), EntriesOff: off}
 	p.PlainSeconds, p.TunedSeconds = stats.GeoMean(pairs.Old), stats.GeoMean(pairs.New)
@@ -163,16 +167,16 @@ func (t Try) measure(ctx context.Context, off []string, counts observed) (report
 	}
 	p.Hits, _ = total(counts.Entries)
 	p.Misses, _ = totalMisses(counts.allMisses())
-	p.Verdict = verdict(speedup)
-	// Loading any library takes some tenths of a millisecond, which only a trivial command would notice.
-	if t.metricPattern == nil && math.Abs(p.TunedSeconds-p.PlainSeconds) < time.Millisecond.Seconds() {
-		p.Verdict = report.Unclear
-	}
-	return p, nil
+	p.Verdict = t.verdict(pairs, speedup)
+	return p
 }
 
-func verdict(speedup measure.Interval) string {
+func (t Try) verdict(pairs measure.Pairs, speedup measure.Interval) string {
+	gap := math.Abs(stats.GeoMean(pairs.New) - stats.GeoMean(pairs.Old))
 	switch {
+	case t.metricPattern == nil && gap < time.Millisecond.Seconds():
+		// Loading any library takes some tenths of a millisecond, which only a trivial command would notice.
+		return report.Unclear
 	case speedup.Wins():
 		return report.Faster
 	case speedup.Loses():
