@@ -33,35 +33,38 @@ func (p *pass) confirm(ctx context.Context, limit time.Duration) error {
 		earlier = new(ranking[i])
 		ranking = ranking[:i]
 	}
-	ranking = slices.DeleteFunc(ranking, isBarred)
-	if p.threadsAreNeedless(ctx, ranking) {
-		// Where one thread does not beat the reference, threads still may.
-		if err := p.confirmFinalists(ctx, p.onOneThread(ctx, ranking), earlier, limit); err != nil || result.Winner != nil {
+	for _, trials := range p.byNeedOfThreads(ctx, slices.DeleteFunc(ranking, isBarred)) {
+		again, err := p.confirmFinalists(ctx, trials, earlier, limit)
+		if again {
+			return p.confirm(ctx, limit)
+		}
+		if err != nil || result.Winner != nil {
 			return err
 		}
 	}
-	return p.confirmFinalists(ctx, ranking, earlier, limit)
+	return nil
 }
 
 // confirmFinalists gives the first of some trials its verdict. The next takes the place of one that fails or is barred.
-func (p *pass) confirmFinalists(ctx context.Context, trials []search.Trial, earlier *search.Trial, limit time.Duration) error {
+// again says that a rival failed, so the ranking is out of date.
+func (p *pass) confirmFinalists(ctx context.Context, trials []search.Trial, earlier *search.Trial, limit time.Duration) (again bool, _ error) {
 	for _, trial := range trials[:min(len(trials), finalists)] {
 		again, err := p.chargeRival(ctx, trial.ID, p.confirmTrial(ctx, &trial, earlier, limit))
 		switch {
 		case again:
-			return p.confirm(ctx, limit)
+			return true, nil
 		case err != nil:
 			p.result.Reason = "the best candidate " + err.Error()
 		case isBarred(trial):
 			p.result.Reason = "the best candidate " + trial.Barred
 		default:
-			return nil
+			return false, nil
 		}
 		if err := p.record(trial, err); err != nil {
-			return err
+			return false, err
 		}
 	}
-	return nil
+	return false, nil
 }
 
 // extendIfPromising takes more pairs for a clear but unproven gain: among the fewest, one disturbed pair spoils the interval.

@@ -53,8 +53,21 @@ func (p *pass) isThreaded(ctx context.Context, t search.Trial) bool {
 	return threaded
 }
 
-func (p *pass) onOneThread(ctx context.Context, trials []search.Trial) []search.Trial {
-	return slices.DeleteFunc(slices.Clone(trials), func(t search.Trial) bool { return p.isThreaded(ctx, t) })
+// byNeedOfThreads gives the groups of trials to confirm, in turn. Needless threads come last, since they may still beat the
+// reference where one thread does not.
+func (p *pass) byNeedOfThreads(ctx context.Context, trials []search.Trial) [][]search.Trial {
+	if !p.threadsAreNeedless(ctx, trials) {
+		return [][]search.Trial{trials}
+	}
+	var onOneThread, threaded []search.Trial
+	for _, t := range trials {
+		if p.isThreaded(ctx, t) {
+			threaded = append(threaded, t)
+		} else {
+			onOneThread = append(onOneThread, t)
+		}
+	}
+	return [][]search.Trial{onOneThread, threaded}
 }
 
 // threadsAreNeedless reports that the best of some trials is threaded, and with rewrites does not beat the best on one thread.
