@@ -71,10 +71,7 @@ func TestLibraryServesPyTorch(t *testing.T) {
 	} {
 		winners := native.Logic[kernel.Plan]{}
 		for _, j := range jobs {
-			if winners[j.Kind] == nil {
-				winners[j.Kind] = map[gemm.Problem]native.Winner[kernel.Plan]{}
-			}
-			winners[j.Kind][j.Problem] = native.Winner[kernel.Plan]{Plan: planFor(j)}
+			winners.Add(native.Logic[kernel.Plan]{j.Kind: {j.Problem: {Plan: planFor(j)}}})
 		}
 		seen, tuned := runPyTorch(t, buildTable(t, b, library.Table{Exact: winners}), shim.StatsVariable)
 		if hits(seen) != int64(len(jobs)) {
