@@ -94,3 +94,17 @@ func TestABundleChoosesAtRunTime(t *testing.T) {
 		})
 	}
 }
+
+func TestABundleRunsTheKernelsOfEarlierReleases(t *testing.T) {
+	compiler := testenv.Compiler(t)
+	entry := cube(8, 0, 2)
+	entry.Plan = shim.Plan{Driver: "gt_released_kernel", Params: []int{1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17}}
+	objects, err := shim.BundleObjects(t.Context(), compiler, []shim.Table{{Entries: entries(entry)}})
+	must(t, err)
+	library, err := shim.Link(t.Context(), compiler, append(objects, compile(t, "released_kernel.c", "-c", "-fPIC")))
+	must(t, err)
+	program := compile(t, "choice.c", compile(t, "choice.c", "-DBLAS", "-shared", "-fPIC"))
+	if got := run(t, []string{"LD_PRELOAD=" + library}, program, "2", "0.3.21", "8"); got != "1" {
+		t.Errorf("the program said %q, want 1", got)
+	}
+}

@@ -13,6 +13,8 @@
 #define STAGED_ROWS 1024
 /* The least share of k that a thread gets. */
 #define MIN_TASK_DEPTH 32
+/* A BLAS gives a thread at least so many rows or columns of C, and does not divide k. */
+#define BLAS_PART_LINES 8
 
 struct job {
     struct product q;
@@ -154,8 +156,10 @@ static __attribute__((noinline)) int run_in_blocks(const struct gt_plan *plan, c
     if (!job.buffers) return 0;
     if (COMPLEX && call->beta_imag != 0) scale_by_beta(call);
     job.partial = job.buffers + threads * job.buffer_size;
-    services->parallel(services->blas, threads, job.split_rows * job.split_cols * job.split_depth, work, compute, &job);
-    if (partial) services->parallel(services->blas, partial > 4096 ? threads : 1, job.split_depth, partial, reduce, &job);
+    const int tasks = job.split_rows * job.split_cols * job.split_depth;
+    const int64_t blas_parts = (call->m > call->n ? call->m : call->n) / BLAS_PART_LINES;
+    services->run_step(services->blas, &(struct gt_step){compute, &job, tasks, threads, work, blas_parts});
+    if (partial) services->run_step(services->blas, &(struct gt_step){reduce, &job, job.split_depth, partial > 4096 ? threads : 1, partial, blas_parts});
     return 1;
 }
 

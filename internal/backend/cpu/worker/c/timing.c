@@ -99,9 +99,10 @@ double time_peak(double (*kernel)(int64_t), int threads) {
     const double flops = threads * kernel(ROUNDS);
     double best = 0;
     const struct gt_blas no_blas = {.default_threads = threads, .our_limit = threads};
+    const struct gt_step step = {burn, kernel, .count = threads, .threads = threads, .work = ROUNDS * 100.0};
     for (int i = 0; i < 100; i++) {
         const double start = seconds();
-        gt_parallel(&no_blas, threads, threads, ROUNDS * 100.0, burn, kernel);
+        gt_run_step(&no_blas, &step);
         const double rate = flops / (seconds() - start);
         if (rate > best) best = rate;
     }

@@ -25,7 +25,7 @@ static const struct gt_entry *entry_of(const struct shared_batch *s, const struc
 }
 
 static void run_members(const struct shared_batch *s, const struct gt_plan *plan, struct gt_call *g, int64_t first, int64_t end) {
-    const struct gt_services services = {s->blas, gt_parallel, gt_workspace};
+    const struct gt_services services = gt_services_for(s->blas);
     for (int64_t member = first; member < end; member++) {
         gt_set_matrices(g, s->batch, member);
         /* Earlier members are done, so it is too late for the BLAS. */
@@ -77,7 +77,8 @@ static int run_tuned(const struct gt_batch *b, const struct gt_blas *blas) {
 
     s.tasks = shared_work < (double)threads * GT_BRIEF_WORK ? threads : TASKS_PER_THREAD * threads;
     if (s.tasks > shared_members) s.tasks = shared_members;
-    if (s.tasks) gt_parallel(blas, threads, s.tasks, shared_work, run_share, &s);
+    const struct gt_step step = {run_share, &s, .count = s.tasks, .threads = threads, .work = shared_work, .blas_parts = shared_members};
+    if (s.tasks) gt_run_step(blas, &step);
     for (int64_t group = 0, first = 0; group < b->groups; group++) {
         struct gt_call g = gt_group_call(b, group);
         const struct gt_plan *plan = entry_of(&s, &g)->plan;

@@ -44,7 +44,7 @@ __attribute__((constructor)) void gt_index(void) {
 GT_INLINE int from_letter(char letter) { return gt_letter_op(letter) == GT_OP_C ? GT_OP_T : gt_letter_op(letter); }
 
 GT_INLINE int run_plan(const struct gt_plan *plan, const struct gt_call *g, const struct gt_route *route) {
-    const struct gt_services services = {&route->blas, gt_parallel, gt_workspace};
+    const struct gt_services services = gt_services_for(&route->blas);
     return plan->run(plan, g, &services);
 }
 

@@ -11,8 +11,10 @@
 /* Threads are taken to be awake this long after a step. */
 enum { AWAKE_NS = 300000 };
 enum { EXIT_WAIT_NS = 2000000000 };
-/* From about so many vector multiply-adds a BLAS wakes its own threads, so waking them costs the program nothing new. */
+/* For about so many vector multiply-adds a BLAS wakes one of its threads, so waking it costs the program nothing new. */
 enum { BLAS_THREADED_WORK = 20000 };
+/* The program counts as busy with steps after BUSY_NS of them, if the pauses between are under PAUSE_RATIO times as long. */
+enum { BUSY_NS = 100000, PAUSE_RATIO = 4 };
 /* The most OpenBLAS libraries and OpenMP run times in one process whose threads we use. */
 enum { MAX_PROGRAM_POOLS = 8 };
 
@@ -21,7 +23,8 @@ static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 /* callers are inside a step, threaded_callers may be using a pool, and forks are waiting for the lock or hold it. */
 static atomic_int callers, threaded_callers, forks;
 static atomic_int exiting;
-static _Atomic(int64_t) last_step;
+/* When the last step ended, and for how long the program had then been busy with steps. */
+static _Atomic(int64_t) last_step, last_busy;
 /* team_lost is set in a child whose OpenMP run time may count on threads of the parent. */
 static int child_has_no_team, team_lost;
 
@@ -79,8 +82,8 @@ void gt_run_tasks(const struct gt_tasks *tasks, int first, int thread) {
     if (thread != 0) gt_set_fp_mode(own_mode);
 }
 
-static void run_alone(int count, gt_task *task, void *arg) {
-    for (int i = 0; i < count; i++) task(arg, i, 0);
+static void run_alone(const struct gt_step *step) {
+    for (int i = 0; i < step->count; i++) step->task(step->arg, i, 0);
 }
 
 static int uses_openmp(const struct gt_blas *blas) {
@@ -88,10 +91,28 @@ static int uses_openmp(const struct gt_blas *blas) {
 }
 
 /* A brief step wakes threads only when it closely follows another. */
-static int is_worth_threads(const struct gt_blas *blas, double work) {
+static int is_worth_threads(const struct gt_blas *blas, double work, int64_t pause) {
     const int uses_blas_threads = blas->thread_limit && (blas->openblas_pool || uses_openmp(blas));
     if (work >= (uses_blas_threads ? BLAS_THREADED_WORK : GT_BRIEF_WORK)) return 1;
-    return gt_now() - atomic_load_explicit(&last_step, memory_order_relaxed) < AWAKE_NS;
+    return pause < AWAKE_NS;
+}
+
+/* What a pause leaves of the time that the program has been busy with steps. */
+static int64_t busy_after(int64_t pause) {
+    const int64_t busy = atomic_load_explicit(&last_busy, memory_order_relaxed) - pause / PAUSE_RATIO;
+    return busy < 0 ? 0 : busy > 2 * BUSY_NS ? 2 * BUSY_NS : busy;
+}
+
+/*
+ * OpenBLAS's threads spin long after a step. Past half of the cores, one may be the caller's hyperthread and slow all
+ * that the program does next. So those wake only where OpenBLAS would wake them too, or the program is busy with steps.
+ */
+static int spare_hyperthreads(const struct gt_blas *blas, const struct gt_step *step, int threads, int64_t busy) {
+    const int half = blas->cores > 4 ? blas->cores / 2 : 2;
+    if (!blas->openblas_pool || threads <= half) return threads;
+    const int blas_would_wake_them = step->blas_parts > half && step->work / BLAS_THREADED_WORK > half;
+    const double step_ns = step->work / threads * GT_BRIEF_NS / GT_BRIEF_WORK;
+    return blas_would_wake_them || busy + step_ns >= BUSY_NS ? threads : half;
 }
 
 /* Returns 0, with nothing done, where the caller is to compute alone. team is the threads that the BLAS would use. */
@@ -113,22 +134,32 @@ static int run_on_threads(const struct gt_blas *blas, int team, int brief, const
     return 1;
 }
 
-void gt_parallel(const struct gt_blas *blas, int threads, int count, double work, gt_task *task, void *arg) {
-    const int team = threads > 1 && count > 1 ? gt_allowed_threads(blas) : 1;
-    threads = gt_min(gt_min(threads, count), gt_min(team, blas->our_limit));
-    if (threads == 1) return run_alone(count, task, arg);
+void gt_run_step(const struct gt_blas *blas, const struct gt_step *step) {
+    const int team = step->threads > 1 && step->count > 1 ? gt_allowed_threads(blas) : 1;
+    const int allowed = gt_min(gt_min(step->threads, step->count), gt_min(team, blas->our_limit));
+    if (allowed == 1) return run_alone(step);
 
+    const int64_t start = gt_now();
+    const int64_t pause = start - atomic_load_explicit(&last_step, memory_order_relaxed);
+    const int64_t busy = busy_after(pause);
+    const int threads = spare_hyperthreads(blas, step, allowed, busy);
     _Alignas(128) atomic_int next = threads;
-    const struct gt_tasks tasks = {task, arg, count, threads, gt_fp_mode(), &next};
+    const struct gt_tasks tasks = {step->task, step->arg, step->count, threads, gt_fp_mode(), &next};
     const int concurrent_callers = ++callers;
     /* Callers that fill over half of the cores gain nothing from further threads. */
-    int threaded = 2 * concurrent_callers <= team && is_worth_threads(blas, work);
+    int threaded = 2 * concurrent_callers <= team && is_worth_threads(blas, step->work, pause);
     if (threaded) {
         threaded_callers++;
-        threaded = run_on_threads(blas, team, work < GT_BRIEF_WORK, &tasks);
+        threaded = run_on_threads(blas, team, step->work < GT_BRIEF_WORK, &tasks);
         threaded_callers--;
     }
-    if (!threaded) run_alone(count, task, arg);
+    if (!threaded) run_alone(step);
     callers--;
-    atomic_store_explicit(&last_step, gt_now(), memory_order_relaxed);
+    const int64_t end = gt_now();
+    atomic_store_explicit(&last_busy, busy + end - start, memory_order_relaxed);
+    atomic_store_explicit(&last_step, end, memory_order_relaxed);
+}
+
+void gt_parallel(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg) {
+    gt_run_step(blas, &(struct gt_step){task, arg, tasks, threads, work, .blas_parts = tasks});
 }

@@ -1,4 +1,7 @@
-/* What the run time, the kernels and the generated table know of each other. */
+/*
+ * What the run time, the kernels and the generated table know of each other. Export links the kernels that earlier
+ * releases stored, so gt_call, gt_services and gt_plan grow only at their ends.
+ */
 #ifndef GT_RUNTIME_H
 #define GT_RUNTIME_H
 
@@ -10,8 +13,9 @@
 #define GT_EXPORT __attribute__((visibility("default")))
 #define GT_INLINE static inline __attribute__((always_inline))
 #define GT_MAX_THREADS 512
-/* Below so many vector multiply-adds, about 50 microseconds, waking a thread costs more than it gains. */
+/* Below so many vector multiply-adds, which take a core about so long, waking a thread costs more than it gains. */
 #define GT_BRIEF_WORK 300000
+#define GT_BRIEF_NS 50000
 
 GT_INLINE int gt_min(int a, int b) { return a < b ? a : b; }
 
@@ -34,16 +38,29 @@ GT_INLINE int gt_call_beta_class(const struct gt_call *g) { return g->beta_imag 
 /* thread is below the number of threads asked for, and no two running tasks share it. */
 typedef void gt_task(void *arg, int task, int thread);
 
+/* Tasks that may run at the same time. */
+struct gt_step {
+    gt_task *task;
+    void *arg;
+    int count, threads;
+    /* About the vector multiply-adds of all tasks together. */
+    double work;
+    /* About the most parts that a BLAS could cut this work into, however many threads it has. */
+    int64_t blas_parts;
+};
+
 struct gt_blas;
 
 /* Handed to kernels, so that one can be loaded on its own. */
 struct gt_services {
     /* The caller's BLAS, whose threads the tasks run on. */
     const struct gt_blas *blas;
-    /* Runs every task. work is about the vector multiply-adds of all together. */
+    /* The form of run_step that the kernels of earlier releases call. */
     void (*parallel)(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg);
     /* Page-aligned memory that is the calling thread's until its next call, or NULL. */
     void *(*workspace)(size_t bytes);
+    /* Runs every task, on at most the step's threads. */
+    void (*run_step)(const struct gt_blas *blas, const struct gt_step *step);
 };
 
 struct gt_strip;
@@ -140,9 +157,12 @@ struct gt_library {
 extern struct gt_library gt_library __attribute__((visibility("hidden")));
 
 void gt_index(void);
+void gt_run_step(const struct gt_blas *blas, const struct gt_step *step);
 void gt_parallel(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg);
 void *gt_workspace(size_t bytes);
 void gt_plain(const struct gt_call *call);
+
+GT_INLINE struct gt_services gt_services_for(const struct gt_blas *blas) { return (struct gt_services){blas, gt_parallel, gt_workspace, gt_run_step}; }
 
 enum { CblasRowMajor = 101, CblasColMajor = 102, CblasNoTrans = 111, CblasTrans = 112, CblasConjTrans = 113 };
 

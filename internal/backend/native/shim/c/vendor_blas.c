@@ -173,7 +173,8 @@ void gt_describe_blas(struct gt_blas *blas, const char *name, void *routine, con
     if (!strcmp(blas->product, "OpenBLAS")) describe_openblas(blas, handle);
     /* OpenMP may have bound the calling thread to one core, and still knows how many there are. */
     int (*count_cores)(void) = symbol(runtime, "omp_get_num_procs") ?: (void *)gt_count_cores;
-    blas->default_threads = gt_min(threads_by_variables(blas->implementation), count_cores());
+    blas->cores = count_cores();
+    blas->default_threads = gt_min(threads_by_variables(blas->implementation), blas->cores);
     blas->our_limit = env_count("GEMMTUNE_NUM_THREADS") ?: GT_MAX_THREADS;
     gt_free_objects(objects);
     dlerror(); /* The program must not see the errors of our lookups. */

@@ -23,6 +23,8 @@ struct gt_blas {
     int openblas_version;
     /* The argument is MKL's number for its BLAS routines; the others ignore it. */
     int (*thread_limit)(int domain);
+    /* Those that the program may run on. */
+    int cores;
     /* The most threads where there is no thread_limit: the cores, or fewer where a variable says so. */
     int default_threads;
     /* GEMMTUNE_NUM_THREADS, or GT_MAX_THREADS. */
