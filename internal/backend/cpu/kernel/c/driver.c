@@ -13,8 +13,6 @@
 #define STAGED_ROWS 1024
 /* The least share of k that a thread gets. */
 #define MIN_TASK_DEPTH 32
-/* A BLAS gives a thread at least so many rows or columns of C, and does not divide k. */
-#define BLAS_PART_LINES 8
 
 struct job {
     struct product q;
@@ -157,9 +155,8 @@ static __attribute__((noinline)) int run_in_blocks(const struct gt_plan *plan, c
     if (COMPLEX && call->beta_imag != 0) scale_by_beta(call);
     job.partial = job.buffers + threads * job.buffer_size;
     const int tasks = job.split_rows * job.split_cols * job.split_depth;
-    const int64_t blas_parts = (call->m > call->n ? call->m : call->n) / BLAS_PART_LINES;
-    services->run_step(services->blas, &(struct gt_step){compute, &job, tasks, threads, work, blas_parts});
-    if (partial) services->run_step(services->blas, &(struct gt_step){reduce, &job, job.split_depth, partial > 4096 ? threads : 1, partial, blas_parts});
+    services->run_step(services->blas, &(struct gt_step){compute, &job, tasks, threads, work, call});
+    if (partial) services->run_step(services->blas, &(struct gt_step){reduce, &job, job.split_depth, partial > 4096 ? threads : 1, partial, call});
     return 1;
 }
 

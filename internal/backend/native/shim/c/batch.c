@@ -77,7 +77,7 @@ static int run_tuned(const struct gt_batch *b, const struct gt_blas *blas) {
 
     s.tasks = shared_work < (double)threads * GT_BRIEF_WORK ? threads : TASKS_PER_THREAD * threads;
     if (s.tasks > shared_members) s.tasks = shared_members;
-    const struct gt_step step = {run_share, &s, .count = s.tasks, .threads = threads, .work = shared_work, .blas_parts = shared_members};
+    const struct gt_step step = {run_share, &s, .count = s.tasks, .threads = threads, .work = shared_work};
     if (s.tasks) gt_run_step(blas, &step);
     for (int64_t group = 0, first = 0; group < b->groups; group++) {
         struct gt_call g = gt_group_call(b, group);

@@ -11,10 +11,10 @@
 /* Threads are taken to be awake this long after a step. */
 enum { AWAKE_NS = 300000 };
 enum { EXIT_WAIT_NS = 2000000000 };
-/* For about so many vector multiply-adds a BLAS wakes one of its threads, so waking it costs the program nothing new. */
+/* From about so many vector multiply-adds a BLAS wakes its own threads, so waking them costs the program nothing new. */
 enum { BLAS_THREADED_WORK = 20000 };
-/* The program counts as busy with steps after BUSY_NS of them, if the pauses between are under PAUSE_RATIO times as long. */
-enum { BUSY_NS = 100000, PAUSE_RATIO = 4 };
+/* The program counts as busy with steps after so long and so many of them, with pauses under PAUSE_RATIO times their length. */
+enum { BUSY_NS = 100000, BUSY_STEPS = 8, PAUSE_RATIO = 2 };
 /* The most OpenBLAS libraries and OpenMP run times in one process whose threads we use. */
 enum { MAX_PROGRAM_POOLS = 8 };
 
@@ -23,8 +23,8 @@ static pthread_mutex_t pool_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 /* callers are inside a step, threaded_callers may be using a pool, and forks are waiting for the lock or hold it. */
 static atomic_int callers, threaded_callers, forks;
 static atomic_int exiting;
-/* When the last step ended, and for how long the program had then been busy with steps. */
-static _Atomic(int64_t) last_step, last_busy;
+/* When the last step ended, and for how long the program has been busy with steps. */
+static _Atomic(int64_t) last_step, busy_ns;
 /* team_lost is set in a child whose OpenMP run time may count on threads of the parent. */
 static int child_has_no_team, team_lost;
 
@@ -97,22 +97,39 @@ static int is_worth_threads(const struct gt_blas *blas, double work, int64_t pau
     return pause < AWAKE_NS;
 }
 
-/* What a pause leaves of the time that the program has been busy with steps. */
-static int64_t busy_after(int64_t pause) {
-    const int64_t busy = atomic_load_explicit(&last_busy, memory_order_relaxed) - pause / PAUSE_RATIO;
-    return busy < 0 ? 0 : busy > 2 * BUSY_NS ? 2 * BUSY_NS : busy;
+static int64_t clamp(int64_t x, int64_t low, int64_t high) { return x < low ? low : x > high ? high : x; }
+
+/* One step counts for little, since it may have been held up. One pause does not undo a long run of steps. */
+static void note_step(int64_t pause, int64_t start) {
+    const int64_t end = gt_now();
+    const int64_t change = clamp(end - start - pause / PAUSE_RATIO, -BUSY_NS, BUSY_NS / BUSY_STEPS);
+    const int64_t busy = atomic_load_explicit(&busy_ns, memory_order_relaxed) + change;
+    atomic_store_explicit(&busy_ns, clamp(busy, 0, 2 * BUSY_NS), memory_order_relaxed);
+    atomic_store_explicit(&last_step, end, memory_order_relaxed);
+}
+
+/* About the threads that OpenBLAS 0.3.34 takes for the same work, where it has enough. It does not divide a GEMM's k. */
+static double openblas_threads(const struct gt_step *step) {
+    enum { LINES_PER_THREAD = 16, REAL_PER_THREAD = 262144, COMPLEX_PER_THREAD = 32768, THREADED_GEMV = 460800 };
+    const struct gt_call *g = step->call;
+    if (!g) return step->work / BLAS_THREADED_WORK;
+    const double multiply_adds = (double)g->m * g->n * g->k;
+    if (g->routine == GT_GEMV) return multiply_adds < THREADED_GEMV ? 1 : GT_MAX_THREADS;
+    const double by_work = multiply_adds / (gt_types[g->ab_type].is_complex ? COMPLEX_PER_THREAD : REAL_PER_THREAD);
+    const double by_lines = (g->m > g->n ? g->m : g->n) / LINES_PER_THREAD;
+    return by_work < by_lines ? by_work : by_lines;
 }
 
 /*
  * OpenBLAS's threads spin long after a step. Past half of the cores, one may be the caller's hyperthread and slow all
  * that the program does next. So those wake only where OpenBLAS would wake them too, or the program is busy with steps.
  */
-static int spare_hyperthreads(const struct gt_blas *blas, const struct gt_step *step, int threads, int64_t busy) {
+static int spare_hyperthreads(const struct gt_blas *blas, const struct gt_step *step, int threads) {
     const int half = blas->cores > 4 ? blas->cores / 2 : 2;
     if (!blas->openblas_pool || threads <= half) return threads;
-    const int blas_would_wake_them = step->blas_parts > half && step->work / BLAS_THREADED_WORK > half;
     const double step_ns = step->work / threads * GT_BRIEF_NS / GT_BRIEF_WORK;
-    return blas_would_wake_them || busy + step_ns >= BUSY_NS ? threads : half;
+    const int is_busy = atomic_load_explicit(&busy_ns, memory_order_relaxed) + step_ns >= BUSY_NS;
+    return is_busy || openblas_threads(step) >= half + 1 ? threads : half;
 }
 
 /* Returns 0, with nothing done, where the caller is to compute alone. team is the threads that the BLAS would use. */
@@ -141,8 +158,7 @@ void gt_run_step(const struct gt_blas *blas, const struct gt_step *step) {
 
     const int64_t start = gt_now();
     const int64_t pause = start - atomic_load_explicit(&last_step, memory_order_relaxed);
-    const int64_t busy = busy_after(pause);
-    const int threads = spare_hyperthreads(blas, step, allowed, busy);
+    const int threads = spare_hyperthreads(blas, step, allowed);
     _Alignas(128) atomic_int next = threads;
     const struct gt_tasks tasks = {step->task, step->arg, step->count, threads, gt_fp_mode(), &next};
     const int concurrent_callers = ++callers;
@@ -155,11 +171,9 @@ void gt_run_step(const struct gt_blas *blas, const struct gt_step *step) {
     }
     if (!threaded) run_alone(step);
     callers--;
-    const int64_t end = gt_now();
-    atomic_store_explicit(&last_busy, busy + end - start, memory_order_relaxed);
-    atomic_store_explicit(&last_step, end, memory_order_relaxed);
+    note_step(pause, start);
 }
 
 void gt_parallel(const struct gt_blas *blas, int threads, int tasks, double work, gt_task *task, void *arg) {
-    gt_run_step(blas, &(struct gt_step){task, arg, tasks, threads, work, .blas_parts = tasks});
+    gt_run_step(blas, &(struct gt_step){task, arg, tasks, threads, work, NULL});
 }

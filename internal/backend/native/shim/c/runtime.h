@@ -45,8 +45,8 @@ struct gt_step {
     int count, threads;
     /* About the vector multiply-adds of all tasks together. */
     double work;
-    /* About the most parts that a BLAS could cut this work into, however many threads it has. */
-    int64_t blas_parts;
+    /* The product that the step is for, or NULL where it is for several. */
+    const struct gt_call *call;
 };
 
 struct gt_blas;

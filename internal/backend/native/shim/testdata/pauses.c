@@ -1,4 +1,4 @@
-/* pauses BLAS CORES M N K calls sgemm NT on a machine with so many cores: twice in a row, and once after a pause. */
+/* pauses BLAS CORES M N K calls sgemm NT on a machine with so many cores: 12 times in a row, then twice after a pause. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <sched.h>
@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { COL = 102, NO = 111, TRANS = 112, PAUSE_US = 1500000 };
+enum { COL = 102, NO = 111, TRANS = 112, IN_A_ROW = 12, AFTER_PAUSES = 2, PAUSE_US = 600000 };
 
 static int pretended_cores;
 
@@ -29,14 +29,13 @@ int main(int argc, char **argv) {
     if (!dlopen(argv[1], RTLD_NOW | RTLD_LOCAL)) return puts(dlerror()), 1;
     void (*sgemm)(int, int, int, int, int, int, float, const float *, int, const float *, int, float, float *, int) = dlsym(RTLD_DEFAULT, "cblas_sgemm");
     const float *a = filled(m * k, 1), *b = filled(n * k, 2);
-    float *c[] = {filled(m * n, 0), filled(m * n, 0), filled(m * n, 0)};
-    for (int call = 0; call < 3; call++) {
-        if (call == 2) usleep(PAUSE_US);
-        sgemm(COL, NO, TRANS, m, n, k, 1, a, m, b, n, 0, c[call], m);
-    }
     int wrong = 0;
-    for (int call = 0; call < 3; call++)
-        for (int i = 0; i < m * n; i++) wrong += c[call][i] != 2 * k;
+    for (int call = 0; call < IN_A_ROW + AFTER_PAUSES; call++) {
+        float *c = filled(m * n, 0);
+        if (call >= IN_A_ROW) usleep(PAUSE_US);
+        sgemm(COL, NO, TRANS, m, n, k, 1, a, m, b, n, 0, c, m);
+        for (int i = 0; i < m * n; i++) wrong += c[i] != 2 * k;
+    }
     printf("wrong: %d\n", wrong);
     return 0;
 }

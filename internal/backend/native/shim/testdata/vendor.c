@@ -32,7 +32,7 @@ void set_limit(int threads) { limit = threads; }
 int gotoblas_pthread(int threads, void (*body)(void *), char *args, int stride) {
     printf("%d ", threads);
     for (int i = 0; i < threads; i++) body(args + i * stride);
-    return usleep(100000);
+    return usleep(50000);
 }
 #endif
 
