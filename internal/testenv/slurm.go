@@ -3,6 +3,7 @@ package testenv
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -91,11 +92,21 @@ func (s *Slurm) must(err error) {
 	}
 }
 
-func (s *Slurm) port() int {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
+// port is a free one below those that Linux gives to outgoing connections, which could take it before a daemon does.
+// Holding its UDP twin keeps the clusters of other tests off it.
+func (s *Slurm) port() (port int) {
+	s.Await("a port is free", func() bool {
+		port = 10000 + rand.IntN(20000)
+		address := fmt.Sprint("127.0.0.1:", port)
+		twin, err := net.ListenPacket("udp", address)
+		if err != nil {
+			return false
+		}
+		s.t.Cleanup(func() { twin.Close() })
+		listener, err := net.Listen("tcp", address)
+		return err == nil && listener.Close() == nil
+	})
+	return port
 }
 
 func (s *Slurm) command(args ...string) *exec.Cmd {
