@@ -2,7 +2,6 @@ package shim_test
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -130,16 +129,9 @@ func TestUnderSanitizers(t *testing.T) {
 }
 
 func TestBakedKernelOnASmallStack(t *testing.T) {
-	isa, err := kernel.FindISA("")
-	must(t, err)
-	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
 	// The kernel copies all 30 KiB of A.
 	problem := testenv.Job(gemm.F32, "TN", 96, 4, 80).Problem
-	code := generator.Generate(problem, kernel.Plan{Form: kernel.Baked, VectorBits: 128, ThreadTile: [2]int{2, 4}, Threads: 1})
-	objects, err := generator.Compiler.Objects(t.Context(), slices.Collect(maps.Values(code.Units)))
-	must(t, err)
-	library, err := shim.Build(t.Context(), generator.Compiler, shim.Table{Entries: []shim.Entry{{Problem: problem, Plan: code.Plan}}, Exact: 1}, objects)
-	must(t, err)
+	library := buildPlan(t, problem, kernel.Plan{Form: kernel.Baked, VectorBits: 128, ThreadTile: [2]int{2, 4}, Threads: 1}, 0)
 	out, counts := counted(t, library, compile(t, "stress.c"), "small-stack", compile(t, "blas.c", "-shared", "-fPIC"))
 	if out != "wrong: 0\n" || counts.Entries[0].Calls != 1 {
 		t.Errorf("the program said %q, with %v", out, counts.Entries)

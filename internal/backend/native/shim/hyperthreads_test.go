@@ -2,21 +2,17 @@ package shim_test
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"gemmtune/internal/backend/cpu/kernel"
-	"gemmtune/internal/backend/native/shim"
 	"gemmtune/internal/gemm"
 	"gemmtune/internal/testenv"
 )
 
 func TestOccasionalCallsLeaveHalfOfTheCoresAsleep(t *testing.T) {
-	isa, err := kernel.FindISA("")
-	must(t, err)
-	generator := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
+	isa := newGenerator(t).ISA
 	program := compile(t, "pauses.c", "-rdynamic")
 	blas := compile(t, "vendor.c", "-shared", "-fPIC", "-DLIMIT=openblas_get_num_threads", "-DTHREADS=16", "-DPOOL")
 	byColumns, byDepth := [3]int{1, 16, 1}, [3]int{1, 1, 16}
@@ -39,10 +35,7 @@ func TestOccasionalCallsLeaveHalfOfTheCoresAsleep(t *testing.T) {
 			problem := testenv.Job(gemm.F32, "NT", tc.m, tc.n, tc.k).Problem
 			plan := kernel.Default(isa, problem.Kind, 16)
 			plan.Tasks = tc.tasks
-			code := generator.Generate(problem, plan)
-			objects, err := generator.Compiler.Objects(t.Context(), slices.Collect(maps.Values(code.Units)))
-			must(t, err)
-			library := link(t, shim.Table{Entries: []shim.Entry{{Problem: problem, Plan: code.Plan, BLASThreads: 16}}, Exact: 1}, objects)
+			library := buildPlan(t, problem, plan, 16)
 			sizes := strings.Fields(fmt.Sprint(tc.cores, tc.m, tc.n, tc.k))
 			out := run(t, []string{"LD_PRELOAD=" + library}, slices.Concat([]string{program, blas}, sizes)...)
 			if want := tc.threads + "wrong: 0\n"; out != want {

@@ -53,6 +53,15 @@ func buildForThreads(t testing.TB, table shim.Table, threads int, problems ...ge
 	return link(t, table, objects)
 }
 
+// buildPlan gives one problem a plan of its own, as tuned beside a BLAS with so many threads.
+func buildPlan(t testing.TB, problem gemm.Problem, plan kernel.Plan, blasThreads int) string {
+	generator := newGenerator(t)
+	code := generator.Generate(problem, plan)
+	objects, err := generator.Compiler.Objects(t.Context(), slices.Collect(maps.Values(code.Units)))
+	must(t, err)
+	return link(t, shim.Table{Entries: []shim.Entry{{Problem: problem, Plan: code.Plan, BLASThreads: blasThreads}}, Exact: 1}, objects)
+}
+
 // buildRegions gives the default plan the sizes around each problem.
 func buildRegions(t testing.TB, centres ...gemm.Problem) string {
 	var table shim.Table
@@ -69,10 +78,14 @@ func link(t testing.TB, table shim.Table, objects []string) string {
 	return path
 }
 
-func defaultEntries(t testing.TB, threads int, problems []gemm.Problem) (entries []shim.Entry, objects []string) {
+func newGenerator(t testing.TB) kernel.Generator {
 	isa, err := kernel.FindISA("")
 	must(t, err)
-	generator, units := kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}, map[string]cc.Unit{}
+	return kernel.Generator{Compiler: testenv.Compiler(t), ISA: isa}
+}
+
+func defaultEntries(t testing.TB, threads int, problems []gemm.Problem) (entries []shim.Entry, objects []string) {
+	generator, units := newGenerator(t), map[string]cc.Unit{}
 	codes := map[gemm.Kind]kernel.Code{}
 	for _, p := range problems {
 		general := gemm.Kind{Routine: p.Routine, AType: p.AType, TransB: p.TransB}
@@ -82,7 +95,7 @@ func defaultEntries(t testing.TB, threads int, problems []gemm.Problem) (entries
 		}
 		entries = append(entries, shim.Entry{Problem: p, Plan: codes[general].Plan, BLASThreads: threads})
 	}
-	objects, err = generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
+	objects, err := generator.Compiler.Objects(t.Context(), slices.SortedFunc(maps.Values(units), func(a, b cc.Unit) int { return strings.Compare(a.Key(), b.Key()) }))
 	must(t, err)
 	return entries, objects
 }
